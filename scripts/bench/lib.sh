@@ -1,0 +1,25 @@
+# shellcheck shell=bash disable=SC2034
+# Shared by the benchmarks: enters the work folder and defines measure and row.
+set -euo pipefail
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+terasweep=${TERASWEEP_BIN:-$scripts/../bin/terasweep}
+data=$(realpath -m "${TERASWEEP_DATA:-$scripts/../../shared/data}")
+"$scripts/setup.sh" build bench
+mkdir -p "${1:?usage: $0 WORKDIR}"
+cd "$1"
+
+# measure COMMAND... sets cpu and wall (seconds, children included) and mib (peak resident memory).
+measure() {
+  local TIMEFORMAT='%3U %3S %3R' times
+  if ! times=$({ time /usr/bin/time -f %M -o measure.rss "$@" >measure.log 2>&1; } 2>&1); then
+    cat measure.log >&2
+    return 1
+  fi
+  read -r cpu wall < <(awk '{ print $1 + $2, $3 }' <<<"$times")
+  mib=$(($(tail -1 measure.rss) / 1024))
+}
+
+# row JOB OUR_SECONDS PEER PEER_SECONDS NOTE prints a table row with the ratio.
+row() {
+  awk 'BEGIN { printf "| %s | %.3g | %s | %.4g | %.2fx | %s |\n", ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[4] / ARGV[2], ARGV[5] }' "$@"
+}

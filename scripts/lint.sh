@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Lints the given Go packages or, with none given, all Go, shell and Python in the tree.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/terasweep-lint
+export PATH=$tools/bin:$PATH
+if ! { command -v golangci-lint && command -v ruff && command -v mypy; } >/dev/null; then
+  if ! command -v micromamba >/dev/null; then
+    echo "Install golangci-lint, ruff and mypy, or micromamba to fetch them." >&2
+    exit 1
+  fi
+  micromamba create -q -y -p "$tools" -c conda-forge golangci-lint=(devel) ruff mypy >&2
+fi
+
+if (($#)); then
+  exec golangci-lint run --allow-serial-runners "$@"
+fi
+go vet ./...
+golangci-lint run --allow-serial-runners ./...
+git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x
+git ls-files -z '*.py' | xargs -0r ruff check
+git ls-files -z '*.py' ':!*testdata/*' | xargs -0r mypy --disallow-untyped-defs --ignore-missing-imports
