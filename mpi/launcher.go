@@ -1,0 +1,66 @@
+package mpi
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const unknownSize = -1
+
+// launcher is what the environment says about how this process was started.
+type launcher struct {
+	variable   string
+	rank, size int
+}
+
+func launcherOf(getenv func(string) string) launcher {
+	// mpirun inside an allocation also inherits Slurm's variables, so those come last.
+	for _, names := range [][2]string{
+		{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+		{"PMI_SIZE", "PMI_RANK"},
+		{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
+	} {
+		size, err := strconv.Atoi(getenv(names[0]))
+		// The shell of "srun --pty" carries the step's size, but its commands run alone.
+		interactive := names[1] == "SLURM_PROCID" && getenv("SLURM_PTY_PORT") != ""
+		if err != nil || size < 1 || interactive {
+			continue
+		}
+		rank, _ := strconv.Atoi(getenv(names[1]))
+		return launcher{variable: names[0], rank: rank, size: size}
+	}
+	if getenv("PMIX_RANK") != "" || getenv("PMI_RANK") != "" {
+		return launcher{size: unknownSize}
+	}
+	return launcher{size: 1}
+}
+
+// LauncherError reports a launcher that belongs to another MPI library, under which every process
+// would take itself for rank 0 and do the whole job.
+type LauncherError struct {
+	// Rank is the launcher's number for this process, so that only one of them need print the error.
+	Rank int
+
+	variable         string
+	launched, joined int
+}
+
+func (e *LauncherError) Error() string {
+	return fmt.Sprintf("the launcher started %d processes (%s), but %s sees %d; "+
+		"use that library's own mpirun or \"srun --mpi=pmix\", or rebuild against the launcher's MPI",
+		e.launched, e.variable, Library(), e.joined)
+}
+
+// WithoutLauncher returns env less the variables that tie a process to this job, so that a child
+// which itself uses MPI starts a job of its own.
+func WithoutLauncher(env []string) []string {
+	prefixes := []string{"OMPI_", "PMIX_", "PMI_", "HYDRA_", "HYDI_", "MPI_LOCAL", "SLURM_STEP_NUM_TASKS="}
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		if strings.HasPrefix(entry, "OMPI_ALLOW_RUN_AS_ROOT") {
+			return false // the user's choice, not the launcher's
+		}
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	})
+}
