@@ -1,0 +1,249 @@
+package dss
+
+import "errors"
+
+// A decoder turns streams into pixels and keeps its buffers between them. It
+// serves one goroutine.
+type decoder struct {
+	in     bitReader
+	prefix [1 << longestCode]struct{ nybble, length uint8 }
+
+	// Each word of low holds bits 0 to 15 of one 2 x 2 block's magnitudes in
+	// four lanes, so that a nybble of a bit plane costs a single OR. high holds
+	// the other bits, and is empty in a quadrant that has none.
+	low, high [4][]uint64
+
+	nodes, children []node
+	coefficients    []int32
+	transform       inverse
+}
+
+// A node is a quadtree cell that holds a set bit. Following only those makes
+// the cost of a plane that of its codes, not of its area.
+type node uint32 // row<<18 | column<<4 | nybble
+
+const (
+	nodeRow    = 18
+	nodeColumn = 4
+)
+
+func (n node) row() int    { return int(n >> nodeRow) }
+func (n node) column() int { return int(n>>nodeColumn) & (1<<(nodeRow-nodeColumn) - 1) }
+
+// lanes spreads a nybble's bits over the four lanes, upper left lowest.
+var lanes = [16]uint64{
+	0x0000_0000_0000_0000, 0x0001_0000_0000_0000, 0x0000_0001_0000_0000, 0x0001_0001_0000_0000,
+	0x0000_0000_0001_0000, 0x0001_0000_0001_0000, 0x0000_0001_0001_0000, 0x0001_0001_0001_0000,
+	0x0000_0000_0000_0001, 0x0001_0000_0000_0001, 0x0000_0001_0000_0001, 0x0001_0001_0000_0001,
+	0x0000_0000_0001_0001, 0x0001_0000_0001_0001, 0x0000_0001_0001_0001, 0x0001_0001_0001_0001,
+}
+
+func newDecoder() *decoder {
+	d := new(decoder)
+	for nybble, code := range prefixCodes {
+		free := longestCode - code.length
+		for suffix := range uint8(1) << free {
+			entry := &d.prefix[code.bits<<free|suffix]
+			entry.nybble, entry.length = uint8(nybble), code.length
+		}
+	}
+	return d
+}
+
+// decode returns the stream's pixels in rows of width values. They are valid
+// until the next call.
+func (d *decoder) decode(stream []byte) (pixels []int32, width, height int, err error) {
+	h, err := parseStreamHeader(stream)
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	d.in = bitReader{data: stream[headerSize:]}
+	parts := quadrants(h.width, h.height)
+	for i, q := range parts {
+		if err := d.readMagnitudes(i, q, int(h.planes[q.class])); err != nil {
+			return nil, 0, 0, err
+		}
+	}
+	if d.in.nybble() != 0 {
+		return nil, 0, 0, errors.New("the bit planes do not end where they should")
+	}
+	d.in.alignToByte()
+
+	d.coefficients = resized(d.coefficients, h.width*h.height)
+	for y := range h.height {
+		for i, q := range parts {
+			if y >= q.y && y < q.y+q.height {
+				row := d.coefficients[y*h.width+q.x:][:q.width]
+				d.unpackRow(row, i, y-q.y)
+				d.readSigns(row, h.scale)
+			}
+		}
+	}
+	if d.in.overrun() {
+		return nil, 0, 0, errTruncated
+	}
+	d.coefficients[0] = h.sum * h.scale
+	return d.transform.apply(d.coefficients, h.width, h.height), h.width, h.height, nil
+}
+
+func (d *decoder) readMagnitudes(i int, q quadrant, planes int) error {
+	width, height := q.blocks()
+	d.low[i], d.high[i] = resized(d.low[i], width*height), d.high[i][:0]
+	if planes > 16 {
+		d.high[i] = resized(d.high[i], width*height)
+	}
+	clear(d.low[i])
+	clear(d.high[i])
+
+	for plane := planes - 1; plane >= 0; plane-- {
+		blocks := d.low[i]
+		if plane >= 16 {
+			blocks = d.high[i]
+		}
+		var set [16]uint64
+		for nybble := range set {
+			set[nybble] = lanes[nybble] << (plane & 15)
+		}
+		switch d.in.nybble() {
+		case directPlane:
+			d.readDirect(blocks, &set)
+		case quadtreePlane:
+			leaves := d.readQuadtree(width, height)
+			if len(blocks) == 0 {
+				continue
+			}
+			for _, leaf := range leaves {
+				blocks[leaf.row()*width+leaf.column()] |= set[leaf&15]
+			}
+		default:
+			return errors.New("a bit plane has an unknown coding")
+		}
+		if d.in.overrun() {
+			return errTruncated
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readDirect(blocks []uint64, set *[16]uint64) {
+	for ; len(blocks) >= 8; blocks = blocks[8:] {
+		word := d.in.peek()
+		d.in.at += 32
+		blocks[0] |= set[word>>60]
+		blocks[1] |= set[word>>56&15]
+		blocks[2] |= set[word>>52&15]
+		blocks[3] |= set[word>>48&15]
+		blocks[4] |= set[word>>44&15]
+		blocks[5] |= set[word>>40&15]
+		blocks[6] |= set[word>>36&15]
+		blocks[7] |= set[word>>32&15]
+	}
+	for i := range blocks {
+		blocks[i] |= set[d.in.nybble()]
+	}
+}
+
+// readQuadtree returns the coded leaves of a tree over width x height blocks.
+// The stream lists each level from its last row and column to its first.
+func (d *decoder) readQuadtree(width, height int) []node {
+	room := width*height + 2 // expand writes ahead of what it keeps
+	nodes, children := resized(d.nodes, room)[:1], resized(d.children, room)
+	nodes[0] = 0
+	d.readNybbles(nodes)
+	for level := halvings(width, height) - 1; level >= 0; level-- {
+		nodes, children = expand(children[:room], nodes, halve(width, level), halve(height, level)), nodes
+		d.readNybbles(nodes)
+	}
+	d.nodes, d.children = nodes, children
+	return nodes
+}
+
+func (d *decoder) readNybbles(nodes []node) {
+	for len(nodes) > 0 {
+		word, used := d.in.peek(), uint(0)
+		batch := nodes[:min(len(nodes), peekBits/longestCode)]
+		for i := range batch {
+			entry := d.prefix[word>>(64-longestCode)]
+			batch[i] |= node(entry.nybble)
+			word <<= entry.length & 63
+			used += uint(entry.length)
+		}
+		d.in.at += used
+		nodes = nodes[len(batch):]
+	}
+}
+
+// expand lists the children that parents mark, in the stream's order, leaving
+// out any beyond a level of width x height cells.
+func expand(children, parents []node, width, height int) []node {
+	n := 0
+	for len(parents) > 0 {
+		y, count := parents[0].row(), 1
+		for count < len(parents) && parents[count].row() == y {
+			count++
+		}
+		row := parents[:count]
+		if 2*row[0].column()+1 >= width {
+			row[0] &^= 0b0101
+		}
+		if 2*y+1 < height {
+			for _, parent := range row {
+				left := parent&^15<<1 | 1<<nodeRow
+				children[n] = left | 1<<nodeColumn
+				n += int(parent & 1)
+				children[n] = left
+				n += int(parent >> 1 & 1)
+			}
+		}
+		for _, parent := range row {
+			left := parent &^ 15 << 1
+			children[n] = left | 1<<nodeColumn
+			n += int(parent >> 2 & 1)
+			children[n] = left
+			n += int(parent >> 3 & 1)
+		}
+		parents = parents[count:]
+	}
+	return children[:n]
+}
+
+// unpackRow copies the magnitudes of row y of quadrant i out of their lanes.
+func (d *decoder) unpackRow(row []int32, i, y int) {
+	width, shift := halve(len(row), 1), uint(y&1)*32
+	blocks := d.low[i][y/2*width:][:width]
+	for x, block := range blocks[:len(row)/2] {
+		pair := row[2*x : 2*x+2 : 2*x+2]
+		block >>= shift
+		pair[0], pair[1] = int32(uint16(block)), int32(uint32(block)>>16)
+	}
+	if len(row)%2 == 1 {
+		row[len(row)-1] = int32(uint16(blocks[width-1] >> shift))
+	}
+	if len(d.high[i]) == 0 {
+		return
+	}
+	for x, block := range d.high[i][y/2*width:][:width] {
+		if block >>= shift; uint32(block) != 0 {
+			row[2*x] |= int32(block << 16)
+			if 2*x+1 < len(row) {
+				row[2*x+1] |= int32(block &^ 0xffff)
+			}
+		}
+	}
+}
+
+// readSigns gives each magnitude but zero its sign, and undoes the scaling.
+// It does not branch, because the signs of noise cannot be predicted.
+func (d *decoder) readSigns(row []int32, scale int32) {
+	for len(row) > 0 {
+		word, used := int64(d.in.peek()), uint32(0)
+		batch := row[:min(len(row), peekBits)]
+		for i, magnitude := range batch {
+			negative := int32(word << (used & 63) >> 63)
+			batch[i] = (magnitude ^ negative - negative) * scale
+			used += uint32(-magnitude) >> 31
+		}
+		d.in.at += uint(used)
+		row = row[len(batch):]
+	}
+}
