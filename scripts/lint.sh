@@ -9,7 +9,7 @@ if ! { command -v golangci-lint && command -v ruff && command -v mypy; } >/dev/n
     echo "Install golangci-lint, ruff and mypy, or micromamba to fetch them." >&2
     exit 1
   fi
-  micromamba create -q -y -p "$tools" -c conda-forge golangci-lint=(devel) ruff mypy >&2
+  micromamba create -q -y -p "$tools" -c conda-forge golangci-lint=2.12.2 ruff mypy >&2
 fi
 
 if (($#)); then
