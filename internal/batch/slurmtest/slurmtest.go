@@ -1,0 +1,80 @@
+// Package slurmtest starts a real, private Slurm for a test.
+package slurmtest
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/terasweep/terasweep/internal/testkit"
+)
+
+// A Cluster is one node with 16 nominal CPUs, in the partition "main".
+type Cluster struct {
+	// Dir is an empty folder, in which commands start.
+	Dir  string
+	conf string
+	pid  int
+}
+
+// Start runs scripts/local-slurm.sh until the test ends. It skips the test
+// where Slurm is not installed or namespaces are not allowed.
+func Start(t testing.TB) *Cluster {
+	t.Helper()
+	if _, err := exec.LookPath("slurmctld"); err != nil {
+		t.Skip("Slurm is not installed; run make test")
+	}
+	if exec.Command("unshare", "--net", "--uts", "--pid", "--mount-proc", "--fork", "true").Run() != nil {
+		t.Skip("needs privileges: a private Slurm runs as root in its own namespaces")
+	}
+	work := t.TempDir()
+	// t.TempDir can be longer than a socket's path may be.
+	state, err := os.MkdirTemp("", "slurm") //nolint:usetesting // see above
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(state) })
+
+	var stderr strings.Builder
+	cmd := exec.Command(filepath.Join(testkit.Root(), "scripts", "local-slurm.sh"), state)
+	cmd.Stderr = &stderr
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	if line, _ := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
+		t.Fatalf("Slurm did not start: %v\n%s", cmd.Wait(), &stderr)
+	}
+	t.Cleanup(func() {
+		_ = stdin.Close()
+		_ = cmd.Wait()
+	})
+	return &Cluster{Dir: work, conf: filepath.Join(state, "slurm.conf"), pid: cmd.Process.Pid}
+}
+
+// Command prepares a program on the cluster's login node.
+func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(c.pid), "--net", "--uts", program}, args...)...)
+	cmd.Dir = c.Dir
+	cmd.Env = append(os.Environ(), "SLURM_CONF="+c.conf, "PWD="+c.Dir,
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl_vader_single_copy_mechanism=none")
+	return cmd
+}
+
+// Run runs a program that must succeed, and returns what it printed.
+func (c *Cluster) Run(t testing.TB, program string, args ...string) string {
+	t.Helper()
+	return strings.TrimSpace(testkit.Finish(t, c.Command(program, args...)).Expect(t, 0).Stdout)
+}
