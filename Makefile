@@ -6,6 +6,7 @@ export GOFLAGS += -trimpath
 
 build:
 	@scripts/setup.sh build
+	@scripts/engine.sh
 	go build -o $(BIN) ./cmd/terasweep
 
 test-setup: build

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/serve"
+	"github.com/terasweep/terasweep/internal/viewer"
+)
+
+func init() { register(newViewCommand) }
+
+func newViewCommand() *cobra.Command {
+	var options viewer.Options
+	var listen string
+	cmd := &cobra.Command{
+		Use:   "view DIR",
+		Short: "Fly through a sky in the browser",
+		Long: `View serves the pyramid in DIR to the WorldWide Telescope engine, which runs in your
+browser and needs no network. The page opens on the data, and has a before/after switch
+for the seams, the inputs' outlines, coordinates and a go-to box.
+
+DIR is the output of sky, or any folder with a TOAST pyramid and its index_rel.wtml.`,
+		Example: `  terasweep synth sky --level 2 -o survey
+  terasweep sky --plates survey/plates.csv -o sky
+  terasweep view sky`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			options.Dir = args[0]
+			handler, err := viewer.New(options)
+			if err != nil {
+				return err
+			}
+			server, err := serve.Listen(listen)
+			if err != nil && !cmd.Flags().Changed("listen") {
+				server, err = serve.Listen("127.0.0.1:0")
+			}
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(os.Stderr, "Open %s to see %s. Ctrl-C stops the server.\n%s", server.URL(), options.Dir, server.Hint())
+			return server.Serve(ctx, handler)
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8360", "`address` to serve on; if the default is taken, any free port")
+	cmd.Flags().StringVar(&options.Engine, "engine", "", "the engine's npm `archive`, for a binary that was built without it")
+	return cmd
+}

@@ -1,0 +1,207 @@
+// Ties the page's controls to the sky. The address's fragment holds the view, so that it can be shared.
+
+import { formatDec, formatRA, formatSize, parsePosition, roundSteps, signed } from "./angles.js";
+import { Overlay } from "./overlay.js";
+import { Sky } from "./sky.js";
+import { cap, toGalactic, toVector, wrap } from "./sphere.js";
+
+const MAX_SUGGESTIONS = 30;
+const BAR_PIXELS = 150;
+const MARGIN = 1.15; // around something that should fill the window
+
+const $ = (id) => document.getElementById(id);
+const press = (id, pressed) => $(id).setAttribute("aria-pressed", pressed);
+
+async function fetchText(url) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url}: ${await response.text()}`);
+  return response.text();
+}
+
+class Viewer {
+  #pointer = null;
+  #addressTimer;
+
+  constructor(scene, imageset) {
+    this.scene = scene;
+    this.sources = scene.sources.map(({ name, outline }) => {
+      const corners = outline.map(([lon, lat]) => toVector(lon, lat));
+      return { name, corners, ...cap(corners) };
+    });
+    this.places = [...scene.fields.map(({ lon, lat, size }, i) => ({ name: `Field ${i + 1}`, lon, lat, radius: size / 2 })), ...this.sources];
+    this.sky = new Sky("sky", imageset, scene.planet, () => this.#update());
+    this.overlay = new Overlay($("overlay"), this.sky, this.sources);
+    this.#describe();
+    this.#bindButtons();
+    this.#bindDivider();
+    this.#bindGoTo();
+    this.#bindKeys();
+    this.#followAddress();
+    window.addEventListener("hashchange", () => this.#followAddress());
+  }
+
+  #describe() {
+    const { scene, sky } = this;
+    document.title = `${scene.name} · terasweep`;
+    $("name").textContent = scene.name;
+    const inputs = scene.sources.length && `${scene.sources.length.toLocaleString("en")} input${scene.sources.length > 1 ? "s" : ""}`;
+    $("summary").textContent = [inputs, `level ${sky.levels}`, `${formatSize(sky.pixelSize)} a pixel`].filter(Boolean).join(" · ");
+    $("report").hidden = !scene.report;
+    $("modes").hidden = !scene.before;
+    $("outlines").hidden = !scene.sources.length;
+    $("target").placeholder = scene.planet ? "Go to longitude, latitude or a name" : "Go to RA Dec, or an input's name";
+  }
+
+  // framing is the view that a place fills.
+  #framing({ lon, lat, radius }) {
+    const { width, height } = this.sky.canvas;
+    const field = 2 * radius * MARGIN * Math.max(1, height / width);
+    return { lon, lat, field: Math.min(field, this.scene.planet ? 170 : 70) };
+  }
+
+  #bindButtons() {
+    const { sky, overlay } = this;
+    const toggle = (layer) => () => {
+      overlay[layer] = !overlay[layer];
+      sky.redraw();
+    };
+    const actions = {
+      before: () => (sky.split = 1),
+      compare: () => (sky.split = 0.5),
+      after: () => (sky.split = 0),
+      outlines: toggle("outlines"),
+      grid: toggle("grid"),
+      home: () => this.#goTo(this.places[0], {}),
+      in: () => sky.zoom(1 / 2),
+      out: () => sky.zoom(2),
+    };
+    for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
+    const track = (pointer) => {
+      this.#pointer = pointer;
+      this.#showPosition();
+    };
+    sky.canvas.addEventListener("pointermove", (event) => track([event.offsetX, event.offsetY]));
+    sky.canvas.addEventListener("pointerleave", () => track(null));
+  }
+
+  #bindDivider() {
+    const divider = $("divider");
+    const moveTo = (share) => (this.sky.split = Math.min(0.98, Math.max(0.02, share)));
+    divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
+    divider.addEventListener("pointermove", (event) => divider.hasPointerCapture(event.pointerId) && moveTo(event.clientX / innerWidth));
+    divider.addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: -0.02, ArrowRight: 0.02 }[event.key];
+      if (!step) return;
+      event.stopPropagation();
+      moveTo(this.sky.split + step);
+    });
+  }
+
+  #bindGoTo() {
+    const input = $("target");
+    const matches = () => this.places.filter(({ name }) => name.toLowerCase().includes(input.value.trim().toLowerCase()));
+    const suggest = () => $("places").replaceChildren(...matches().slice(0, MAX_SUGGESTIONS).map(({ name }) => new Option(name)));
+    suggest();
+    input.addEventListener("input", () => {
+      $("complaint").hidden = true;
+      suggest();
+    });
+    $("goto").addEventListener("submit", (event) => {
+      event.preventDefault();
+      const text = input.value.trim();
+      if (!text) return;
+      const named = this.places.find(({ name }) => name.toLowerCase() === text.toLowerCase());
+      const position = !named && parsePosition(text, this.scene.planet);
+      const place = named ?? (position || matches()[0]);
+      $("complaint").hidden = Boolean(place);
+      if (!place) {
+        const forms = this.scene.planet ? "“11.6, 48.1” or “48.1 N 11.6 E”" : "“05:35:17 -05:23:28”, “83.82, -5.39” or “G 209.0 -19.4”";
+        $("complaint").textContent = `“${text}” is neither a position nor an input's name. Try ${forms}.`;
+        return;
+      }
+      input.blur();
+      this.#goTo(place, { mark: position && toVector(position.lon, position.lat), chosen: place.corners && place });
+    });
+  }
+
+  #goTo(place, { mark = null, chosen = null }) {
+    Object.assign(this.overlay, { mark, chosen });
+    this.sky.flyTo(place.radius === undefined ? { ...this.sky.view, ...place } : this.#framing(place));
+  }
+
+  #bindKeys() {
+    const { sky } = this;
+    const click = (id) => () => $(id).checkVisibility() && $(id).click();
+    const actions = {
+      ArrowLeft: () => sky.pan(80, 0), ArrowRight: () => sky.pan(-80, 0),
+      ArrowUp: () => sky.pan(0, 80), ArrowDown: () => sky.pan(0, -80),
+      "+": click("in"), "=": click("in"), "-": click("out"),
+      b: () => click(sky.split === 1 ? "after" : "before")(),
+      c: click("compare"), o: click("outlines"), g: click("grid"), h: click("home"),
+      "/": () => $("target").select(),
+    };
+    window.addEventListener("keydown", (event) => {
+      const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+      if (!action || event.target === $("target") || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    });
+  }
+
+  #followAddress() {
+    const wanted = new URLSearchParams(location.hash.slice(1));
+    const number = (key, otherwise) => (Number.isFinite(parseFloat(wanted.get(key))) ? parseFloat(wanted.get(key)) : otherwise);
+    const home = this.#framing(this.places[0]);
+    this.sky.view = { lon: number("lon", home.lon), lat: number("lat", home.lat), field: number("field", home.field) };
+    this.sky.split = this.scene.before ? number("before", 0) : 0;
+    Object.assign(this.overlay, { outlines: wanted.has("outlines"), grid: wanted.has("grid") });
+  }
+
+  #saveAddress() {
+    const { view, split } = this.sky;
+    const parts = [`lon=${+view.lon.toFixed(7)}`, `lat=${+view.lat.toFixed(7)}`, `field=${+view.field.toPrecision(4)}`,
+      split && `before=${+split.toFixed(2)}`, this.overlay.outlines && "outlines", this.overlay.grid && "grid"];
+    history.replaceState(null, "", "#" + parts.filter(Boolean).join("&"));
+  }
+
+  #update() {
+    const { sky, overlay } = this;
+    overlay.draw();
+    const comparing = sky.split > 0 && sky.split < 1;
+    for (const [id, on] of Object.entries({ before: sky.split === 1, compare: comparing, after: sky.split === 0, outlines: overlay.outlines, grid: overlay.grid })) press(id, on);
+    $("divider").hidden = !comparing;
+    $("divider").style.left = `${100 * sky.split}%`;
+    $("divider").setAttribute("aria-valuenow", Math.round(100 * sky.split));
+
+    const length = roundSteps.find((step) => step <= BAR_PIXELS * sky.degreesPerPixel) ?? roundSteps.at(-1);
+    $("bar").style.width = `${length / sky.degreesPerPixel}px`;
+    $("length").textContent = formatSize(length);
+    $("level").textContent = `level ${sky.level} of ${sky.levels}`;
+    this.#showPosition();
+
+    // Browsers limit how often a page may rewrite its address.
+    clearTimeout(this.#addressTimer);
+    this.#addressTimer = setTimeout(() => this.#saveAddress(), 300);
+  }
+
+  // showPosition gives the coordinates under the pointer, or else those of the centre.
+  #showPosition() {
+    const { lon, lat } = (this.#pointer && this.sky.fromScreen(...this.#pointer)) || this.sky.view;
+    const decimal = (x, y, decimals) => `${x.toFixed(decimals).padStart(decimals + 4)}°  ${signed(y, decimals)}°`;
+    const galactic = toGalactic(lon, lat);
+    const rows = this.scene.planet
+      ? { "Lon, lat": decimal(wrap(lon + 180) - 180, lat, 5) }
+      : { "RA, Dec": `${formatRA(lon, 2)} ${formatDec(lat, 1)}`, Degrees: decimal(lon, lat, 5), Galactic: decimal(galactic.lon, galactic.lat, 5) };
+    const cell = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+    $("readout").replaceChildren(...Object.entries(rows).flatMap(([name, value]) => [cell("dt", name), cell("dd", value)]));
+  }
+}
+
+try {
+  const [scene, wtml] = await Promise.all([fetchText("scene.json"), fetchText("pyramid/index_rel.wtml")]);
+  new Viewer(JSON.parse(scene), new DOMParser().parseFromString(wtml, "text/xml").querySelector("ImageSet"));
+} catch (error) {
+  $("failure").textContent = error.message;
+  $("failure").hidden = false;
+  throw error;
+}

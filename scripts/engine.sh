@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Fetches the pinned WorldWide Telescope engine into internal/viewer/engine, where the build embeds it.
+# Without it every command but view still works, so a failure is only a note.
+set -euo pipefail
+folder=$(cd "$(dirname "$0")/../internal/viewer/engine" && pwd)
+read -r version checksum <"$folder/pin.txt"
+archive=wwtelescope-engine-$version.tgz
+
+is_pinned() { [[ -f $1 && $(sha256sum <"$1") == "$checksum  -" ]]; }
+
+download() {
+  if command -v npm >/dev/null; then
+    timeout 60 npm pack --silent --fetch-retries 0 "@wwtelescope/engine@$version" >/dev/null
+  else
+    local registry=${npm_config_registry:-${NPM_CONFIG_REGISTRY:-https://registry.npmjs.org}}
+    curl -fsSL --connect-timeout 10 --max-time 60 -o "$archive" \
+      "${registry%/}/@wwtelescope/engine/-/engine-$version.tgz"
+  fi
+}
+
+for file in "$folder"/*.tgz; do
+  is_pinned "$file" || rm -f "$file"
+done
+[[ ! -f $folder/$archive ]] || exit 0
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+if ! (cd "$work" && download); then
+  cause="could not be fetched"
+elif ! is_pinned "$work/$archive"; then
+  cause="came with the wrong checksum"
+else
+  mv "$work/$archive" "$folder/"
+  exit 0
+fi
+echo "The viewer's engine $cause, so the build goes on without it. terasweep view will say how to add it." >&2
