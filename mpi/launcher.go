@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,11 +32,17 @@ func launcherOf(getenv func(string) string) launcher {
 		rank, _ := strconv.Atoi(getenv(names[1]))
 		return launcher{variable: names[0], rank: rank, size: size}
 	}
-	if getenv("PMIX_RANK") != "" || getenv("PMI_RANK") != "" {
-		return launcher{size: unknownSize}
+	for _, name := range []string{"PMIX_RANK", "PMI_RANK"} {
+		if rank, err := strconv.Atoi(getenv(name)); err == nil {
+			return launcher{rank: rank, size: unknownSize}
+		}
 	}
 	return launcher{size: 1}
 }
+
+// LaunchedRank returns the launcher's number for this process, or 0 without one. It needs no
+// [Start], so it tells which process should print an error in the command line.
+func LaunchedRank() int { return launcherOf(os.Getenv).rank }
 
 // LauncherError reports a launcher that belongs to another MPI library, under which every process
 // would take itself for rank 0 and do the whole job.

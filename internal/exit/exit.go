@@ -45,3 +45,21 @@ func Status(err error) int {
 	}
 	return Failed
 }
+
+type sharedError struct{ error }
+
+func (e sharedError) Unwrap() error { return e.error }
+
+// Shared marks an error that every rank has, so that none is left waiting. A nil err stays nil.
+func Shared(err error) error {
+	if err == nil {
+		return nil
+	}
+	return sharedError{err}
+}
+
+// IsShared reports whether err was marked by Shared.
+func IsShared(err error) bool {
+	_, ok := errors.AsType[sharedError](err)
+	return ok
+}
