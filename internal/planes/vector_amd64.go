@@ -1,0 +1,66 @@
+package planes
+
+import "github.com/terasweep/terasweep/internal/simd"
+
+// useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
+var useAVX2 = simd.Enabled //nolint:unused // see vector_amd64.h
+
+//go:noescape
+func fromBigFloat32Vector(dst []float32, raw []byte) int
+
+//go:noescape
+func fromBigInt16Vector(dst []float32, raw []byte, zero float32) int
+
+//go:noescape
+func fromUint8Vector(dst []float32, src []uint8) int
+
+//go:noescape
+func toUint8Vector(dst []uint8, src []float32) int
+
+//go:noescape
+func fromUint16Vector(dst []float32, src []uint16, lo int32) int
+
+//go:noescape
+func toUint16Vector(dst []uint16, src []float32, lo, hi float32) int
+
+//go:noescape
+func fromRGBVector(red, green, blue []float32, rgb []uint8) int
+
+//go:noescape
+func toRGBVector(rgb, red, green, blue []uint8) int
+
+//go:noescape
+func toRGBAVector(rgba, red, green, blue, alpha []uint8) int
+
+//go:noescape
+func rampVector(dst []int32, start, step, bend, kink int32) int
+
+//go:noescape
+func blendVector(dst, src []float32, stride int, xs, ys []int32) int
+
+//go:noescape
+func skipNumbersVector(values []float32) int
+
+//go:noescape
+func halveVector(dst, upper, lower []float32) int
+
+//go:noescape
+func addVector(dst, a, b []float32) int
+
+//go:noescape
+func shiftVector(dst, src []float32, constant float32) int
+
+//go:noescape
+func skipEqualVector(labels []uint32) int
+
+//go:noescape
+func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) int
+
+//go:noescape
+func halveBytesVector(dst, upper, lower []uint8) int
+
+//go:noescape
+func reverseVector(row []uint8) int
+
+//go:noescape
+func subtractMeanVector(dst, row, left, above []uint8) (done, zeros int)

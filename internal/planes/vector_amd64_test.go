@@ -1,0 +1,84 @@
+package planes
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+type draw struct{ *rand.Rand }
+
+func (d draw) floats(n int) []float32 {
+	special := []float32{NaN, 0, 0.5, 1.5, 254.5, 1e30, -1e30, 65535.5}
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(d.NormFloat64() * math.Pow(10, float64(d.IntN(6))))
+		if d.IntN(20) == 0 {
+			values[i] = special[d.IntN(len(special))]
+		}
+	}
+	return values
+}
+
+func integers[T uint8 | uint16 | uint32 | int32](d draw, n, below int) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = T(d.IntN(below))
+	}
+	return values
+}
+
+func TestAssemblyEqualsItsTwin(t *testing.T) {
+	if !useAVX2 {
+		t.Skip("no AVX2")
+	}
+	defer func() { useAVX2 = true }()
+	var curve Curve
+	copy(curve[:], integers[uint8](draw{rand.New(rand.NewPCG(1, 1))}, len(curve), 256))
+
+	run := func(n int) (results []string) {
+		d := draw{rand.New(rand.NewPCG(7, uint64(n)))}
+		bytes := func(n int) []uint8 { return integers[uint8](d, n, 256) }
+		f, g, h := make([]float32, n), make([]float32, n), make([]float32, n)
+		b, w, r := make([]uint8, 4*n+1), make([]uint16, n), make([]int32, n)
+		for name, kernel := range []func() any{
+			func() any { FromBigFloat32(f, bytes(4*n)); return f },
+			func() any { FromBigInt16(f, bytes(2*n), 32768); return f },
+			func() any { FromUint8(f, bytes(n)); return f },
+			func() any { ToUint8(b, d.floats(n)); return b },
+			func() any { FromUint16(f, integers[uint16](d, n, 1<<16), -32768*int32(n%2)); return f },
+			func() any { ToUint16(w, d.floats(n), -32768*int32(n%2)); return w },
+			func() any { FromRGB(f, g, h, bytes(3*n)); return []any{f, g, h} },
+			func() any { ToRGB(b, bytes(n), bytes(n), bytes(n)); return b },
+			func() any { ToRGBA(b, bytes(n), bytes(n), bytes(n), bytes(n)); return b },
+			func() any { Ramp(r, d.Int32(), d.Int32(), d.Int32N(99)-30, d.Int32()); return r },
+			func() any {
+				Blend(f, d.floats(70), 10, integers[int32](d, n, 9<<FractionBits), integers[int32](d, n, 6<<FractionBits))
+				return f
+			},
+			func() any { return FirstNaN(d.floats(n)) },
+			func() any { return RunLength(append(make([]uint32, d.IntN(n+1)), integers[uint32](d, n, 2)...)) },
+			func() any { Halve(f, d.floats(2*n), d.floats(2*n)); return f },
+			func() any { Add(f, d.floats(n), d.floats(n)); return f },
+			func() any { Shift(f, d.floats(n), 0.3); return f },
+			func() any { LookUp(b, d.floats(n), -20, 300, &curve); return b },
+			func() any { HalveBytes(b[:n], bytes(2*n), bytes(2*n)); return b },
+			func() any { return []any{SubtractMean(b[:n], bytes(n), bytes(n), bytes(n)), b} },
+			func() any { row := bytes(n); Reverse(row); return row },
+		} {
+			results = append(results, fmt.Sprint("kernel ", name, ": ", kernel()))
+		}
+		return results
+	}
+	for n := range 140 {
+		useAVX2 = true
+		vector := run(n)
+		useAVX2 = false
+		for i, twin := range run(n) {
+			if vector[i] != twin {
+				t.Fatalf("length %d\nAVX2 %s\nGo   %s", n, vector[i], twin)
+			}
+		}
+	}
+}

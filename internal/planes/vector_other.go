@@ -1,0 +1,24 @@
+//go:build !amd64
+
+package planes
+
+func fromBigFloat32Vector(dst []float32, raw []byte) int                           { return 0 }
+func fromBigInt16Vector(dst []float32, raw []byte, zero float32) int               { return 0 }
+func fromUint8Vector(dst []float32, src []uint8) int                               { return 0 }
+func toUint8Vector(dst []uint8, src []float32) int                                 { return 0 }
+func fromUint16Vector(dst []float32, src []uint16, lo int32) int                   { return 0 }
+func toUint16Vector(dst []uint16, src []float32, lo, hi float32) int               { return 0 }
+func fromRGBVector(red, green, blue []float32, rgb []uint8) int                    { return 0 }
+func toRGBVector(rgb, red, green, blue []uint8) int                                { return 0 }
+func toRGBAVector(rgba, red, green, blue, alpha []uint8) int                       { return 0 }
+func rampVector(dst []int32, start, step, bend, kink int32) int                    { return 0 }
+func blendVector(dst, src []float32, stride int, xs, ys []int32) int               { return 0 }
+func skipNumbersVector(values []float32) int                                       { return 0 }
+func halveVector(dst, upper, lower []float32) int                                  { return 0 }
+func addVector(dst, a, b []float32) int                                            { return 0 }
+func shiftVector(dst, src []float32, constant float32) int                         { return 0 }
+func skipEqualVector(labels []uint32) int                                          { return 0 }
+func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) int { return 0 }
+func halveBytesVector(dst, upper, lower []uint8) int                               { return 0 }
+func reverseVector(row []uint8) int                                                { return 0 }
+func subtractMeanVector(dst, row, left, above []uint8) (done, zeros int)           { return 0, 0 }
