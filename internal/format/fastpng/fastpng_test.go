@@ -1,0 +1,45 @@
+package fastpng
+
+import (
+	"bytes"
+	"image/color"
+	"image/png"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestStandardDecoderReadsAnyCutIntoStrips(t *testing.T) {
+	var c Compressor
+	rapid.Check(t, func(t *rapid.T) {
+		shape := Shape{rapid.IntRange(1, 70).Draw(t, "w"), rapid.IntRange(1, 20).Draw(t, "h"), rapid.IntRange(1, 4).Draw(t, "c")}
+		stride := shape.Width * shape.Channels
+		rows := make([]byte, stride*shape.Height)
+		copy(rows, rapid.SliceOfN(rapid.Byte(), len(rows)/rapid.IntRange(1, 9).Draw(t, "noisy"), len(rows)).Draw(t, "pixels"))
+
+		var s Stream
+		file := s.Start(nil, shape, nil)
+		var above []byte
+		for y, step := 0, rapid.IntRange(1, 20).Draw(t, "step"); y < shape.Height; y += step {
+			strip := rows[y*stride : min(y+step, shape.Height)*stride]
+			file, above = s.Add(file, c.Compress(shape, strip, above)), strip[len(strip)-stride:]
+		}
+		decoded, err := png.Decode(bytes.NewReader(s.Finish(file)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range shape.Width * shape.Height {
+			p := rows[i*shape.Channels:][:shape.Channels]
+			want := color.NRGBA{p[0], p[0], p[0], 255}
+			if len(p) >= 3 {
+				want.G, want.B = p[1], p[2]
+			}
+			if len(p)%2 == 0 {
+				want.A = p[len(p)-1]
+			}
+			if got := color.NRGBAModel.Convert(decoded.At(i%shape.Width, i/shape.Width)); got != want {
+				t.Fatalf("pixel %d is %v, want %v", i, got, want)
+			}
+		}
+	})
+}

@@ -1,0 +1,122 @@
+// Package frames opens the sky job's input files as images with a place on the sphere.
+package frames
+
+import (
+	"errors"
+	"image"
+	"io"
+	"os"
+
+	"github.com/terasweep/terasweep/internal/format/dss"
+	"github.com/terasweep/terasweep/internal/format/fits"
+	"github.com/terasweep/terasweep/internal/format/picture"
+	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/reproject"
+	"github.com/terasweep/terasweep/tiles"
+)
+
+// Image is one picture of the sky. Its rows are in the order of its file.
+type Image struct {
+	reproject.Image
+	Part   string // which of the file's images it is, such as "[2]"; empty if it is the only one
+	Depth  tiles.Depth
+	Header fits.Header // nil for pictures
+	// Unverified says that damage would show only when its pixels are decoded.
+	Unverified bool
+	// Fallback says to use it only where no other image has data.
+	Fallback bool
+}
+
+// File is an open input, with at least one image.
+type File struct {
+	Images       []Image
+	ScratchBytes int64
+	Close        func()
+}
+
+// Input is something to stitch, such as a file or a pair of plates.
+type Input struct {
+	Name  string
+	Files []string // their sizes and times tell whether it changed
+	Key   string   // whatever else its pixels depend on
+	// Open is given the paths at which this node can read Files.
+	Open func(paths []string) (*File, error)
+}
+
+// IsImageName picks the files to take from a folder.
+var IsImageName = inputs.HasSuffix(".fits", ".fit", ".fts", ".fz", ".fits.gz", ".fit.gz", ".fts.gz", ".fits.bz2",
+	".hhh", ".jpg", ".jpeg", ".png")
+
+// Opener opens FITS files, raw DSS plates, and JPEG or PNG pictures. It is safe for concurrent use.
+type Opener struct {
+	scratch string
+	planet  bool
+	plates  *dss.Cache
+}
+
+// NewOpener takes a node-local folder, whether plate carree pictures are of a planet, and how many
+// threads will read at once.
+func NewOpener(scratch string, planet bool, threads int) *Opener {
+	return &Opener{scratch, planet, dss.NewCache((48 + 24*threads) << 20)}
+}
+
+// Input is the file at path alone.
+func (o *Opener) Input(path string) Input {
+	return Input{Name: path, Files: []string{path}, Open: func(paths []string) (*File, error) { return o.Open(paths[0]) }}
+}
+
+// Open reads headers only. Its errors start with the path.
+func (o *Opener) Open(path string) (*File, error) {
+	if dss.IsHeader(path) {
+		return o.openPlate(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, inputs.Unreadable(path, err)
+	}
+	head := make([]byte, 8)
+	_, err = io.ReadFull(file, head)
+	file.Close()
+	if err == nil && picture.Recognize(head) {
+		return o.openPicture(path)
+	}
+	return o.openFITS(path)
+}
+
+// Verify checks that an image has some data and, if it is Unverified, that all of it decodes.
+// It returns ErrBlank for an image that is all no-data.
+func (m Image) Verify() error {
+	width, height := m.Size()
+	whole, step := image.Rect(0, 0, width, height), image.Pt(min(width, 768), 16)
+	if m.Unverified {
+		step.Y = 128
+	}
+	pixels := make([]float32, step.X*step.Y*m.Channels())
+	err := ErrBlank
+	// Borders are often blank, so start in the middle.
+	for row, rows := 0, (height+step.Y-1)/step.Y; row < rows; row++ {
+		y := row * step.Y
+		if !m.Unverified {
+			y = (row + rows/2) % rows * step.Y
+		}
+		for x := 0; x < width; x += step.X {
+			window := image.Rect(x, y, x+step.X, y+step.Y).Intersect(whole)
+			if failure := m.ReadRect(window, pixels); failure != nil {
+				return failure
+			}
+			for i := 0; err != nil && i < window.Dx()*window.Dy(); i++ {
+				if !planes.IsNaN(pixels[i]) {
+					err = nil
+				}
+			}
+			if err == nil && !m.Unverified {
+				return nil
+			}
+		}
+	}
+	return err
+}
+
+// ErrBlank says that an image has no data.
+var ErrBlank = errors.New("every pixel is NaN or blank")
