@@ -1,27 +1,32 @@
 PREFIX ?= /usr/local
+# Not every shell expands the tilde in PREFIX=~/.local.
+INSTALLED := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BIN := $(CURDIR)/bin/terasweep
 export GOFLAGS += -trimpath
 
-.PHONY: build test test-long test-setup lint demo bench install clean
+.PHONY: build test test-long test-setup lint api demo bench install uninstall deb clean
 
 build:
 	@scripts/setup.sh build
 	@scripts/engine.sh
-	go build -o $(BIN) ./cmd/terasweep
+	scripts/go.sh build -o "$(BIN)" ./cmd/terasweep
 
 test-setup: build
 	@scripts/setup.sh build test
 	@scripts/peers.sh >/dev/null || echo "The Python peers could not be installed, so the tests that use them will skip."
 
 test: test-setup
-	TERASWEEP_BIN=$(BIN) go test -count=1 -timeout 15m $(TESTFLAGS) ./...
+	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -timeout 15m $(TESTFLAGS) ./...
 
 test-long: test-setup
-	TERASWEEP_BIN=$(BIN) TERASWEEP_LONG=1 go test -count=1 -timeout 3h $(TESTFLAGS) ./...
+	TERASWEEP_BIN="$(BIN)" TERASWEEP_LONG=1 scripts/go.sh test -count=1 -timeout 3h $(TESTFLAGS) ./...
 
 lint:
 	@scripts/setup.sh build test
 	scripts/lint.sh
+
+api:
+	scripts/go.sh test ./internal/release -run ExportedAPI -update
 
 demo: build
 	@scripts/demo.sh
@@ -30,7 +35,16 @@ bench: build
 	@scripts/bench.sh $(ONLY)
 
 install: build
-	install -D $(BIN) $(DESTDIR)$(PREFIX)/bin/terasweep
+	scripts/install.sh "$(INSTALLED)"
+
+uninstall:
+	cd "$(INSTALLED)" && rm -rf bin/terasweep share/doc/terasweep share/man/man1/terasweep.1 share/man/man1/terasweep-*.1 \
+		share/bash-completion/completions/terasweep share/zsh/site-functions/_terasweep \
+		share/fish/vendor_completions.d/terasweep.fish
+
+deb: build
+	@scripts/setup.sh deb
+	@scripts/deb.sh
 
 clean:
 	rm -rf bin build demo

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/exit"
@@ -11,18 +15,103 @@ var subcommands []func() *cobra.Command
 
 func register(build func() *cobra.Command) { subcommands = append(subcommands, build) }
 
+// helpGroups orders the top-level help.
+var helpGroups = []struct{ title, commands string }{
+	{"Make a sky:", "sky view cutout"},
+	{"Run one stage of a sky:", "flat color stitch solve pyramid"},
+	{"Earth and physics:", "reproject earth script events"},
+	{"Run any command on many files:", "sweep farm status"},
+	{"Clusters:", "batch scale doctor"},
+	{"Others:", "synth completion help"},
+}
+
+const rootHelp = `terasweep turns telescope images into one seamless, zoomable sky, and runs other
+data-heavy jobs with the same launcher.
+
+A command uses all the cores of this machine, or many machines when started as
+"mpirun -n N terasweep ...". Run it again to resume it.
+
+Exit status: 0 done, 1 failed, 2 bad usage or input, 3 done but some tasks failed or
+inputs were skipped, 75 stopped by a signal.`
+
 func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:           "terasweep",
-		Short:         "Data-heavy science under MPI, on a laptop or a cluster",
+		Use:   "terasweep",
+		Short: "Data-heavy science under MPI, on a laptop or a cluster",
+		Long:  rootHelp,
+		Example: `  terasweep synth sky --level 2 -o survey
+  terasweep sky --plates survey/plates.csv -o sky
+  terasweep view sky`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return exit.BadInputf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	addVersion(root)
+	root.SetFlagErrorFunc(usageError)
+	// A parent command runs only to complain or to show its help, so it needs no usage line of its own.
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .Runnable}}", "{{if not .HasSubCommands}}", 1))
+
+	var commands []*cobra.Command
 	for _, build := range subcommands {
-		root.AddCommand(build())
+		commands = append(commands, build())
 	}
+	for _, group := range helpGroups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for name := range strings.FieldsSeq(group.commands) {
+			if i := slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == name }); i >= 0 {
+				commands[i].GroupID = group.title
+				root.AddCommand(commands[i])
+				commands = slices.Delete(commands, i, i+1)
+			}
+		}
+	}
+	root.AddCommand(commands...)
+	last := helpGroups[len(helpGroups)-1].title
+	root.SetHelpCommandGroupID(last)
+	root.SetCompletionCommandGroupID(last)
+	root.InitDefaultCompletionCmd()
+	markUsageErrors(root)
 	return root
+}
+
+// usageError ends the program with status 2, and says how the command is called.
+func usageError(cmd *cobra.Command, err error) error {
+	// The flags that follow a mistyped command are not the mistake.
+	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+		err = noSuchCommand(cmd, words)
+	}
+	return exit.BadInputf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("no command %q (did you mean %s?)", args[0], strings.Join(near, " or "))
+	}
+	return fmt.Errorf("no command %q", args[0])
+}
+
+// markUsageErrors sends wrong arguments and mistyped commands, at any depth, through usageError.
+func markUsageErrors(cmd *cobra.Command) {
+	if !cmd.Runnable() {
+		cmd.Args, cmd.SuggestionsMinimumDistance = noSuchCommand, 2
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			err := check(cmd, args)
+			if err == nil || exit.Status(err) == exit.BadInput {
+				return err
+			}
+			if !cmd.HasSubCommands() {
+				err = fmt.Errorf("%w; call it as %s", err, cmd.UseLine())
+			}
+			return usageError(cmd, err)
+		}
+	}
+	for _, child := range cmd.Commands() {
+		markUsageErrors(child)
+	}
 }
