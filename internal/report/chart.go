@@ -44,7 +44,12 @@ func Color(i int) string { return palette[i%len(palette)] }
 const Red = "#d63a46"
 
 // HTML draws the chart.
-func (c Chart) HTML() HTML {
+func (c Chart) HTML() HTML { return c.draw().html() }
+
+// SVG draws the chart as a file of its own.
+func (c Chart) SVG() []byte { return c.draw().file() }
+
+func (c Chart) draw() drawing {
 	const width, height, left, right, top, bottom = 540, 300, 68, 524, 10, 258
 	var xs, ys []float64
 	for _, s := range c.Series {
@@ -63,22 +68,11 @@ func (c Chart) HTML() HTML {
 		s.draw(&b, x, y)
 		legend = append(legend, Key{s.Name, s.Color})
 	}
-	return svgFigure("chart", c.Title, width, height, b.html(), legend)
+	return drawing{"chart", c.Title, width, height, b.html(), legend}
 }
 
 // A Key is one entry of a legend.
 type Key struct{ Name, Color string }
-
-func svgFigure(class, title string, width, height float64, drawing HTML, legend []Key) HTML {
-	var keys builder
-	for _, key := range legend {
-		if key.Name != "" {
-			keys.printf(`<span><i style="background:%s"></i>%s</span>`, key.Color, key.Name)
-		}
-	}
-	return Markup(`<figure class="%s"><figcaption>%s</figcaption><svg role="img" aria-label="%[2]s" viewBox="0 0 %.0f %.0f">%s</svg>`+
-		`<div class="legend">%s</div></figure>`, class, title, width, height, drawing, keys.html())
-}
 
 func (s Series) draw(b *builder, x, y scale) {
 	switch s.Style {

@@ -22,9 +22,9 @@ type Span struct {
 }
 
 // HTML draws the timeline across the page.
-func (t Timeline) HTML() HTML { return t.draw("", 1080, 0) }
+func (t Timeline) HTML() HTML { return t.draw("", 1080, 0).html() }
 
-func (t Timeline) draw(class string, width, pad float64) HTML {
+func (t Timeline) draw(class string, width, pad float64) drawing {
 	const top, tallest, longestName, lineHeight, letterWidth = 4, 640, 28, 14, 7
 	laneHeight := max(2, min(24, tallest/float64(max(1, len(t.Lanes)))))
 	bottom := top + laneHeight*float64(len(t.Lanes))
@@ -56,7 +56,7 @@ func (t Timeline) draw(class string, width, pad float64) HTML {
 			}
 		}
 	}
-	return svgFigure(class, t.Title, width, bottom+42, b.html(), t.Legend)
+	return drawing{class, t.Title, width, bottom + 42, b.html(), t.Legend}
 }
 
 // ending shortens a name from the front, where paths are alike.
@@ -82,7 +82,12 @@ type Bar struct {
 }
 
 // HTML draws the bars.
-func (c Bars) HTML() HTML {
+func (c Bars) HTML() HTML { return c.draw().html() }
+
+// SVG draws the bars as a file of their own.
+func (c Bars) SVG() []byte { return c.draw().file() }
+
+func (c Bars) draw() drawing {
 	t := Timeline{Title: c.Title, X: c.X}
 	for i, part := range c.Parts {
 		t.Legend = append(t.Legend, Key{part, Color(i)})

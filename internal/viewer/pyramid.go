@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -93,7 +94,7 @@ func (p *pyramid) has(t toast.Tile) bool {
 }
 
 // survey finds the data from the tiles that exist, for a pyramid that has no manifest.
-func (p *pyramid) survey() field {
+func (p *pyramid) survey() manifest.Field {
 	tiles := []toast.Tile{{}}
 	for level := 0; level < p.levels && len(tiles) < surveyTiles; level++ {
 		var finer []toast.Tile
@@ -107,7 +108,7 @@ func (p *pyramid) survey() field {
 		tiles = finer
 	}
 	if tiles[0].Level == 0 || len(tiles) == 1<<(2*tiles[0].Level) {
-		return field{Size: 360}
+		return manifest.Field{Size: 360}
 	}
 
 	grid := toast.Grid{Level: tiles[0].Level, Planet: p.planet}
@@ -137,5 +138,5 @@ func (p *pyramid) survey() field {
 		radius = max(radius, v.Angle(centre))
 	}
 	lon, lat := centre.LonLat()
-	return field{lon, lat, (2*radius + tileAngle) * 180 / math.Pi}
+	return manifest.Field{Center: manifest.Position{lon, lat}, Size: (2*radius + tileAngle) * 180 / math.Pi}
 }

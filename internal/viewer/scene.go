@@ -3,27 +3,18 @@ package viewer
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
 
-// A scene is what the page knows besides the tiles. Angles are in degrees.
+// A scene is what the page knows besides the tiles.
 type scene struct {
-	Name    string   `json:"name"`
-	Planet  bool     `json:"planet"`
-	Before  bool     `json:"before"`
-	Report  bool     `json:"report"`
-	Fields  []field  `json:"fields"` // the page opens on the first
-	Sources []source `json:"sources"`
-}
-
-type field struct {
-	Lon  float64 `json:"lon"`
-	Lat  float64 `json:"lat"`
-	Size float64 `json:"size"`
-}
-
-type source struct {
-	Name    string       `json:"name"`
-	Outline [][2]float64 `json:"outline"`
+	Name    string            `json:"name"`
+	Planet  bool              `json:"planet"`
+	Before  bool              `json:"before"`
+	Report  bool              `json:"report"`
+	Fields  []manifest.Field  `json:"fields"` // the page opens on the first
+	Sources []manifest.Source `json:"sources"`
 }
 
 func (p *pyramid) describe() (*scene, error) {
@@ -31,8 +22,21 @@ func (p *pyramid) describe() (*scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = os.Stat(filepath.Join(dir, reportName))
-	s := &scene{Name: filepath.Base(dir), Planet: p.planet, Report: err == nil, Sources: []source{}}
-	s.Fields = []field{p.survey()}
+	s := &scene{Name: filepath.Base(dir), Planet: p.planet, Report: exists(dir, reportName), Sources: []manifest.Source{}}
+	if exists(dir, manifest.FileName) {
+		sky, err := manifest.Read(p.dir)
+		if err != nil {
+			return nil, err
+		}
+		s.Fields, s.Sources = sky.Fields, append(s.Sources, sky.Sources...)
+	}
+	if len(s.Fields) == 0 {
+		s.Fields = []manifest.Field{p.survey()}
+	}
 	return s, nil
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
 }

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"path/filepath"
+	"os"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/terasweep/terasweep/toast"
@@ -60,9 +62,7 @@ func New(options Options) (http.Handler, error) {
 	// The engine asks for constellations and moons, and raises an alert if they are missing.
 	mux.Handle("GET /assets/", content("empty.txt", nil))
 	mux.Handle("GET /pyramid/", http.StripPrefix("/pyramid", http.FileServerFS(pyramid.files)))
-	mux.HandleFunc("GET /report.html", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFile(w, r, filepath.Join(pyramid.dir, reportName))
-	})
+	mux.Handle("GET /report/", http.StripPrefix("/report", reportFiles(pyramid.dir)))
 	if options.Before != nil {
 		mux.Handle("GET /before/", beforeTiles(pyramid.levels, options.Before))
 	}
@@ -83,6 +83,18 @@ func withPolicy(handler http.Handler) http.Handler {
 func content(name string, data []byte) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(data))
+	})
+}
+
+// reportFiles serves the report and the kinds of file that it links to.
+func reportFiles(dir string) http.Handler {
+	files := http.FileServerFS(os.DirFS(dir))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !slices.Contains([]string{".html", ".png", ".csv"}, path.Ext(r.URL.Path)) {
+			http.NotFound(w, r)
+			return
+		}
+		files.ServeHTTP(w, r)
 	})
 }
 

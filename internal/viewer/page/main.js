@@ -24,11 +24,11 @@ class Viewer {
 
   constructor(scene, imageset) {
     this.scene = scene;
-    this.sources = scene.sources.map(({ name, outline }) => {
+    this.sources = scene.sources.filter(({ outline }) => outline?.length).map(({ name, outline }) => {
       const corners = outline.map(([lon, lat]) => toVector(lon, lat));
       return { name, corners, ...cap(corners) };
     });
-    this.places = [...scene.fields.map(({ lon, lat, size }, i) => ({ name: `Field ${i + 1}`, lon, lat, radius: size / 2 })), ...this.sources];
+    this.places = [...scene.fields.map(({ center: [lon, lat], size }, i) => ({ name: `Field ${i + 1}`, lon, lat, radius: size / 2 })), ...this.sources];
     this.sky = new Sky("sky", imageset, scene.planet, () => this.#update());
     this.overlay = new Overlay($("overlay"), this.sky, this.sources);
     this.#describe();
@@ -48,7 +48,7 @@ class Viewer {
     $("summary").textContent = [inputs, `level ${sky.levels}`, `${formatSize(sky.pixelSize)} a pixel`].filter(Boolean).join(" · ");
     $("report").hidden = !scene.report;
     $("modes").hidden = !scene.before;
-    $("outlines").hidden = !scene.sources.length;
+    $("outlines").hidden = !this.sources.length;
     $("target").placeholder = scene.planet ? "Go to longitude, latitude or a name" : "Go to RA Dec, or an input's name";
   }
 

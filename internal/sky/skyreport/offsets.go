@@ -1,0 +1,105 @@
+package skyreport
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/table"
+)
+
+const (
+	offsetsName = "offsets.csv"
+	// Beyond these the page would be slow, and the CSV file has them all.
+	listedSources = 200
+	mappedSources = 10_000
+)
+
+func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, error) {
+	channels := []string{"offset"}
+	if sky.Channels == 3 {
+		channels = []string{"red", "green", "blue"}
+	}
+	if err := writeOffsets(filepath.Join(dir, offsetsName), sky, channels); err != nil {
+		return report.Section{}, err
+	}
+	sources := slices.Clone(sky.Sources)
+	slices.SortStableFunc(sources, func(a, b manifest.Source) int { return cmp.Compare(math.Abs(mean(b)), math.Abs(mean(a))) })
+
+	var rows [][]string
+	for _, source := range sources[:min(len(sources), listedSources)] {
+		row := []string{source.Name, position(source.Center)}
+		for _, offset := range source.Constant {
+			row = append(row, number(offset))
+		}
+		rows = append(rows, row)
+	}
+	header := []string{"Input", "Centre", "Offset"}
+	if sky.Channels == 3 {
+		header = []string{"Input", "Centre", "Red", "Green", "Blue"}
+	}
+	return report.Section{Title: "Offsets", Body: []report.HTML{
+		report.Markup("<p>What was added to each input to match its neighbours%s. The table starts with the largest, and %s has them all.</p>",
+			inUnits(sky), report.Link(offsetsName, offsetsName)),
+		offsetMap(sources[:min(len(sources), mappedSources)], preview),
+		report.Table(header, rows),
+	}}, nil
+}
+
+func writeOffsets(path string, sky *manifest.Sky, channels []string) error {
+	return atomicfile.Write(path, func(file *os.File) error {
+		w := table.NewWriter(file, append([]string{"input", "lon", "lat"}, channels...)...)
+		for _, source := range sky.Sources {
+			row := []string{source.Name}
+			for _, v := range slices.Concat(source.Center[:], source.Constant) {
+				row = append(row, strconv.FormatFloat(v, 'g', 8, 64))
+			}
+			w.Row(row...)
+		}
+		return w.Flush()
+	})
+}
+
+// mean is a source's offset over its channels.
+func mean(source manifest.Source) (offset float64) {
+	for _, v := range source.Constant {
+		offset += v / float64(len(source.Constant))
+	}
+	return offset
+}
+
+// offsetMap colours a dot for each source. They come with the largest offset first.
+func offsetMap(sources []manifest.Source, preview preview) report.HTML {
+	// A few outliers must not wash out the rest.
+	limit := cmp.Or(math.Abs(mean(sources[len(sources)/50])), math.Abs(mean(sources[0])))
+	if limit == 0 {
+		return ""
+	}
+	radius := min(11, max(2, 220/math.Sqrt(float64(len(sources)))))
+	var dots []report.HTML
+	for _, source := range slices.Backward(sources) {
+		if source.Spot != nil {
+			dots = append(dots, preview.dot(*source.Spot, radius, diverging(mean(source)/limit), source.Name+": "+number(mean(source))))
+		}
+	}
+	return preview.annotated("The offset of each input", dots) +
+		report.Markup(`<p class="note">darkened by %s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>brightened by %[1]s</p>`,
+			number(limit), diverging(-1), diverging(0), diverging(1))
+}
+
+// diverging runs from blue at -1 through white to orange at 1.
+func diverging(t float64) string {
+	end := [3]float64{240, 125, 20}
+	if t < 0 {
+		end = [3]float64{40, 120, 240}
+	}
+	channel := func(i int) int { return int(245 + (end[i]-245)*min(1, math.Abs(t))) }
+	return fmt.Sprintf("#%02x%02x%02x", channel(0), channel(1), channel(2))
+}

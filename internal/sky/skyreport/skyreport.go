@@ -1,0 +1,111 @@
+// Package skyreport makes the sky's own sections of report.html from its manifest and previews.
+package skyreport
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// listedSeams is how many of the worst seams are listed and ringed.
+const listedSeams = 10
+
+// Sections describes the finished sky in dir, and writes there the table of offsets that it links to.
+func Sections(dir string, sky *manifest.Sky) ([]report.Section, error) {
+	preview, err := openPreview(dir)
+	if err != nil {
+		return nil, err
+	}
+	sections := []report.Section{{Title: "The sky", Body: []report.HTML{facts(sky), preview.beforeAndAfter()}}}
+	if len(sky.Skipped) > 0 {
+		sections = append(sections, skipped(sky))
+	}
+	if len(sky.Seams) > 0 {
+		sections = append(sections, worstSeams(sky, preview))
+	}
+	if len(sky.Sources) > 1 {
+		section, err := offsets(dir, sky, preview)
+		if err != nil {
+			return nil, err
+		}
+		sections = append(sections, section)
+	}
+	return sections, nil
+}
+
+func facts(sky *manifest.Sky) report.HTML {
+	grid := toast.Grid{Level: sky.Level}
+	list := []report.Fact{
+		{Label: "Inputs", Value: report.Count(len(sky.Sources))},
+		{Label: "Level", Value: strconv.Itoa(sky.Level)},
+		{Label: "Pixel", Value: angle(grid.PixelAngle() * 180 / math.Pi)},
+		{Label: "Finest tiles", Value: report.Count(sky.Tiles)},
+		{Label: "Seams", Value: sky.SeamMode},
+		{Label: "Stretch", Value: fmt.Sprintf("%s, %s to %s %s", sky.Stretch, number(sky.Range[0]), number(sky.Range[1]), sky.Unit)},
+	}
+	if len(sky.Fields) > 1 {
+		list = append(list, report.Fact{Label: "Separate fields", Value: report.Count(len(sky.Fields))})
+	}
+	if len(sky.Skipped) > 0 {
+		list = append(list, report.Fact{Label: "Skipped", Value: report.Count(len(sky.Skipped))})
+	}
+	return report.Facts(list...)
+}
+
+func skipped(sky *manifest.Sky) report.Section {
+	var rows [][]string
+	for _, input := range sky.Skipped {
+		rows = append(rows, []string{input.Name, input.Cause})
+	}
+	return report.Section{Title: "Skipped inputs", Body: []report.HTML{
+		report.Warning("These inputs are not in the sky. Mend them and run the same command again."),
+		report.Table([]string{"Input", "Cause"}, rows),
+	}}
+}
+
+func worstSeams(sky *manifest.Sky, preview preview) report.Section {
+	seams := sky.Seams[:min(len(sky.Seams), listedSeams)]
+	var rows [][]string
+	var rings []report.HTML
+	for i, seam := range seams {
+		between := sky.Sources[seam.Sources[0]].Name + "\n" + sky.Sources[seam.Sources[1]].Name
+		rows = append(rows, []string{strconv.Itoa(i + 1), between, position(seam.At), report.Count(seam.Length), number(seam.Before), number(seam.After)})
+		if seam.Spot != nil {
+			rings = append(rings, preview.ring(*seam.Spot, i+1, between))
+		}
+	}
+	return report.Section{Title: "Seams", Body: []report.HTML{
+		preview.annotated("Where the inputs meet; the worst seams are ringed", rings),
+		report.Text("A step is the typical jump across a seam" + inUnits(sky) + ". Each input's offset removes most of it, " +
+			"and the solve spreads the rest smoothly. To look at a seam, paste its position into the go-to box of terasweep view."),
+		report.Table([]string{"", "Between", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
+	}}
+}
+
+func inUnits(sky *manifest.Sky) string {
+	if sky.Unit == "" {
+		return ", in the inputs' units"
+	}
+	return ", in " + sky.Unit
+}
+
+func position(p manifest.Position) string { return fmt.Sprintf("%.4f, %+.4f", p[0], p[1]) }
+
+// number keeps four significant digits, and uses an exponent only for very small or large values.
+func number(v float64) string {
+	if size := math.Abs(v); size >= 1000 && size < 1e7 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}
+
+func angle(degrees float64) string {
+	if degrees >= 1.0/60 {
+		return fmt.Sprintf("%.3g′", degrees*60)
+	}
+	return fmt.Sprintf("%.3g″", degrees*3600)
+}
