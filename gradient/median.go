@@ -1,0 +1,185 @@
+package gradient
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/terasweep/terasweep/multigrid"
+)
+
+const (
+	// cellsPerRadius sets the squares in which edges share a median. The window slides a square at a time.
+	cellsPerRadius = 12
+	// enoughOverlap is how many overlap samples in a window make it ignore the others.
+	enoughOverlap = 8
+)
+
+// MedianReach is how far from an edge the edges that affect its [Median] can be.
+func MedianReach(radius int) int { return radius + 2*cellSide(radius) }
+
+func cellSide(radius int) int { return max(radius/cellsPerRadius, 1) }
+
+// stretch is the edges of one pair of labels in one square.
+type stretch struct {
+	pair        uint64
+	column, row int32
+	x, y        float64 // their centre
+	own         bool
+	members     []int32
+	samples     [2][]float32 // of one channel: those with no overlap, and those with
+}
+
+// Median replaces the jumps of edges[:own] by the median of those of the same two labels
+// within about radius pixels, across wraps and folds too. The rest of edges only lend their
+// jumps: for a part of an image, they are those within [MedianReach] of it.
+func Median(g multigrid.Grid, edges []Edge, own, channels, radius int) {
+	stretches := findStretches(edges, own, cellSide(radius))
+	store := make([]float32, len(edges))
+	var window []float32
+	var near []*stretch
+	for channel := range channels {
+		collect(stretches, edges, channel, store[:0])
+		first := 0
+		for _, s := range stretches {
+			if !s.own {
+				continue
+			}
+			// Wraps and folds keep a row's distance from the side, so near stretches are in near rows.
+			rows := int32(radius/cellSide(radius)) + 1
+			for stretches[first].pair != s.pair || stretches[first].row < s.row-rows {
+				first++
+			}
+			near = near[:0]
+			for _, t := range stretches[first:] {
+				if t.pair != s.pair || t.row > s.row+rows {
+					break
+				}
+				if within(g, s, t, float64(radius)) {
+					near = append(near, t)
+				}
+			}
+			window = gather(window[:0], near)
+			middle := median(window)
+			for _, i := range s.members {
+				if _, sign := edges[i].pair(); int(i) < own {
+					edges[i].Jump[channel] = sign * middle
+				}
+			}
+		}
+	}
+}
+
+// findStretches groups the edges, and sorts the groups by pair, row and column.
+func findStretches(edges []Edge, own, side int) []*stretch {
+	type key struct {
+		pair        uint64
+		column, row int32
+	}
+	byKey := map[key]*stretch{}
+	var stretches []*stretch
+	for i, e := range edges {
+		pair, _ := e.pair()
+		k := key{pair, e.X / int32(side), e.Y / int32(side)}
+		s := byKey[k]
+		if s == nil {
+			s = &stretch{pair: pair, column: k.column, row: k.row, own: i < own, members: make([]int32, 0, side)}
+			byKey[k], stretches = s, append(stretches, s)
+		}
+		s.members = append(s.members, int32(i))
+		s.x, s.y = s.x+float64(e.X), s.y+float64(e.Y)
+	}
+	for _, s := range stretches {
+		s.x, s.y = s.x/float64(len(s.members))+0.5, s.y/float64(len(s.members))+0.5
+	}
+	slices.SortFunc(stretches, func(a, b *stretch) int {
+		return cmp.Or(cmp.Compare(a.pair, b.pair), cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column))
+	})
+	return stretches
+}
+
+// collect copies one channel's jumps, turned towards the higher label, to the stretches.
+func collect(stretches []*stretch, edges []Edge, channel int, store []float32) {
+	for _, s := range stretches {
+		for kind, overlap := range [2]bool{false, true} {
+			start := len(store)
+			for _, i := range s.members {
+				if e := &edges[i]; e.Overlap == overlap {
+					_, sign := e.pair()
+					store = append(store, sign*e.Jump[channel])
+				}
+			}
+			s.samples[kind] = store[start:]
+		}
+	}
+}
+
+func gather(window []float32, near []*stretch) []float32 {
+	for _, t := range near {
+		window = append(window, t.samples[1]...)
+	}
+	if len(window) < enoughOverlap {
+		for _, t := range near {
+			window = append(window, t.samples[0]...)
+		}
+	}
+	return window
+}
+
+func within(g multigrid.Grid, s, t *stretch, radius float64) bool {
+	width := float64(g.Width)
+	reaches := func(dx, dy float64) bool {
+		if dx = math.Abs(dx); g.Topology != multigrid.Plane {
+			dx = min(dx, math.Abs(width-dx), math.Abs(2*width-dx))
+		}
+		return float64(dx*dx)+float64(dy*dy) <= float64(radius*radius)
+	}
+	return reaches(s.x-t.x, s.y-t.y) || g.Topology == multigrid.Toast &&
+		(reaches(s.x+t.x-width/2, s.y+t.y) || reaches(s.x+t.x-width, float64(2*g.Height)-s.y-t.y))
+}
+
+// median reorders values, which must be finite.
+func median(values []float32) float32 {
+	half := len(values) / 2
+	upper := nth(values, half)
+	if len(values)%2 == 1 {
+		return upper
+	}
+	return (slices.Max(values[:half]) + upper) / 2
+}
+
+// nth is quickselect: it moves the n smallest values to the front, and returns the next.
+func nth(values []float32, n int) float32 {
+	for len(values) > 1 {
+		a, b, c := values[0], values[len(values)/2], values[len(values)-1]
+		pivot := max(min(a, b), min(max(a, b), c))
+		below := partition(values, pivot)
+		switch {
+		case n < below:
+			values = values[:below]
+		case below > 0:
+			values, n = values[below:], n-below
+		default:
+			equal := partition(values, math.Nextafter32(pivot, math.MaxFloat32))
+			if n < equal || equal == 0 {
+				return pivot
+			}
+			values, n = values[equal:], n-equal
+		}
+	}
+	return values[0]
+}
+
+// partition moves the values below limit to the front, with no branch to mispredict, and counts them.
+func partition(values []float32, limit float32) int {
+	below := 0
+	for i, v := range values {
+		values[i], values[below] = values[below], v
+		step := 0
+		if v < limit {
+			step = 1
+		}
+		below += step
+	}
+	return below
+}

@@ -1,0 +1,113 @@
+package seamless
+
+import (
+	"image"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/memo"
+	"github.com/terasweep/terasweep/internal/together"
+)
+
+// countEdges gives each sector its place in the file, and each rank a run of sectors with an equal share of the edges.
+func (s *solver) countEdges() error {
+	n, ranks := len(s.Sectors), s.world.Size()
+	lo, hi := s.world.Rank()*n/ranks, (s.world.Rank()+1)*n/ranks
+	counts := make([]int, hi-lo)
+	err := together.Each(s.ctx, s.problem.Threads, len(counts), func(i int) error {
+		for _, t := range s.Sectors[lo+i].tiles {
+			edges, err := edgeCount(t.Path)
+			if err != nil {
+				return err
+			}
+			counts[i] += edges
+		}
+		return nil
+	})
+	if counts, err = together.ShareSlice(s.world, counts, err); err != nil {
+		return err
+	}
+	var total int64
+	for i, edges := range counts {
+		s.Sectors[i].Start, s.Sectors[i].Edges = total, edges
+		total += int64(edges)
+		counts[i] += 100 // a sector with no seam still has coverage to read
+	}
+	s.Smooth = total > 0 && s.Mode != gradient.None
+	s.lo, s.hi = together.Part(counts, s.world.Rank(), ranks)
+	return nil
+}
+
+func edgeCount(path string) (int, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	head := make([]byte, tileHeadSize)
+	if _, err := io.ReadFull(f, head); err != nil {
+		return 0, damaged(path)
+	}
+	return int(le.Uint32(head[16:])), checkPreamble(path, tileMagic, head)
+}
+
+func (s *solver) readSector(i int) (data tileData, err error) {
+	for _, t := range s.Sectors[i].tiles {
+		if err := data.read(t.Path, s.shape); err != nil {
+			return data, err
+		}
+	}
+	return data, nil
+}
+
+// smoothSeams takes the median along the seams, stores the edges, and tallies them on every rank.
+func (s *solver) smoothSeams() error {
+	raw := memo.New(12+4*s.problem.Threads, s.readSector)
+	tallies := make([][]gradient.Pair, s.hi-s.lo)
+	err := s.withFile(func(f *os.File) error {
+		return together.Each(s.ctx, s.problem.Threads, len(tallies), func(i int) error {
+			sector := s.Sectors[s.lo+i]
+			if sector.Edges == 0 {
+				return nil
+			}
+			edges, err := s.smoothSector(s.lo+i, raw)
+			if err != nil {
+				return err
+			}
+			tallies[i] = gradient.Tally(edges)
+			_, err = f.WriteAt(appendEdges(make([]byte, 0, len(edges)*edgeSize(s.Channels)), edges, s.Channels), s.edgesAt(sector))
+			return err
+		})
+	})
+	all, err := together.ShareSlice(s.world, slices.Concat(tallies...), err)
+	s.pairs = gradient.Merge(all)
+	return err
+}
+
+func (s *solver) smoothSector(i int, raw *memo.Cache[int, tileData]) ([]gradient.Edge, error) {
+	own, err := raw.Get(i)
+	if err != nil || s.Mode == gradient.Zero {
+		return own.edges, err
+	}
+	edges := append(make([]gradient.Edge, 0, len(own.edges)*3/2), own.edges...)
+	window := s.Sectors[i].Area.Inset(-gradient.MedianReach(medianRadius))
+	cover := s.grid().Cover(window)
+	for _, j := range s.near(s.grid(), window) {
+		if j == i {
+			continue
+		}
+		neighbour, err := raw.Get(j)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range neighbour.edges {
+			if slices.ContainsFunc(cover, image.Pt(int(e.X), int(e.Y)).In) {
+				edges = append(edges, e)
+			}
+		}
+	}
+	gradient.Median(s.grid(), edges, len(own.edges), s.Channels, medianRadius)
+	return edges[:len(own.edges)], nil
+}

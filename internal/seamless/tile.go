@@ -1,0 +1,151 @@
+package seamless
+
+import (
+	"encoding/binary"
+	"fmt"
+	"image"
+	"math"
+	"os"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// Tile is a unit of the stitched strip: a square whose side is a power of two and
+// whose corner is a multiple of that, and the file that WriteTile made for it.
+type Tile struct {
+	Area image.Rectangle
+	Path string
+}
+
+// Coverage says how many pixels of one 256-pixel chunk came from one source.
+type Coverage struct {
+	X, Y   int32 // the chunk's top left pixel in the strip
+	Label  uint32
+	Pixels uint32
+}
+
+func (c Coverage) chunk() image.Rectangle {
+	return image.Rect(0, 0, toast.TileSize, toast.TileSize).Add(image.Pt(int(c.X), int(c.Y)))
+}
+
+const (
+	tileMagic    = "TSWSEAMS"
+	solvedMagic  = "TSWSOLVE"
+	version      = 1
+	preambleSize = 12
+	tileHeadSize = preambleSize + 12
+	coverageSize = 16
+)
+
+var le = binary.LittleEndian
+
+func preamble(magic string) []byte { return le.AppendUint32([]byte(magic), version) }
+
+func checkPreamble(path, magic string, data []byte) error {
+	switch {
+	case len(data) < preambleSize || string(data[:len(magic)]) != magic:
+		return damaged(path)
+	case le.Uint32(data[len(magic):]) > version:
+		return fmt.Errorf("%s: format version %d is newer than this terasweep reads (%d); use a newer terasweep",
+			path, le.Uint32(data[len(magic):]), version)
+	}
+	return nil
+}
+
+func damaged(path string) error {
+	return fmt.Errorf("%s: damaged, or left by another run; delete it and run the same command again", path)
+}
+
+// WriteTile stores the raw edges that start in a tile, and the tile's coverage. Jumps must be finite.
+func WriteTile(path string, channels int, edges []gradient.Edge, cover []Coverage) error {
+	data := make([]byte, 0, tileHeadSize+len(cover)*coverageSize+len(edges)*edgeSize(channels))
+	data = append(data, preamble(tileMagic)...)
+	for _, n := range []int{channels, len(edges), len(cover)} {
+		data = le.AppendUint32(data, uint32(n))
+	}
+	for _, c := range cover {
+		data = le.AppendUint32(le.AppendUint32(data, uint32(c.X)), uint32(c.Y))
+		data = le.AppendUint32(le.AppendUint32(data, c.Label), c.Pixels)
+	}
+	return atomicfile.WriteBytes(path, appendEdges(data, edges, channels))
+}
+
+// tileData is the content of one or more tiles' files.
+type tileData struct {
+	edges []gradient.Edge
+	cover []Coverage
+}
+
+func (t *tileData) read(path string, s shape) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := checkPreamble(path, tileMagic, data); err != nil {
+		return err
+	}
+	if len(data) < tileHeadSize {
+		return damaged(path)
+	}
+	channels, edges, covers := int(le.Uint32(data[12:])), int(le.Uint32(data[16:])), int(le.Uint32(data[20:]))
+	if data = data[tileHeadSize:]; channels != s.Channels || len(data) != covers*coverageSize+edges*edgeSize(channels) {
+		return damaged(path)
+	}
+	for ; covers > 0; covers, data = covers-1, data[coverageSize:] {
+		c := Coverage{int32(le.Uint32(data)), int32(le.Uint32(data[4:])), le.Uint32(data[8:]), le.Uint32(data[12:])}
+		if int(c.Label) >= s.Sources || !c.chunk().Min.In(s.grid().Bounds()) {
+			return damaged(path)
+		}
+		t.cover = append(t.cover, c)
+	}
+	var ok bool
+	if t.edges, ok = parseEdges(t.edges, data, s); !ok {
+		return damaged(path)
+	}
+	return nil
+}
+
+const overlapFlag = 4
+
+func edgeSize(channels int) int { return 17 + 4*channels }
+
+func appendEdges(data []byte, edges []gradient.Edge, channels int) []byte {
+	for _, e := range edges {
+		data = le.AppendUint32(le.AppendUint32(data, uint32(e.X)), uint32(e.Y))
+		data = le.AppendUint32(le.AppendUint32(data, e.From), e.To)
+		flags := byte(e.Dir)
+		if e.Overlap {
+			flags |= overlapFlag
+		}
+		data = append(data, flags)
+		for _, jump := range e.Jump[:channels] {
+			data = le.AppendUint32(data, math.Float32bits(jump))
+		}
+	}
+	return data
+}
+
+// parseEdges appends to edges, and says whether all that it read fit the shape.
+func parseEdges(edges []gradient.Edge, data []byte, s shape) ([]gradient.Edge, bool) {
+	size, bounds := edgeSize(s.Channels), s.grid().Bounds()
+	edges = append(edges, make([]gradient.Edge, len(data)/size)...)[:len(edges)]
+	for ; len(data) >= size; data = data[size:] {
+		e := gradient.Edge{
+			X: int32(le.Uint32(data)), Y: int32(le.Uint32(data[4:])), From: le.Uint32(data[8:]), To: le.Uint32(data[12:]),
+			Dir: gradient.Direction(data[16] % overlapFlag), Overlap: data[16]&overlapFlag != 0,
+		}
+		for c := range s.Channels {
+			// An infinite pixel says nothing about the seam.
+			if jump := math.Float32frombits(le.Uint32(data[17+4*c:])); jump-jump == 0 {
+				e.Jump[c] = jump
+			}
+		}
+		if e.From == e.To || int(max(e.From, e.To)) >= s.Sources || !image.Pt(int(e.X), int(e.Y)).In(bounds) {
+			return edges, false
+		}
+		edges = append(edges, e)
+	}
+	return edges, true
+}

@@ -1,0 +1,224 @@
+#include "textflag.h"
+
+// The Go twins in kernels.go say what each of these computes.
+
+TEXT ·smoothAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ u+8(FP), SI
+	MOVQ previous+16(FP), R8
+	MOVQ rhs+24(FP), R9
+	MOVQ stride+32(FP), R10
+	MOVQ width+40(FP), CX
+	MOVQ rows+48(FP), DX
+	MOVQ w+56(FP), AX
+	VBROADCASTSS 0(AX), Y8   // centre
+	VBROADCASTSS 4(AX), Y9   // previous
+	VBROADCASTSS 8(AX), Y10  // rhs
+	VBROADCASTSS 12(AX), Y11 // x
+	VBROADCASTSS 16(AX), Y12 // y
+	SHLQ $2, R10
+	SHLQ $2, CX
+	MOVQ SI, R11
+	SUBQ R10, R11            // the row above
+
+row:
+	LEAQ (SI)(R10*1), R12    // the row below
+	XORQ AX, AX
+	PCALIGN $32
+
+cells:
+	VMULPS  (SI)(AX*1), Y8, Y0
+	VMULPS  (R8)(AX*1), Y9, Y1
+	VMULPS  (R9)(AX*1), Y10, Y2
+	VMOVUPS -4(SI)(AX*1), Y3
+	VADDPS  4(SI)(AX*1), Y3, Y3
+	VMOVUPS (R11)(AX*1), Y4
+	VADDPS  (R12)(AX*1), Y4, Y4
+	VADDPS  Y1, Y0, Y0
+	VMULPS  Y11, Y3, Y3
+	VMULPS  Y12, Y4, Y4
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y4, Y3, Y3
+	VADDPS  Y3, Y0, Y0
+	VMOVUPS Y0, (DI)(AX*1)
+	ADDQ    $32, AX
+	CMPQ    AX, CX
+	JLT     cells
+
+	MOVQ SI, R11
+	MOVQ R12, SI
+	ADDQ R10, DI
+	ADDQ R10, R8
+	ADDQ R10, R9
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+TEXT ·residualAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), DI
+	MOVQ b+8(FP), BX
+	MOVQ up+16(FP), R8
+	MOVQ row+24(FP), SI
+	MOVQ down+32(FP), R9
+	MOVQ n+40(FP), CX
+	MOVQ op+48(FP), AX
+	VBROADCASTSD 0(AX), Y8   // x
+	VBROADCASTSD 8(AX), Y9   // y
+	VBROADCASTSD 16(AX), Y10 // screen
+	XORQ AX, AX
+
+cells:
+	VCVTPS2PD  4(SI)(AX*4), Y0
+	VCVTPS2PD  (SI)(AX*4), Y1
+	VCVTPS2PD  8(SI)(AX*4), Y2
+	VCVTPS2PD  (R8)(AX*4), Y3
+	VCVTPS2PD  (R9)(AX*4), Y4
+	VSUBPD     Y0, Y1, Y1
+	VSUBPD     Y0, Y2, Y2
+	VSUBPD     Y0, Y3, Y3
+	VSUBPD     Y0, Y4, Y4
+	VADDPD     Y2, Y1, Y1
+	VADDPD     Y4, Y3, Y3
+	VMULPD     Y8, Y1, Y1
+	VMULPD     Y9, Y3, Y3
+	VMULPD     Y10, Y0, Y0
+	VMOVUPD    (BX)(AX*8), Y5
+	VSUBPD     Y0, Y5, Y5
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y5, Y5
+	VCVTPD2PSY Y5, X5
+	VMOVUPS    X5, (DI)(AX*4)
+	ADDQ       $4, AX
+	CMPQ       AX, CX
+	JLT        cells
+	VZEROUPPER
+	RET
+
+TEXT ·blendAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R8
+	MOVQ c+24(FP), R9
+	MOVQ n+32(FP), CX
+	MOVQ w+40(FP), AX
+	VBROADCASTSS 0(AX), Y8
+	VBROADCASTSS 4(AX), Y9
+	VBROADCASTSS 8(AX), Y10
+	XORQ AX, AX
+
+cells:
+	VMULPS  (SI)(AX*4), Y8, Y0
+	VMULPS  (R8)(AX*4), Y9, Y1
+	VMULPS  (R9)(AX*4), Y10, Y2
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JLT     cells
+	VZEROUPPER
+	RET
+
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-28
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	VBROADCASTSS weight+24(FP), Y8
+	XORQ AX, AX
+
+cells:
+	VMULPS  (SI)(AX*4), Y8, Y0
+	VADDPS  (DI)(AX*4), Y0, Y0
+	VMOVUPS Y0, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JLT     cells
+	VZEROUPPER
+	RET
+
+TEXT ·doubleAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ w+24(FP), AX
+	VBROADCASTSS 0(AX), Y8  // near
+	VBROADCASTSS 4(AX), Y9  // centre
+	VBROADCASTSS 8(AX), Y10 // far
+	XORQ AX, AX
+
+cells:
+	VMOVUPS    (SI)(AX*4), Y0
+	VMULPS     4(SI)(AX*4), Y9, Y1
+	VMOVUPS    8(SI)(AX*4), Y2
+	VMULPS     Y8, Y0, Y3
+	VMULPS     Y8, Y2, Y4
+	VMULPS     Y10, Y0, Y0
+	VMULPS     Y10, Y2, Y2
+	VADDPS     Y1, Y3, Y3
+	VADDPS     Y1, Y4, Y4
+	VADDPS     Y2, Y3, Y3   // even cells
+	VADDPS     Y0, Y4, Y4   // odd cells
+	VUNPCKLPS  Y4, Y3, Y0
+	VUNPCKHPS  Y4, Y3, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y3
+	VMOVUPS    Y2, (DI)(AX*8)
+	VMOVUPS    Y3, 32(DI)(AX*8)
+	ADDQ       $8, AX
+	CMPQ       AX, CX
+	JLT        cells
+	VZEROUPPER
+	RET
+
+TEXT ·halveAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ w+24(FP), AX
+	VBROADCASTSS 0(AX), Y8 // outer
+	VBROADCASTSS 4(AX), Y9 // inner
+	XORQ AX, AX
+
+cells:
+	VMOVUPS (SI)(AX*8), Y0
+	VMOVUPS 8(SI)(AX*8), Y1
+	VSHUFPS $0x88, 32(SI)(AX*8), Y0, Y2 // s[0]
+	VSHUFPS $0xDD, 32(SI)(AX*8), Y0, Y3 // s[1]
+	VSHUFPS $0x88, 40(SI)(AX*8), Y1, Y4 // s[2]
+	VSHUFPS $0xDD, 40(SI)(AX*8), Y1, Y5 // s[3]
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y9, Y3, Y3
+	VADDPS  Y3, Y2, Y2
+	VPERMPD $0xD8, Y2, Y2
+	VMOVUPS Y2, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JLT     cells
+	VZEROUPPER
+	RET
+
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ e+24(FP), BX
+	VMOVUPS (BX), Y8
+	VMOVUPS 32(BX), Y9
+	XORQ AX, AX
+
+cells:
+	VMOVUPS (SI)(AX*4), Y0
+	VMINPS  Y0, Y8, Y8
+	VMAXPS  Y0, Y9, Y9
+	VADDPS  (DI)(AX*4), Y0, Y0
+	VMOVUPS Y0, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JLT     cells
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VZEROUPPER
+	RET

@@ -1,0 +1,48 @@
+package multigrid
+
+import "image"
+
+// patch holds the values of a rectangle of cells, by rows.
+type patch struct {
+	rect   image.Rectangle
+	stride int
+	values []float32
+}
+
+// patchOver lays a patch with no padding over values.
+func patchOver(r image.Rectangle, values []float32) patch {
+	return patch{r, r.Dx(), values[:r.Dx()*r.Dy()]}
+}
+
+func (p patch) offset(x, y int) int { return (y-p.rect.Min.Y)*p.stride + x - p.rect.Min.X }
+
+// run is n cells of a row.
+func (p patch) run(x, y, n int) []float32 { return p.values[p.offset(x, y):][:n] }
+
+func (p patch) row(y int) []float32 { return p.run(p.rect.Min.X, y, p.rect.Dx()) }
+
+// paste copies the cells of a piece that src holds to their places in p.
+func (p patch) paste(from piece, src patch) {
+	r := from.cells.Intersect(src.rect)
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		values := src.run(r.Min.X, y, r.Dx())
+		at := p.offset(from.place(r.Min.X, y))
+		if from.step.X > 0 {
+			copy(p.values[at:], values)
+			continue
+		}
+		for i, v := range values {
+			p.values[at-i] = v
+		}
+	}
+}
+
+// copyFrom copies the cells that p and src have in common.
+func (p patch) copyFrom(src patch) { p.paste(piece{cells: p.rect, step: image.Pt(1, 1)}, src) }
+
+// load fills a window of p, which may reach beyond the grid, from src.
+func (p patch) load(g Grid, window image.Rectangle, src patch) {
+	for from := range g.pieces(window) {
+		p.paste(from, src)
+	}
+}

@@ -1,0 +1,180 @@
+package multigrid
+
+import (
+	"fmt"
+	"image"
+	"runtime"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/memo"
+)
+
+// Refinement describes an unscreened problem with a sparse right-hand side, solved on a coarse level.
+type Refinement struct {
+	Grid Grid
+	// Level is the level that was solved, and Stored copies a rectangle of its solution to dst, by rows.
+	Level  int
+	Stored func(r image.Rectangle, dst []float32) error
+	// Parts returns, in a fixed order, the parts of the right-hand side that may have
+	// points in a rectangle of a level. Each must be restricted to Level-1 or beyond.
+	Parts func(level int, r image.Rectangle) ([]*Sparse, error)
+	// Precise doubles the smoothing; see [Sparse.RefinementError].
+	Precise bool
+	// Width is that of the area which is read by rows, if that is over 8192 cells. It sizes the cache.
+	Width int
+}
+
+// Refiner computes any part of the levels that are finer than the stored one, on demand.
+// A block is interpolated from the level above, and smoothed if the right-hand side is not
+// zero near it. Recent coarse blocks are kept, so reading neighbours in turn is cheapest.
+//
+// It is safe for concurrent use, and a cell's value does not depend on what else is read.
+type Refiner struct {
+	Refinement
+	levels []refinedLevel
+	blocks *memo.Cache[blockKey, patch]
+}
+
+type refinedLevel struct {
+	grid     Grid
+	steps    []stepWeights
+	transfer transfer
+}
+
+type blockKey struct {
+	level int
+	at    image.Point
+}
+
+// NewRefiner returns a Refiner that has computed nothing yet.
+func NewRefiner(p Refinement) *Refiner {
+	r := &Refiner{Refinement: p}
+	smoothing := quickSchedule
+	if p.Precise {
+		smoothing = preciseSchedule
+	}
+	for l := range p.Level + 1 {
+		g := p.Grid.Coarsen(l)
+		r.levels = append(r.levels, refinedLevel{g, smoothing.steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
+	}
+	// A few rows of blocks on each coarse level, and each thread's way down.
+	r.blocks = memo.New(4*max(p.Width, 8192)/BlockSize+4*p.Level*(2+runtime.GOMAXPROCS(0)), r.newBlock)
+	return r
+}
+
+// Read fills dst, by rows, with a rectangle of one level of the solution. Rectangles
+// that are made of whole blocks (see [BlockSize]) waste no work.
+func (r *Refiner) Read(level int, area image.Rectangle, dst []float32) error {
+	if level < 0 || level > r.Level || !area.In(r.levels[level].grid.Bounds()) {
+		return fmt.Errorf("multigrid: %v of level %d is outside the solution", area, level)
+	}
+	switch {
+	case area.Empty():
+		return nil
+	case level == r.Level:
+		return r.Stored(area, dst)
+	case level > 0:
+		return r.load(patchOver(area, dst), level)
+	}
+	for at := range blocksOver(area) {
+		if err := r.refine(patchOver(area, dst), blockKey{0, at}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load fills dst, which may reach beyond the grid, from the cached blocks of a level.
+func (r *Refiner) load(dst patch, level int) error {
+	for from := range r.levels[level].grid.pieces(dst.rect) {
+		for at := range blocksOver(from.cells) {
+			block, err := r.blocks.Get(blockKey{level, at})
+			if err != nil {
+				return err
+			}
+			dst.paste(from, block)
+		}
+	}
+	return nil
+}
+
+func (r *Refiner) newBlock(key blockKey) (patch, error) {
+	area := blockRect(key.at).Intersect(r.levels[key.level].grid.Bounds())
+	block := patchOver(area, make([]float32, area.Dx()*area.Dy()))
+	if key.level == r.Level {
+		return block, r.Stored(area, block.values)
+	}
+	return block, r.refine(block, key)
+}
+
+// refine computes a block, and copies the part of it that dst covers.
+func (r *Refiner) refine(dst patch, key blockKey) error {
+	l := &r.levels[key.level]
+	block := blockRect(key.at).Intersect(l.grid.Bounds())
+	w := borrowWorkspace()
+	defer workspaces.Put(w)
+	w.centre(block)
+
+	var steps []stepWeights
+	found := func() {
+		if steps == nil {
+			steps = l.steps
+			clear(w.rhs.values)
+		}
+	}
+	for from := range l.grid.pieces(block.Inset(-len(l.steps))) {
+		parts, err := r.Parts(key.level, from.cells)
+		if err != nil {
+			return err
+		}
+		for _, part := range parts {
+			part.levels[key.level].addTo(w.rhs, from, found)
+		}
+	}
+
+	window := windowAround(block, len(steps))
+	coarse := patchOver(l.transfer.under(window), w.coarse)
+	if err := r.load(coarse, key.level+1); err != nil {
+		return err
+	}
+	if steps == nil && window.In(dst.rect) {
+		l.transfer.prolong(dst, window, coarse, w)
+		return nil
+	}
+	l.transfer.prolong(w.u, window, coarse, w)
+	dst.copyFrom(w.smooth(block, steps))
+	return nil
+}
+
+// StoredLevel is the usual finest level to store when the given number of g's cells are
+// wanted: the first that is small beside them, and never above 64 Mi cells.
+func (g Grid) StoredLevel(wanted int) int {
+	level := 0
+	for g.Coarsen(level).cells() > min(max(wanted/4096, 1<<18), 1<<26) {
+		level++
+	}
+	return level
+}
+
+// RefinementError estimates, from above, the largest error that a [Refiner] adds to a solution
+// that is stored on the given level, without and with Refinement.Precise. The factors are
+// empirical, for right-hand sides that come from jumps along curves.
+func (s *Sparse) RefinementError(stored int) (quick, precise float64) {
+	if stored == 0 {
+		return 0, 0
+	}
+	peaks := make([]float64, len(s.levels))
+	sums := borrowTally()
+	defer tallies.Put(sums)
+	for l, level := range s.levels {
+		for _, points := range level {
+			for _, p := range points {
+				sums.add(int(p.X%BlockSize), int(p.Y%BlockSize), p.Value)
+			}
+			sums.drain(func(_, _ int, v float32) { peaks[l] = max(peaks[l], float64(max(v, -v))) })
+		}
+	}
+	// Sharp peaks fade as they are restricted, and leave less error than long seams do.
+	broad := slices.Max(peaks[min(2, len(peaks)-1):])
+	return 0.004*peaks[0] + 0.03*broad, 0.0003*peaks[0] + 0.008*broad
+}
