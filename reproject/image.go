@@ -19,14 +19,6 @@ type Raster interface {
 	ReadRect(window image.Rectangle, pixels []float32) error
 }
 
-// SparseRaster is a Raster that is kept in square chunks, most of which may be absent.
-type SparseRaster interface {
-	Raster
-	ChunkSize() int
-	// Blank reports that an aligned square of 4^n chunks holds no data.
-	Blank(square image.Rectangle) bool
-}
-
 // Projection places pixels on the sphere. Both methods fill their second argument, with NaN for a
 // point that has no counterpart, and may be called from any goroutine.
 type Projection interface {

@@ -1,0 +1,220 @@
+package reproject
+
+import (
+	"image"
+	"math"
+
+	"github.com/terasweep/terasweep/toast"
+)
+
+// lattice says where the samples of a view fall in one layer. It is a quadtree whose leaves are
+// small enough to be linear on each of their two triangles.
+type lattice struct {
+	nodes []node // the root comes first
+}
+
+type node struct {
+	children int32 // the index of the first of four, or 0
+	leaf     *leaf // nil if it has children, or lies outside the layer
+}
+
+// visit calls found for each leaf that overlaps area, under the node with the given square.
+func (t *lattice) visit(index int32, corner image.Point, size int, area image.Rectangle, found func(*leaf, image.Rectangle)) {
+	part := image.Rect(corner.X, corner.Y, corner.X+size, corner.Y+size).Intersect(area)
+	switch n := t.nodes[index]; {
+	case part.Empty():
+	case n.leaf != nil:
+		found(n.leaf, part)
+	case n.children != 0:
+		for i := range 4 {
+			t.visit(n.children+int32(i), corner.Add(image.Pt(i%2, i/2).Mul(size/2)), size/2, area, found)
+		}
+	}
+}
+
+// square is a node that is still to be judged.
+type square struct {
+	index  int32
+	corner image.Point
+	size   int
+	cell   toast.Cell
+	at     [4]Point // where the cell's corners fall, in the order of Tile.Children
+}
+
+// The nine points of a square, by rows, are its corners and these five.
+var (
+	midpoints     = [5]int{1, 3, 4, 5, 7}
+	childCorners  = [4][4]int{{0, 1, 3, 4}, {1, 2, 4, 5}, {3, 4, 6, 7}, {4, 5, 7, 8}}
+	squareCorners = [4]int{0, 2, 6, 8}
+)
+
+const (
+	// largestSquare bounds distortion that the midpoints happen not to show.
+	largestSquare = 128
+	// largestSpan, in layer pixels, keeps windows small and fixed-point positions in range.
+	largestSpan = 512
+	// smallestLost is the size at which a square is given up if none of its points is in the projection.
+	smallestLost = 8
+)
+
+// latticeBuilder refines breadth first, so that the projections are called on whole batches.
+type latticeBuilder struct {
+	view       *View
+	layer      *layer
+	projection Projection
+	tree       lattice
+	tolerance  float64 // in layer pixels, at the midpoints of a square
+	largest    int
+}
+
+func buildLattice(v *View, l *layer) (*lattice, error) {
+	m, release, err := l.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	// A square that passes is still split once more, which halves the error at a kink and quarters it elsewhere.
+	b := latticeBuilder{view: v, layer: l, projection: m.Projection, tree: lattice{make([]node, 1, 32)},
+		tolerance: 0.06 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
+	// A cubic error is 0 at midpoints, and grows with the square's angle.
+	for b.largest > 2 && math.Pow(float64(b.largest)*l.sampleAngle, 3) > 0.5*min(l.sampleAngle, l.pixelAngle()) {
+		b.largest /= 2
+	}
+
+	root := square{size: v.size * l.samples, cell: v.cell}
+	sky := []toast.Vec{v.cell.TopLeft, v.cell.TopRight, v.cell.BottomLeft, v.cell.BottomRight}
+	if v.flat != nil {
+		v.flat.ToSky(b.appendFlatPoints(nil, root, squareCorners[:]), sky)
+	}
+	copy(root.at[:], b.locate(sky))
+	for squares := []square{root}; len(squares) > 0; {
+		squares = b.refine(squares)
+	}
+	return &b.tree, nil
+}
+
+func (b *latticeBuilder) locate(sky []toast.Vec) []Point {
+	points := make([]Point, len(sky))
+	b.projection.ToPixels(sky, points)
+	for i, p := range points {
+		points[i] = b.layer.fromSource(p)
+	}
+	return points
+}
+
+// appendFlatPoints gives some of a square's nine points as positions in a flat view's image.
+func (b *latticeBuilder) appendFlatPoints(points []Point, s square, which []int) []Point {
+	for _, i := range which {
+		x, y := float64(s.corner.X)+float64(i%3*s.size)/2, float64(s.corner.Y)+float64(i/3*s.size)/2
+		scale := 1 / float64(b.layer.samples)
+		points = append(points, Point{float64(b.view.corner.X) + x*scale - 0.5, float64(b.view.corner.Y) + y*scale - 0.5})
+	}
+	return points
+}
+
+// refine judges squares of one size, and returns those of the next that are still open.
+func (b *latticeBuilder) refine(squares []square) (next []square) {
+	sky, cells := make([]toast.Vec, 5*len(squares)), make([][4]toast.Cell, len(squares))
+	var flatPoints []Point
+	for i, s := range squares {
+		if b.view.flat != nil {
+			flatPoints = b.appendFlatPoints(flatPoints, s, midpoints[:])
+			continue
+		}
+		cells[i] = s.cell.Children()
+		first, last := &cells[i][0], &cells[i][3]
+		copy(sky[5*i:], []toast.Vec{first.TopRight, first.BottomLeft, first.BottomRight, last.TopRight, last.BottomLeft})
+	}
+	if b.view.flat != nil {
+		b.view.flat.ToSky(flatPoints, sky)
+	}
+	located := b.locate(sky)
+
+	for i, s := range squares {
+		var nine [9]Point
+		for j, at := range squareCorners {
+			nine[at] = s.at[j]
+		}
+		for j, at := range midpoints {
+			nine[at] = located[5*i+j]
+		}
+		next = b.judge(next, s, &nine, &cells[i])
+	}
+	return next
+}
+
+func (b *latticeBuilder) judge(next []square, s square, nine *[9]Point, cells *[4]toast.Cell) []square {
+	if s.size == 1 {
+		b.setLeaf(s, [4]Point{nine[4], nine[4], nine[4], nine[4]})
+		return next
+	}
+	lo, hi, lost := extent(nine[:])
+	bend := bendOf(nine, s.cell.Rising)
+	if lost == len(nine) && s.size <= smallestLost || lost == 0 && s.size <= b.largest && b.outside(lo, hi, 4*bend) {
+		return next
+	}
+	linear := lost == 0 && bend <= b.tolerance && s.size <= b.largest && max(hi.X-lo.X, hi.Y-lo.Y) <= largestSpan
+
+	first := int32(len(b.tree.nodes))
+	b.tree.nodes[s.index].children = first
+	b.tree.nodes = append(b.tree.nodes, make([]node, 4)...)
+	for i, corners := range childCorners {
+		child := square{index: first + int32(i), corner: s.corner.Add(image.Pt(i%2, i/2).Mul(s.size / 2)), size: s.size / 2, cell: cells[i]}
+		for j, at := range corners {
+			child.at[j] = nine[at]
+		}
+		// Far from an image, its distortion terms can fold the sky back onto it; the footprint rules that out.
+		switch {
+		case b.view.flat == nil && !b.layer.meets(b.widened(capAround(child.cell))):
+		case linear:
+			b.setLeaf(child, child.at)
+		default:
+			next = append(next, child)
+		}
+	}
+	return next
+}
+
+// widened allows for the pixels of a halved layer, which reach past the edge of its source.
+func (b *latticeBuilder) widened(c Cap) Cap {
+	c.Chord += b.layer.pixelAngle()
+	return c
+}
+
+func (b *latticeBuilder) setLeaf(s square, at [4]Point) {
+	if lo, hi, lost := extent(at[:]); lost == 0 && !b.outside(lo, hi, 0) {
+		b.tree.nodes[s.index].leaf = newLeaf(s.corner, s.size, at, s.cell.Rising)
+	}
+}
+
+func (b *latticeBuilder) outside(lo, hi Point, margin float64) bool {
+	size := b.layer.bounds.Max
+	return hi.X+margin < -1 || hi.Y+margin < -1 || lo.X-margin > float64(size.X) || lo.Y-margin > float64(size.Y)
+}
+
+// extent bounds the points, and counts those that are not in the projection.
+func extent(points []Point) (lo, hi Point, lost int) {
+	lo, hi = points[0], points[0]
+	for _, p := range points {
+		if !(math.Abs(p.X)+math.Abs(p.Y) < 1e12) {
+			lost++
+		}
+		lo, hi = Point{min(lo.X, p.X), min(lo.Y, p.Y)}, Point{max(hi.X, p.X), max(hi.Y, p.Y)}
+	}
+	return lo, hi, lost
+}
+
+// bendOf is how far the five midpoints lie from the middles of their sides and of the diagonal.
+func bendOf(nine *[9]Point, rising bool) float64 {
+	lines := [5][3]int{{0, 1, 2}, {0, 3, 6}, {2, 5, 8}, {6, 7, 8}, {0, 4, 8}}
+	if rising {
+		lines[4] = [3]int{6, 4, 2}
+	}
+	worst := 0.0
+	for _, line := range lines {
+		a, mid, b := nine[line[0]], nine[line[1]], nine[line[2]]
+		dx, dy := (a.X+b.X)/2-mid.X, (a.Y+b.Y)/2-mid.Y
+		worst = max(worst, dx*dx+dy*dy)
+	}
+	return math.Sqrt(worst)
+}

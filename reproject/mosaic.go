@@ -1,0 +1,93 @@
+package reproject
+
+import "image"
+
+// Source is an image that is opened only while it is needed.
+type Source struct {
+	Footprint
+	Channels int
+	// Fallback makes it lose every pixel at which a source that is not one has data.
+	Fallback bool
+	// ChunkSize, if not 0, is the side of the aligned squares in which it is best read.
+	ChunkSize int
+	// Blank, if not nil, reports that a window holds no data, and so need not be read.
+	Blank func(window image.Rectangle) bool
+	// Open may be called often and from several goroutines. The image must last until release is called.
+	Open func() (m Image, release func(), err error)
+}
+
+// Mosaic is a set of sources, prepared for one output resolution. It is safe for concurrent use.
+type Mosaic struct {
+	layers   []layer
+	channels int
+	cache    *blockCache
+}
+
+// NewMosaic prepares sources for output pixels whose side is pixelAngle radians. It keeps about
+// cacheBytes of their pixels in memory.
+func NewMosaic(sources []Source, pixelAngle float64, cacheBytes int) *Mosaic {
+	m := &Mosaic{layers: make([]layer, len(sources)), channels: 1, cache: newBlockCache(cacheBytes)}
+	for i := range sources {
+		m.layers[i] = newLayer(&sources[i], pixelAngle)
+		m.channels = max(m.channels, sources[i].Channels)
+	}
+	return m
+}
+
+// Channels is 3 if any source has colour, and otherwise 1.
+func (m *Mosaic) Channels() int { return m.channels }
+
+// coarsest is how many of a layer's pixels may lie between samples before stars start to fall through.
+const coarsest = 1.2
+
+// layer is a source, halved as often as the output resolution calls for.
+type layer struct {
+	*Source
+	halvings int
+	bounds   image.Rectangle // after halving
+	// samples is how many are averaged across each side of an output pixel: 1 or 2.
+	samples     int
+	sampleAngle float64
+	// weight turns a distance from the edge into a claim on a pixel. Finer images claim more.
+	weight float32
+}
+
+func newLayer(s *Source, pixelAngle float64) layer {
+	l := layer{Source: s, bounds: image.Rect(0, 0, s.Width, s.Height), samples: 1, weight: float32(1 / s.PixelAngle)}
+	if pixelAngle > coarsest*s.PixelAngle {
+		l.samples = 2
+	}
+	l.sampleAngle = pixelAngle / float64(l.samples)
+	for l.sampleAngle > coarsest*l.pixelAngle() {
+		l.halvings++
+		l.bounds.Max = l.bounds.Max.Add(image.Pt(1, 1)).Div(2)
+		l.weight *= 2
+	}
+	if s.Fallback {
+		l.weight *= 1e-20
+	}
+	return l
+}
+
+func (l *layer) pixelAngle() float64 { return l.PixelAngle * float64(int(1)<<l.halvings) }
+
+// fromSource converts a position in the source to one in the layer.
+func (l *layer) fromSource(p Point) Point {
+	scale := 1 / float64(int(1)<<l.halvings)
+	return Point{(p.X+0.5)*scale - 0.5, (p.Y+0.5)*scale - 0.5}
+}
+
+// inset is the distance of a position from the nearer edge, along each axis, and never quite 0.
+func (l *layer) inset(x, y float32) (dx, dy float32) {
+	const least = 1.0 / 64
+	width, height := float32(l.bounds.Dx()), float32(l.bounds.Dy())
+	dx = max(min(x+0.5, width-0.5-x), least)
+	if l.Wraps {
+		dx = width / 2
+	}
+	return dx, max(min(y+0.5, height-0.5-y), least)
+}
+
+// claim grows with both insets. Taking only the smaller would leave frames that lie side by side tied
+// over whole areas.
+func (l *layer) claim(dx, dy float32) float32 { return float32(dx*dy) / (dx + dy) * l.weight }

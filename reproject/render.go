@@ -1,0 +1,195 @@
+package reproject
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/planes"
+)
+
+// Renderer draws views of a mosaic. It holds buffers, so use one for each goroutine.
+type Renderer struct {
+	mosaic  *Mosaic
+	sampler sampler
+	rivals  []rival
+	best    [patchSize * patchSize]float32 // the winning claim so far, or -1
+	pixels  [3 * patchSize * patchSize]float32
+	claims  [patchSize * patchSize]float32
+}
+
+// rival is a source that has pieces in the patch being drawn.
+type rival struct {
+	cover
+	least, most float32
+}
+
+// NewRenderer returns a renderer of the mosaic.
+func (m *Mosaic) NewRenderer() *Renderer {
+	r := &Renderer{mosaic: m}
+	r.sampler.windows.cache = m.cache
+	return r
+}
+
+// Draw fills an area of the view on the canvas, and leaves the rest as it is. Each pixel comes from
+// the source in which it lies deepest, with an advantage for finer ones; ties go to the first.
+func (r *Renderer) Draw(v *View, area image.Rectangle, canvas Canvas) error {
+	defer r.sampler.windows.releaseAll()
+	for y := area.Min.Y; y < area.Max.Y; y += patchSize {
+		for x := area.Min.X; x < area.Max.X; x += patchSize {
+			if err := r.drawPatch(v, image.Rect(x, y, x+patchSize, y+patchSize).Intersect(area), canvas); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Probe is a question about one source at one pixel of a view, whether or not it wins there.
+type Probe struct {
+	Source int
+	At     image.Point
+	Value  [3]float32 // the answer, in every channel; NaN if the source has no data there
+}
+
+// Sample answers the probes.
+func (r *Renderer) Sample(v *View, probes []Probe) error {
+	defer r.sampler.windows.releaseAll()
+	var c cover
+	for i := range probes {
+		p := &probes[i]
+		p.Value = [3]float32{planes.NaN, planes.NaN, planes.NaN}
+		candidate, known := slices.BinarySearch(v.candidates, p.Source)
+		if !known {
+			continue
+		}
+		pixel := image.Rectangle{p.At, p.At.Add(image.Pt(1, 1))}
+		err := r.find(&c, v, candidate, pixel)
+		if err == nil && len(c.pieces) > 0 {
+			_, err = r.drawLayer(&c, pixel, surface{pixels: p.Value[:], stride: 1, plane: 1})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Renderer) find(c *cover, v *View, candidate int, area image.Rectangle) (err error) {
+	c.source = v.candidates[candidate]
+	c.layer = &r.mosaic.layers[c.source]
+	if v.lattices[candidate] == nil {
+		if v.lattices[candidate], err = buildLattice(v, c.layer); err != nil {
+			return err
+		}
+	}
+	c.find(v.lattices[candidate], v.size, area)
+	return nil
+}
+
+// findRivals lists the sources in a patch, the strongest first.
+func (r *Renderer) findRivals(v *View, area image.Rectangle) ([]rival, error) {
+	n := 0
+	for candidate := range v.candidates {
+		if n == len(r.rivals) {
+			r.rivals = append(r.rivals, rival{})
+		}
+		next := &r.rivals[n]
+		if err := r.find(&next.cover, v, candidate, area); err != nil {
+			return nil, err
+		}
+		if len(next.pieces) > 0 {
+			next.least, next.most = next.claims()
+			n++
+		}
+	}
+	slices.SortFunc(r.rivals[:n], func(a, b rival) int { return cmp.Compare(b.most, a.most) })
+	return r.rivals[:n], nil
+}
+
+// drawLayer is sampler.draw, with grey spread over the channels of a colour mosaic.
+func (r *Renderer) drawLayer(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
+	holes, err = r.sampler.draw(c, area, dst)
+	for channel := c.layer.Channels; channel < r.mosaic.channels; channel++ {
+		for y := range area.Dy() {
+			copy(dst.pixels[channel*dst.plane+y*dst.stride:][:area.Dx()], dst.pixels[y*dst.stride:])
+		}
+	}
+	return holes, err
+}
+
+func (r *Renderer) drawPatch(v *View, area image.Rectangle, canvas Canvas) error {
+	rivals, err := r.findRivals(v, area)
+	if err != nil {
+		return err
+	}
+	size, corner := area.Size(), area.Min.Y*v.size+area.Min.X
+	out, labels := surface{pixels: canvas.Pixels[corner:], stride: v.size, plane: v.size * v.size}, canvas.Labels[corner:]
+	if len(rivals) == 0 {
+		r.clearPatch(out, labels, size)
+		return nil
+	}
+
+	best := r.best[:size.X*size.Y]
+	if first := &rivals[0]; len(rivals) == 1 || rivals[1].most < first.least {
+		holes, err := r.drawLayer(&first.cover, area, out)
+		fillRows(labels, v.size, size, uint32(first.source+1))
+		if err != nil || !holes {
+			return err
+		}
+		markHoles(out, labels, size, best)
+		rivals = rivals[1:]
+	} else {
+		r.clearPatch(out, labels, size)
+		planes.Fill(best, -1)
+	}
+
+	challenger := surface{r.pixels[:], r.claims[:], size.X, len(best)}
+	for i := range rivals {
+		if rivals[i].most < slices.Min(best) {
+			break
+		}
+		if _, err := r.drawLayer(&rivals[i].cover, area, challenger); err != nil {
+			return err
+		}
+		r.takeWon(out, labels, size, challenger, uint32(rivals[i].source+1))
+	}
+	return nil
+}
+
+func (r *Renderer) clearPatch(out surface, labels []uint32, size image.Point) {
+	fillRows(labels, out.stride, size, 0)
+	for channel := range r.mosaic.channels {
+		fillRows(out.pixels[channel*out.plane:], out.stride, size, planes.NaN)
+	}
+}
+
+// markHoles opens the no-data pixels of an outright winner to its rivals.
+func markHoles(out surface, labels []uint32, size image.Point, best []float32) {
+	planes.Fill(best, math.MaxFloat32)
+	for y := range size.Y {
+		row := out.pixels[y*out.stride:][:size.X]
+		for x := planes.FirstNaN(row); x < size.X; x++ {
+			if planes.IsNaN(row[x]) {
+				labels[y*out.stride+x], best[y*size.X+x] = 0, -1
+			}
+		}
+	}
+}
+
+func (r *Renderer) takeWon(out surface, labels []uint32, size image.Point, challenger surface, label uint32) {
+	for y := range size.Y {
+		for x := range size.X {
+			from, to := y*size.X+x, y*out.stride+x
+			claim, best := challenger.claims[from], r.best[from]
+			if claim < best || claim == best && label > labels[to] || planes.IsNaN(challenger.pixels[from]) {
+				continue
+			}
+			r.best[from], labels[to] = claim, label
+			for channel := range r.mosaic.channels {
+				out.pixels[channel*out.plane+to] = challenger.pixels[channel*challenger.plane+from]
+			}
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package reproject
+
+import (
+	"image"
+
+	"github.com/terasweep/terasweep/internal/planes"
+)
+
+// patchSize is the side of the squares in which views are drawn: small enough to stay in the first
+// level of cache, and for one source to win most of them outright.
+const patchSize = 32
+
+// surface is where samples of a rectangle go: its top left is element 0 of each slice.
+type surface struct {
+	pixels        []float32
+	claims        []float32 // nil if they are not wanted
+	stride, plane int
+}
+
+// piece is the part of a rectangle of samples that one leaf maps.
+type piece struct {
+	leaf *leaf
+	part image.Rectangle
+	x, y span
+}
+
+// cover is how a rectangle of output pixels falls on one layer.
+type cover struct {
+	source int
+	layer  *layer
+	pieces []piece
+	x, y   span // of all pieces
+	whole  bool // the pieces leave none of the rectangle out
+}
+
+func (c *cover) find(t *lattice, viewSize int, area image.Rectangle) {
+	area = image.Rectangle{area.Min.Mul(c.layer.samples), area.Max.Mul(c.layer.samples)}
+	c.pieces = c.pieces[:0]
+	missing := area.Dx() * area.Dy()
+	t.visit(0, image.Point{}, viewSize*c.layer.samples, area, func(f *leaf, part image.Rectangle) {
+		x, y := f.spans(part)
+		if len(c.pieces) == 0 {
+			c.x, c.y = x, y
+		}
+		c.x, c.y = c.x.union(x), c.y.union(y)
+		c.pieces = append(c.pieces, piece{f, part, x, y})
+		missing -= part.Dx() * part.Dy()
+	})
+	c.whole = missing == 0
+}
+
+// claims bounds the layer's claim on any pixel of the rectangle.
+func (c *cover) claims() (least, most float32) {
+	x0, x1, y0, y1 := float32(c.x.lo)/one, float32(c.x.hi)/one, float32(c.y.lo)/one, float32(c.y.hi)/one
+	left, top := c.layer.inset(x0-1, y0-1)
+	right, bottom := c.layer.inset(x1+1, y1+1)
+	middle := c.layer.bounds.Max.Sub(image.Pt(1, 1))
+	dx, dy := c.layer.inset(min(max(float32(middle.X)/2, x0-1), x1+1), min(max(float32(middle.Y)/2, y0-1), y1+1))
+	const rounding = 1e-5
+	return c.layer.claim(min(left, right), min(top, bottom)) * (1 - rounding), c.layer.claim(dx, dy) * (1 + rounding)
+}
+
+func windowAround(x, y span) image.Rectangle {
+	const bits = planes.FractionBits
+	return image.Rect(int(x.lo>>bits), int(y.lo>>bits), int(x.hi>>bits)+2, int(y.hi>>bits)+2)
+}
+
+// sampler draws one layer at a time.
+type sampler struct {
+	windows    windowReader
+	xs, ys     [2 * patchSize]int32
+	finePixels [3 * 4 * patchSize * patchSize]float32
+	fineClaims [4 * patchSize * patchSize]float32
+}
+
+// draw fills the layer's channels of dst for a rectangle of at most a patch. It reports false only
+// if no pixel is no-data.
+func (s *sampler) draw(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
+	if c.layer.samples == 1 {
+		return s.drawSamples(c, area, dst)
+	}
+	fine := surface{pixels: s.finePixels[:], stride: 2 * area.Dx(), plane: 4 * area.Dx() * area.Dy()}
+	if dst.claims != nil {
+		fine.claims = s.fineClaims[:]
+	}
+	holes, err = s.drawSamples(c, image.Rectangle{area.Min.Mul(2), area.Max.Mul(2)}, fine)
+	for channel := range c.layer.Channels {
+		halve(dst.pixels[channel*dst.plane:], dst.stride, fine.pixels[channel*fine.plane:], area.Size().Mul(2))
+	}
+	if dst.claims != nil {
+		halve(dst.claims, dst.stride, fine.claims, area.Size().Mul(2))
+	}
+	return holes, err
+}
+
+func (s *sampler) drawSamples(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
+	if holes = !c.whole; holes {
+		for channel := range c.layer.Channels {
+			fillRows(dst.pixels[channel*dst.plane:], dst.stride, area.Size(), planes.NaN)
+		}
+		if dst.claims != nil {
+			fillRows(dst.claims, dst.stride, area.Size(), planes.NaN)
+		}
+	}
+	// At a map's cut or pole the pieces lie far apart, and each takes a window of its own.
+	const largestShared = 16 * patchSize * patchSize
+	shared := windowAround(c.x, c.y)
+	if shared.Dx() > largestSpan || shared.Dx()*shared.Dy() > largestShared {
+		shared = image.Rectangle{}
+	}
+	var w window
+	for _, p := range c.pieces {
+		if needed := windowAround(p.x, p.y); !needed.In(w.area) {
+			if w, err = s.windows.read(c.layer, needed.Union(shared)); err != nil {
+				return false, err
+			}
+		}
+		corner := p.part.Min.Sub(area.Min)
+		holes = s.drawPiece(c.layer, p, &w, dst, corner.Y*dst.stride+corner.X) || holes
+	}
+	return holes, nil
+}
+
+func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (holes bool) {
+	n, stride, plane := p.part.Dx(), w.area.Dx(), w.area.Dx()*w.area.Dy()
+	xs, ys := s.xs[:n], s.ys[:n]
+	for y := p.part.Min.Y; y < p.part.Max.Y; y, at = y+1, at+dst.stride {
+		p.leaf.row(xs, ys, image.Pt(p.part.Min.X, y), w.area.Min)
+		for channel := range l.Channels {
+			row, from := dst.pixels[channel*dst.plane+at:][:n], w.pixels[channel*plane:]
+			planes.Blend(row, from, stride, xs, ys)
+			if !w.holes {
+				continue
+			}
+			for i := planes.FirstNaN(row); i < n; i++ {
+				if planes.IsNaN(row[i]) {
+					row[i], holes = w.blendNearHole(from, xs[i], ys[i]), true
+				}
+			}
+		}
+		if dst.claims != nil {
+			x0, y0 := int64(w.area.Min.X)*one, int64(w.area.Min.Y)*one
+			for i := range xs {
+				dst.claims[at+i] = l.claim(l.inset(float32(x0+int64(xs[i]))/one, float32(y0+int64(ys[i]))/one))
+			}
+		}
+	}
+	return holes
+}
+
+func fillRows[T any](dst []T, stride int, size image.Point, value T) {
+	first := dst[:size.X]
+	planes.Fill(first, value)
+	for y := 1; y < size.Y; y++ {
+		copy(dst[y*stride:], first)
+	}
+}
