@@ -4,7 +4,7 @@ INSTALLED := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BIN := $(CURDIR)/bin/terasweep
 export GOFLAGS += -trimpath
 
-.PHONY: build test test-long test-setup lint api demo bench install uninstall deb clean
+.PHONY: build test test-long test-container test-mpich test-setup lint api demo bench install uninstall deb clean
 
 build:
 	@scripts/setup.sh build
@@ -20,6 +20,13 @@ test: test-setup
 
 test-long: test-setup
 	TERASWEEP_BIN="$(BIN)" TERASWEEP_LONG=1 scripts/go.sh test -count=1 -timeout 3h $(TESTFLAGS) ./...
+
+test-container:
+	scripts/test-container.sh
+
+test-mpich:
+	@scripts/setup.sh build
+	scripts/test-mpich.sh
 
 lint:
 	@scripts/setup.sh build test

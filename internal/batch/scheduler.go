@@ -86,16 +86,24 @@ func (s Scheduler) Check() error {
 	return nil
 }
 
+// LogIn returns the options for [Scheduler.Submit] that put a job's log in a folder.
+func (s Scheduler) LogIn(dir string) []string {
+	if s == Slurm {
+		return []string{"--output=" + strings.ReplaceAll(dir, "%", "%%") + "/%j.log"}
+	}
+	return []string{"-o", dir + "/"}
+}
+
 // Submit queues a script, to start in the current folder, and returns its job id.
-func (s Scheduler) Submit(ctx context.Context, script string) (string, error) {
+// The options override those in the script's header.
+func (s Scheduler) Submit(ctx context.Context, script string, options ...string) (string, error) {
 	if err := s.Check(); err != nil {
 		return "", err
 	}
-	var args []string
 	if s == Slurm {
-		args = []string{"--parsable"}
+		options = append([]string{"--parsable"}, options...)
 	}
-	lines, err := run(ctx, script, s.submitCommand(), args...)
+	lines, err := run(ctx, script, s.submitCommand(), options...)
 	if err != nil {
 		return "", err
 	}
