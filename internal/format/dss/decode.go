@@ -1,6 +1,9 @@
 package dss
 
-import "errors"
+import (
+	"errors"
+	"math/bits"
+)
 
 // A decoder turns streams into pixels and keeps its buffers between them. It
 // serves one goroutine.
@@ -15,6 +18,7 @@ type decoder struct {
 
 	nodes, children []node
 	coefficients    []int32
+	ranks           [256][8]uint8 // for each bit of a byte, how many lower bits are set
 	transform       inverse
 }
 
@@ -45,6 +49,11 @@ func newDecoder() *decoder {
 		for suffix := range uint8(1) << free {
 			entry := &d.prefix[code.bits<<free|suffix]
 			entry.nybble, entry.length = uint8(nybble), code.length
+		}
+	}
+	for mask := range d.ranks {
+		for bit := range d.ranks[mask] {
+			d.ranks[mask][bit] = uint8(bits.OnesCount(uint(mask & (1<<bit - 1))))
 		}
 	}
 	return d
@@ -211,9 +220,8 @@ func expand(children, parents []node, width, height int) []node {
 func (d *decoder) unpackRow(row []int32, i, y int) {
 	width, shift := halve(len(row), 1), uint(y&1)*32
 	blocks := d.low[i][y/2*width:][:width]
-	for x, block := range blocks[:len(row)/2] {
-		pair := row[2*x : 2*x+2 : 2*x+2]
-		block >>= shift
+	for x := unpackVector(row, blocks, y&1) / 2; x < len(row)/2; x++ {
+		pair, block := row[2*x:2*x+2:2*x+2], blocks[x]>>shift
 		pair[0], pair[1] = int32(uint16(block)), int32(uint32(block)>>16)
 	}
 	if len(row)%2 == 1 {
@@ -235,7 +243,7 @@ func (d *decoder) unpackRow(row []int32, i, y int) {
 // readSigns gives each magnitude but zero its sign, and undoes the scaling.
 // It does not branch, because the signs of noise cannot be predicted.
 func (d *decoder) readSigns(row []int32, scale int32) {
-	for len(row) > 0 {
+	for row = row[d.signsVector(row, scale):]; len(row) > 0; {
 		word, used := int64(d.in.peek()), uint32(0)
 		batch := row[:min(len(row), peekBits)]
 		for i, magnitude := range batch {

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terasweep/terasweep/internal/simd"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -155,14 +156,22 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 	}
 }
 
+// FuzzDecode also holds the assembly and its Go twin to the same answer, on garbage too.
 func FuzzDecode(f *testing.F) {
 	for _, scale := range []int32{1, 500} {
 		f.Add(bytes.Clone(new(encoder).encode(starField(1, 21, 18, 3000, 100), 21, 18, scale)))
+		f.Add(bytes.Clone(new(encoder).encode(starField(2, 70, 9, -20, 100), 70, 9, scale)))
 	}
-	d := newDecoder()
+	d, twin := newDecoder(), newDecoder()
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		if pixels, width, height, err := d.decode(stream); err == nil && len(pixels) != width*height {
+		pixels, width, height, err := d.decode(stream)
+		if err == nil && len(pixels) != width*height {
 			t.Fatalf("%d pixels for %d x %d", len(pixels), width, height)
+		}
+		defer func(was bool) { simd.Enabled = was }(simd.Enabled)
+		simd.Enabled = false
+		if same, _, _, twinErr := twin.decode(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
+			t.Fatalf("the twins differ; errors %v and %v", err, twinErr)
 		}
 	})
 }

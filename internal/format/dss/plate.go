@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 const (
@@ -35,7 +37,7 @@ type Plate struct {
 
 	path     string
 	tileSize image.Point
-	columns  int
+	tiling   Tiling
 	cache    *Cache
 }
 
@@ -43,13 +45,38 @@ type Plate struct {
 // tiles decode shows only when they are read.
 func Open(path string, cache *Cache) (*Plate, error) {
 	p := &Plate{path: path, cache: cache}
-	if err := p.open(); err != nil {
+	err := p.readHeaders()
+	if err == nil {
+		err = p.findTiles()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
 }
 
-func (p *Plate) open() error {
+// A Tiling is how many tiles a plate has each way.
+type Tiling struct{ Columns, Rows int }
+
+// ReadTiling reads only the header at path and the first tile.
+func ReadTiling(path string) (Tiling, error) {
+	p := &Plate{path: path}
+	if err := p.readHeaders(); err != nil {
+		return Tiling{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return p.tiling, nil
+}
+
+// Paths lists, row by row, the tiles that go with the header at path.
+func (t Tiling) Paths(header string) []string {
+	paths := make([]string, t.Columns*t.Rows)
+	for i := range paths {
+		paths[i] = tilePath(header, i%t.Columns, i/t.Columns)
+	}
+	return paths
+}
+
+func (p *Plate) readHeaders() error {
 	header, err := readCards(p.path)
 	if err != nil {
 		return cause(err)
@@ -72,17 +99,18 @@ func (p *Plate) open() error {
 		return tileError(first, corrupt(err))
 	}
 	p.tileSize = image.Pt(h.width, h.height)
-	p.columns = (p.Width + h.width - 1) / h.width
-	rows := (p.Height + h.height - 1) / h.height
-	if max(p.columns, rows) > maxTilesAcross {
+	p.tiling = Tiling{(p.Width + h.width - 1) / h.width, (p.Height + h.height - 1) / h.height}
+	if max(p.tiling.Columns, p.tiling.Rows) > maxTilesAcross {
 		return fmt.Errorf("%d x %d pixels need more than %d tiles of %d x %d a side; the header and %s do not belong together",
 			p.Width, p.Height, maxTilesAcross, h.width, h.height, filepath.Base(first))
 	}
+	return nil
+}
 
+func (p *Plate) findTiles() error {
+	p.Tiles = p.tiling.Paths(p.path)
 	var missing []error
-	for i := range rows * p.columns {
-		path := tilePath(p.path, i%p.columns, i/p.columns)
-		p.Tiles = append(p.Tiles, path)
+	for _, path := range p.Tiles {
 		if _, err := os.Stat(path); err != nil {
 			missing = append(missing, tileError(path, err))
 		}
@@ -115,7 +143,7 @@ func (p *Plate) Read(window image.Rectangle, pixels []float32) error {
 	size := p.tileSize
 	for row := window.Min.Y / size.Y; row*size.Y < window.Max.Y; row++ {
 		for column := window.Min.X / size.X; column*size.X < window.Max.X; column++ {
-			path, corner := p.Tiles[row*p.columns+column], image.Pt(column*size.X, row*size.Y)
+			path, corner := p.Tiles[row*p.tiling.Columns+column], image.Pt(column*size.X, row*size.Y)
 			area := image.Rectangle{Min: corner, Max: corner.Add(size)}.Intersect(bounds)
 			t, err := p.cache.tile(path, size.X*size.Y)
 			if err == nil && (t.width < area.Dx() || t.height < area.Dy() || t.width > size.X || t.height > size.Y) {
@@ -128,17 +156,15 @@ func (p *Plate) Read(window image.Rectangle, pixels []float32) error {
 			for y := part.Min.Y; y < part.Max.Y; y++ {
 				from := t.pixels[(y-corner.Y)*t.width+part.Min.X-corner.X:][:part.Dx()]
 				to := pixels[(y-window.Min.Y)*window.Dx()+part.Min.X-window.Min.X:][:len(from)]
-				for x, v := range from {
-					to[x] = float32(int32(v) + t.base)
-				}
+				planes.FromUint16(to, from, t.base)
 			}
 		}
 	}
 	return nil
 }
 
-// A tile holds decoded pixels less base, which lets 16 bits serve signed and
-// unsigned scans.
+// A tile holds the low 16 bits of pixels that are at least base, which serves
+// signed and unsigned scans.
 type tile struct {
 	width, height int
 	base          int32
@@ -173,18 +199,18 @@ func readTile(d *decoder, path string) (*tile, error) {
 	}
 	t.base = low
 	for i, v := range pixels {
-		t.pixels[i] = uint16(min(v-low, math.MaxUint16))
+		t.pixels[i] = uint16(min(v, low+math.MaxUint16))
 	}
 	return t, nil
 }
 
 // pack stores pixels and reports whether they all fitted.
 func (t *tile) pack(pixels []int32) bool {
-	var all int32
 	packed, base := t.pixels[:len(pixels)], t.base
-	for i, v := range pixels {
-		packed[i] = uint16(v - base)
-		all |= v - base
+	i, all := packVector(packed, pixels, base)
+	for ; i < len(pixels); i++ {
+		packed[i] = uint16(pixels[i])
+		all |= pixels[i] - base
 	}
 	return all>>16 == 0
 }

@@ -33,14 +33,11 @@ func (t *inverse) apply(coefficients []int32, width, height int) []int32 {
 			}
 			rowSums, down := sums[y*left:][:left], below[:left]
 			across, diagonal := coefficients[y*width:][left:w], below[left:w]
-			if level == 0 {
-				invertPixels(upper, lower, rowSums, down, across, diagonal)
-			} else {
-				invertSums(upper, lower, rowSums, down, across, diagonal, 1<<level, 1)
-			}
+			shift := uint(2 - min(level, 1))
+			invertSums(upper, lower, rowSums, down, across, diagonal, 1<<level, shift)
 			if w%2 == 1 {
 				var a, b [2]int32
-				invertSums(a[:], b[:], rowSums[left-1:], down[left-1:], t.zeros[:1], t.zeros, 1<<level, uint(2-min(level, 1)))
+				invertSums(a[:], b[:], rowSums[left-1:], down[left-1:], t.zeros[:1], t.zeros, 1<<level, shift)
 				upper[w-1], lower[w-1] = a[0], b[0]
 			}
 		}
@@ -64,7 +61,7 @@ func towardZero(v, step int32) int32 {
 func invertSums(upper, lower, sums, downs, across, diagonals []int32, unit int32, shift uint) {
 	sums, downs, diagonals = sums[:len(across)], downs[:len(across)], diagonals[:len(across)]
 	shift &= 31
-	for x := range across {
+	for x := invertVector(upper, lower, sums, downs, across, diagonals, unit, shift); x < len(across); x++ {
 		sum, diagonal := sums[x], diagonals[x]
 		if unit > 1 {
 			diagonal = roundTo(diagonal, unit)
@@ -80,26 +77,6 @@ func invertSums(upper, lower, sums, downs, across, diagonals []int32, unit int32
 		a, b := upper[2*x:2*x+2:2*x+2], lower[2*x:2*x+2:2*x+2]
 		a[0], a[1] = (sum-down-side+diagonal)>>shift, (sum-down+side-diagonal)>>shift
 		b[0], b[1] = (sum+down-side-diagonal)>>shift, (sum+down+side+diagonal)>>shift
-	}
-}
-
-// invertPixels is invertSums for the last level, three quarters of the work,
-// with its constants folded in.
-func invertPixels(upper, lower, sums, downs, across, diagonals []int32) {
-	sums, downs, diagonals = sums[:len(across)], downs[:len(across)], diagonals[:len(across)]
-	for x := range across {
-		sum, diagonal := sums[x], diagonals[x]
-		first := diagonal & 1
-		down := towardZero(roundTo(downs[x], 2), first)
-		side := towardZero(roundTo(across[x], 2), first)
-		second := (diagonal ^ down ^ side) & 2
-		if sum < 0 && first == 0 {
-			second = -second
-		}
-		sum += first - second
-		a, b := upper[2*x:2*x+2:2*x+2], lower[2*x:2*x+2:2*x+2]
-		a[0], a[1] = (sum-down-side+diagonal)>>2, (sum-down+side-diagonal)>>2
-		b[0], b[1] = (sum+down-side-diagonal)>>2, (sum+down+side+diagonal)>>2
 	}
 }
 
