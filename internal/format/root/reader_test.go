@@ -1,0 +1,122 @@
+package root_test
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/testkit"
+)
+
+func open(t testing.TB, path string) (storage.File, *root.File) {
+	t.Helper()
+	source, err := storage.Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { source.Close() })
+	file, err := root.Open(t.Context(), source)
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	return source, file
+}
+
+func withCounter(tree *root.Tree, b *root.Branch) []*root.Branch {
+	if i := slices.IndexFunc(tree.Branches, func(c *root.Branch) bool { return c.Name == b.Counter }); i >= 0 && b.Layout == root.Counted {
+		return []*root.Branch{b, tree.Branches[i]}
+	}
+	return []*root.Branch{b}
+}
+
+// digest hashes the lengths and values of a branch as testdata/digests.py does. It reads in three
+// ranges and in odd batches, so that both start and end inside baskets.
+func digest(t testing.TB, source storage.File, tree *root.Tree, b *root.Branch) (string, error) {
+	var lengths, values []byte
+	for part := range int64(3) {
+		r, err := root.NewReader(t.Context(), source, withCounter(tree, b), tree.Entries*part/3, tree.Entries*(part+1)/3)
+		if err != nil {
+			return "", err
+		}
+		for {
+			n, columns, err := r.Next(t.Context(), 97)
+			if err != nil {
+				return "", err
+			} else if n == 0 {
+				break
+			}
+			c := columns[0]
+			numbers := make([]float64, len(c.Raw)/c.Type.Size())
+			c.Type.Decode(numbers, c.Raw)
+			for i, v := range numbers {
+				if v != v {
+					numbers[i] = math.MaxFloat64
+				}
+			}
+			values = root.Float64.Append(values, numbers...)
+			for i := 1; i < len(c.Offsets); i++ {
+				lengths = root.Int32.Append(lengths, float64(c.Offsets[i]-c.Offsets[i-1]))
+			}
+		}
+		r.Close()
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(append(lengths, values...))), nil
+}
+
+// sameAsUproot compares every branch that uproot reads as numbers, lists of numbers or strings.
+func sameAsUproot(t *testing.T, paths ...string) {
+	var want map[string]map[string]map[string]string
+	script := "import runpy; runpy.run_path('testdata/digests.py', run_name='__main__')"
+	if err := json.Unmarshal([]byte(testkit.Python(t, script, paths...)), &want); err != nil {
+		t.Fatal(err)
+	}
+	compared := 0
+	for _, path := range paths {
+		source, file := open(t, path)
+		for name, digests := range want[path] {
+			object, err := file.Find(name)
+			if err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			tree, err := file.Tree(t.Context(), object)
+			if err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			for _, b := range tree.Branches {
+				got, err := digest(t, source, tree, b)
+				expected, known := digests[b.Name]
+				switch {
+				case b.Type == root.Unsupported && !known:
+					if err == nil || !strings.Contains(err.Error(), b.Class) {
+						t.Errorf("%s: %s of type %s gave %v", path, b.Name, b.Class, err)
+					}
+				case err != nil:
+					t.Errorf("%s: %v", path, err)
+				case got != expected:
+					t.Errorf("%s: %s (%s) differs from uproot's %q", path, b.Name, b.TypeName(), expected)
+				default:
+					compared++
+				}
+				delete(digests, b.Name)
+			}
+			if len(digests) > 0 {
+				t.Errorf("%s: not listed: %v", path, digests)
+			}
+		}
+	}
+	if t.Logf("%d branches are equal", compared); compared == 0 {
+		t.Error("nothing was compared")
+	}
+}
+
+func TestEveryBranchOfRealFilesEqualsUproot(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(testkit.Data(t, "events"), "*.root"))
+	sameAsUproot(t, paths...)
+}
