@@ -11,10 +11,9 @@ type fetched struct {
 // A cursor walks through the baskets of one branch.
 type cursor struct {
 	*Branch
-	out       *Column
-	counter   *cursor
-	isCounter bool // out.Offsets is to hold the running sum of the values
-	lead      int  // the counts in the first basket that come before the first entry
+	out     *Column
+	counter *cursor
+	lead    int // the counts in the first basket that come before the first entry
 
 	pending  []fetched
 	current  Basket
@@ -159,7 +158,7 @@ func (c *cursor) setOffsets(n int) error {
 			c.scaled = append(c.scaled, int32(len(c.scaled)*c.Width))
 		}
 		c.out.Offsets = c.scaled[:n+1]
-	case c.isCounter:
+	case c.Counts:
 		if cap(c.scaled) <= n {
 			c.scaled = make([]int32, n+1)
 		}

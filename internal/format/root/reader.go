@@ -42,7 +42,7 @@ type Reader struct {
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewReader prepares to read the entries from first up to end. The branches must include the
-// counters of those that have one.
+// counters of those that have one. The column of a counter has the Offsets of what it counts.
 func NewReader(ctx context.Context, source storage.File, branches []*Branch, first, end int64) (*Reader, error) {
 	r := &Reader{source: source, columns: make([]Column, len(branches)), next: first, end: end, windowEnd: first}
 	byName := map[string]*cursor{}
@@ -58,10 +58,9 @@ func NewReader(ctx context.Context, source storage.File, branches []*Branch, fir
 		if c.Layout != Counted {
 			continue
 		}
-		if c.counter = byName[c.Counter]; c.counter == nil || c.counter.IsList() || !c.counter.Type.IsInteger() {
+		if c.counter = byName[c.Counter]; c.counter == nil || !c.counter.Counts {
 			return nil, badf("branch %s has no usable counter %q", c.Name, c.Counter)
 		}
-		c.counter.isCounter = true
 		if len(c.pending) > 0 && c.pending[0].First < first {
 			var err error
 			if c.lead, err = r.sum(ctx, c.counter.Branch, c.pending[0].First, first); err != nil {
@@ -80,7 +79,6 @@ func (r *Reader) sum(ctx context.Context, counter *Branch, first, end int64) (to
 		return 0, err
 	}
 	defer counts.Close()
-	counts.cursors[0].isCounter = true
 	for {
 		n, columns, err := counts.Next(ctx, 1<<12)
 		if n == 0 {

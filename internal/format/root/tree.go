@@ -33,6 +33,7 @@ type Branch struct {
 	Layout      Layout
 	Width       int
 	Counter     string // of a Counted branch
+	Counts      bool   // it is the counter of some branch
 	Skip        int    // bytes in each entry before the values
 	Stride      int    // bytes in each entry of a Fixed branch
 	TableSizes  bool   // the table of a Delimited branch holds sizes, not positions
@@ -99,6 +100,13 @@ func (f *File) Tree(ctx context.Context, o Object) (*Tree, error) {
 	tree := &Tree{Path: o.Path, Title: record.title, Entries: record.entries}
 	for _, r := range d.records {
 		tree.Branches = append(tree.Branches, d.describe(r)...)
+	}
+	counters := map[string]bool{}
+	for _, b := range tree.Branches {
+		counters[b.Counter] = true
+	}
+	for _, b := range tree.Branches {
+		b.Counts = counters[b.Name] && b.Type.IsInteger() && !b.IsList()
 	}
 	return tree, nil
 }

@@ -1,0 +1,222 @@
+package columnar
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// Identity leads from each row of a set to itself.
+func (g *Graph) Identity(set *Node) *Node { return g.column(define(opIdentity, Indexes, set), set) }
+
+// Match leads from the rows of a list to those of another that must have the same lengths.
+// If it has not, Evaluate fails with the given message.
+func (g *Graph) Match(list, other *Node, message string) *Node {
+	if list == other {
+		return g.Identity(list)
+	}
+	return g.column(define(opMatch, Indexes, list, other).named(message), list)
+}
+
+// Owners leads from each row of a list to its parent.
+func (g *Graph) Owners(list *Node) *Node { return g.column(define(opParent, Indexes, list), list) }
+
+// Member leads from each row of Combinations, Product or Concat to its i'th member.
+func (g *Graph) Member(set *Node, i int) *Node {
+	return g.column(define(opMember, Indexes, set).with(i), set)
+}
+
+// Mask leads from each row of a set to itself if it meets a condition, and else to none.
+func (g *Graph) Mask(set, condition *Node) *Node {
+	return g.column(define(opMask, Indexes, g.Spread(condition, set)), set)
+}
+
+// Same tells whether two indexes lead to the same row.
+func (g *Graph) Same(a, b *Node) *Node { return g.over(define(opSame, Numbers, a, b)) }
+
+// Nth leads to the row at a position in each list: from 0, or backwards from -1.
+func (g *Graph) Nth(list, position *Node) *Node {
+	return g.column(define(opNth, Indexes, list, g.Spread(position, list.Parent)), list.Parent)
+}
+
+// ArgMin leads to the first row with the least key in each list. Missing keys are passed over.
+func (g *Graph) ArgMin(list, key *Node) *Node {
+	return g.column(define(opArgMin, Indexes, list, g.Spread(key, list)), list.Parent)
+}
+
+// Position numbers the rows of each list from 0.
+func (g *Graph) Position(list *Node) *Node { return g.column(define(opPosition, Numbers, list), list) }
+
+// Count is the length of each list.
+func (g *Graph) Count(list *Node) *Node { return g.column(define(opCount, Numbers, list), list.Parent) }
+
+// Sum adds the values in each list, in order.
+func (g *Graph) Sum(list, values *Node) *Node {
+	return g.column(define(opSum, Numbers, list, g.Spread(values, list)), list.Parent)
+}
+
+// Multiply multiplies the values in each list, in order.
+func (g *Graph) Multiply(list, values *Node) *Node {
+	return g.column(define(opMultiply, Numbers, list, g.Spread(values, list)), list.Parent)
+}
+
+// Gather is a column's value at each index. Where there is none it is that of otherwise, or
+// missing if that is nil.
+func (g *Graph) Gather(column, indexes, otherwise *Node) *Node {
+	switch {
+	case indexes.op == opIdentity:
+		return column
+	case column.op == opIdentity && otherwise == nil:
+		return indexes
+	case column.op == opGather && column.args[2] == nil && otherwise == nil:
+		// Going straight to the source lets all fields of an object share one column of indexes.
+		return g.Gather(column.args[0], g.Gather(column.args[1], indexes, nil), nil)
+	}
+	return g.column(define(opGather, column.Kind, column, indexes, otherwise), indexes.Rows)
+}
+
+func (m *Machine) gather(n *Node, r *result) {
+	source, indexes, otherwise := n.args[0], m.indexes(n.args[1]), n.args[2]
+	switch n.Kind {
+	case Numbers:
+		r.numbers = take[float64](m, len(indexes))
+		if gather(r.numbers, m.Numbers(source), indexes, math.NaN()); otherwise != nil {
+			fillGaps(r.numbers, m.Numbers(otherwise), indexes)
+		}
+	case Indexes:
+		r.indexes = take[int32](m, len(indexes))
+		if gather(r.indexes, m.indexes(source), indexes, -1); otherwise != nil {
+			fillGaps(r.indexes, m.indexes(otherwise), indexes)
+		}
+	case Vectors:
+		r.vectors = take[Vector](m, len(indexes))
+		if gather(r.vectors, m.vectorsAt(source, indexes), indexes, missingVector()); otherwise != nil {
+			fillGaps(r.vectors, m.vectors(otherwise), indexes)
+		}
+	}
+}
+
+func gather[T any](out, source []T, indexes []int32, missing T) {
+	out = out[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) < uint(len(source)) {
+			out[i] = source[index]
+		} else {
+			out[i] = missing
+		}
+	}
+}
+
+func fillGaps[T any](out, otherwise []T, indexes []int32) {
+	for i, index := range indexes {
+		if index < 0 {
+			out[i] = otherwise[i]
+		}
+	}
+}
+
+func (m *Machine) identity(n int) []int32 {
+	out := take[int32](m, n)
+	for i := range out {
+		out[i] = int32(i)
+	}
+	return out
+}
+
+// parents marks where each list starts and then sums the marks, so that no loop depends on a length.
+func (m *Machine) parents(offsets []int32) []int32 {
+	total := offsets[len(offsets)-1]
+	out := take[int32](m, int(total)+1)
+	clear(out)
+	for i, offset := range offsets {
+		out[offset] = int32(i)
+	}
+	parent := int32(0)
+	for i, mark := range out {
+		parent = max(parent, mark)
+		out[i] = parent
+	}
+	return out[:total]
+}
+
+func (m *Machine) makeIndexes(n *Node) []int32 {
+	x, y := n.args[0], n.args[1]
+	switch n.op {
+	case opMatch:
+		if !slices.Equal(m.Offsets(x), m.Offsets(y)) {
+			panic(fault{errors.New(n.name)})
+		}
+		return m.identity(m.Count(x))
+	case opIdentity:
+		return m.identity(m.Count(x))
+	case opParent:
+		return m.parents(m.Offsets(x))
+	case opMember:
+		return m.indexes(x)[n.whole*m.Count(x):][:m.Count(x)]
+	}
+	out := take[int32](m, m.Count(n.Rows))
+	switch n.op {
+	case opMask:
+		for i, v := range m.Numbers(x) {
+			out[i] = int32(i) | (bit(v > 0) - 1)
+		}
+	case opNth:
+		nth(out, m.Offsets(x), m.Numbers(y))
+	case opArgMin:
+		argMin(out, m.Offsets(x), m.Numbers(y))
+	}
+	return out
+}
+
+func nth(out, offsets []int32, positions []float64) {
+	for i, position := range positions {
+		length := float64(offsets[i+1] - offsets[i])
+		if position < 0 {
+			position += length
+		}
+		if out[i] = -1; position >= 0 && position < length {
+			out[i] = offsets[i] + int32(position)
+		}
+	}
+}
+
+func argMin(out, offsets []int32, keys []float64) {
+	for i := range out {
+		best, least := int32(-1), math.Inf(1)
+		for j := offsets[i]; j < offsets[i+1]; j++ {
+			if key := keys[j]; key < least || best < 0 && key == least {
+				best, least = j, key
+			}
+		}
+		out[i] = best
+	}
+}
+
+func (m *Machine) reduce(n *Node, out []float64) {
+	list := n.args[0]
+	offsets := m.Offsets(list)
+	switch n.op {
+	case opCount:
+		for i := range out {
+			out[i] = float64(offsets[i+1] - offsets[i])
+		}
+	case opPosition:
+		for i, parent := range m.parents(offsets) {
+			out[i] = float64(int32(i) - offsets[parent])
+		}
+	case opSum:
+		clear(out)
+		values := m.Numbers(n.args[1])
+		for i, parent := range m.parents(offsets) {
+			out[parent] += values[i]
+		}
+	case opMultiply:
+		for i := range out {
+			out[i] = 1
+		}
+		values := m.Numbers(n.args[1])
+		for i, parent := range m.parents(offsets) {
+			out[parent] *= values[i]
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"math"
+	"sort"
+)
+
+// Constant is the same number for every row of any set.
+func (g *Graph) Constant(v float64) *Node {
+	return g.column(definition{op: opConstant, bits: math.Float64bits(v)}, nil)
+}
+
+// Value returns the value of a constant.
+func (n *Node) Value() (v float64, isConstant bool) {
+	return math.Float64frombits(n.bits), n.op == opConstant
+}
+
+// Spread turns a constant into a column over rows. It leaves a column as it is.
+func (g *Graph) Spread(n, rows *Node) *Node {
+	if n.Rows != nil {
+		return n
+	}
+	return g.column(define(opSpread, Numbers, n, rows), rows)
+}
+
+// Load is a branch's values over the events, or over the Stored list that they form.
+func (g *Graph) Load(branch string, rows *Node) *Node {
+	return g.column(define(opLoad, Numbers, rows).named(branch), rows)
+}
+
+// LoadBits is Load for whole numbers of 64 bits. It keeps their bits, which Gather alone may move.
+func (g *Graph) LoadBits(branch string, rows *Node) *Node {
+	return g.column(define(opLoadBits, Numbers, rows).named(branch), rows)
+}
+
+// TextIs tells for each event whether a string branch holds text.
+func (g *Graph) TextIs(branch, text string) *Node {
+	return g.column(definition{op: opTextIs, name: branch, text: text}, g.Events)
+}
+
+// Unary applies "-", "not", "exists" or one of the Functions.
+func (g *Graph) Unary(name string, x *Node) *Node {
+	if v, ok := x.Value(); ok {
+		out := []float64{0}
+		unary(name, out, []float64{v})
+		return g.Constant(out[0])
+	}
+	return g.column(define(opUnary, Numbers, x).named(name), x.Rows)
+}
+
+// Binary applies an operator, or one of min, max, atan2, hypot, dphi, bit and default.
+func (g *Graph) Binary(name string, x, y *Node) *Node {
+	a, isConstant := x.Value()
+	if b, ok := y.Value(); ok && isConstant {
+		out := []float64{0}
+		binaryOp(name, out, []float64{a}, []float64{b})
+		return g.Constant(out[0])
+	}
+	return g.over(define(opBinary, Numbers, x, y).named(name))
+}
+
+// over makes a column over the rows of its arguments, at least one of which is not constant.
+func (g *Graph) over(d definition) *Node {
+	var rows *Node
+	for _, arg := range d.args {
+		if arg != nil && arg.Rows != nil {
+			rows = arg.Rows
+		}
+	}
+	for i, arg := range d.args {
+		if arg != nil {
+			d.args[i] = g.Spread(arg, rows)
+		}
+	}
+	return g.column(d, rows)
+}
+
+// Choose is x where the condition holds, and y elsewhere.
+func (g *Graph) Choose(condition, x, y *Node) *Node {
+	if v, ok := condition.Value(); ok && x.Rows == nil && y.Rows == nil {
+		if v > 0 {
+			return x
+		}
+		return y
+	}
+	return g.over(define(opChoose, Numbers, condition, x, y))
+}
+
+// A Table holds a value for each bin of up to four axes, with the last axis running fastest.
+type Table struct {
+	Edges  [][]float64
+	Values []float64
+}
+
+// Lookup finds columns in a table. A value outside an axis takes the nearest bin.
+func (g *Graph) Lookup(table *Table, at ...*Node) *Node {
+	d := define(opLookup, Numbers, at...)
+	d.table = table
+	return g.over(d)
+}
+
+func (m *Machine) fillNumbers(n *Node, out []float64) {
+	x, y := n.args[0], n.args[1]
+	switch n.op {
+	case opSpread:
+		v, _ := x.Value()
+		for i := range out {
+			out[i] = v
+		}
+	case opLoad, opLoadBits:
+		m.load(n, out)
+	case opTextIs:
+		c := m.columns[m.slots[n.name]]
+		for i := range out {
+			out[i] = truth(string(c.Raw[c.Offsets[m.first+i]:c.Offsets[m.first+i+1]]) == n.text)
+		}
+	case opUnary:
+		unary(n.name, out, m.Numbers(x))
+	case opBinary:
+		binaryOp(n.name, out, m.Numbers(x), m.Numbers(y))
+	case opChoose:
+		results := [2][]float64{m.Numbers(n.args[2]), m.Numbers(y)}
+		for i, condition := range m.Numbers(x) {
+			out[i] = results[bit(condition > 0)][i]
+		}
+	case opLookup:
+		m.lookup(n, out)
+	case opMeasure:
+		measure(n.name, out, m.vectors(x))
+	case opSame:
+		others := m.indexes(y)
+		for i, index := range m.indexes(x) {
+			out[i] = float64(bit(index >= 0) & bit(index == others[i]))
+		}
+	default:
+		m.reduce(n, out)
+	}
+}
+
+func (m *Machine) load(n *Node, out []float64) {
+	c, start := m.columns[m.slots[n.name]], m.first
+	if n.Rows.op == opStored {
+		start = int(c.Offsets[m.first])
+	}
+	raw := c.Raw[start*c.Type.Size():]
+	if n.op == opLoad {
+		c.Type.Decode(out, raw)
+		return
+	}
+	for i := range out {
+		out[i] = math.Float64frombits(binary.BigEndian.Uint64(raw[8*i:]))
+	}
+}
+
+func (m *Machine) lookup(n *Node, out []float64) {
+	clear(out) // first holds the cell, which a missing value turns into NaN
+	for axis, edges := range n.table.Edges {
+		inner := edges[1 : len(edges)-1]
+		for i, v := range m.Numbers(n.args[axis]) {
+			bin := sort.Search(len(inner), func(e int) bool { return v < inner[e] })
+			if out[i] = out[i]*float64(len(edges)-1) + float64(bin); math.IsNaN(v) {
+				out[i] = v
+			}
+		}
+	}
+	for i, cell := range out {
+		if !math.IsNaN(cell) {
+			out[i] = n.table.Values[int(cell)]
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package columnar
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Stored is the list that a branch, or its counter, gives to each event.
+func (g *Graph) Stored(branch string) *Node {
+	return g.set(definition{op: opStored, name: branch}, g.Events)
+}
+
+// Keep is the rows of a set that meet a condition.
+func (g *Graph) Keep(set, condition *Node) *Node {
+	return g.set(define(opKeep, Indexes, set, g.Spread(condition, set)), set.Parent)
+}
+
+// Repeat gives each row of owners' set a copy of the list that belongs to the row it points to.
+func (g *Graph) Repeat(list, owners *Node) *Node {
+	return g.set(define(opRepeat, Indexes, list, owners), owners.Rows)
+}
+
+// Sort is a list in rising order of key. Ties keep their order, and missing keys come last.
+func (g *Graph) Sort(list, key *Node) *Node {
+	return g.set(define(opSort, Indexes, list, g.Spread(key, list)), list.Parent)
+}
+
+// Single gives each row of a set a list of one.
+func (g *Graph) Single(set *Node) *Node { return g.set(define(opSingle, Indexes, set), set) }
+
+// Flatten joins the lists within each list.
+func (g *Graph) Flatten(inner *Node) *Node {
+	return g.set(define(opFlatten, Indexes, inner), inner.Parent.Parent)
+}
+
+// Combinations is every choice of k rows from each list, in lexicographic order. See Member.
+func (g *Graph) Combinations(list *Node, k int) *Node {
+	return g.set(define(opCombinations, Indexes, list).with(k), list.Parent)
+}
+
+// Product pairs each row of one list with each of another. See Member.
+func (g *Graph) Product(a, b *Node) *Node { return g.set(define(opProduct, Indexes, a, b), a.Parent) }
+
+// Concat is the rows of one list and then of another. A row has one Member, and none for the other.
+func (g *Graph) Concat(a, b *Node) *Node { return g.set(define(opConcat, Indexes, a, b), a.Parent) }
+
+func (m *Machine) makeSet(n *Node, r *result) {
+	x, y := n.args[0], n.args[1]
+	switch n.op {
+	case opEvents:
+		r.rows = m.end - m.first
+		return
+	case opStored:
+		stored := m.columns[m.slots[n.name]].Offsets[m.first : m.end+1]
+		r.offsets = take[int32](m, len(stored))
+		for i, offset := range stored {
+			r.offsets[i] = offset - stored[0]
+		}
+	case opKeep:
+		m.keep(r, m.Offsets(x), m.Numbers(y))
+		return
+	case opRepeat:
+		m.repeat(r, m.Offsets(x), m.indexes(y))
+	case opSort:
+		r.offsets, r.indexes = m.Offsets(x), m.identity(m.Count(x))
+		sortLists(r.indexes, r.offsets, m.Numbers(y))
+	case opSingle:
+		r.offsets = m.identity(m.Count(x) + 1)
+		r.indexes = r.offsets[:m.Count(x)]
+	case opFlatten:
+		r.offsets, r.indexes = take[int32](m, len(m.Offsets(x.Parent))), m.identity(m.Count(x))
+		gather(r.offsets, m.Offsets(x), m.Offsets(x.Parent), 0)
+	case opCombinations:
+		m.combinations(r, m.Offsets(x), n.whole)
+	case opProduct:
+		m.product(r, m.Offsets(x), m.Offsets(y))
+	case opConcat:
+		m.concat(r, m.Offsets(x), m.Offsets(y))
+	}
+	r.rows = int(r.offsets[len(r.offsets)-1])
+}
+
+func (m *Machine) keep(r *result, offsets []int32, condition []float64) {
+	kept, before := take[int32](m, len(condition)+1), take[int32](m, len(condition)+1)
+	count := int32(0)
+	for i, v := range condition {
+		kept[count], before[i] = int32(i), count
+		count += bit(v > 0)
+	}
+	before[len(condition)] = count
+	r.rows, r.indexes = int(count), kept[:count]
+	if offsets != nil {
+		r.offsets = take[int32](m, len(offsets))
+		gather(r.offsets, before, offsets, 0)
+	}
+}
+
+// layOut sets the offsets of a list with the given lengths, and returns their sum.
+func (m *Machine) layOut(r *result, parents int, length func(parent int) int) (total int) {
+	r.offsets = take[int32](m, parents+1)
+	r.offsets[0] = 0
+	for i := range parents {
+		if total += length(i); total > math.MaxInt32 {
+			panic(fault{ErrTooLarge})
+		}
+		r.offsets[i+1] = int32(total)
+	}
+	return total
+}
+
+// shortList is how many rows are written for every list, however few it has. The next list writes
+// over the excess. That costs less than a loop whose length cannot be predicted.
+const shortList = 4
+
+func (m *Machine) repeat(r *result, offsets, owners []int32) {
+	total := m.layOut(r, len(owners), func(i int) int {
+		if owners[i] < 0 {
+			return 0
+		}
+		return int(offsets[owners[i]+1] - offsets[owners[i]])
+	})
+	out := take[int32](m, total+shortList)
+	for i, owner := range owners {
+		start, at := offsets[max(owner, 0)], r.offsets[i]
+		*(*[shortList]int32)(out[at:]) = [shortList]int32{start, start + 1, start + 2, start + 3}
+		for j := at + shortList; j < r.offsets[i+1]; j++ {
+			out[j] = start + j - at
+		}
+	}
+	r.indexes = out[:total]
+}
+
+func sortLists(order, offsets []int32, keys []float64) {
+	byKey := func(a, b int32) int { return cmp.Compare(-keys[b], -keys[a]) } // Compare puts NaN first
+	for i, end := range offsets[1:] {
+		slices.SortStableFunc(order[offsets[i]:end], byKey)
+	}
+}
+
+// MaxCombination is the most members of a combination.
+const MaxCombination = 8
+
+func choose(n, k int) int {
+	switch {
+	case n < k:
+		return 0
+	case k == 2:
+		return n * (n - 1) / 2
+	}
+	ways := 1
+	for i := range min(k, n-k) {
+		if ways = ways * (n - i) / (i + 1); ways > math.MaxInt32 {
+			break
+		}
+	}
+	return ways
+}
+
+func (m *Machine) combinations(r *result, offsets []int32, k int) {
+	total := m.layOut(r, len(offsets)-1, func(i int) int { return choose(int(offsets[i+1]-offsets[i]), k) })
+	r.indexes = take[int32](m, k*total)
+	var members [MaxCombination]int32
+	for parent, end := range offsets[1:] {
+		row, lastRow := int(r.offsets[parent]), int(r.offsets[parent+1])
+		if row == lastRow {
+			continue
+		}
+		for j := range k {
+			members[j] = offsets[parent] + int32(j)
+		}
+		for {
+			for j, member := range members[:k] {
+				r.indexes[j*total+row] = member
+			}
+			if row++; row == lastRow {
+				break
+			}
+			j := k - 1
+			for members[j] == end-int32(k-j) {
+				j--
+			}
+			for members[j]++; j+1 < k; j++ {
+				members[j+1] = members[j] + 1
+			}
+		}
+	}
+}
+
+func (m *Machine) product(r *result, a, b []int32) {
+	total := m.layOut(r, len(a)-1, func(i int) int { return int(a[i+1]-a[i]) * int(b[i+1]-b[i]) })
+	r.indexes = take[int32](m, 2*total)
+	row := 0
+	for parent := range len(a) - 1 {
+		for i := a[parent]; i < a[parent+1]; i++ {
+			for j := b[parent]; j < b[parent+1]; j++ {
+				r.indexes[row], r.indexes[total+row] = i, j
+				row++
+			}
+		}
+	}
+}
+
+func (m *Machine) concat(r *result, a, b []int32) {
+	total := m.layOut(r, len(a)-1, func(i int) int { return int(a[i+1]-a[i]) + int(b[i+1]-b[i]) })
+	r.indexes = take[int32](m, 2*total)
+	for i := range r.indexes {
+		r.indexes[i] = -1
+	}
+	// A row moves up by the rows of the other list that come before it.
+	for i, parent := range m.parents(a) {
+		r.indexes[int32(i)+b[parent]] = int32(i)
+	}
+	for i, parent := range m.parents(b) {
+		r.indexes[total+i+int(a[parent+1])] = int32(i)
+	}
+}

@@ -1,0 +1,174 @@
+package columnar
+
+import "math"
+
+// A Vector is a four-momentum, a point, or a direction.
+type Vector struct{ X, Y, Z, T float64 }
+
+func missingVector() Vector { return Vector{math.NaN(), math.NaN(), math.NaN(), math.NaN()} }
+
+// Fourth says what the fourth column of a vector is.
+type Fourth int
+
+// The choices.
+const (
+	Energy Fourth = iota
+	Mass
+)
+
+// Polar makes four-momenta from pt, eta and phi. Only the rows that something gathers are computed,
+// each once, and a variation of pt or mass reuses the trigonometry.
+func (g *Graph) Polar(pt, eta, phi, fourth *Node, is Fourth) *Node {
+	directions := g.over(define(opDirections, Vectors, eta, phi))
+	return g.over(define(opPolar, Vectors, pt, directions, fourth).with(int(is)))
+}
+
+// Cartesian makes vectors from their components.
+func (g *Graph) Cartesian(x, y, z, fourth *Node, is Fourth) *Node {
+	return g.over(define(opCartesian, Vectors, x, y, z, fourth).with(int(is)))
+}
+
+// AddVectors adds two columns of vectors.
+func (g *Graph) AddVectors(a, b *Node) *Node { return g.over(define(opAddVectors, Vectors, a, b)) }
+
+// ScaleVector multiplies vectors by numbers.
+func (g *Graph) ScaleVector(v, factor *Node) *Node {
+	return g.over(define(opScaleVector, Vectors, v, factor))
+}
+
+// Measures are the names that Measure takes.
+var Measures = []string{"pt", "eta", "phi", "mass", "energy", "px", "py", "pz", "p", "rapidity", "theta"}
+
+// Measure is one of the Measures of four-momenta.
+func (g *Graph) Measure(name string, v *Node) *Node {
+	return g.over(define(opMeasure, Numbers, v).named(name))
+}
+
+// Approach is where two straight lines, each a point and a direction, come closest: the point
+// midway between them, with their distance as T. It is missing for parallel lines.
+func (g *Graph) Approach(point1, direction1, point2, direction2 *Node) *Node {
+	return g.over(define(opApproach, Vectors, point1, direction1, point2, direction2))
+}
+
+func (m *Machine) makeVectors(n *Node, r *result) {
+	out := take[Vector](m, m.Count(n.Rows))
+	r.vectors = out
+	switch n.op {
+	case opDirections, opPolar:
+		r.done = take[bool](m, len(out))
+		clear(r.done)
+	case opCartesian:
+		x, y, z, fourth := m.Numbers(n.args[0]), m.Numbers(n.args[1]), m.Numbers(n.args[2]), m.Numbers(n.args[3])
+		for i := range out {
+			out[i] = momentum(x[i], y[i], z[i], fourth[i], Fourth(n.whole))
+		}
+	case opAddVectors:
+		others := m.vectors(n.args[1])[:len(out)]
+		for i, a := range m.vectors(n.args[0])[:len(out)] {
+			b := others[i]
+			out[i] = Vector{a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.T + b.T}
+		}
+	case opScaleVector:
+		factors := m.Numbers(n.args[1])
+		for i, v := range m.vectors(n.args[0]) {
+			out[i] = Vector{v.X * factors[i], v.Y * factors[i], v.Z * factors[i], v.T * factors[i]}
+		}
+	case opApproach:
+		p, u, q, v := m.vectors(n.args[0]), m.vectors(n.args[1]), m.vectors(n.args[2]), m.vectors(n.args[3])
+		for i := range out {
+			out[i] = approach(p[i], u[i], q[i], v[i])
+		}
+	}
+}
+
+func (m *Machine) vectors(n *Node) []Vector {
+	r := m.get(n)
+	if r.done != nil {
+		m.vectorsAt(n, m.identity(len(r.vectors)))
+		r.done = nil
+	}
+	return r.vectors
+}
+
+// vectorsAt returns a column in which at least the given rows are computed.
+func (m *Machine) vectorsAt(n *Node, rows []int32) []Vector {
+	r := m.get(n)
+	if r.done == nil {
+		return r.vectors
+	}
+	wanted, count := take[int32](m, min(len(rows), len(r.done)+1)), int32(0)
+	for _, row := range rows {
+		if row >= 0 {
+			wanted[count] = row
+			count += bit(!r.done[row])
+			r.done[row] = true
+		}
+	}
+	wanted = wanted[:count]
+	if n.op == opDirections {
+		eta, phi := m.Numbers(n.args[0]), m.Numbers(n.args[1])
+		for _, i := range wanted {
+			sin, cos := math.Sincos(phi[i])
+			r.vectors[i] = Vector{X: cos, Y: sin, Z: math.Sinh(eta[i])}
+		}
+		return r.vectors
+	}
+	pt, directions, fourth := m.Numbers(n.args[0]), m.vectorsAt(n.args[1], wanted), m.Numbers(n.args[2])
+	for _, i := range wanted {
+		d := directions[i]
+		r.vectors[i] = momentum(pt[i]*d.X, pt[i]*d.Y, pt[i]*d.Z, fourth[i], Fourth(n.whole))
+	}
+	return r.vectors
+}
+
+func momentum(x, y, z, fourth float64, is Fourth) Vector {
+	if is == Mass {
+		fourth = math.Sqrt(x*x + y*y + z*z + fourth*fourth)
+	}
+	return Vector{x, y, z, fourth}
+}
+
+func dot(a, b Vector) float64 { return a.X*b.X + a.Y*b.Y + a.Z*b.Z }
+
+func approach(p, u, q, v Vector) Vector {
+	gap := Vector{X: q.X - p.X, Y: q.Y - p.Y, Z: q.Z - p.Z}
+	uu, uv, vv := dot(u, u), dot(u, v), dot(v, v)
+	determinant := uu*vv - uv*uv
+	if determinant <= 1e-14*uu*vv {
+		return missingVector()
+	}
+	s := (dot(gap, u)*vv - dot(gap, v)*uv) / determinant
+	t := (dot(gap, u)*uv - dot(gap, v)*uu) / determinant
+	a := Vector{X: p.X + s*u.X, Y: p.Y + s*u.Y, Z: p.Z + s*u.Z}
+	across := Vector{X: q.X + t*v.X - a.X, Y: q.Y + t*v.Y - a.Y, Z: q.Z + t*v.Z - a.Z}
+	return Vector{a.X + across.X/2, a.Y + across.Y/2, a.Z + across.Z/2, math.Sqrt(dot(across, across))}
+}
+
+func measure(name string, out []float64, vectors []Vector) {
+	out = out[:len(vectors)]
+	if name == "mass" { // the one that runs over every combination
+		for i, v := range vectors {
+			out[i] = math.Sqrt(max(0, v.T*v.T-v.X*v.X-v.Y*v.Y-v.Z*v.Z))
+		}
+		return
+	}
+	f := measures[name]
+	for i, v := range vectors {
+		out[i] = f(v)
+	}
+}
+
+func transverse(v Vector) float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
+
+var measures = map[string]func(Vector) float64{
+	"pt":       transverse,
+	"eta":      func(v Vector) float64 { return math.Asinh(v.Z / transverse(v)) },
+	"phi":      func(v Vector) float64 { return math.Atan2(v.Y, v.X) },
+	"energy":   func(v Vector) float64 { return v.T },
+	"px":       func(v Vector) float64 { return v.X },
+	"py":       func(v Vector) float64 { return v.Y },
+	"pz":       func(v Vector) float64 { return v.Z },
+	"p":        func(v Vector) float64 { return math.Sqrt(dot(v, v)) },
+	"rapidity": func(v Vector) float64 { return math.Atanh(v.Z / v.T) },
+	"theta":    func(v Vector) float64 { return math.Atan2(transverse(v), v.Z) },
+}

@@ -1,0 +1,194 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/events/columnar"
+	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/root"
+)
+
+// shared is what all variations have in common.
+type shared struct {
+	analysis *lang.Analysis
+	sample   *lang.Sample
+	tree     *tree
+	program  *Program
+	graph    *columnar.Graph
+	events   *frame
+	units    map[string]float64 // in the file's units
+
+	defines     map[string]*lang.Define // those outside regions, which may be used before their line
+	tables      map[string]*lang.Table
+	builtTables map[*lang.Table]*columnar.Table
+	collections map[string]*collection // by name; nil for a name that is none
+	byPrefix    map[string]*collection
+
+	steps, depth, cells int
+	lastAbsent          *lang.Error
+}
+
+// A compiler compiles one variation.
+type compiler struct {
+	*shared
+	pass           Pass
+	changedColumns map[string]number // by branch name
+	changedNames   map[*lang.Define]value
+	cache          map[any]value // of global definitions and defined fields, until the next change
+	underway       map[any]bool
+	regions        map[string]selection
+}
+
+// A selection is the state of a region after some statements.
+type selection struct {
+	env
+	region string
+	weight *binding // nil while every weight is 1
+}
+
+func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p *Program) *shared {
+	s := &shared{
+		analysis: a, sample: sample, tree: newTree(branches), program: p, graph: p.Graph, events: &frame{rows: p.Graph.Events},
+		units: unitsOf(a), defines: map[string]*lang.Define{}, tables: map[string]*lang.Table{},
+		builtTables: map[*lang.Table]*columnar.Table{}, collections: map[string]*collection{}, byPrefix: map[string]*collection{},
+	}
+	names := uniqueNames{}
+	for _, statement := range a.Body {
+		switch statement := statement.(type) {
+		case *lang.Define:
+			s.defines[names.add(statement.Pos, statement.Name)] = statement
+		case *lang.Table:
+			s.tables[names.add(statement.Pos, statement.Name)] = statement
+		}
+	}
+	names = uniqueNames{Nominal: {}}
+	for i, v := range a.Variations {
+		if names.add(v.Pos, checkName(v.Pos, v.Name)); i == MaxVariations {
+			panic(v.Errorf("an analysis may have at most %d variations", MaxVariations))
+		}
+	}
+	return s
+}
+
+type uniqueNames map[string]lang.Pos
+
+func (u uniqueNames) add(at lang.Pos, name string) string {
+	if earlier, ok := u[name]; ok && earlier.Line > 0 {
+		panic(at.Errorf("the name %s is already used on line %d", name, earlier.Line))
+	} else if ok {
+		panic(at.Errorf("the name %s is reserved", name))
+	}
+	u[name] = at
+	return name
+}
+
+// checkName checks a name that goes into a ROOT file.
+func checkName(at lang.Pos, name string) string {
+	const longest = 200
+	if len(name) > longest || strings.Contains(name, "__") || strings.ContainsAny(name, "/;: ") || name[0] == '.' {
+		panic(at.Errorf("a name in the results has at most %d bytes, and no space, slash, colon, semicolon, leading dot or double underscore", longest))
+	}
+	return name
+}
+
+func unitsOf(a *lang.Analysis) map[string]float64 {
+	dimension := func(unit string) int {
+		if strings.HasSuffix(unit, "eV") {
+			return 0
+		} else if strings.HasSuffix(unit, "b") {
+			return 1
+		}
+		return 2
+	}
+	base := [3]float64{1, 1, 1}
+	for _, x := range a.Units {
+		unit := lang.IsUnit(x.Text)
+		if unit == "" || dimension(unit) == 1 {
+			panic(x.Errorf("the units of a file are keV, MeV, GeV or TeV, and um, mm, cm or metre"))
+		}
+		base[dimension(unit)] = lang.Units[unit]
+	}
+	units := map[string]float64{}
+	for unit, size := range lang.Units {
+		units[unit] = size / base[dimension(unit)]
+	}
+	return units
+}
+
+func newCompiler(s *shared) *compiler {
+	return &compiler{
+		shared: s, changedColumns: map[string]number{}, changedNames: map[*lang.Define]value{},
+		cache: map[any]value{}, underway: map[any]bool{}, regions: map[string]selection{},
+	}
+}
+
+func (c *compiler) isNominal() bool { return len(c.program.Passes) == 0 }
+
+func (c *compiler) run(variation lang.Variation) Pass {
+	c.pass.Name = variation.Name
+	s := selection{env: env{frame: c.events}}
+	if c.isNominal() {
+		c.normalise()
+	}
+	var reweighting []lang.Change
+	for _, change := range slices.Concat(c.analysis.Calibrations, variation.Changes) {
+		if change.Target.Kind == lang.Name && strings.EqualFold(change.Target.Text, "weight") {
+			reweighting = append(reweighting, change)
+		} else {
+			c.apply(change)
+			clear(c.cache)
+		}
+	}
+	for _, change := range reweighting {
+		if change.Operator != "*" && change.Operator != "/" {
+			panic(change.Target.Errorf("the weight is changed with *= or /="))
+		}
+		s = c.weigh(s, change.Operator, change.Value)
+	}
+	c.block(c.analysis.Body, s, true)
+	return c.pass
+}
+
+// apply makes a change, which everything compiled afterwards sees.
+func (c *compiler) apply(change lang.Change) {
+	target, e := change.Target, env{frame: c.events}
+	operation := &lang.Expr{Pos: target.Pos, Text: change.Operator, Args: []*lang.Expr{target, change.Value}}
+	combine := func(f *frame, v []value) value {
+		if change.Operator == "" {
+			return v[1]
+		}
+		return c.operate(operation, v[0], v[1])
+	}
+	if target.Kind == lang.Field {
+		k := c.ownerOf(&change)
+		found, ok := c.findField(k, target.Text)
+		if !ok {
+			stored := c.storedNames(object{[]source{{collection: k}}})
+			panic(target.Errorf("%s stores no field %s to change; it has %s", k, target.Text, strings.Join(stored, ", ")))
+		}
+		c.changedColumns[found.key] = combine(nil, []value{c.column(target.Pos, k, found), c.perObject(k, &change)}).(number)
+		return
+	}
+	if target.Kind != lang.Name {
+		panic(target.Errorf("only a branch, a field, a defined name or the weight can be changed"))
+	}
+	before, operand := c.name(target, e), c.expression(change.Value, e)
+	if d := c.defines[target.Text]; d != nil && change.Operator == "" {
+		c.changedNames[d] = operand
+		return
+	}
+	after := c.each(target.Pos, c.events, []value{before, operand}, combine)
+	if d := c.defines[target.Text]; d != nil {
+		c.changedNames[d] = after
+		return
+	}
+	b := c.tree.find(target.Text)
+	if b == nil || b.Counts {
+		panic(target.Errorf("%s cannot be changed; name a field of it, such as %[1]s.pt", target.Text))
+	}
+	if l, ok := after.(list); ok && b.IsList() {
+		after = l.item
+	}
+	c.changedColumns[b.Name] = c.spread(c.asNumber(change.Value.Pos, after), c.graph.Events).(number)
+}

@@ -1,0 +1,223 @@
+package compile
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/terasweep/terasweep/internal/events/hist"
+	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/root"
+)
+
+func (c *compiler) histogram(h *lang.Hist, s selection) {
+	if len(h.Values) > 2 {
+		panic(h.Errorf("a histogram has one value, or two for x and y"))
+	}
+	if c.isNominal() {
+		c.declare(h, s)
+	}
+	var args []value
+	for _, item := range h.Values {
+		args = append(args, c.expression(item.Value, s.env))
+	}
+	if h.Weight != nil {
+		args = append(args, c.expression(h.Weight, s.env))
+	}
+	c.each(h.Pos, s.frame, args, func(f *frame, args []value) value {
+		column := func(i int, x *lang.Expr) *node { return c.graph.Spread(c.asNumber(x.Pos, args[i]).node, f.rows) }
+		fill := Fill{X: column(0, h.Values[0].Value), Weight: c.weightOf(s, f)}
+		if len(h.Values) == 2 {
+			fill.Y = column(1, h.Values[1].Value)
+		}
+		if h.Weight != nil && fill.Weight != nil {
+			fill.Weight = c.graph.Binary("*", fill.Weight, column(len(args)-1, h.Weight))
+		} else if h.Weight != nil {
+			fill.Weight = column(len(args)-1, h.Weight)
+		}
+		c.pass.Fills = append(c.pass.Fills, fill)
+		return args[0]
+	})
+}
+
+func (c *compiler) declare(h *lang.Hist, s selection) {
+	if slices.ContainsFunc(c.program.Hists, func(other hist.Spec) bool { return other.Name == h.Name }) ||
+		slices.ContainsFunc(c.analysis.Samples, func(other lang.Sample) bool { return other.Name == h.Name }) {
+		panic(h.Errorf("there is already a histogram or sample %s; names are shared by all regions", h.Name))
+	}
+	spec := hist.Spec{Name: checkName(h.Pos, h.Name), Title: cmp.Or(h.Title, h.Name), Region: s.region}
+	rest := h.Binning
+	for _, item := range h.Values {
+		axis := root.Axis{Title: cmp.Or(item.Name, item.Source)}
+		switch {
+		case len(rest) > 0 && rest[0].Kind == lang.List:
+			axis.Edges, rest = c.edges(rest[0], s.env), rest[1:]
+			axis.Bins, axis.Low, axis.High = len(axis.Edges)-1, axis.Edges[0], axis.Edges[len(axis.Edges)-1]
+		case len(rest) >= 3:
+			bins := c.fixed(rest[0], s.env)
+			if bins < 1 || bins > MaxCells || bins != math.Trunc(bins) {
+				panic(rest[0].Errorf("the number of bins is a whole number from 1 to %d", MaxCells))
+			}
+			axis.Bins, axis.Low, axis.High, rest = int(bins), c.fixed(rest[1], s.env), c.fixed(rest[2], s.env), rest[3:]
+		default:
+			panic(h.Errorf("each value needs its bins: (number, low, high), or ([edge, edge, ...])"))
+		}
+		if width := (axis.High - axis.Low) * float64(axis.Bins); !(width > 0) || math.IsInf(width, 0) {
+			panic(h.Errorf("the bins must run from a finite low edge up to a higher one, not from %g to %g", axis.Low, axis.High))
+		}
+		spec.Axes = append(spec.Axes, axis)
+	}
+	if len(rest) > 0 {
+		panic(rest[0].Errorf("there are more bins here than values to fill; write decimals with a point"))
+	}
+	if c.cells += min(spec.Cells(), MaxCells+1) * (1 + len(c.analysis.Variations)); c.cells > MaxCells {
+		panic(h.Errorf("the histograms and their variations have over %d bins in all", MaxCells))
+	}
+	c.program.Hists = append(c.program.Hists, spec)
+}
+
+// output compiles a skim or an emit. These hold the nominal events only.
+func (c *compiler) output(o *lang.Output, s selection) {
+	if !c.isNominal() {
+		return
+	}
+	weight := cmp.Or(c.weightOf(s, s.frame), c.graph.Constant(1))
+	b := skimBuilder{compiler: c, env: s.env, skim: Skim{Pos: o.Pos, File: o.File, Rows: s.rows}, counters: map[*node]string{}}
+	if !c.isDefined("weight", s.scope) && c.tree.find("weight") == nil {
+		b.env = b.with("weight", real(weight))
+	}
+	for _, item := range o.Items {
+		b.item(item)
+	}
+	p := c.program
+	switch {
+	case o.File == "" && p.Emit != nil:
+		panic(o.Errorf("an analysis has one emit, and there is one on line %d", p.Emit.Line))
+	case o.File == "":
+		p.Emit = &b.skim
+	case o.File != filepath.Base(o.File) || !strings.HasSuffix(o.File, ".root") || o.File[0] == '.' || o.File == "histograms.root":
+		panic(o.Errorf(`a skim goes into the output folder; give it a plain name of its own, such as "selected.root"`))
+	case slices.ContainsFunc(p.Skims, func(other Skim) bool { return other.File == o.File }):
+		panic(o.Errorf("there is already a skim %s", o.File))
+	default:
+		p.Skims = append(p.Skims, b.skim)
+	}
+}
+
+type skimBuilder struct {
+	*compiler
+	env
+	skim        Skim
+	counters    map[*node]string // by list
+	at          lang.Pos
+	fromPattern bool
+}
+
+func (b *skimBuilder) item(item lang.Item) {
+	x := item.Value
+	b.at, b.fromPattern = x.Pos, x.Kind == lang.Wildcard
+	owner := &lang.Expr{Pos: x.Pos, Kind: lang.Name, Text: strings.TrimSuffix(x.Text, ".")}
+	switch {
+	case !b.fromPattern:
+		isName := !strings.ContainsFunc(item.Source, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.`", r)
+		})
+		if item.Name == "" && !isName && b.skim.File != "" {
+			panic(x.Errorf("give this column a name: name = %s", item.Source))
+		}
+		b.add(cmp.Or(item.Name, strings.ReplaceAll(item.Source, "`", "")), b.expression(x, b.env))
+	case strings.HasSuffix(x.Text, "."):
+		b.add(owner.Text, b.name(owner, b.env))
+	default:
+		branches := b.tree.withPrefix(x.Text)
+		if len(branches) == 0 {
+			panic(x.Errorf("no branch matches %s%s", item.Source, lang.Suggest(x.Text, b.tree.names())))
+		}
+		for _, branch := range branches {
+			b.addBranch(b.tree.find(branch.Name))
+		}
+	}
+}
+
+func (b *skimBuilder) addBranch(branch *root.Branch) {
+	n := b.branch(b.at, branch)
+	if !branch.IsList() {
+		b.add(branch.Name, b.lift(n, b.events, b.frame))
+		return
+	}
+	b.add(branch.Name, b.lift(list{rows: n.Rows, item: n}, b.events, b.frame))
+}
+
+// add adds the columns of a value: one for a number, and one for each field of anything else.
+func (b *skimBuilder) add(name string, v value) {
+	name = strings.Map(func(r rune) rune {
+		if strings.ContainsRune("./[]: ", r) {
+			return '_'
+		}
+		return r
+	}, name)
+	column := Column{Field: root.Field{Name: name}, FromPattern: b.fromPattern}
+	rows := b.rows
+	if l, ok := v.(list); ok {
+		column.List, column.Counter, rows, v = l.rows, b.counter(name, l.rows), l.rows, l.item
+	}
+	if n, ok := v.(number); ok {
+		column.Type, column.Values, column.Bits = n.stored, b.graph.Spread(n.node, rows), n.bits
+		b.append(column)
+		return
+	}
+	var fields []string
+	switch v := v.(type) {
+	case object:
+		fields, column.FromPattern = b.storedNames(v), true
+	case point:
+		fields = []string{"x", "y", "z", "distance"}
+	default:
+		if fields = []string{"pt", "eta", "phi", "mass"}; !isParticle(v) {
+			panic(b.at.Errorf("%s cannot be written out; use numbers, objects and lists of them", name))
+		}
+	}
+	for _, field := range fields {
+		n := b.field(&lang.Expr{Pos: b.at, Text: field}, v)
+		column.Name, column.Type, column.Values, column.Bits = name+"_"+strings.ReplaceAll(field, ".", "_"), n.stored, n.node, n.bits
+		b.append(column)
+	}
+}
+
+// counter returns the name of a list's counter, which it adds the first time: nJet for Jet_pt.
+func (b *skimBuilder) counter(column string, list *node) string {
+	if b.counters[list] != "" {
+		return b.counters[list]
+	}
+	group, _, _ := strings.Cut(column, "_")
+	name := "n" + group
+	if slices.ContainsFunc(b.skim.Columns, func(c Column) bool { return c.Name == name && c.IsCounter }) {
+		name = "n" + column
+	}
+	b.counters[list] = name
+	b.append(Column{Field: root.Field{Name: name, Type: root.Int32}, Values: b.graph.Count(list), IsCounter: true, FromPattern: true})
+	return name
+}
+
+func (b *skimBuilder) append(column Column) {
+	const longest = 1000
+	if len(column.Name) > longest {
+		panic(b.at.Errorf("the name of a column has at most %d bytes", longest))
+	}
+	i := slices.IndexFunc(b.skim.Columns, func(c Column) bool { return c.Name == column.Name })
+	if i < 0 {
+		b.skim.Columns = append(b.skim.Columns, column)
+		return
+	}
+	// A counter stands in for the stored one of the same name. A column may be listed twice.
+	switch earlier := &b.skim.Columns[i]; {
+	case column.IsCounter && earlier.List == nil && !earlier.IsCounter:
+		*earlier = column
+	case earlier.IsCounter && column.List == nil && !column.IsCounter:
+	case earlier.Values != column.Values:
+		panic(b.at.Errorf("there are two columns named %s", column.Name))
+	}
+}

@@ -1,0 +1,128 @@
+// Package compile checks an analysis against the branches of a tree, and turns it into columns.
+//
+// It walks the analysis once for each variation. An expression is compiled in a frame: the set of
+// rows that it has a value for, such as the events that passed the cuts so far, or their jets. A
+// name from an outer frame is lifted by gathering it, so a loop in the analysis is never a loop here.
+//
+// Mistakes travel as panics with a *lang.Error, which Compile returns.
+package compile
+
+import (
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/events/columnar"
+	"github.com/terasweep/terasweep/internal/events/hist"
+	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/root"
+)
+
+// Limits of a compiled analysis.
+const (
+	MaxVariations = 1000
+	MaxCells      = 50_000_000 // in all histograms and variations of one sample
+	maxNodes      = 500_000
+	maxSteps      = 10_000_000
+	maxDepth      = 10_000
+)
+
+// Nominal is the name of the analysis as written.
+const Nominal = "nominal"
+
+// A Program is an analysis compiled for one sample and one set of branches. Its histograms, steps
+// and variations are the same for every set.
+type Program struct {
+	Graph *columnar.Graph
+	// Branches are those to read. Consulted also has those whose mere presence mattered: compiling
+	// against them alone gives the same program.
+	Branches, Consulted []*root.Branch
+
+	Hists  []hist.Spec
+	Steps  []Step
+	Passes []Pass // nominal first
+	Skims  []Skim
+	Emit   *Skim
+
+	// The sample's weights are multiplied by Scale, and divided by the sum of SumW over all its
+	// events if that is not nil.
+	Scale float64
+	SumW  *node
+
+	// Absent holds, for the place of each "default" that stood in for a missing branch, the reason.
+	Absent map[lang.Pos]string
+}
+
+// A Step is a line of the cutflow.
+type Step struct{ Region, Label string }
+
+// A Pass holds the columns of one variation: a Fill for each histogram, and a Count for each step.
+type Pass struct {
+	Name   string
+	Fills  []Fill
+	Counts []Count
+}
+
+// A Fill is what goes into a histogram. Y and Weight may be nil.
+type Fill struct{ X, Y, Weight *node }
+
+// A Count is the events that are left at a step. Weight may be nil.
+type Count struct{ Rows, Weight *node }
+
+// A Skim is columns of the events in Rows.
+type Skim struct {
+	lang.Pos
+	File    string
+	Rows    *node
+	Columns []Column
+}
+
+// A Column is a branch of a skim.
+type Column struct {
+	root.Field
+	Values      *node
+	Bits        *node // if not nil, the exact bits of whole numbers of 64 bits
+	List        *node // of a counted column
+	IsCounter   bool
+	FromPattern bool // it may be left out if some file lacks it
+}
+
+// Outputs returns every node that the program's results need.
+func (p *Program) Outputs() []*node {
+	nodes := []*node{p.SumW}
+	for _, pass := range p.Passes {
+		for _, f := range pass.Fills {
+			nodes = append(nodes, f.X, f.Y, f.Weight)
+		}
+		for _, c := range pass.Counts {
+			nodes = append(nodes, c.Rows, c.Weight)
+		}
+	}
+	skims := p.Skims
+	if p.Emit != nil {
+		skims = append(slices.Clone(skims), *p.Emit)
+	}
+	for _, skim := range skims {
+		for _, c := range skim.Columns {
+			nodes = append(nodes, skim.Rows, c.Values, c.Bits, c.List)
+		}
+	}
+	return slices.DeleteFunc(nodes, func(n *node) bool { return n == nil })
+}
+
+// Compile compiles an analysis for a tree's branches. sample may be nil. Any error is a *lang.Error.
+func Compile(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch) (_ *Program, err error) {
+	defer lang.Catch(&err)
+	if sample == nil {
+		sample = &lang.Sample{}
+	}
+	p := &Program{Graph: columnar.NewGraph(), Scale: 1, Absent: map[lang.Pos]string{}}
+	s := newShared(a, sample, branches, p)
+	for _, variation := range append([]lang.Variation{{Name: Nominal}}, a.Variations...) {
+		if sample.IsData && variation.Name != Nominal {
+			p.Passes = append(p.Passes, Pass{variation.Name, p.Passes[0].Fills, p.Passes[0].Counts})
+		} else {
+			p.Passes = append(p.Passes, newCompiler(s).run(variation))
+		}
+	}
+	p.Branches, p.Consulted = s.tree.needed(columnar.Branches(p.Outputs()))
+	return p, nil
+}

@@ -1,0 +1,93 @@
+package compile
+
+import (
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/format/root"
+)
+
+// A tree finds branches by name, and notes which it has found.
+type tree struct {
+	branches  []*root.Branch
+	byName    map[string]*root.Branch
+	byFolded  map[string]*root.Branch // nil where two names differ only in case
+	consulted map[*root.Branch]bool
+}
+
+func newTree(branches []*root.Branch) *tree {
+	t := &tree{branches, map[string]*root.Branch{}, map[string]*root.Branch{}, map[*root.Branch]bool{}}
+	for _, b := range branches {
+		t.byName[b.Name] = b
+		folded := strings.ToLower(b.Name)
+		if _, taken := t.byFolded[folded]; taken {
+			b = nil
+		}
+		t.byFolded[folded] = b
+	}
+	return t
+}
+
+// find returns the branch with a name, or else the only one with that name in another letter case.
+func (t *tree) find(name string) *root.Branch {
+	b := t.byName[name]
+	if b == nil {
+		b = t.byFolded[strings.ToLower(name)]
+	}
+	if b != nil {
+		t.consulted[b] = true
+	}
+	return b
+}
+
+// withPrefix lists the readable branches whose names go on from prefix.
+func (t *tree) withPrefix(prefix string) (found []*root.Branch) {
+	for _, b := range t.branches {
+		if strings.HasPrefix(b.Name, prefix) && b.Type != root.Unsupported && b.Type != root.Text {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
+// spelling returns prefix as the branches spell it, or "" if none starts with it in any letter case.
+func (t *tree) spelling(prefix string) (spelt string) {
+	for _, b := range t.branches {
+		if len(b.Name) <= len(prefix) || b.Type == root.Unsupported || b.Type == root.Text {
+			continue
+		}
+		if start := b.Name[:len(prefix)]; start == prefix {
+			return prefix
+		} else if spelt == "" && strings.EqualFold(start, prefix) {
+			spelt = start
+		}
+	}
+	return spelt
+}
+
+// names lists the branches, and the collections that their names suggest.
+func (t *tree) names() (names []string) {
+	for _, b := range t.branches {
+		if names = append(names, b.Name); strings.ContainsAny(b.Name, "._") {
+			names = append(names, b.Name[:strings.IndexAny(b.Name, "._")])
+		}
+	}
+	return names
+}
+
+// needed returns the named branches with their counters, and those together with all that were found.
+func (t *tree) needed(names map[string]bool) (read, consulted []*root.Branch) {
+	for _, b := range t.branches {
+		if b.Layout == root.Counted && t.consulted[b] && t.find(b.Counter) != nil && names[b.Name] {
+			names[b.Counter] = true
+		}
+	}
+	for _, b := range t.branches {
+		if names[b.Name] {
+			read = append(read, b)
+		}
+		if names[b.Name] || t.consulted[b] {
+			consulted = append(consulted, b)
+		}
+	}
+	return read, consulted
+}

@@ -1,0 +1,148 @@
+// Package hist fills and adds weighted histograms of one or two dimensions.
+package hist
+
+import (
+	"math"
+	"sort"
+
+	"github.com/terasweep/terasweep/internal/format/root"
+)
+
+// A Spec names a histogram and gives its bins.
+type Spec struct {
+	Name, Title, Region string
+	Axes                []root.Axis
+}
+
+// Cells is the number of bins, with those for underflow and overflow.
+func (s Spec) Cells() int {
+	cells := 1
+	for _, axis := range s.Axes {
+		cells *= axis.Bins + 2
+	}
+	return cells
+}
+
+// Edges returns the edges of an axis's bins.
+func Edges(axis root.Axis) []float64 {
+	if axis.Edges != nil {
+		return axis.Edges
+	}
+	edges := make([]float64, axis.Bins+1)
+	for i := range edges {
+		edges[i] = axis.Low + (axis.High-axis.Low)*float64(i)/float64(axis.Bins)
+	}
+	return edges
+}
+
+// A Cell is a sum of weights and of their squares.
+type Cell struct{ W, W2 float64 }
+
+// A Hist is the contents of a histogram. Its cells are in ROOT's order.
+type Hist struct {
+	Cells            []Cell
+	Entries, Missing int64   // the values filled, and those left out because they or their weights were missing
+	X, X2, Y, Y2, XY float64 // weighted sums over the values in range
+	Outside          float64 // the weighted sum of x over the others
+}
+
+// New returns an empty histogram.
+func New(s Spec) *Hist { return &Hist{Cells: make([]Cell, s.Cells())} }
+
+// bin numbers from 0 for underflow. The order of the arithmetic settles values on an edge as ROOT does.
+func bin(a *root.Axis, x float64) int {
+	switch {
+	case x < a.Low:
+		return 0
+	case x >= a.High:
+		return a.Bins + 1
+	case a.Edges != nil:
+		return sort.Search(len(a.Edges), func(i int) bool { return x < a.Edges[i] })
+	}
+	return 1 + min(int(float64(a.Bins)*(x-a.Low)/(a.High-a.Low)), a.Bins-1)
+}
+
+// Fill adds values. y is nil for one dimension, and weights is nil if all are 1.
+func (h *Hist) Fill(axes []root.Axis, x, y, weights []float64) {
+	if y == nil && weights == nil && axes[0].Edges == nil {
+		h.count(axes[0], x)
+		return
+	}
+	for i, u := range x {
+		v, w := 0.0, 1.0
+		if y != nil {
+			v = y[i]
+		}
+		if weights != nil {
+			w = weights[i]
+		}
+		if math.IsNaN(u) || math.IsNaN(v) || math.IsNaN(w-w) {
+			h.Missing++
+			continue
+		}
+		cell := bin(&axes[0], u)
+		inside := cell > 0 && cell <= axes[0].Bins
+		if y != nil {
+			row := bin(&axes[1], v)
+			cell, inside = cell+row*(axes[0].Bins+2), inside && row > 0 && row <= axes[1].Bins
+		}
+		h.Entries++
+		h.Cells[cell].W += w
+		h.Cells[cell].W2 += w * w
+		if inside {
+			h.X, h.X2, h.Y, h.Y2, h.XY = h.X+w*u, h.X2+w*u*u, h.Y+w*v, h.Y2+w*v*v, h.XY+w*u*v
+		} else {
+			h.Outside += w * u
+		}
+	}
+}
+
+// count is Fill for equal bins and no weights. It gives the same bits.
+func (h *Hist) count(a root.Axis, values []float64) {
+	cells, bins, width := h.Cells, float64(a.Bins), a.High-a.Low
+	sum, squares, missing := h.X, h.X2, int64(0)
+	for _, x := range values {
+		var cell *Cell
+		switch {
+		case x >= a.Low && x < a.High:
+			cell = &cells[1+min(int(bins*(x-a.Low)/width), a.Bins-1)]
+			sum, squares = sum+x, squares+x*x
+		case math.IsNaN(x):
+			missing++
+			continue
+		default:
+			cell = &cells[bin(&a, x)]
+			h.Outside += x
+		}
+		cell.W++
+		cell.W2++
+	}
+	h.X, h.X2, h.Missing, h.Entries = sum, squares, h.Missing+missing, h.Entries+int64(len(values))-missing
+}
+
+// Add adds another histogram with the same bins, with its weights multiplied by scale.
+func (h *Hist) Add(other *Hist, scale float64) {
+	for i, cell := range other.Cells {
+		h.Cells[i].W += scale * cell.W
+		h.Cells[i].W2 += scale * scale * cell.W2
+	}
+	h.Entries, h.Missing = h.Entries+other.Entries, h.Missing+other.Missing
+	h.X, h.X2, h.XY = h.X+scale*other.X, h.X2+scale*other.X2, h.XY+scale*other.XY
+	h.Y, h.Y2, h.Outside = h.Y+scale*other.Y, h.Y2+scale*other.Y2, h.Outside+scale*other.Outside
+}
+
+// ROOT returns the histogram in the form that a ROOT file holds.
+func (h *Hist) ROOT(s Spec) root.Histogram {
+	out := root.Histogram{Title: s.Title, Axes: s.Axes, Entries: float64(h.Entries)}
+	var inside Cell
+	columns := s.Axes[0].Bins + 2
+	for i, cell := range h.Cells {
+		out.SumW, out.SumW2 = append(out.SumW, cell.W), append(out.SumW2, cell.W2)
+		column, row := i%columns, i/columns
+		if column > 0 && column < columns-1 && (len(s.Axes) == 1 || row > 0 && row <= s.Axes[1].Bins) {
+			inside.W, inside.W2 = inside.W+cell.W, inside.W2+cell.W2
+		}
+	}
+	out.Moments = [7]float64{inside.W, inside.W2, h.X, h.X2, h.Y, h.Y2, h.XY}
+	return out
+}

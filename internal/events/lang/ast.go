@@ -1,0 +1,160 @@
+// Package lang parses the analysis language, which docs/events-language.md describes.
+package lang
+
+import "fmt"
+
+// Limits of an analysis.
+const (
+	MaxSourceBytes = 4 << 20
+	MaxNesting     = 2000 // brackets within brackets, and terms in one expression
+)
+
+// A Pos is a place in an analysis. Line 0 stands for the value of a --set.
+type Pos struct{ Line, Column int }
+
+// An Error is a mistake in an analysis.
+type Error struct {
+	Pos
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
+
+// Errorf returns an Error at p.
+func (p Pos) Errorf(format string, args ...any) *Error {
+	return &Error{p, fmt.Sprintf(format, args...)}
+}
+
+// A Kind is a form of expression. Its comment says what Text and Args then hold.
+type Kind int
+
+// The kinds.
+const (
+	Number   Kind = iota
+	String        // the text
+	Name          // the name
+	Field         // the field; its owner
+	Index         // a list and a position
+	Call          // the function; its arguments
+	Unary         // "-" or "not"; the operand
+	Binary        // the operator, which may be "where", "except" or "default"; the operands
+	If            // the condition and both results
+	Binding       // "Names in list": the list
+	For           // "item for binding": the item and the list
+	List          // "[a, b]": the items
+	Wildcard      // the prefix before the star
+)
+
+// An Expr is an expression.
+type Expr struct {
+	Pos
+	Kind   Kind
+	Text   string
+	Number float64
+	Names  []string
+	Args   []*Expr
+}
+
+// A Statement is one of the types below that have a Pos.
+type Statement interface{ Position() Pos }
+
+// Position returns p, which makes every type that embeds a Pos a Statement.
+func (p Pos) Position() Pos { return p }
+
+// A Define gives a name to a value, or to a function if it has Parameters.
+type Define struct {
+	Pos
+	Name       string
+	Parameters []string
+	Value      *Expr
+	IsParam    bool // --set may replace it
+}
+
+// A Table is a function that looks its arguments up in bins.
+type Table struct {
+	Pos
+	Name   string
+	Axes   []*Expr
+	Values *Expr
+}
+
+// A Cut keeps the events that meet a condition.
+type Cut struct {
+	Pos
+	Label     string
+	Condition *Expr
+}
+
+// A Weight multiplies the weight of each event.
+type Weight struct {
+	Pos
+	Factor *Expr
+}
+
+// A Hist fills a histogram.
+type Hist struct {
+	Pos
+	Name, Title string
+	Binning     []*Expr
+	Values      []Item
+	Weight      *Expr // may be nil
+}
+
+// An Output writes the selected events to a skim or, if File is empty, to a mapper or reducer.
+type Output struct {
+	Pos
+	File  string
+	Items []Item
+}
+
+// An Item is an expression with the name given to it, if any, and its text.
+type Item struct {
+	Name, Source string
+	Value        *Expr
+}
+
+// A Region is a selection that goes on from the cuts above it, or from another region.
+type Region struct {
+	Pos
+	Name, From string
+	Body       []Statement
+}
+
+// A Change assigns to a branch, a field, a name or the weight.
+type Change struct {
+	Target   *Expr
+	Operator string // "" for a plain assignment, "*" for *=, and so on
+	Value    *Expr
+}
+
+// A Variation is the analysis with some changes.
+type Variation struct {
+	Pos
+	Name    string
+	Changes []Change
+}
+
+// A Sample is a set of files with one normalisation.
+type Sample struct {
+	Pos
+	Name                      string
+	Patterns                  []string
+	IsData                    bool
+	CrossSection, SumW, Scale *Expr // each may be nil
+}
+
+// An Analysis is a parsed file. What applies wherever it stands is apart from the Body.
+type Analysis struct {
+	Body         []Statement
+	Collections  map[string]*Expr // the Wildcard behind each name
+	Fields       []Change         // "define Jet.x = ..."
+	Calibrations []Change
+	Variations   []Variation
+	Samples      []Sample
+	Luminosity   *Expr
+	Units        []*Expr
+
+	// Outline is the text without its layout and its tunable numbers. Analyses with the same
+	// outline use the same branches.
+	Outline string
+}
