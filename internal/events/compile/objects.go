@@ -124,7 +124,13 @@ func (c *compiler) perObject(k *collection, change *lang.Change) number {
 		e.frame, item = c.inside(c.events, l.rows), l.item
 	}
 	e = e.with(change.Target.Args[0].Text, item).with("it", item).with("", item)
-	return c.spread(c.number(change.Value, e), k.rows).(number)
+	v := c.expression(change.Value, e)
+	if _, ok := v.(list); ok && e.frame != c.events { // such as the branch Jet_btag: each jet takes its own
+		if l, ok := c.expression(change.Value, env{frame: c.events}).(list); ok {
+			v = c.take(l.item, c.graph.Match(k.rows, l.rows, fmt.Sprintf("line %d gives %s a list of another length", change.Value.Line, k)))
+		}
+	}
+	return c.spread(c.asNumber(change.Value.Pos, v), k.rows).(number)
 }
 
 // storedField returns a field that every source of an object has.

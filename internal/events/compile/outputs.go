@@ -94,6 +94,8 @@ func (c *compiler) output(o *lang.Output, s selection) {
 	}
 	p := c.program
 	switch {
+	case !slices.ContainsFunc(b.skim.Columns, func(c Column) bool { return !c.IsCounter }):
+		panic(o.Errorf("there is no column to write"))
 	case o.File == "" && p.Emit != nil:
 		panic(o.Errorf("an analysis has one emit, and there is one on line %d", p.Emit.Line))
 	case o.File == "":
@@ -208,7 +210,7 @@ func (b *skimBuilder) append(column Column) {
 		panic(b.at.Errorf("the name of a column has at most %d bytes", longest))
 	}
 	i := slices.IndexFunc(b.skim.Columns, func(c Column) bool { return c.Name == column.Name })
-	if i < 0 {
+	if i < 0 || b.skim.File == "" { // emitted columns are known by position
 		b.skim.Columns = append(b.skim.Columns, column)
 		return
 	}

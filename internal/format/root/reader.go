@@ -118,8 +118,6 @@ func (r *Reader) Next(ctx context.Context, limit int) (int, []Column, error) {
 	return n, r.columns, nil
 }
 
-func byFirstEntry(a, b Basket) int { return cmp.Compare(a.First, b.First) }
-
 // fetch reads the baskets that start in the next window. Every earlier one has been expanded by now.
 func (r *Reader) fetch(ctx context.Context) error {
 	r.windowEnd = r.chooseWindow()

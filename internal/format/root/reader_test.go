@@ -41,7 +41,8 @@ func withCounter(tree *root.Tree, b *root.Branch) []*root.Branch {
 func digest(t testing.TB, source storage.File, tree *root.Tree, b *root.Branch) (string, error) {
 	var lengths, values []byte
 	for part := range int64(3) {
-		r, err := root.NewReader(t.Context(), source, withCounter(tree, b), tree.Entries*part/3, tree.Entries*(part+1)/3)
+		first, end := tree.Entries*part/3, tree.Entries*(part+1)/3
+		r, err := root.NewReader(t.Context(), source, root.Narrow(withCounter(tree, b), first, end), first, end)
 		if err != nil {
 			return "", err
 		}
