@@ -4,14 +4,22 @@ package main
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/mpi"
 )
 
 func main() {
 	err := newRoot().Execute()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "terasweep:", err)
+	if line := errorLine(err); line != "" {
+		// An error that gets here was found before the ranks joined, so each of them has it. The
+		// launcher kills rank 0 as soon as another fails, so the others give it time to print.
+		if mpi.LaunchedRank() == 0 {
+			fmt.Fprintln(os.Stderr, line)
+		} else {
+			time.Sleep(2 * time.Second)
+		}
 	}
 	os.Exit(exit.Status(err))
 }

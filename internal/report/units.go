@@ -49,3 +49,11 @@ func Percent(part, whole float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*part/whole)
 }
+
+// Plural words a number of things, as in "1 retry" or "2 retries".
+func Plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Count(n) + " " + many
+}

@@ -1,0 +1,185 @@
+package status
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/report"
+)
+
+// Estimate words the time that the current phase still needs, and when it should end if that is far off.
+func (s Snapshot) Estimate() string {
+	if s.Remaining < 10 {
+		return fmt.Sprintf("about %.0f s left", max(1, s.Remaining))
+	}
+	text := "about " + report.Seconds(s.Remaining) + " left"
+	if s.Remaining > 600 {
+		text += s.Updated.Add(time.Duration(s.Remaining * float64(time.Second))).Local().Format(" (until Mon 15:04)")
+	}
+	return text
+}
+
+func (s Snapshot) headline() string {
+	state := map[State]string{
+		Running: "Running for", Done: "Done in", Partial: "Finished with failures in", Failed: "Failed after",
+		Stopped: "Stopped after", Interrupted: "Interrupted after",
+	}[s.State]
+	text := fmt.Sprintf("%s %s, started %s", state, report.Seconds(s.Updated.Sub(s.Started).Seconds()), s.Started.Local().Format("2006-01-02 15:04:05 MST"))
+	switch {
+	case s.Remaining > 0:
+		text += "; " + s.Estimate()
+	case s.State == Stopped || s.State == Interrupted:
+		text += "; run the same command to resume"
+	}
+	return text
+}
+
+// A grid is a table with its headings in the first row.
+type grid [][]string
+
+// grids returns the tables that have rows.
+func (s Snapshot) grids() (filled []grid) {
+	phases := grid{{"Phase", "Tasks", "Done", "Running", "Failed", "Retries", "Time"}}
+	for _, p := range s.Phases {
+		row := []string{p.Name, "", "", "", "", "", report.Seconds(p.Wall)}
+		if !p.Lockstep {
+			for i, n := range []int{p.Total, p.Done, min(p.Running, s.Running), p.Failed, p.Retries} {
+				row[1+i] = report.Count(n)
+			}
+		}
+		phases = append(phases, row)
+	}
+	nodes := grid{{"Node", "Ranks", "Threads", "Running", "Done", "Failed attempts", "CPU load"}}
+	for _, n := range s.Nodes {
+		if n.Retired {
+			n.Name += " (retired)"
+		}
+		nodes = append(nodes, []string{n.Name, report.Count(len(n.Ranks)), report.Count(n.Threads), report.Count(n.Running), report.Count(n.Done),
+			report.Count(n.Errors), report.Percent(n.CPU, float64(n.Threads)*s.Updated.Sub(s.Started).Seconds())})
+	}
+	active := grid{{"Running longest", "Node", "Time"}}
+	for _, a := range s.Active {
+		active = append(active, []string{a.Name, a.Node, report.Seconds(a.Elapsed)})
+	}
+	for _, g := range []grid{phases, nodes, active} {
+		if len(g) > 1 {
+			filled = append(filled, g)
+		}
+	}
+	return filled
+}
+
+func (f Failure) summary() string {
+	where := ""
+	if f.Node != "" {
+		where = fmt.Sprintf(" (%s, last on %s)", report.Plural(f.Attempts, "attempt", "attempts"), f.Node)
+	}
+	return f.Name + ": " + strings.TrimPrefix(f.Cause, f.Name+": ") + where
+}
+
+func moreFailures(n int, dir string) string {
+	return fmt.Sprintf("%s more; for all of them: %s", report.Count(n), command.Quote("terasweep", "status", dir, "--failed"))
+}
+
+// Text returns the snapshot of the run folder dir as tables for a terminal.
+func (s Snapshot) Text(dir string) string {
+	const failuresShown = 10
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\n%s\n", printable(s.title(dir)), s.headline())
+	if s.State == Failed {
+		fmt.Fprintln(&out, printable(s.Error))
+	}
+	for _, g := range s.grids() {
+		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(columns)
+		for _, row := range g {
+			for i := range row {
+				row[i] = printable(row[i])
+			}
+			fmt.Fprintln(columns, strings.Join(row, "\t"))
+		}
+		columns.Flush()
+	}
+	shown := s.Failures[:min(len(s.Failures), failuresShown)]
+	if len(shown) > 0 {
+		fmt.Fprintln(&out, "\nFailed")
+	}
+	for _, f := range shown {
+		f.WriteText(&out)
+	}
+	if s.Failed > len(shown) {
+		fmt.Fprintln(&out, moreFailures(s.Failed-len(shown), dir))
+	}
+	return out.String()
+}
+
+// WriteText prints the failure and the last lines of its output.
+func (f Failure) WriteText(out io.Writer) {
+	const linesShown = 5
+	fmt.Fprintln(out, printable(f.summary()))
+	for _, stream := range []string{f.Stdout, f.Stderr} {
+		if stream == "" {
+			continue
+		}
+		lines := strings.Split(strings.TrimRight(stream, "\r\n"), "\n")
+		for _, line := range lines[max(0, len(lines)-linesShown):] {
+			fmt.Fprintln(out, "    |", printable(strings.TrimSuffix(line, "\r")))
+		}
+	}
+}
+
+// printable spells out control characters, so that a name cannot break a line or steer the terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Page returns the snapshot of the run folder dir as a page.
+func (s Snapshot) Page(dir string) report.Page {
+	body := []report.HTML{
+		report.Facts(
+			report.Fact{Label: "Tasks done", Value: report.Count(s.Done) + " of " + report.Count(s.Total)},
+			report.Fact{Label: "Running", Value: report.Count(s.Running)},
+			report.Fact{Label: "Failed", Value: report.Count(s.Failed)},
+			report.Fact{Label: "Retries", Value: report.Count(s.Retries)}),
+		report.Progress(s.Done+s.Failed, s.Total),
+	}
+	if s.State == Failed {
+		body = append(body, report.Warning(s.Error))
+	}
+	for _, g := range s.grids() {
+		body = append(body, report.Table(g[0], g[1:]))
+	}
+	return report.Page{Title: s.title(dir), Subtitle: s.headline(), Sections: append([]report.Section{{Body: body}}, s.failureSection(dir)...)}
+}
+
+func (s Snapshot) failureSection(dir string) []report.Section {
+	if s.Failed == 0 {
+		return nil
+	}
+	section := report.Section{Title: "Failures"}
+	for _, f := range s.Failures {
+		output := report.Text("It printed nothing.")
+		if f.Stdout+f.Stderr != "" {
+			output = report.Pre(f.Stdout + f.Stderr)
+		}
+		section.Body = append(section.Body, report.Details(f.summary(), output))
+	}
+	if s.Failed > len(s.Failures) {
+		section.Body = append(section.Body, report.Text(moreFailures(s.Failed-len(s.Failures), dir)))
+	}
+	return []report.Section{section}
+}

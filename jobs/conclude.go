@@ -1,0 +1,155 @@
+package jobs
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/status"
+)
+
+const (
+	defaultRetries = 3
+	defaultBackoff = 250 * time.Millisecond
+	longestBackoff = time.Minute
+	// A node is retired once this many tasks in a row have failed there and then succeeded
+	// elsewhere. Failures alone would not do: they may be the data's fault.
+	strikeLimit = 5
+)
+
+// conclude acts on the end of an attempt.
+func (s *scheduler) conclude(a *attempt, e *ending) {
+	t := a.task
+	s.retract(a)
+	switch {
+	case t.state != running: // its twin was faster, or it was called off
+	case e.Fault == nil && !e.Returned:
+		s.succeed(a, e)
+	case e.Fault != nil && e.Fault.Severity == fatal:
+		s.abort(exit.With(e.Fault.Status, errors.New(blame(t.Name, e.Fault.Text))))
+	case len(t.attempts) > 0: // its twin may yet succeed
+	case e.Returned:
+		s.release(t)
+	case e.TooLarge && !t.bound && !t.OnRoot:
+		t.bound = true
+		s.release(t)
+	default:
+		s.fail(a, e)
+	}
+}
+
+func (s *scheduler) record(a *attempt, e *ending, how status.Ending) *status.Attempt {
+	t := a.task
+	record := &status.Attempt{Phase: s.phase.Name, Name: t.Name, Slot: t.slot, ID: t.id, Token: a.token, Ending: how,
+		Number: 1 + len(t.failedOn), Rank: a.rank.index, Start: s.began.Sub(s.run.started) + e.Start, Wall: e.Wall, CPU: e.CPU,
+		Staging: e.Staging, LocalBytes: e.LocalBytes, RemoteBytes: e.RemoteBytes, Outputs: digest(e.Outputs), Data: e.Data, Streams: e.Streams}
+	if e.Fault != nil {
+		record.Error, record.Status = e.Fault.Text, e.Fault.Status
+	}
+	t.offset = s.run.ledger.add(record)
+	s.stats.Count(record)
+	return record
+}
+
+func (s *scheduler) succeed(a *attempt, e *ending) {
+	t, node := a.task, a.rank.node
+	s.record(a, e, status.Succeeded)
+	for i, stamp := range e.Outputs {
+		t.made[i] = location{stamp: stamp, nodes: s.sharers()}
+		if s.run.scratch.holds(t.Outputs[i]) {
+			t.made[i].nodes = []int{node.index}
+		}
+	}
+	t.state = succeeded
+	s.callOff(t)
+	s.stats.Done++
+	s.weightDone, s.weightLeft, s.wallDone = s.weightDone+t.weight(), s.weightLeft-t.weight(), s.wallDone+e.Wall
+	if !t.Transfer {
+		s.meanWall = cmp.Or(s.meanWall, e.Wall) + (e.Wall-cmp.Or(s.meanWall, e.Wall))/8
+	}
+	node.done, node.strikes = node.done+1, 0
+	s.blameNodes(t, node)
+	for _, dependent := range t.dependents {
+		if dependent.unmet--; dependent.unmet == 0 && dependent.state == waiting {
+			s.release(dependent)
+		}
+	}
+	t.dependents = nil
+	s.wakeWaiters(t.index)
+}
+
+// blameNodes counts a strike against each node where a task failed that has now succeeded on good.
+func (s *scheduler) blameNodes(t *task, good *nodeState) {
+	for _, index := range slices.Compact(slices.Sorted(slices.Values(t.failedOn))) {
+		node := s.nodes[index]
+		if node == good || node.retired || good.retired {
+			continue
+		}
+		if node.strikes++; node.strikes == strikeLimit {
+			node.retired = true
+			s.run.Warnf("%s gets no more work: %d tasks in a row failed there and then succeeded elsewhere", s.run.world.Nodes()[index].Name, strikeLimit)
+		}
+	}
+}
+
+func (s *scheduler) fail(a *attempt, e *ending) {
+	t, node := a.task, a.rank.node
+	node.errors++
+	if e.Fault.Severity == permanent || e.TooLarge || len(t.failedOn) >= cmp.Or(s.phase.Retries, defaultRetries) {
+		s.giveUp(t, s.record(a, e, status.GaveUp))
+		return
+	}
+	s.record(a, e, status.Retried)
+	pause := min(cmp.Or(s.phase.Backoff, defaultBackoff)<<min(len(t.failedOn), 16), max(longestBackoff, s.phase.Backoff))
+	pause += rand.N(1 + pause/4) // so that tasks which failed together do not return together
+	t.state, t.failedOn = paused, append(t.failedOn, node.index)
+	s.stats.Retries++
+	time.AfterFunc(max(pause, e.Fault.Pause), func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if t.state == paused && !s.over {
+			s.release(t)
+			s.advance()
+		}
+	})
+}
+
+// block fails a task that cannot start.
+func (s *scheduler) block(t *task, cause error) { s.giveUp(t, s.recordBlocked(t, cause)) }
+
+func (s *scheduler) recordBlocked(t *task, cause error) *status.Attempt {
+	record := &status.Attempt{Phase: s.phase.Name, Name: t.Name, Slot: t.slot, ID: t.id, Ending: status.Blocked,
+		Start: time.Since(s.run.started), Error: cause.Error(), Status: exit.Status(cause)}
+	t.offset = s.run.ledger.add(record)
+	return record
+}
+
+// giveUp fails a task for good, and with it all that wait for it.
+func (s *scheduler) giveUp(first *task, record *status.Attempt) {
+	if s.phase.FailFast {
+		s.abort(exit.With(record.Status, errors.New(blame(first.Name, record.Error))))
+	}
+	s.markFailed(first, record)
+	for doomed := []*task{first}; len(doomed) > 0; doomed = doomed[1:] {
+		for _, t := range doomed[0].dependents {
+			if t.state == waiting {
+				s.markFailed(t, s.recordBlocked(t, needsFailed(first)))
+				doomed = append(doomed, t)
+			}
+		}
+		doomed[0].dependents = nil
+	}
+}
+
+func (s *scheduler) markFailed(t *task, record *status.Attempt) {
+	t.state = failed
+	s.stats.Failed++
+	s.weightLeft -= t.weight()
+	if len(s.failures) < status.MaxFailures {
+		s.failures = append(s.failures, record.Failure(s.run.world.Nodes()[s.run.world.NodeOf(record.Rank)].Name))
+	}
+	s.wakeWaiters(t.index)
+}

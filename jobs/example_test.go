@@ -1,0 +1,53 @@
+package jobs_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+)
+
+// The second run finds two of its tasks in the journal. With the world from mpi.Start, the same
+// code runs on any number of ranks.
+func Example() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+
+	for _, words := range [][]string{{"red", "blue"}, {"red", "green", "blue"}} {
+		run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir, Kind: "example"})
+		if err != nil {
+			log.Fatal(err)
+		}
+		var shouted []string
+		summary, err := run.Sweep(context.Background(), jobs.Phase{
+			Name: "shout",
+			List: func(_ context.Context, q *jobs.Queue) error {
+				for _, word := range words {
+					q.Add(jobs.Task{Name: word, Pure: true})
+				}
+				return nil
+			},
+			Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
+				return []byte(strings.ToUpper(w.Name)), nil
+			},
+			Merge: func(r jobs.Result) error {
+				shouted = append(shouted, string(r.Data))
+				return r.Err
+			},
+		})
+		if err := run.Close(err); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(shouted, summary.Reused, "reused")
+	}
+	// Output:
+	// [RED BLUE] 0 reused
+	// [RED GREEN BLUE] 2 reused
+}

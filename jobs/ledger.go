@@ -1,0 +1,215 @@
+package jobs
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/journal"
+	"github.com/terasweep/terasweep/internal/status"
+)
+
+// A journal below this size is not worth compacting.
+const compactAbove = 16 << 20
+
+// A ledger is rank 0's hold on the run folder: the journal, and what earlier runs put in it.
+type ledger struct {
+	*journal.Writer
+	damaged int64
+
+	mu     sync.Mutex
+	index  status.Index // of this session it has only the phases' keys and the Output records
+	buffer []byte
+}
+
+func openLedger(o Options) (*ledger, error) {
+	fresh, err := checkFolder(o)
+	if err != nil {
+		return nil, err
+	}
+	l := &ledger{}
+	l.Writer, err = journal.Open(status.JournalPath(o.Dir), status.Format, l.index.Visit)
+	if busy, ok := errors.AsType[*journal.BusyError](err); ok {
+		return nil, fmt.Errorf("%s: another run is using this folder (%s); wait for it to end, or choose another folder", o.Dir, busy.Holder)
+	}
+	if err != nil {
+		return nil, unwritable(o.Dir, err)
+	}
+	l.damaged = l.Damaged
+	if err := l.prepare(o, fresh); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func kindPath(dir string) string { return filepath.Join(dir, status.StateDir, "kind") }
+
+// checkFolder makes sure that the folder is ours to write in, and reports whether it is new to this kind.
+func checkFolder(o Options) (fresh bool, err error) {
+	kind, err := os.ReadFile(kindPath(o.Dir))
+	fresh = err != nil || string(kind) != o.Kind
+	switch {
+	case !fresh || o.Force:
+	case err == nil:
+		return false, fmt.Errorf("%s: holds a %s run; choose another folder, or pass --force to write there anyway", o.Dir, kind)
+	case !o.Guest:
+		entries, _ := os.ReadDir(o.Dir) // making the state folder gives the better message
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "lost+found" {
+				return false, fmt.Errorf("%s: holds other files, such as %s; choose another folder, or pass --force to write there anyway", o.Dir, entry.Name())
+			}
+		}
+	}
+	return fresh, unwritable(o.Dir, os.MkdirAll(filepath.Join(o.Dir, status.StateDir), 0o777))
+}
+
+func unwritable(dir string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: cannot write: %w", dir, pathErr.Err)
+	}
+	return err
+}
+
+// prepare empties the journal of another kind of run, and drops superseded records from a large one.
+func (l *ledger) prepare(o Options, fresh bool) error {
+	leftovers, _ := os.ReadDir(filepath.Join(o.Dir, status.StateDir))
+	for _, entry := range leftovers {
+		if atomicfile.IsTemp(entry.Name()) {
+			os.Remove(filepath.Join(o.Dir, status.StateDir, entry.Name()))
+		}
+	}
+	if !fresh {
+		return l.compact()
+	}
+	if len(l.index.Sessions) > 0 {
+		l.index = status.Index{}
+		if err := l.Compact(func(int64, []byte) bool { return false }, l.index.Visit); err != nil {
+			return err
+		}
+	}
+	return atomicfile.WriteBytes(kindPath(o.Dir), []byte(o.Kind))
+}
+
+func (l *ledger) compact() error {
+	if l.Size() < compactAbove || l.index.Superseded < l.Size()/2 {
+		return nil
+	}
+	keep, err := l.index.Current(l)
+	if err != nil {
+		return err
+	}
+	var compacted status.Index
+	if l.Compact(keep, compacted.Visit) == nil { // with no room for a copy, the old journal serves
+		l.index = compacted
+	}
+	return l.Err()
+}
+
+// add appends a record and returns its offset.
+func (l *ledger) add(record status.Record) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	data := record.Append(l.buffer[:0])
+	if cap(data) <= 1<<20 {
+		l.buffer = data
+	}
+	offset := l.Append(data)
+	switch record.(type) {
+	case *status.PhaseStart, *status.Output:
+		l.index.Add(offset, len(data), record)
+	}
+	return offset
+}
+
+// earlier returns the last attempt of an earlier run at a task, if it succeeded under the phase's key.
+func (l *ledger) earlier(phase, key string, slot status.Slot) (status.Entry, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	p := l.index.Phase(phase)
+	entry := p.Tasks[slot]
+	return entry, entry.Succeeded && p.Key == key
+}
+
+// void withdraws a task's earlier result.
+func (l *ledger) void(phase string, slot status.Slot) {
+	l.add(&status.Void{Phase: phase, Slot: slot})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.index.Phase(phase).Tasks, slot)
+}
+
+// result reads back the attempt at offset.
+func (l *ledger) result(offset int64) (Result, error) {
+	a, err := status.ReadAttempt(l, offset)
+	if err != nil {
+		return Result{}, err
+	}
+	l.mu.Lock()
+	outputs := l.index.Outputs[a.Token]
+	l.mu.Unlock()
+	result := Result{Name: a.Name, Data: a.Data, Rank: a.Rank, Attempts: a.Number,
+		Stdout: status.Stream(l, a, outputs, status.Stdout), Stderr: status.Stream(l, a, outputs, status.Stderr)}
+	if a.Ending != status.Succeeded {
+		result.Err = (&fault{Text: a.Error, Status: a.Status}).err()
+	}
+	return result, nil
+}
+
+func (l *ledger) beginSession(r *Run, nodes []status.Node) error {
+	o := r.options
+	session := status.Session{Started: r.started, Command: o.Command, Folder: r.workDir, Version: o.Version, Nodes: nodes}
+	l.add(&session)
+	recipe, err := json.MarshalIndent(status.Recipe{FormatVersion: 1, Session: session, Inputs: o.Inputs}, "", " ")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(l.Flush(), atomicfile.WriteBytes(status.RecipePath(o.Dir), append(recipe, '\n')))
+}
+
+func (l *ledger) endSession(s status.Snapshot) error {
+	l.add(&status.SessionEnd{State: s.State, Wall: s.Updated.Sub(s.Started).Seconds()})
+	return l.Flush()
+}
+
+// placeBeacon leaves a file whose name no node can have cached, for other nodes to look for.
+func placeBeacon(dir string) string {
+	path := filepath.Join(dir, status.StateDir, fmt.Sprintf("beacon-%x", rand.Uint64()))
+	_ = os.WriteFile(path, nil, 0o666) // without it, outputs take the slower way through rank 0
+	return path
+}
+
+func (r *Run) writeReport(snapshot status.Snapshot) error {
+	path := filepath.Join(r.options.Dir, "report.html")
+	if r.options.Guest {
+		path = filepath.Join(r.options.Dir, status.StateDir, "report.html")
+	}
+	r.ledger.mu.Lock()
+	r.ledger.index.Phases = nil // the report makes its own index
+	r.ledger.mu.Unlock()
+	history, err := status.OpenHistory(r.options.Dir)
+	if err != nil {
+		return err
+	}
+	defer history.Close()
+	page, err := history.Report(snapshot, r.monitor.warnings, r.options.Inputs, r.sections)
+	if err != nil {
+		return err
+	}
+	return page.Write(path)
+}
+
+// remember lets this session find a step that it has just done.
+func (l *ledger) remember(offset int64, record *status.Attempt) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.index.Add(offset, 0, record)
+}

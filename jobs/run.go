@@ -1,0 +1,209 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/mpi"
+)
+
+// Options describe a run. Only Dir is required.
+type Options struct {
+	Dir string // the run folder, as rank 0 sees it
+	// Kind names the family of commands that may share Dir. Open refuses a folder that belongs to
+	// another kind, or holds files and no run, unless Force is set.
+	Kind  string
+	Force bool
+	// Guest says that Dir is the user's own. It may hold anything, and the report goes in
+	// Dir/.terasweep with the journal.
+	Guest bool
+
+	Threads      int    // for this rank; 0 means its share of the node's cores
+	Scratch      string // a node-local folder; empty means $TMPDIR
+	ScratchLimit int64  // the bytes of staged inputs on one node; 0 means half of the free space
+
+	Progress io.Writer // on rank 0, takes progress and summaries; may be nil
+	Warnings io.Writer // on rank 0; nil means Progress
+
+	// Command, Version and Inputs are recorded, so that the run can be repeated.
+	Command []string
+	Version string
+	Inputs  []string
+}
+
+// A Run is an open run folder on one rank.
+type Run struct {
+	world   *mpi.World
+	options Options
+	workDir string
+	scratch *scratch
+	cache   *cache
+	started time.Time
+	baseCPU time.Duration
+	ioTime  atomic.Int64
+	seesDir bool // this rank's node shares the run folder with rank 0's
+
+	// Only rank 0 has the rest.
+	ledger   *ledger
+	monitor  *monitor
+	members  []member
+	sharers  []int              // the nodes that see the run folder
+	products map[string]product // the declared outputs of the tasks listed so far, by absolute path
+	sections []report.Section
+}
+
+// A member is what rank 0 knows of a rank.
+type member struct {
+	Threads int
+	SeesDir bool
+}
+
+// Open starts or resumes the run in a folder, which it locks. It is collective, and gives every
+// rank the same error.
+func Open(world *mpi.World, options Options) (*Run, error) {
+	options.Threads = cmp.Or(options.Threads, world.Cores())
+	options.Progress = cmp.Or(options.Progress, io.Discard)
+	options.Warnings = cmp.Or(options.Warnings, options.Progress)
+	r := &Run{world: world, options: options, started: time.Now(), baseCPU: cpuTime()}
+	err := r.openFolder()
+	if err = Agree(world, exit.With(exit.BadInput, err)); err == nil {
+		err = Agree(world, exit.With(exit.BadInput, r.meet()))
+	}
+	if err != nil {
+		if r.ledger != nil {
+			r.ledger.Close()
+		}
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) openFolder() (err error) {
+	if r.workDir, err = os.Getwd(); err != nil || r.world.Rank() != 0 {
+		return err
+	}
+	r.ledger, err = openLedger(r.options)
+	return err
+}
+
+// meet finds out which nodes share the run folder, and starts the session.
+func (r *Run) meet() error {
+	type invitation struct{ Dir, Beacon string }
+	var mine invitation
+	if r.ledger != nil {
+		mine.Dir = r.absolute(r.options.Dir)
+		if len(r.world.Nodes()) > 1 {
+			mine.Beacon = placeBeacon(mine.Dir)
+			defer os.Remove(mine.Beacon)
+		}
+	}
+	root := broadcast(r.world, mine)
+	r.seesDir = r.node() == 0 || exists(root.Beacon)
+	r.scratch = newScratch(r.absolute(cmp.Or(r.options.Scratch, os.TempDir())), root.Dir)
+	r.cache = newCache(r)
+	r.members = gather(r.world, member{r.options.Threads, r.seesDir})
+	if r.ledger == nil {
+		return nil
+	}
+	for node, n := range r.world.Nodes() {
+		if r.members[n.Ranks[0]].SeesDir {
+			r.sharers = append(r.sharers, node)
+		}
+	}
+	r.products = map[string]product{}
+	r.monitor = newMonitor(r)
+	if damaged := r.ledger.damaged; damaged > 0 {
+		r.Warnf("%s: %s of the journal were torn or damaged, as after a crash or a full disk; any tasks recorded there will be redone",
+			r.options.Dir, report.Bytes(damaged))
+	}
+	if err := r.ledger.beginSession(r, r.monitor.snapshot.Nodes); err != nil {
+		return faultOf(err).err()
+	}
+	return r.monitor.start()
+}
+
+// Close ends the run on this rank, given the error that the work ended with, and returns the error
+// to report. It writes report.html and clears the scratch folder. It is not collective, so a rank
+// that fails alone may call it.
+func (r *Run) Close(err error) error {
+	r.scratch.leave()
+	if r.ledger == nil {
+		return err
+	}
+	snapshot := r.monitor.finish(err)
+	closeErr := cmp.Or(
+		r.ledger.endSession(snapshot),
+		snapshot.Write(r.options.Dir),
+		r.writeReport(snapshot),
+		r.ledger.Close())
+	if closeErr != nil && (err == nil || exit.Status(err) == exit.Partial) {
+		return faultOf(closeErr).err()
+	}
+	return err
+}
+
+// World returns the ranks.
+func (r *Run) World() *mpi.World { return r.world }
+
+// Dir returns the run folder.
+func (r *Run) Dir() string { return r.options.Dir }
+
+// SeesDir reports whether this rank's node shares the run folder with rank 0's. Tasks need not
+// ask, but a [Step] that writes from every rank must.
+func (r *Run) SeesDir() bool { return r.seesDir }
+
+// Threads returns how many threads this rank may keep busy.
+func (r *Run) Threads() int { return r.options.Threads }
+
+// Scratch returns a node-local folder that lasts until [Run.Close]. It has the same path on all
+// nodes and in every run on the same folder, so a killed run finds its files again. If the folder
+// cannot be made, writing in it fails.
+func (r *Run) Scratch() string {
+	_ = r.scratch.enter() // tasks with outputs there report the cause
+	return r.scratch.dir
+}
+
+// AddIO counts time that a goroutine spent reading or writing files, for the phase's statistics.
+func (r *Run) AddIO(d time.Duration) { r.ioTime.Add(int64(d)) }
+
+// Logf prints a line to Options.Progress without tearing the progress bar. It does nothing on other ranks than 0.
+func (r *Run) Logf(format string, args ...any) {
+	if r.monitor != nil {
+		r.monitor.progress.println(r.options.Progress, fmt.Sprintf(format, args...))
+	}
+}
+
+// Warnf is Logf for Options.Warnings. The report repeats the line.
+func (r *Run) Warnf(format string, args ...any) {
+	if r.monitor != nil {
+		r.monitor.warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// AddSection adds to report.html, above the engine's own sections. Only rank 0's calls count.
+func (r *Run) AddSection(title string, body ...template.HTML) {
+	r.sections = append(r.sections, report.Section{Title: title, Body: body})
+}
+
+func (r *Run) node() int { return r.world.NodeOf(r.world.Rank()) }
+
+// absolute is filepath.Abs without its system call.
+func (r *Run) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.workDir, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,106 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/status"
+)
+
+// A Step is work that is not split into tasks, such as a lockstep solve. It shows in the status and
+// the report like a phase.
+type Step struct {
+	Name string // unique among the run folder's steps and phases
+	// Key is all that the result depends on. A step that is done under the same Key is skipped,
+	// unless the Key is empty.
+	Key     string
+	Outputs []string // files or folders, as rank 0 sees them, whose loss or change means a redo
+}
+
+// Recall reports whether an earlier run has done the step, and returns its result. It is collective.
+// Use it to leave out the phases that only serve a step which is done.
+func (r *Run) Recall(step Step) (result []byte, done bool) {
+	type memory struct {
+		Result []byte
+		Done   bool
+	}
+	var m memory
+	if r.ledger != nil && step.Key != "" {
+		if entry, ok := r.ledger.earlier(step.Name, step.Key, slotOf(step.Name)); ok && entry.Outputs == digest(stampsOf(step.Outputs)) {
+			earlier, err := r.ledger.result(entry.Offset)
+			m = memory{earlier.Data, err == nil}
+		}
+	}
+	m = broadcast(r.world, m)
+	return m.Result, m.Done
+}
+
+// Step calls do on every rank, unless the step is done, and returns what it returned on rank 0.
+// It is collective, and do must not start phases or steps. An error is returned at once on the
+// rank that has it, since the others may be waiting for that rank: pass it on to
+// [mpi.World.Conclude] as a fatal outcome.
+func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) ([]byte, error)) ([]byte, error) {
+	result, done := r.Recall(step)
+	meter := r.startMeter()
+	if r.ledger != nil {
+		r.monitor.beginStep(step.Name, done)
+	}
+	if !done {
+		if err := Agree(r.world, r.beginStep(ctx, step)); err != nil {
+			return nil, err
+		}
+		var err error
+		if result, err = do(ctx); err != nil {
+			if ctx.Err() != nil && exit.Status(err) != exit.Stopped && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+				err = stopped(ctx)
+			}
+			return nil, err
+		}
+		r.world.Barrier()
+		if err := Agree(r.world, r.recordStep(step, result, meter.began)); err != nil {
+			return nil, err
+		}
+		result = r.world.Bcast(0, result)
+	}
+	if all := gather(r.world, meter.read(1)); r.ledger != nil {
+		r.endPhase(all, nil)
+	}
+	return result, nil
+}
+
+func (r *Run) beginStep(ctx context.Context, step Step) error {
+	if ctx.Err() != nil {
+		return stopped(ctx)
+	}
+	if r.ledger == nil {
+		return nil
+	}
+	r.ledger.add(&status.PhaseStart{Name: step.Name, Key: step.Key})
+	r.ledger.void(step.Name, slotOf(step.Name))
+	return r.ledger.Flush()
+}
+
+func (r *Run) recordStep(step Step, result []byte, began time.Time) error {
+	if r.ledger == nil || step.Key == "" {
+		return nil
+	}
+	if len(result) > MaxResultBytes {
+		return fmt.Errorf("%s: its result has %d bytes, and the limit is %d", step.Name, len(result), MaxResultBytes)
+	}
+	record := &status.Attempt{Phase: step.Name, Name: step.Name, Slot: slotOf(step.Name), Number: 1,
+		Start: began.Sub(r.started), Wall: time.Since(began), Outputs: digest(stampsOf(step.Outputs)), Data: result}
+	offset := r.ledger.add(record)
+	r.ledger.remember(offset, record)
+	return r.ledger.Flush()
+}
+
+// Advance says how far the current step has come, for the progress line and the finish estimate.
+// Only rank 0's calls count.
+func (r *Run) Advance(done, total int) {
+	if r.monitor != nil && total > 0 {
+		r.monitor.advance(float64(done) / float64(total))
+	}
+}

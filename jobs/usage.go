@@ -1,0 +1,69 @@
+package jobs
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/status"
+)
+
+// usage is what one rank spent on one phase.
+type usage struct {
+	Wall, Wait, IO, CPU time.Duration
+	RunCPU              time.Duration // since the run began
+	Sent, Peak          int64
+}
+
+type meter struct {
+	run   *Run
+	began time.Time
+	from  usage
+}
+
+func resources(who int) (cpu time.Duration, peakBytes int64) {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(who, &used) // fails only for a bad argument
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), used.Maxrss << 10
+}
+
+// cpuTime is that of this process and its finished children.
+func cpuTime() time.Duration {
+	own, _ := resources(syscall.RUSAGE_SELF)
+	children, _ := resources(syscall.RUSAGE_CHILDREN)
+	return own + children
+}
+
+func (r *Run) totals() usage {
+	return usage{Wait: r.world.Waited(), IO: time.Duration(r.ioTime.Load()), CPU: cpuTime(), Sent: r.world.Sent()}
+}
+
+func (r *Run) startMeter() meter { return meter{r, time.Now(), r.totals()} }
+
+// read returns the usage so far, given how many goroutines shared the I/O time.
+func (m meter) read(goroutines int) usage {
+	now := m.run.totals()
+	_, peak := resources(syscall.RUSAGE_SELF)
+	return usage{Wall: time.Since(m.began), Wait: now.Wait - m.from.Wait, IO: (now.IO - m.from.IO) / time.Duration(goroutines),
+		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: peak}
+}
+
+// endPhase closes the books on the current phase or step, given every rank's usage.
+func (r *Run) endPhase(all []usage, err error) {
+	phase := r.monitor.end(err == nil, func(p *status.Phase, nodes []status.Node) {
+		p.Wall, p.NodeCPU = all[0].Wall.Seconds(), make([]float64, len(nodes))
+		for i := range nodes {
+			nodes[i].CPU = 0
+		}
+		for rank, u := range all {
+			wait := min(max(0, u.Wait.Seconds()), p.Wall)
+			p.Wait += wait / float64(len(all))
+			p.IO += min(u.IO.Seconds(), p.Wall-wait) / float64(len(all))
+			p.CPU += u.CPU.Seconds()
+			p.NodeCPU[r.world.NodeOf(rank)] += u.CPU.Seconds()
+			nodes[r.world.NodeOf(rank)].CPU += u.RunCPU.Seconds()
+			p.SentBytes, p.PeakBytes = p.SentBytes+u.Sent, max(p.PeakBytes, u.Peak)
+		}
+		p.Compute = max(0, p.Wall-p.Wait-p.IO)
+	})
+	r.ledger.add(&phase)
+}

@@ -1,0 +1,227 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/status"
+)
+
+// Work is one attempt at a task, as [Phase.Run] sees it.
+type Work struct {
+	Index   int // in the order of listing, from 0
+	Name    string
+	Data    []byte
+	Attempt int // from 1
+	Threads int // how many it may keep busy
+
+	// Inputs are the paths of the task's inputs on this node. A whole file from another node has
+	// been copied to scratch, where files keep their names and their neighbours.
+	Inputs []string
+	// Outputs are the paths at which to write the task's outputs, under a temporary name first. Their
+	// folders exist. On a node that cannot see the run folder they lie in scratch, and are copied back.
+	Outputs []string
+	// What is written to Stdout and Stderr is kept in the journal.
+	Stdout, Stderr io.Writer
+
+	job *job
+}
+
+// A File is an input that is open for reading, on this node or another.
+type File interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Open opens the i-th input, all of it, wherever it is. Only the bytes that are read move between nodes.
+func (w *Work) Open(i int) (File, error) {
+	s := w.job.Inputs[i]
+	if w.Inputs[i] != s.Path {
+		s.Path, s.Remote = w.Inputs[i], false
+	}
+	return w.job.open(s)
+}
+
+// Size returns the length of the file that the i-th input belongs to.
+func (w *Work) Size(i int) int64 { return w.job.Inputs[i].Stamp.Size }
+
+// AddCPU counts processor time for the task table, such as that of a child process.
+func (w *Work) AddCPU(d time.Duration) { w.job.cpu.Add(int64(d)) }
+
+// A job is an assignment on its way through a worker.
+type job struct {
+	assignment
+	worker *worker
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	begun  bool // under the worker's lock
+
+	work     Work
+	streams  [2]stream
+	cpu      atomic.Int64
+	held     []*cached
+	stageErr error
+	staging  time.Duration
+	fetched  int64
+}
+
+func newJob(w *worker, a assignment) *job {
+	j := &job{assignment: a, worker: w}
+	j.ctx, j.cancel = context.WithCancelCause(w.ctx)
+	for i := range j.streams {
+		j.streams[i].job, j.streams[i].number = j, i
+	}
+	j.work = Work{Index: a.Index, Name: a.Name, Data: a.Data, Attempt: a.Attempt, Threads: w.threadsPerTask,
+		Inputs: make([]string, len(a.Inputs)), Outputs: slices.Clone(a.Outputs),
+		Stdout: &j.streams[status.Stdout], Stderr: &j.streams[status.Stderr], job: j}
+	for i, s := range a.Inputs {
+		j.work.Inputs[i] = s.Path
+	}
+	return j
+}
+
+func (j *job) open(s source) (File, error) {
+	if s.Remote {
+		return remoteFile{j.ctx, j.worker.files, s}, nil
+	}
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return nil, inputs.Unreadable(s.Path, err)
+	}
+	return file, nil
+}
+
+func (s source) isWholeFile() bool {
+	return s.Length == 0 && s.Stamp.Exists && s.Stamp.Mode.IsRegular()
+}
+
+func (j *job) wantsCopy(s source) bool {
+	return s.isWholeFile() && (s.Remote || j.worker.phase.Stage && !j.worker.run.scratch.holds(s.Path))
+}
+
+// stage copies inputs to scratch. If they do not fit, those that can be read in place are.
+func (j *job) stage() {
+	began := time.Now()
+	if j.stageOnly(j.wantsCopy); errors.Is(j.stageErr, errTooLarge) {
+		j.stageOnly(func(s source) bool { return s.Remote && s.isWholeFile() })
+	}
+	j.staging = time.Since(began)
+}
+
+func (j *job) stageOnly(wanted func(source) bool) {
+	sources := slices.DeleteFunc(slices.Clone(j.Inputs), func(s source) bool { return !wanted(s) })
+	if j.held, j.fetched, j.stageErr = j.worker.run.cache.stage(j.ctx, sources, j.open); j.stageErr != nil {
+		return
+	}
+	next := 0
+	for i, s := range j.Inputs {
+		if wanted(s) {
+			j.work.Inputs[i] = j.held[next].path
+			next++
+		}
+	}
+}
+
+// perform runs the task and brings its outputs to where they belong.
+func (j *job) perform(ctx context.Context, e *ending) (err error) {
+	defer recovered(&err)
+	if j.stageErr != nil {
+		e.TooLarge = errors.Is(j.stageErr, errTooLarge)
+		return j.stageErr
+	}
+	e.Staging, e.RemoteBytes = j.staging, j.fetched
+	for _, s := range j.Inputs {
+		if e.LocalBytes += s.bytes(); s.Remote && s.Length > 0 {
+			e.RemoteBytes += s.Length
+		}
+	}
+	e.LocalBytes -= e.RemoteBytes
+	detour, err := j.prepareOutputs()
+	if detour != "" {
+		defer os.RemoveAll(detour)
+	}
+	if err != nil {
+		return err
+	}
+	if e.Data, err = j.worker.phase.Run(ctx, &j.work); len(e.Data) > MaxResultBytes {
+		e.Data, err = nil, Permanent(fmt.Errorf("its result has %d bytes, and the limit is %d", len(e.Data), MaxResultBytes))
+	}
+	if err != nil {
+		return err
+	}
+	return j.settleOutputs(ctx, e)
+}
+
+// prepareOutputs makes the outputs' folders, and returns the one for outputs that must be copied back.
+func (j *job) prepareOutputs() (detour string, err error) {
+	run := j.worker.run
+	for i, path := range j.Outputs {
+		inScratch := run.scratch.holds(path)
+		if inScratch || !run.seesDir {
+			if err := run.scratch.enter(); err != nil {
+				return detour, err
+			}
+		}
+		if !inScratch && !run.seesDir {
+			detour = filepath.Join(run.scratch.dir, ".outgoing", strconv.FormatUint(j.Token, 16))
+			j.work.Outputs[i] = filepath.Join(detour, strconv.Itoa(i), filepath.Base(path))
+		}
+		if err := os.MkdirAll(filepath.Dir(j.work.Outputs[i]), 0o777); err != nil {
+			return detour, unwritable(path, err)
+		}
+	}
+	return detour, nil
+}
+
+func (j *job) settleOutputs(ctx context.Context, e *ending) error {
+	e.Outputs = stampsOf(j.work.Outputs)
+	for i, path := range j.Outputs {
+		if j.work.Outputs[i] == path {
+			continue
+		}
+		began := time.Now()
+		if e.Outputs[i].Exists {
+			if err := j.worker.files.deliver(ctx, j.work.Outputs[i], path); err != nil {
+				return err
+			}
+		}
+		e.Outputs[i] = j.worker.files.stamps(0, []string{path})[0]
+		e.Staging += time.Since(began)
+		j.worker.run.AddIO(time.Since(began))
+	}
+	return nil
+}
+
+// A stream keeps the end of what a task writes, and passes the rest on as it comes.
+type stream struct {
+	job    *job
+	number int
+	mu     sync.Mutex
+	kept   []byte
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	const chunkBytes, tailBytes = 256 << 10, 4 << 10
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.kept = append(s.kept, p...); len(s.kept) >= chunkBytes+tailBytes; s.kept = s.kept[chunkBytes:] {
+		s.job.worker.tell(notice{Output: &status.Output{Token: s.job.Token, Stream: s.number, Data: s.kept[:chunkBytes]}})
+	}
+	return len(p), nil
+}
+
+func (s *stream) rest() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.kept
+}
