@@ -25,6 +25,12 @@ const (
 
 var steps = [...]image.Point{Right: {1, 0}, Down: {0, 1}, Left: {-1, 0}, Up: {0, -1}}
 
+// Step is the move in x and y.
+func (d Direction) Step() image.Point { return steps[d] }
+
+// Opposite is the direction back.
+func (d Direction) Opposite() Direction { return d ^ 2 }
+
 // Edge joins two neighbouring pixels, p and q, that have data from different sources.
 // Each pair must be listed once, from either end; across a fold, both ends have the same Dir.
 type Edge struct {

@@ -156,11 +156,12 @@ func (g Grid) StoredLevel(wanted int) int {
 	return level
 }
 
-// RefinementError estimates, from above, the largest error that a [Refiner] adds to a solution
-// that is stored on the given level, without and with Refinement.Precise. The factors are
-// empirical, for right-hand sides that come from jumps along curves.
-func (s *Sparse) RefinementError(stored int) (quick, precise float64) {
-	if stored == 0 {
+// RefinementError estimates, from above, the largest error that a [Refiner] adds to a solution that
+// is stored on s's top level, without and with Refinement.Precise. The factors are about twice the
+// worst seen against exact solutions, for right-hand sides that come from jumps along curves.
+func (s *Sparse) RefinementError() (quick, precise float64) {
+	top := len(s.levels) - 1
+	if top == 0 {
 		return 0, 0
 	}
 	peaks := make([]float64, len(s.levels))
@@ -175,6 +176,9 @@ func (s *Sparse) RefinementError(stored int) (quick, precise float64) {
 		}
 	}
 	// Sharp peaks fade as they are restricted, and leave less error than long seams do.
-	broad := slices.Max(peaks[min(2, len(peaks)-1):])
-	return 0.004*peaks[0] + 0.03*broad, 0.0003*peaks[0] + 0.008*broad
+	broad := slices.Max(peaks[min(2, top):])
+	if (s.grid.Width|s.grid.Height)%(1<<top) != 0 {
+		broad *= 3 // levels that are not nested
+	}
+	return 0.0015*peaks[0] + 0.01*broad, 0.0002*peaks[0] + 0.004*broad
 }

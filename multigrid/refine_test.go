@@ -85,7 +85,7 @@ func TestRefinementErrorIsAnUpperBound(t *testing.T) {
 			}
 			want, level := exactSolution(g, 0, b), 1+(i+len(points))%5
 			rhs := NewSparse(g, level, points)
-			quick, precise := rhs.RefinementError(level)
+			quick, precise := rhs.RefinementError()
 			for isPrecise, bound := range map[bool]float64{false: quick, true: precise} {
 				e := largestError(read(t, refinerFor(t, g, level, rhs, isPrecise), g.Bounds()), want)
 				t.Logf("%v %s level %d precise %v: error %.3f of bound %.3f (%.2f)", g, name, level, isPrecise, e, bound, e/bound)

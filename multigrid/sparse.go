@@ -17,6 +17,7 @@ type Point struct {
 // Sparse is a right-hand side that is zero in most cells, or a part of one, with its
 // restrictions to coarser levels. Its size follows the number of points, not of cells.
 type Sparse struct {
+	grid   Grid
 	levels []sparseLevel
 }
 
@@ -29,7 +30,7 @@ func NewSparse(g Grid, top int, points []Point) *Sparse {
 	for _, p := range points {
 		b.add(p)
 	}
-	s := &Sparse{levels: []sparseLevel{b.finish()}}
+	s := &Sparse{grid: g, levels: []sparseLevel{b.finish()}}
 	for l := range top {
 		s.levels = append(s.levels, s.levels[l].restrict(g.Coarsen(l)))
 	}

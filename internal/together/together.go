@@ -51,7 +51,7 @@ func Each(ctx context.Context, threads, n int, work func(i int) error) error {
 // error, every rank gets one: its own, or else that of the lowest rank.
 func Share(world *mpi.World, data []byte, err error) ([]byte, error) {
 	if world.Size() == 1 {
-		return data, err
+		return data, exit.Shared(err)
 	}
 	message := append([]byte{exit.Done}, data...)
 	if err != nil {
@@ -65,7 +65,7 @@ func Share(world *mpi.World, data []byte, err error) ([]byte, error) {
 		joined = append(joined, m[1:]...)
 	}
 	if err != nil {
-		return nil, err
+		return nil, exit.Shared(err)
 	}
 	return joined, nil
 }
@@ -73,7 +73,7 @@ func Share(world *mpi.World, data []byte, err error) ([]byte, error) {
 // ShareSlice is Share for values that hold no pointers. All ranks must run the same binary.
 func ShareSlice[T any](world *mpi.World, values []T, err error) ([]T, error) {
 	if world.Size() == 1 {
-		return values, err
+		return values, exit.Shared(err)
 	}
 	size := int(unsafe.Sizeof(*new(T)))
 	memory := func(v []T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*size) }
