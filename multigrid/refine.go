@@ -3,6 +3,7 @@ package multigrid
 import (
 	"fmt"
 	"image"
+	"math"
 	"runtime"
 	"slices"
 
@@ -151,7 +152,7 @@ func (r *Refiner) refine(dst patch, key blockKey) error {
 func (g Grid) StoredLevel(wanted int) int {
 	level := 0
 	for g.Coarsen(level).cells() > min(max(wanted/4096, 1<<18), 1<<26) {
-		level++
+		level = max(level+1, 2) // level 1 alone would save little
 	}
 	return level
 }
@@ -170,9 +171,13 @@ func (s *Sparse) RefinementError() (quick, precise float64) {
 	for l, level := range s.levels {
 		for _, points := range level {
 			for _, p := range points {
-				sums.add(int(p.X%BlockSize), int(p.Y%BlockSize), p.Value)
+				sums.add(uint32(p.X)%BlockSize, uint32(p.Y)%BlockSize, p.Value)
 			}
-			sums.drain(func(_, _ int, v float32) { peaks[l] = max(peaks[l], float64(max(v, -v))) })
+			for _, p := range sums.drain(image.Point{}) {
+				if size := math.Abs(float64(p.Value)); size > peaks[l] {
+					peaks[l] = size
+				}
+			}
 		}
 	}
 	// Sharp peaks fade as they are restricted, and leave less error than long seams do.

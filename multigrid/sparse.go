@@ -5,7 +5,6 @@ import (
 	"image"
 	"maps"
 	"slices"
-	"sync"
 )
 
 // Point is a term of a right-hand side: a value to add at one cell.
@@ -26,11 +25,8 @@ type sparseLevel map[image.Point][]Point
 
 // NewSparse restricts points of g to every level up to and including top.
 func NewSparse(g Grid, top int, points []Point) *Sparse {
-	b := bucketer{level: sparseLevel{}}
-	for _, p := range points {
-		b.add(p)
-	}
-	s := &Sparse{grid: g, levels: []sparseLevel{b.finish()}}
+	s := &Sparse{grid: g, levels: []sparseLevel{{}}}
+	s.levels[0].add(points)
 	for l := range top {
 		s.levels = append(s.levels, s.levels[l].restrict(g.Coarsen(l)))
 	}
@@ -52,39 +48,33 @@ func (l sparseLevel) blocks() []image.Point {
 
 func (l sparseLevel) restrict(fine Grid) sparseLevel {
 	t, coarse := transferFrom(fine), fine.Coarsen(1)
-	b := bucketer{level: sparseLevel{}}
+	restricted := sparseLevel{}
 	sums := borrowTally()
 	defer tallies.Put(sums)
-	var columns, rows [BlockSize]tap
 	for _, block := range l.blocks() {
-		r := blockRect(block)
-		for i := range BlockSize {
-			columns[i], rows[i] = t.x.restriction(r.Min.X+i), t.y.restriction(r.Min.Y+i)
+		area := t.under(blockRect(block))
+		if t.x.halves() && t.y.halves() {
+			sums.halve(l[block])
+		} else {
+			sums.restrict(l[block], t, blockRect(block).Min, area.Min)
 		}
-		origin := t.under(r).Min
-		for _, p := range l[block] {
-			x, y := &columns[p.X%BlockSize], &rows[p.Y%BlockSize]
-			for j, wy := range y.weights {
-				for i, wx := range x.weights {
-					if w := wx * wy; w != 0 {
-						sums.add(int(x.centre)+i-1-origin.X, int(y.centre)+j-1-origin.Y, float32(w*p.Value))
-					}
-				}
+		points := sums.drain(area.Min)
+		for i, p := range points {
+			if uint32(p.X) >= uint32(coarse.Width) || uint32(p.Y) >= uint32(coarse.Height) {
+				cell := coarse.Fold(image.Pt(int(p.X), int(p.Y)))
+				points[i].X, points[i].Y = int32(cell.X), int32(cell.Y)
 			}
 		}
-		sums.drain(func(x, y int, value float32) {
-			cell := coarse.Fold(origin.Add(image.Pt(x, y)))
-			b.add(Point{int32(cell.X), int32(cell.Y), value})
-		})
+		restricted.add(points)
 	}
-	return b.finish()
+	return restricted
 }
 
 // addTo adds the points of a piece to their places in dst, after calling first if there are any.
 func (l sparseLevel) addTo(dst patch, from piece, first func()) {
 	for block := range blocksOver(from.cells) {
 		for _, p := range l[block] {
-			if image.Pt(int(p.X), int(p.Y)).In(from.cells) {
+			if image.Pt(int(p.X), int(p.Y)).In(from.cells) && p.Value != 0 {
 				first()
 				dst.values[dst.offset(from.place(int(p.X), int(p.Y)))] += p.Value
 			}
@@ -92,60 +82,16 @@ func (l sparseLevel) addTo(dst patch, from piece, first func()) {
 	}
 }
 
-// bucketer sorts points into blocks. It is quick when successive points share a block.
-type bucketer struct {
-	level  sparseLevel
-	block  image.Point
-	points []Point
-}
-
-func (b *bucketer) add(p Point) {
-	if p.Value == 0 {
-		return
-	}
-	if block := image.Pt(int(p.X/BlockSize), int(p.Y/BlockSize)); block != b.block {
-		b.finish()
-		b.block, b.points = block, b.level[block]
-	}
-	b.points = append(b.points, p)
-}
-
-func (b *bucketer) finish() sparseLevel {
-	if len(b.points) > 0 {
-		b.level[b.block] = b.points
-	}
-	return b.level
-}
-
-// tally sums values in a small square, at a cost that follows the cells that are touched.
-type tally struct {
-	sums    [tallySide * tallySide]float32
-	touched []int32
-}
-
-const tallySide = BlockSize + 2
-
-var tallies = sync.Pool{New: func() any { return new(tally) }}
-
-func borrowTally() *tally { return tallies.Get().(*tally) }
-
-func (t *tally) add(x, y int, value float32) {
-	i := y*tallySide + x
-	if t.sums[i] == 0 {
-		t.touched = append(t.touched, int32(i))
-	}
-	t.sums[i] += value
-}
-
-// drain visits the sums that are not zero, and clears them.
-func (t *tally) drain(visit func(x, y int, sum float32)) {
-	for _, i := range t.touched {
-		if sum := t.sums[i]; sum != 0 {
-			t.sums[i] = 0
-			visit(int(i%tallySide), int(i/tallySide), sum)
+// add sorts points into blocks. It is quick when successive points share a block.
+func (l sparseLevel) add(points []Point) {
+	for len(points) > 0 {
+		first, n := points[0], 1
+		for n < len(points) && (points[n].X^first.X)|(points[n].Y^first.Y) < BlockSize {
+			n++
 		}
+		block := image.Pt(int(first.X/BlockSize), int(first.Y/BlockSize))
+		l[block], points = append(l[block], points[:n]...), points[n:]
 	}
-	t.touched = t.touched[:0]
 }
 
 func blockRect(block image.Point) image.Rectangle {

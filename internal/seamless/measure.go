@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxSeams is how many seams a solution describes.
-	maxSeams = 200
+	maxSeams = 100
 	// meanLevel is fine enough to average the offset over a chunk.
 	meanLevel = 6
 )

@@ -73,6 +73,23 @@ func (a atlas) near(g multigrid.Grid, window image.Rectangle) []int {
 	return slices.Compact(found)
 }
 
+func (a atlas) edges() int64 {
+	if len(a.Sectors) == 0 {
+		return 0
+	}
+	last := a.Sectors[len(a.Sectors)-1]
+	return last.Start + int64(last.Edges)
+}
+
+// sectorsHolding is how many sectors with seams, on average, have the given number of edges.
+func (a atlas) sectorsHolding(edges int) int {
+	seamed := 0
+	for _, s := range a.Sectors {
+		seamed += min(s.Edges, 1)
+	}
+	return int(int64(edges) * int64(seamed) / max(a.edges(), 1))
+}
+
 // seek is the first sector at or after a key.
 func (a atlas) seek(key image.Point) int {
 	i, _ := slices.BinarySearchFunc(a.Sectors, key, func(s sector, key image.Point) int { return byRows(a.key(s.Area.Min), key) })

@@ -57,10 +57,7 @@ func (h *header) edgesAt(s sector) int64 { return preambleSize + s.Start*int64(e
 
 // storedAt is the position of a row of the stored level. That of the channel after the last is the header's.
 func (h *header) storedAt(channel, y int) int64 {
-	end := sector{}
-	if n := len(h.Sectors); n > 0 {
-		end.Start = h.Sectors[n-1].Start + int64(h.Sectors[n-1].Edges)
-	}
+	end := sector{Start: h.edges()}
 	if !h.Smooth {
 		return h.edgesAt(end)
 	}
@@ -81,6 +78,9 @@ type Solution struct {
 }
 
 type partKey struct{ sector, channel int }
+
+// cachedEdges is how many edges' right-hand sides stay in memory, at about 80 bytes each.
+const cachedEdges = 1 << 20
 
 // Open opens the file that Solve wrote.
 func Open(path string) (*Solution, error) {
@@ -126,7 +126,7 @@ func readHeader(f *os.File) (h header, err error) {
 
 func newSolution(h header, f *os.File) *Solution {
 	s := &Solution{header: h, file: f}
-	s.parts = memo.New(h.Channels*(40+4*runtime.GOMAXPROCS(0)), s.loadPart)
+	s.parts = memo.New(max(h.Channels*(36+4*runtime.GOMAXPROCS(0)), h.sectorsHolding(cachedEdges)), s.loadPart)
 	for channel := range h.Channels {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
 			Grid: h.grid(), Level: h.StoredLevel,
