@@ -1,7 +1,6 @@
 package testkit
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,13 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 )
-
-// hangLimit is far above any test's time, and only turns a hang into a failure.
-const hangLimit = 20 * time.Minute
 
 var build = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("TERASWEEP_BIN"); path != "" {
@@ -43,13 +37,17 @@ func Binary(t testing.TB) string {
 // MPIRun prepares program on the given number of ranks, however few cores there are.
 func MPIRun(ranks int, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command("mpirun", append([]string{"-n", strconv.Itoa(ranks), program}, args...)...)
-	// Settings go in the environment, which other MPIs ignore.
-	cmd.Env = append(os.Environ(),
+	cmd.Env = mpiEnvironment()
+	return cmd
+}
+
+// mpiEnvironment has the settings for Open MPI, which other MPIs ignore.
+func mpiEnvironment() []string {
+	return append(os.Environ(),
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_hwloc_base_binding_policy=none", "OMPI_MCA_mpi_yield_when_idle=1",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl_vader_single_copy_mechanism=none")
-	return cmd
 }
 
 // Command prepares terasweep under mpirun, or with no launcher if ranks is 0.
@@ -79,18 +77,7 @@ func Run(t testing.TB, ranks int, args ...string) Result {
 // Finish runs cmd to its end.
 func Finish(t testing.TB, cmd *exec.Cmd) Result {
 	t.Helper()
-	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	watchdog := time.AfterFunc(hangLimit, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) })
-	defer watchdog.Stop()
-	var exited *exec.ExitError
-	if err := cmd.Wait(); err != nil && !errors.As(err, &exited) {
-		t.Fatal(err)
-	}
-	return Result{cmd.Args, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Start(t, cmd).Wait()
 }
 
 // Expect fails the test unless the command ended with status and wrote every phrase to stderr.
