@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// addPlateFlags gives a command the flags that name a survey's plates and say how to correct them.
+func addPlateFlags(cmd *cobra.Command) *plates.Options {
+	o, flags := &plates.Options{}, cmd.Flags()
+	flags.StringVar(&o.Table, "plates", "", "`table` with the columns red, blue and optionally green and group")
+	flags.StringArrayVar(&o.Red, "red", nil, "red plates: a file, folder, quoted `glob` or @list; they are paired by position")
+	flags.StringArrayVar(&o.Green, "green", nil, "green plates, likewise a `glob` (default: the mean of red and blue)")
+	flags.StringArrayVar(&o.Blue, "blue", nil, "blue plates, likewise a `glob`")
+	flags.BoolVar(&o.NoFlat, "no-flat", false, "leave the plates' vignetting in")
+	flags.BoolVar(&o.NoEven, "no-even", false, "leave each plate its own brightness, noise and saturation")
+	return o
+}
+
+// A plateStage is the body of flat or color, on an open run.
+type plateStage func(ctx context.Context, l *launch, run *jobs.Run, list *plates.List, opener *frames.Opener, skipBad bool) (*plates.Survey, error)
+
+// plateCommand makes cmd run a stage in a folder that sky can go on from. Its dry run says that it writes what.
+func plateCommand(cmd *cobra.Command, what string, stage plateStage) *cobra.Command {
+	options := addPlateFlags(cmd)
+	skipBad := cmd.Flags().Bool("skip-bad", false, "leave out bad plates, list them and exit 3")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return exit.BadInputf("%s: name plates with --plates, --red or --blue, and put each glob in quotes", args[0])
+		}
+		return nil
+	}
+	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, _ []string) (err error) {
+		list, err := plates.Find(l.World, *options)
+		if err != nil {
+			return err
+		}
+		opener := frames.NewOpener(l.Scratch, false, plates.CacheThreads)
+		if l.DryRun {
+			fmt.Fprintf(l.Stdout, "%v\nWrites %s to %s\n%s\n", list, what, l.Dir, list.Needs(opener, cmd.Name() == "color"))
+			return nil
+		}
+		l.Kind, l.Inputs = "sky", list.Paths()
+		run, err := jobs.Open(l.World, l.Options)
+		if err != nil {
+			return err
+		}
+		defer func() { err = run.Close(err) }()
+		survey, err := stage(ctx, l, run, list, opener, *skipBad)
+		if err != nil {
+			return err
+		}
+		return survey.ReportSkipped()
+	})
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/synth/survey"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/toast"
+)
+
+func init() { registerSynth(newSynthSkyCommand) }
+
+func newSynthSkyCommand() *cobra.Command {
+	var o survey.Options
+	var near []float64
+	cmd := &cobra.Command{
+		Use:   "sky -o DIR",
+		Short: "Make a synthetic survey of red and blue plates",
+		Long: `Make red and blue plates of a synthetic sky with stars and a Milky Way. Each plate has
+vignetting, its own gain, sky glow, noise and saturation, and a DSS plate solution.
+DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
+		Example: `  terasweep synth sky --level 3 -o survey
+  terasweep synth sky --level 6 --fields 20 --near 266,-29 --raw -o centre`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.Uint64Var(&o.Seed, "seed", 1, "the same seed gives the same files")
+	flags.IntVar(&o.Level, "level", 4, "give plates the resolution of this TOAST level, 0 to 12")
+	flags.IntVar(&o.PlateWidth, "plate-size", 0, "plate width in `pixels`, in place of --level; real ones are 14000 and 23040")
+	flags.StringVar(&o.Layout, "layout", "", "`table` of plate centres, or \"grid\" (default: sky/dss-plate-centres.csv in the data folder, or else grid)")
+	flags.IntVar(&o.Fields, "fields", 0, "keep only this many fields, around --near (default: all)")
+	flags.Float64SliceVar(&near, "near", nil, "`RA,DEC` in degrees (default: the galactic centre)")
+	flags.BoolVar(&o.Raw, "raw", false, "write raw H-compressed tiles in place of FITS files")
+	flags.IntVar(&o.TruthEvery, "truth-every", 20, "write the true sky of every `N`th field: 1 for all, 0 for none")
+	flags.Float64Var(&o.Vignetting, "vignetting", 0.3, "share of the light lost in the corners")
+	flags.Float64Var(&o.Gain, "gain", 0.2, "largest departure of a plate's gain from 1")
+	flags.Float64Var(&o.Noise, "noise", 2, "typical noise in grey levels, of 100 counts each")
+
+	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, _ []string) error {
+		if near == nil {
+			near = []float64{266.4, -28.9}
+		}
+		if len(near) != 2 || !(near[0] >= 0 && near[0] <= 360 && near[1] >= -90 && near[1] <= 90) {
+			return exit.Shared(exit.BadInputf("--near needs RA,DEC in degrees, such as 83.8,-5.4"))
+		}
+		o.Near = toast.FromLonLat(near[0], near[1])
+		o.Layout = string(l.World.Bcast(0, []byte(layoutPath(o.Layout))))
+		plan, err := survey.Plan(o)
+		if err := jobs.Agree(l.World, err); err != nil {
+			return err
+		}
+		summary := fmt.Sprintf("Synthetic survey on the layout of %s: %v\n", cmp.Or(o.Layout, "a generated grid"), plan)
+		if l.DryRun {
+			fmt.Fprint(l.Stdout, summary)
+			return nil
+		}
+		fmt.Fprint(l.Log, summary)
+		if err := plan.Write(ctx, l.World, l.Options); err != nil {
+			return err
+		}
+		fmt.Fprintf(l.Log, "Next: terasweep sky --plates %s -o sky\n", filepath.Join(l.Dir, "plates.csv"))
+		return nil
+	})
+}
+
+// layoutPath resolves --layout to a table, or to "" for the generated grid.
+func layoutPath(flag string) string {
+	if flag == "grid" {
+		return ""
+	}
+	if flag != "" {
+		return flag
+	}
+	path := filepath.Join(cmp.Or(os.Getenv("TERASWEEP_DATA"), "../shared/data"), "sky", "dss-plate-centres.csv")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}

@@ -1,0 +1,135 @@
+package plates
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+const (
+	// minFlatFields is how many different fields a flat needs: with fewer, no vote can tell a galaxy
+	// from the optics.
+	minFlatFields = 3
+	// maxFlatPlates bounds the memory of one flat; more would not improve it.
+	maxFlatPlates = 2000
+	// A flat's values are kept within these bounds, whatever a plate's rim holds.
+	minFlat, maxFlat = 0.2, 5
+)
+
+// A flat is the share of the light that reaches each part of a group's plates.
+type flat struct {
+	Light  grid    // empty if the group has no flat
+	Plates int     // how many were combined
+	Error  float32 // typical, from the difference between two halves of the plates
+	Note   string  // why there is no flat
+}
+
+// flatDonors picks the plates that can make a group's flat, or says why there are too few.
+func flatDonors(group []*plate) (donors []*plate, note string) {
+	donors = slices.DeleteFunc(slices.Clone(group), func(p *plate) bool { return !(p.Sky > p.Noise) })
+	var fields []*plate
+	for _, p := range donors {
+		repeats := func(other *plate) bool { return p.Centre.Angle(other.Centre) < p.side()/4 }
+		if len(fields) < minFlatFields && !slices.ContainsFunc(fields, repeats) {
+			fields = append(fields, p)
+		}
+	}
+	switch {
+	case len(donors) < minFlatFields && len(group) >= minFlatFields:
+		return nil, "the sky has been subtracted from its plates"
+	case len(fields) < minFlatFields:
+		return nil, fmt.Sprintf("too small for a flat, which needs plates of %d different fields", minFlatFields)
+	}
+	picked := make([]*plate, min(len(donors), maxFlatPlates))
+	for i := range picked {
+		picked[i] = donors[i*len(donors)/len(picked)]
+	}
+	return picked, ""
+}
+
+// combine makes a flat as the Terapixel project did: each plate is divided by the median of its
+// centre, the plates are averaged cell by cell, and the maximum of the centre is scaled to 1.
+// Here the average is robust, and is smoothed as far as its noise calls for.
+func combine(backgrounds []grid, skies []float32) flat {
+	side := slices.MaxFunc(backgrounds, func(a, b grid) int { return a.Side - b.Side }).Side
+	maps := make([]grid, len(backgrounds))
+	for i, background := range backgrounds {
+		maps[i] = grid{side, each(background.resized(side).Cells, func(v float32) float32 { return v / skies[i] })}
+	}
+	maps = plainest(maps)
+	var halves [2][]grid
+	for i, m := range maps {
+		halves[i%2] = append(halves[i%2], m)
+	}
+	whole, even, odd := midMean(maps), midMean(halves[0]), midMean(halves[1])
+
+	// Smooth as far as helps each half to predict the other.
+	radius := slices.MinFunc([]int{0, side / 16, side / 8, side / 4, side/2 - 1}, func(a, b int) int {
+		misfit := func(radius int) float64 {
+			return even.smoothed(radius).distance(odd) + odd.smoothed(radius).distance(even)
+		}
+		return cmp.Compare(misfit(a), misfit(b))
+	})
+	f := flat{Light: whole.smoothed(radius), Plates: len(maps), Error: typicalDifference(even.smoothed(radius), odd.smoothed(radius)) / 2}
+	top := slices.Max(f.Light.centre())
+	for i, v := range f.Light.Cells {
+		f.Light.Cells[i] = min(max(v/top, minFlat), maxFlat)
+	}
+	ones := grid{side, slices.Repeat([]float32{median(slices.Clone(f.Light.Cells))}, side*side)}
+	if !(top > 0 && typicalDifference(f.Light, ones) > 2*f.Error) {
+		return flat{Note: "its plates show no common vignetting"}
+	}
+	return f
+}
+
+// plainest keeps the half of the maps that are most like the average, which leaves out the Milky Way.
+func plainest(maps []grid) []grid {
+	const keepAll = 8
+	type ranked struct {
+		grid
+		misfit float64
+	}
+	average := midMean(maps)
+	order := each(maps, func(m grid) ranked { return ranked{m, m.distance(average)} })
+	slices.SortStableFunc(order, func(a, b ranked) int { return cmp.Compare(a.misfit, b.misfit) })
+	return each(order[:max(len(order)/2, min(len(order), keepAll))], func(r ranked) grid { return r.grid })
+}
+
+// midMean averages the middle half of the maps' values in each cell. A cell with no data is 1.
+func midMean(maps []grid) grid {
+	mean, column := newGrid(maps[0].Side), make([]float32, len(maps))
+	for i := range mean.Cells {
+		for k, m := range maps {
+			column[k] = m.Cells[i]
+		}
+		values := numbers(column)
+		if len(values) == 0 {
+			mean.Cells[i] = 1
+			continue
+		}
+		slices.Sort(values)
+		trim, sum := (len(values)+1)/4, 0.0
+		for _, v := range values[trim : len(values)-trim] {
+			sum += float64(v)
+		}
+		mean.Cells[i] = float32(sum / float64(len(values)-2*trim))
+	}
+	return mean
+}
+
+// typicalDifference is the standard deviation of normal errors with the same median size.
+func typicalDifference(a, b grid) float32 {
+	differences := make([]float32, len(a.Cells))
+	for i := range differences {
+		differences[i] = abs(a.Cells[i] - b.Cells[i])
+	}
+	return median(differences) / 0.6745
+}
+
+// inverse is what undoes the flat, by multiplication.
+func (f flat) inverse() grid {
+	if f.Light.Side == 0 {
+		return grid{2, []float32{1, 1, 1, 1}}
+	}
+	return grid{f.Light.Side, each(f.Light.Cells, func(v float32) float32 { return 1 / v })}
+}

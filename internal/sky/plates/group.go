@@ -1,0 +1,142 @@
+package plates
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/format/fits"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// A group is plates that share a flat field.
+type group struct {
+	name    string // safe as a file's name
+	plates  []*plate
+	flat    flat
+	inverse grid
+	key     string // of the flat
+}
+
+// groupPlates goes by the table's group column or else by telescope and size. Bands never share a
+// flat, nor do cut-outs from different parts of their plates.
+func groupPlates(plates []*plate) []*group {
+	var groups []*group
+	byLabel, names := map[string]*group{}, nameSet{}
+	for _, p := range plates {
+		label := p.Group
+		if label == "" {
+			label = fmt.Sprintf("%s %dx%d", strings.ToLower(p.Telescope), p.Width, p.Height)
+			if p.Corner != [2]int{} {
+				label += fmt.Sprintf(" at %d %d", p.Corner[0], p.Corner[1])
+			}
+		}
+		label += " " + p.Band.String()
+		if byLabel[label] == nil {
+			const longest = 50
+			words := []rune(strings.Join(strings.FieldsFunc(label, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-"))
+			byLabel[label] = &group{name: names.unique(string(words[max(len(words)-longest, 0):]))}
+			groups = append(groups, byLabel[label])
+		}
+		p.group = byLabel[label]
+		p.group.plates = append(p.group.plates, p)
+	}
+	return groups
+}
+
+func (s *Survey) flatPath(g *group) string {
+	return filepath.Join(s.run.Dir(), "flats", g.name+".fits")
+}
+
+// makeFlats is the reduction of the plates' backgrounds, with a task for each group.
+func (s *Survey) makeFlats(ctx context.Context) error {
+	type work struct {
+		*group
+		donors []*plate
+	}
+	var tasks []work
+	s.groups = groupPlates(s.plates)
+	for _, g := range s.groups {
+		donors, note := flatDonors(g.plates)
+		if s.list.options.NoFlat {
+			note = "--no-flat was given"
+		}
+		if g.flat.Note, g.inverse = note, g.flat.inverse(); note == "" {
+			tasks = append(tasks, work{g, donors})
+		}
+	}
+	_, err := s.run.Sweep(ctx, jobs.Phase{
+		Name: "flat", Key: jobs.Key(measureVersion), FailFast: true, MergeEverywhere: true,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			for _, t := range tasks {
+				q.Add(jobs.Task{Name: t.name, Inputs: jobs.Files(each(t.donors, s.measurePath)...), Outputs: []string{s.flatPath(t.group)}})
+			}
+			return nil
+		},
+		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
+			var backgrounds []grid
+			for _, path := range w.Inputs {
+				m, err := readMeasurement(path)
+				if err != nil {
+					return nil, err
+				}
+				backgrounds = append(backgrounds, m.Background)
+			}
+			t := tasks[w.Index]
+			f := combine(backgrounds, each(t.donors, func(p *plate) float32 { return p.Sky }))
+			if f.Note != "" {
+				return encode(f), nil
+			}
+			return encode(f), f.write(w.Outputs[0], t.plates[0])
+		},
+		Merge: func(r jobs.Result) (err error) {
+			if r.Err != nil {
+				return r.Err
+			}
+			g := tasks[r.Index].group
+			g.flat, err = decode[flat](r.Data)
+			g.inverse, g.key = g.flat.inverse(), jobs.Key(g.flat.Light.Cells)
+			return err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	current := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.flat.Note != "" })
+	return s.removeOthers("flats", ".fits", each(current, s.flatPath))
+}
+
+// removeOthers removes what earlier runs, with other plates, left in one of the output's folders.
+func (s *Survey) removeOthers(folder, suffix string, keep []string) (err error) {
+	if s.run.World().Rank() == 0 {
+		slices.Sort(keep)
+		files, _ := os.ReadDir(filepath.Join(s.run.Dir(), folder)) // there may be none yet
+		for _, file := range files {
+			path := filepath.Join(s.run.Dir(), folder, file.Name())
+			if _, kept := slices.BinarySearch(keep, path); !kept && strings.HasSuffix(path, suffix) && err == nil {
+				err = os.Remove(path)
+			}
+		}
+	}
+	return jobs.Agree(s.run.World(), err)
+}
+
+func (f flat) write(path string, sample *plate) error {
+	side := f.Light.Side
+	return atomicfile.Write(path, func(file *os.File) error {
+		writer, err := fits.NewWriter(file, fits.Shape{Width: side, Height: side, Planes: 1, Bitpix: -32}, fits.Header{
+			fits.Card("IMAGETYP", "FLAT"), fits.Card("FILTER", sample.Band.String()),
+			fits.Card("NCOMBINE", f.Plates), fits.Card("FLATERR", float64(f.Error)),
+		})
+		if err != nil {
+			return err
+		}
+		return writer.WriteRect(image.Rect(0, 0, side, side), f.Light.Cells)
+	})
+}

@@ -1,0 +1,37 @@
+package plates
+
+// Each of these runs AVX2 assembly on as much of a row as fills whole vectors, and Go that gives
+// the same bits on the rest.
+
+// correctRow multiplies row by base + t*slope, which holds the gain, and applies the rest of the tone.
+func correctRow(row, base, slope []float32, t float32, tone *tone) {
+	base, slope = base[:len(row)], slope[:len(row)]
+	for i := correctVector(row, base, slope, t, tone); i < len(row); i++ {
+		v := float32(row[i]*(base[i]+float32(t*slope[i]))) + tone.Offset
+		if v > tone.Knee {
+			v += float32(tone.Bend * (v - tone.Knee))
+		}
+		if v > tone.White {
+			v = tone.White
+		}
+		row[i] = v
+	}
+}
+
+// dampRow damps the noise of row, whose left neighbours start at beside. A pixel next to a NaN is kept.
+func dampRow(row, below, beside, above []float32, tone *tone) {
+	below, beside, above = below[:len(row)], beside[:len(row)+2], above[:len(row)]
+	for i := dampVector(row, below, beside, above, tone); i < len(row); i++ {
+		excess := row[i] - float32(0.25*((below[i]+above[i])+(beside[i]+beside[i+2])))
+		if excess > -infinity {
+			row[i] -= float32(tone.Damping * min(max(excess, -tone.Grain), tone.Grain))
+		}
+	}
+}
+
+func averageRow(mean, a, b []float32) {
+	a, b = a[:len(mean)], b[:len(mean)]
+	for i := averageVector(mean, a, b); i < len(mean); i++ {
+		mean[i] = 0.5 * (a[i] + b[i])
+	}
+}

@@ -1,0 +1,44 @@
+package plates
+
+import "github.com/terasweep/terasweep/internal/simd"
+
+// vectors is how many of n floats the assembly takes.
+func vectors(n int) int {
+	if !simd.Enabled {
+		return 0
+	}
+	return n &^ 7
+}
+
+func correctVector(row, base, slope []float32, t float32, tone *tone) int {
+	n := vectors(len(row))
+	if n > 0 {
+		correctAVX2(&row[0], &base[0], &slope[0], n, t, tone)
+	}
+	return n
+}
+
+func dampVector(row, below, beside, above []float32, tone *tone) int {
+	n := vectors(len(row))
+	if n > 0 {
+		dampAVX2(&row[0], &below[0], &beside[0], &above[0], n, tone)
+	}
+	return n
+}
+
+func averageVector(mean, a, b []float32) int {
+	n := vectors(len(mean))
+	if n > 0 {
+		averageAVX2(&mean[0], &a[0], &b[0], n)
+	}
+	return n
+}
+
+//go:noescape
+func correctAVX2(row, base, slope *float32, n int, t float32, tone *tone)
+
+//go:noescape
+func dampAVX2(row, below, beside, above *float32, n int, tone *tone)
+
+//go:noescape
+func averageAVX2(mean, a, b *float32, n int)

@@ -1,0 +1,170 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"path/filepath"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// Options describe a survey.
+type Options struct {
+	Seed       uint64
+	Level      int    // plates have the resolution of this TOAST level,
+	PlateWidth int    // unless this is set
+	Layout     string // a table for ReadLayout, or "" for GridLayout
+	Fields     int    // if set, only so many are kept: those nearest to Near
+	Near       toast.Vec
+	Raw        bool // write raw tiles, not FITS
+	TruthEvery int  // write the true sky of every so many fields, or of none if 0
+	Faults
+}
+
+const (
+	maxLevel      = 12
+	minPlateWidth = 16
+	maxPlateWidth = 40000
+)
+
+// PlateWidth is the size of a plate whose pixels are as large as those of a TOAST level.
+func PlateWidth(level int) int {
+	return max(int(plateAngle/toast.Grid{Level: level}.PixelAngle()), minPlateWidth)
+}
+
+func (o Options) check() error {
+	within := func(flag string, value, lo, hi float64) error {
+		if value >= lo && value <= hi {
+			return nil
+		}
+		return exit.BadInputf("--%s %v: give a number from %v to %v", flag, value, lo, hi)
+	}
+	return cmp.Or(
+		within("level", float64(o.Level), 0, maxLevel),
+		within("plate-size", float64(cmp.Or(o.PlateWidth, minPlateWidth)), minPlateWidth, maxPlateWidth),
+		within("fields", float64(o.Fields), 0, 100_000),
+		within("truth-every", float64(o.TruthEvery), 0, 100_000),
+		within("vignetting", o.Vignetting, 0, 0.8),
+		within("gain", o.Gain, 0, 0.8),
+		within("noise", o.Noise, 0, 50))
+}
+
+// A Survey is the plan of a synthetic survey.
+type Survey struct {
+	Options
+	Sky    *Sky
+	Fields []Field
+	Plates []*Plate // each once, though fields may share one
+}
+
+// Plan draws the plates of a survey, without their pixels.
+func Plan(o Options) (*Survey, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	o.PlateWidth = cmp.Or(o.PlateWidth, PlateWidth(o.Level))
+	s := &Survey{Options: o, Sky: NewSky(o.Seed, o.PlateWidth), Fields: GridLayout(o.Seed)}
+	if o.Layout != "" {
+		var err error
+		if s.Fields, err = ReadLayout(o.Layout); err != nil {
+			return nil, err
+		}
+	}
+	if o.Fields > 0 {
+		s.Fields = nearest(s.Fields, o.Near, o.Fields)
+	}
+	drawn := map[string]bool{"": true}
+	for _, field := range s.Fields {
+		for band, pointing := range field.Plates {
+			if !drawn[pointing.Name] {
+				drawn[pointing.Name] = true
+				s.Plates = append(s.Plates, NewPlate(o.Seed, field, Band(band), o.PlateWidth, o.Faults))
+			}
+		}
+	}
+	return s, nil
+}
+
+// trueFields are those whose true sky is written.
+func (s *Survey) trueFields() []Field {
+	var fields []Field
+	for i := 0; s.TruthEvery > 0 && i < len(s.Fields); i += s.TruthEvery {
+		fields = append(fields, s.Fields[i])
+	}
+	return fields
+}
+
+// String gives the survey's size and what it takes on disk.
+func (s *Survey) String() string {
+	const rawCompression = 8
+	plates, truth := float64(len(s.Plates)), 3*float64(len(s.trueFields()))
+	if s.Raw {
+		plates /= rawCompression
+	}
+	mebibytes := 2 * (plates + truth) * float64(s.PlateWidth*s.PlateWidth) / (1 << 20)
+	return fmt.Sprintf("%d fields, %d plates of %d x %d pixels, about %.0f MiB",
+		len(s.Fields), len(s.Plates), s.PlateWidth, s.Plates[0].Solution.Height, math.Ceil(mebibytes))
+}
+
+// Write makes the survey's files in the folder of folder.Dir. It is collective.
+func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Options) (err error) {
+	folder.Kind = "synth sky"
+	run, err := jobs.Open(world, folder)
+	if err != nil {
+		return err
+	}
+	defer func() { err = run.Close(err) }()
+
+	trueFields, threads := s.trueFields(), 1
+	if s.PlateWidth > 4*blockSide {
+		threads = run.Threads()
+	}
+	_, err = run.Sweep(ctx, jobs.Phase{
+		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults), ThreadsPerTask: threads, FailFast: true,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			add := func(path string, key any) {
+				q.Add(jobs.Task{Name: path, Key: jobs.Key(key), Outputs: []string{filepath.Join(run.Dir(), path)}})
+			}
+			for _, p := range s.Plates {
+				if path := s.platePath(p.Name, p.Band); s.Raw {
+					add(filepath.Dir(path), *p)
+				} else {
+					add(path, *p)
+				}
+			}
+			for _, field := range trueFields {
+				add(filepath.Join("truth", "sky", field.Plates[field.first()].Name+".fits"), field)
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			switch {
+			case w.Index >= len(s.Plates):
+				return nil, s.writeTrueSky(ctx, w, trueFields[w.Index-len(s.Plates)])
+			case s.Raw:
+				return nil, s.writeRaw(ctx, w, s.Plates[w.Index])
+			}
+			return nil, s.writeFITS(ctx, w, s.Plates[w.Index])
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if world.Rank() == 0 {
+		err = cmp.Or(s.writeFlats(run.Dir()), s.writeFaults(run.Dir()), s.writeList(run.Dir()))
+	}
+	return jobs.Agree(world, err)
+}
+
+// platePath is relative to the survey's folder.
+func (s *Survey) platePath(name string, band Band) string {
+	if s.Raw {
+		return filepath.Join(band.String(), name, name+".hhh")
+	}
+	return filepath.Join(band.String(), name+".fits")
+}
