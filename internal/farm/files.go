@@ -1,0 +1,211 @@
+package farm
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+)
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// missing is not the opposite of exists: both are false if the disk cannot tell.
+func missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// gone reports whether err means that another worker moved the file first.
+func gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)
+}
+
+func diskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// cause strips the operation and path, for messages that name the file themselves.
+func cause(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
+}
+
+// seize renames from to a name that only this worker uses. Over NFS a rename
+// can succeed and still report failure, so the target has the last word.
+func seize(from, to string) error {
+	err := os.Rename(from, to)
+	if err != nil && exists(to) {
+		return nil
+	}
+	return err
+}
+
+// moveBeside moves a file to a path or, if another file is there, to a name
+// beside it that carries the tag. An equal file that is there takes its place.
+func moveBeside(from, to, tag string) error {
+	var err error
+	for _, target := range []string{to, filepath.Join(filepath.Dir(to), tagged(filepath.Base(to), tag))} {
+		if err = moveFile(from, target); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		ours, errOurs := look(from, "")
+		theirs, errTheirs := look(target, "")
+		if errOurs == nil && errTheirs == nil && ours.sameContent(theirs) {
+			return os.Remove(from)
+		}
+	}
+	return err
+}
+
+// tagged turns run7.daq into run7~TAG.daq, within the longest name allowed.
+func tagged(name, tag string) string {
+	const longestName, longestExtension = 255, 16
+	extension := filepath.Ext(name)
+	if len(extension) > longestExtension {
+		extension = ""
+	}
+	stem, suffix := strings.TrimSuffix(name, extension), "~"+tag+extension
+	if room := longestName - len(suffix); len(stem) > room {
+		stem = strings.ToValidUTF8(stem[:room], "")
+	}
+	return stem + suffix
+}
+
+// moveFile moves a file without ever replacing another, also between
+// filesystems. The error is fs.ErrExist if the name is taken.
+func moveFile(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	err := renameNoReplace(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	temp := atomicfile.TempName(to)
+	defer os.Remove(temp)
+	if err := copyDurably(from, temp); err != nil {
+		return err
+	}
+	if err := renameNoReplace(temp, to); err != nil {
+		return err
+	}
+	if err := syncPath(filepath.Dir(to)); err != nil {
+		return err
+	}
+	return os.Remove(from)
+}
+
+func renameNoReplace(from, to string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+	if err == nil {
+		return nil
+	}
+	if !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.ENOSYS) {
+		return &os.LinkError{Op: "move", Old: from, New: to, Err: err}
+	}
+	// NFS and Lustre lack the flag, but a link never replaces either.
+	err = os.Link(from, to)
+	switch {
+	case err == nil || sameFile(from, to):
+		return os.Remove(from)
+	case errors.Is(err, fs.ErrPermission) && !exists(to):
+		return os.Rename(from, to) // another user's file may be moved but not linked
+	}
+	return err
+}
+
+func copyDurably(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Sync(), target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+func syncPath(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	// Some filesystems cannot sync a folder, and say EINVAL.
+	if err := f.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+func syncTree(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+			return err
+		}
+		return syncPath(path)
+	})
+}
+
+// filesBelow lists all but the folders under dir, relative to it.
+func filesBelow(dir string) ([]string, error) {
+	var names []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, path[len(dir)+1:])
+		}
+		return err
+	})
+	return names, err
+}
+
+// namesIn lists a folder in no order. A missing folder is empty.
+func namesIn(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if gone(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(0)
+	if gone(err) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// linkOrCopy gives a file a second name, by copying where links are not to be had.
+func linkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return copyDurably(from, to)
+}

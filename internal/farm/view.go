@@ -1,0 +1,148 @@
+package farm
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/report"
+)
+
+// shownGone is how many silent and ended workers a table lists.
+const shownGone = 10
+
+func (s *Status) facts() []report.Fact {
+	facts := []report.Fact{
+		{Label: "waiting", Value: report.Count(s.Waiting)},
+		{Label: "running", Value: report.Count(s.Running)},
+		{Label: "done", Value: report.Count(s.Done)},
+		{Label: "failed", Value: report.Count(s.Failed)},
+		{Label: "workers", Value: report.Count(s.Living())},
+		{Label: "files a minute", Value: fmt.Sprintf("%.1f", s.PerMinute)},
+	}
+	if s.Waiting > 0 && s.PerMinute > 0 && s.Living() > 0 {
+		facts = append(facts, report.Fact{Label: "to clear the backlog", Value: report.Seconds(60 * float64(s.Waiting) / s.PerMinute)})
+	}
+	return facts
+}
+
+func (s *Status) workerTable() (header []string, rows [][]string) {
+	gone := 0
+	for _, w := range s.Workers {
+		if w.order() > 0 {
+			if gone++; gone > shownGone {
+				break
+			}
+		}
+		job, perFile, snapshot := "-", "-", "-"
+		if w.Job != "" {
+			job = w.Job
+		}
+		if w.Done > 0 {
+			perFile = report.Seconds(w.TaskSeconds)
+		}
+		if !w.SnapshotValidUntil.IsZero() {
+			snapshot = w.SnapshotValidUntil.Format(time.RFC3339)
+		}
+		rows = append(rows, []string{
+			w.Name, w.State, job, fmt.Sprintf("%d/%d", w.Running, w.Slots), fmt.Sprintf("%.1f/%d", w.Load, w.NodeCores),
+			report.Count(w.Done), report.Count(w.Failed), perFile, snapshot,
+		})
+	}
+	return []string{"Worker", "State", "Job", "Running", "Load", "Done", "Failed", "Per file", "Snapshot"}, rows
+}
+
+// curves returns the history as columns, with its times in minutes from now.
+func (s *Status) curves() (minutes, waiting, running, throughput []float64) {
+	for i, sample := range s.History {
+		minutes = append(minutes, sample.Time.Sub(s.Time).Minutes())
+		waiting, running = append(waiting, float64(sample.Waiting)), append(running, float64(sample.Running))
+		if i > 0 {
+			throughput = append(throughput, perMinute(s.History[i-1], sample))
+		}
+	}
+	return minutes, waiting, running, throughput
+}
+
+// Print writes the status for a terminal.
+func (s *Status) Print(out io.Writer) {
+	var facts []string
+	for _, fact := range s.facts() {
+		facts = append(facts, fact.Value+" "+fact.Label)
+	}
+	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", printable(s.Dir), printable(s.Inbox), strings.Join(facts, ", "))
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	header, rows := s.workerTable()
+	for _, row := range append([][]string{header}, rows...) {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	fmt.Fprintln(table)
+	s.printHistory(table)
+	_ = table.Flush() // a closed stdout ends the program
+	for _, failure := range s.Failures {
+		cause, _, _ := strings.Cut(failure.Log, "\ncommand: ")
+		fmt.Fprintln(out, "failed:", printable(strings.TrimSpace(cause)))
+	}
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(out, "warning:", printable(warning))
+	}
+}
+
+func (s *Status) printHistory(table io.Writer) {
+	const rows = 6
+	if len(s.History) < 2 {
+		return
+	}
+	fmt.Fprintln(table, "When\tWaiting\tRunning\tDone\tFiles a minute")
+	last := len(s.History) - 1
+	step := (last-1)/rows + 1
+	for i := last % step; i <= last; i += step {
+		sample, when := s.History[i], "now"
+		if i < last {
+			when = report.Seconds(s.Time.Sub(sample.Time).Seconds()) + " ago"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.1f\n", when, sample.Waiting, sample.Running, sample.Done, perMinute(s.History[max(0, i-step)], sample))
+	}
+	fmt.Fprintln(table)
+}
+
+// printable keeps a file's name from steering the terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// Page is the status with its charts.
+func (s *Status) Page() report.Page {
+	summary := []report.HTML{report.Facts(s.facts()...)}
+	for _, warning := range s.Warnings {
+		summary = append(summary, report.Warning(warning))
+	}
+	minutes, waiting, running, throughput := s.curves()
+	since := report.Axis{Label: "minutes from now"}
+	page := report.Page{Title: "Farm " + s.Dir, Subtitle: s.Command + " on " + s.Inbox + ", at " + s.Time.Format(time.RFC3339), Sections: []report.Section{
+		{Body: summary},
+		{Title: "Over time", Body: []report.HTML{report.Grid(
+			report.Chart{Title: "Backlog", X: since, Y: report.Axis{Label: "files"}, Series: []report.Series{
+				{Name: "waiting", X: minutes, Y: waiting}, {Name: "running", X: minutes, Y: running},
+			}}.HTML(),
+			report.Chart{Title: "Throughput", X: since, Y: report.Axis{Label: "files a minute"}, Series: []report.Series{
+				{Style: report.Filled, X: minutes, Y: throughput},
+			}}.HTML(),
+		)}},
+		{Title: "Workers", Body: []report.HTML{report.Table(s.workerTable())}},
+	}}
+	if len(s.Failures) > 0 {
+		section := report.Section{Title: "Failures"}
+		for _, failure := range s.Failures {
+			section.Body = append(section.Body, report.Details(failure.Name, report.Pre(failure.Log)))
+		}
+		page.Sections = append(page.Sections, section)
+	}
+	return page
+}
