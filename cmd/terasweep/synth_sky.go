@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 	flags.Uint64Var(&o.Seed, "seed", 1, "the same seed gives the same files")
 	flags.IntVar(&o.Level, "level", 4, "give plates the resolution of this TOAST level, 0 to 12")
 	flags.IntVar(&o.PlateWidth, "plate-size", 0, "plate width in `pixels`, in place of --level; real ones are 14000 and 23040")
-	flags.StringVar(&o.Layout, "layout", "", "`table` of plate centres, or \"grid\" (default: sky/dss-plate-centres.csv in the data folder, or else grid)")
+	flags.StringVar(&o.Layout, "layout", "", "`table` of plate centres, such as dss-plate-centres.csv (default: the survey's 5-degree scheme of fields)")
 	flags.IntVar(&o.Fields, "fields", 0, "keep only this many fields, around --near (default: all)")
 	flags.Float64SliceVar(&near, "near", nil, "`RA,DEC` in degrees (default: the galactic centre)")
 	flags.BoolVar(&o.Raw, "raw", false, "write raw H-compressed tiles in place of FITS files")
@@ -51,12 +50,11 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 			return exit.Shared(exit.BadInputf("--near needs RA,DEC in degrees, such as 83.8,-5.4"))
 		}
 		o.Near = toast.FromLonLat(near[0], near[1])
-		o.Layout = string(l.World.Bcast(0, []byte(layoutPath(o.Layout))))
 		plan, err := survey.Plan(o)
 		if err := jobs.Agree(l.World, err); err != nil {
 			return err
 		}
-		summary := fmt.Sprintf("Synthetic survey on the layout of %s: %v\n", cmp.Or(o.Layout, "a generated grid"), plan)
+		summary := fmt.Sprintf("Synthetic survey on %s: %v\n", cmp.Or(o.Layout, "the built-in layout"), plan)
 		if l.DryRun {
 			fmt.Fprint(l.Stdout, summary)
 			return nil
@@ -68,19 +66,4 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 		fmt.Fprintf(l.Log, "Next: terasweep sky --plates %s -o sky\n", filepath.Join(l.Dir, "plates.csv"))
 		return nil
 	})
-}
-
-// layoutPath resolves --layout to a table, or to "" for the generated grid.
-func layoutPath(flag string) string {
-	if flag == "grid" {
-		return ""
-	}
-	if flag != "" {
-		return flag
-	}
-	path := filepath.Join(cmp.Or(os.Getenv("TERASWEEP_DATA"), "../shared/data"), "sky", "dss-plate-centres.csv")
-	if _, err := os.Stat(path); err != nil {
-		return ""
-	}
-	return path
 }
