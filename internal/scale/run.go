@@ -1,0 +1,116 @@
+package scale
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+)
+
+// Plan prints the runs that the study would make in dir.
+func (s Study) Plan(dir string, w io.Writer) error {
+	trials, err := s.trials(dir)
+	if err != nil {
+		return err
+	}
+	for _, t := range trials {
+		place := "here"
+		if t.Queued {
+			place = "as a batch job"
+		} else if t.crowded {
+			place = "here, oversubscribed"
+		}
+		fmt.Fprintf(w, "%s, %s: %s\n", t.name(), place, t.shown())
+	}
+	fmt.Fprintln(w, "Each run needs the disk and memory that the command's own --dry-run prints.")
+	return nil
+}
+
+// Run measures the runs that have no result yet, and writes the tables, the plots and the report.
+func (s Study) Run(ctx context.Context, options jobs.Options) error {
+	trials, err := s.trials(options.Dir)
+	if err != nil {
+		return err
+	}
+	options.Kind = "scale"
+	run, err := jobs.Open(mpi.Solo(), options)
+	if err != nil {
+		return err
+	}
+	c := curve{weak: s.Weak}
+	var pending []string
+	for _, t := range trials {
+		var r *result
+		if r, err = s.measure(ctx, run, t, options.Scratch); err != nil {
+			break
+		}
+		if r != nil {
+			c.add(t, *r)
+			continue
+		}
+		var standing string
+		if standing, err = s.queue(ctx, t); err != nil {
+			break
+		}
+		pending = append(pending, t.name()+": "+standing)
+	}
+	// What was measured before a failure is still worth having.
+	if len(c.points) > 0 {
+		err = errors.Join(err, c.writeTables(options.Dir), c.writePlots(options.Dir))
+	}
+	for _, section := range c.sections(pending) {
+		run.AddSection(section.Title, section.Body...)
+	}
+	if err == nil && slices.ContainsFunc(c.points, func(p point) bool { return p.Partial }) {
+		err = exit.With(exit.Partial, fmt.Errorf("some runs had failed tasks or skipped inputs; their logs are in %s", filepath.Join(options.Dir, runsFolder)))
+	}
+	if err = run.Close(err); err == nil || exit.Status(err) == exit.Partial {
+		c.conclude(options.Progress, options.Dir, pending)
+	}
+	return err
+}
+
+// measure returns a trial's result, and runs it first if need be. A batch job that has not ended gives nil.
+func (s Study) measure(ctx context.Context, run *jobs.Run, t trial, scratch string) (*result, error) {
+	if err := t.prepare(); err != nil {
+		return nil, err
+	}
+	if r, err := t.result(); r != nil || err != nil || t.Queued {
+		return r, err
+	}
+	_, err := run.Step(ctx, jobs.Step{Name: t.name()}, func(ctx context.Context) ([]byte, error) {
+		return nil, s.runHere(ctx, t, scratch)
+	})
+	if err != nil {
+		if !t.Keep {
+			_ = os.RemoveAll(t.path(workName)) // the next attempt starts from nothing
+		}
+		return nil, err
+	}
+	r, err := t.result()
+	if r == nil && err == nil {
+		err = fmt.Errorf("the run on %s left no times; see %s, and check that --mpirun starts the program that it is given", ranksText(t.Ranks), t.path(logName))
+	}
+	return r, err
+}
+
+func (c curve) conclude(w io.Writer, dir string, pending []string) {
+	if len(c.points) > 0 {
+		c.print(w)
+		fmt.Fprintf(w, "The plots and each phase's times are in %s\n", filepath.Join(dir, "report.html"))
+	}
+	for _, line := range pending {
+		fmt.Fprintln(w, line)
+	}
+	if len(pending) > 0 {
+		fmt.Fprintf(w, "Run the same command again to collect the times of %s.\n", report.Plural(len(pending), "job", "jobs"))
+	}
+}
