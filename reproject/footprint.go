@@ -150,3 +150,17 @@ func (f *Footprint) meets(c Cap) bool {
 	}
 	return false
 }
+
+// Enclose is a cap that holds all of the given ones, centred on their mean.
+func Enclose(caps []Cap) Cap {
+	// The tiny bias gives a centre even to caps that balance exactly.
+	all := Cap{Center: toast.Vec{X: 1e-9}}
+	for _, c := range caps {
+		all.Center = all.Center.Add(c.Center)
+	}
+	all.Center = all.Center.Unit()
+	for _, c := range caps {
+		all.Chord = min(max(all.Chord, all.Center.Sub(c.Center).Norm()+c.Chord), 2)
+	}
+	return all
+}

@@ -76,6 +76,9 @@ func buildLattice(v *View, l *layer) (*lattice, error) {
 	// A square that passes is still split once more, which halves the error at a kink and quarters it elsewhere.
 	b := latticeBuilder{view: v, layer: l, projection: m.Projection, tree: lattice{make([]node, 1, 32)},
 		tolerance: 0.06 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
+	if l.Draft {
+		b.tolerance *= 16
+	}
 	// A cubic error is 0 at midpoints, and grows with the square's angle.
 	for b.largest > 2 && math.Pow(float64(b.largest)*l.sampleAngle, 3) > 0.5*min(l.sampleAngle, l.pixelAngle()) {
 		b.largest /= 2

@@ -8,6 +8,8 @@ type Source struct {
 	Channels int
 	// Fallback makes it lose every pixel at which a source that is not one has data.
 	Fallback bool
+	// Draft allows positions to be off by half a pixel, for thumbnails.
+	Draft bool
 	// ChunkSize, if not 0, is the side of the aligned squares in which it is best read.
 	ChunkSize int
 	// Blank, if not nil, reports that a window holds no data, and so need not be read.

@@ -36,6 +36,8 @@ type Sky struct {
 	Range    [2]float64 `json:"range"`
 	Unit     string     `json:"unit,omitempty"`
 	Tiles    int        `json:"tiles"` // at the finest level
+	// Mended says that the solve changed some pixels, so that there is a "before" to show.
+	Mended bool `json:"mended"`
 	// Fields are the separate patches of data, largest first.
 	Fields  []Field   `json:"fields"`
 	Sources []Source  `json:"sources"`

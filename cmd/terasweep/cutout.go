@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/sky/cutout"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+func init() { register(newCutoutCommand) }
+
+func newCutoutCommand() *cobra.Command {
+	var o cutout.Options
+	cmd := &cobra.Command{
+		Use:   "cutout DIR (--like FRAME.fits | --center RA,DEC --size DEG) -o OUT",
+		Short: "Cut a flat image out of a seamless sky",
+		Long: `Cutout resamples the seamless sky in DIR onto the grid of a FITS image, or onto a north-up
+tangent plane. A .fits or .npy file is in the inputs' linear units, with NaN for no-data; a
+.png has the pyramid's stretch.`,
+		Example: `  terasweep synth sky --level 2 -o survey
+  terasweep sky --plates survey/plates.csv -o sky
+  terasweep cutout sky --center 266.4,-28.9 --size 40 -o centre.png`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Like, "like", "", "FITS `file` whose first image gives the grid")
+	flags.StringVar(&o.Center, "center", "", "`RA,DEC` in degrees, or as 05:35:17,-05:23:28")
+	flags.Float64Var(&o.Size, "size", 0, "width in `degrees`")
+	flags.IntVar(&o.Pixels, "pixels", 0, "width in pixels (default: the sky's resolution, up to 8192)")
+	return launched(cmd, "output `file`: .fits, .npy or .png", func(ctx context.Context, l *launch, args []string) error {
+		o.Dir, o.Output, o.Threads, o.Scratch, o.DryRun, o.Force = args[0], l.Dir, l.Threads, l.Scratch, l.DryRun, l.Force
+		o.Log, o.Stdout, o.Warnings = l.Log, l.Stdout, l.Warnings
+		var err error
+		if l.World.Rank() == 0 {
+			err = cutout.Run(ctx, o)
+		}
+		return jobs.Agree(l.World, err)
+	})
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/sky"
+)
+
+func init() { register(newSkyCommand) }
+
+func newSkyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sky IMAGE... -o DIR",
+		Short: "Turn overlapping images into one seamless, zoomable sky",
+		Long: `Sky resamples images onto the TOAST sphere, removes the seams between them, and writes a
+pyramid of PNG tiles for WorldWide Telescope, with a preview and a report.
+
+An IMAGE is a FITS file, a raw DSS plate (.hhh), a JPEG or PNG with AVM tags or in plate
+carree, or a folder, quoted glob or @list of those. Survey plates given with --plates, or
+with --red and --blue, are flat-fielded and combined into colour first.`,
+		Example: `  terasweep synth sky --level 2 -o survey
+  terasweep sky --plates survey/plates.csv -o sky
+  mpirun -n 64 terasweep sky frames/ --level 12 -o orion`,
+	}
+	stitching, painting := addStitchFlags(cmd), addPyramidFlags(cmd)
+	storedLevel := cmd.Flags().Int("stored-level", seamless.AutoLevel, "finest `level` of the solve that is stored: 0 is the pixels, and -1 chooses one")
+	ranks := cmd.Flags().Int("ranks", 0, "with --dry-run, predict for `N` ranks (default: those of this run)")
+	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {
+		job := skyJob(l)
+		job.Ranks = *ranks
+		return sky.Make(ctx, job, stitching(args), *storedLevel, *painting)
+	})
+}
+
+func skyJob(l *launch) sky.Job {
+	return sky.Job{World: l.World, Options: l.Options, DryRun: l.DryRun, Log: l.Log, Stdout: l.Stdout}
+}

@@ -1,0 +1,49 @@
+package sky
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// OpenBefore returns a function that renders any tile of the finished sky in dir as a PNG file with
+// the seams left in, or fs.ErrNotExist where there is no data. It is safe for concurrent use, and
+// nil if the sky had no seams to mend.
+func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
+	sky, err := manifest.Read(dir)
+	if err != nil || !sky.Mended {
+		return nil, err
+	}
+	record, err := stitched.Load(stitched.Folder(dir))
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLook(record, sky.Stretch, sky.Range, true)
+	if err != nil {
+		return nil, err
+	}
+	painters := newWorkers(func() *painter { return newPainter(l, nil) })
+	return func(t toast.Tile) ([]byte, error) {
+		if t.Level < 0 || t.Level > record.Grid().Level || uint(t.X|t.Y)>>t.Level != 0 || !record.Cover.Has(t) {
+			return nil, fs.ErrNotExist
+		}
+		p := painters.take()
+		defer painters.give(p)
+		var picture tiles.Picture
+		var err error
+		if t.Level <= l.overview.Level {
+			picture, err = p.build(context.Background(), t, t.Level, p.overview.Read, nil)
+		} else {
+			picture, err = p.build(context.Background(), t, record.Grid().Level, p.drawFinest, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return slices.Clone(p.encoder.Encode(picture, record.Store.Channels, record.Store.Channels)), nil
+	}, nil
+}

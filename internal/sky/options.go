@@ -1,0 +1,117 @@
+// Package sky turns images into one seamless TOAST pyramid.
+//
+// The stages are inspect (check every input and find where it lies), stitch (resample into the store,
+// and list the seams), solve (find the offsets that remove them), pyramid (add the offsets, stretch,
+// and write the tiles) and preview. The solve is in lockstep; the others are sweeps.
+package sky
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math/bits"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// Job is how a command was started.
+type Job struct {
+	World *mpi.World
+	jobs.Options
+	DryRun bool
+	// Ranks is the count for which a dry run predicts; 0 means this job's.
+	Ranks int
+	// Log takes summaries and hints, and Stdout a dry run's plan.
+	Log, Stdout io.Writer
+}
+
+// AutoLevel as StitchOptions.Level keeps the inputs' resolution.
+const AutoLevel = -1
+
+// StitchOptions say what to stitch, and how.
+type StitchOptions struct {
+	Images  []string // files, folders, globs and @lists
+	Plates  plates.Options
+	Level   int
+	Array   string // such as 256x64; empty to choose from the data
+	Seams   gradient.Mode
+	Planet  bool
+	SkipBad bool
+}
+
+func (o StitchOptions) check() error {
+	switch {
+	case len(o.Images) == 0 && !o.Plates.Given():
+		return exit.BadInputf("name some images, or give --plates, or --red and --blue")
+	case o.Level < AutoLevel || o.Level > toast.MaxLevel:
+		return exit.BadInputf("--level %d: give a level from 0 to %d", o.Level, toast.MaxLevel)
+	}
+	_, err := o.arrayRows()
+	return err
+}
+
+// arrayRows is 0 if the array is left to the data.
+func (o StitchOptions) arrayRows() (int, error) {
+	if o.Array == "" {
+		return 0, nil
+	}
+	across, down, _ := strings.Cut(strings.ToLower(o.Array), "x")
+	columns, _ := strconv.Atoi(across)
+	rows, _ := strconv.Atoi(down)
+	if rows < 1 || bits.OnesCount(uint(rows)) != 1 || columns != 4*rows {
+		return 0, exit.BadInputf("--array %s: the strip is four times as wide as high, and cut by powers of two; give one such as 256x64 or 16x4", o.Array)
+	}
+	return rows, nil
+}
+
+// PyramidOptions say how linear values become grey levels. Empty strings choose from the data.
+type PyramidOptions struct {
+	Stretch string
+	Range   string // LO,HI
+}
+
+func (o PyramidOptions) check() error {
+	curve, limits, err := o.over("linear", [2]float64{0, 1})
+	if err == nil {
+		err = tiles.CheckStretch(curve, limits[0], limits[1])
+	}
+	return exit.With(exit.BadInput, err)
+}
+
+// over replaces a default curve and range with what the options give.
+func (o PyramidOptions) over(curve string, limits [2]float64) (_ string, _ [2]float64, err error) {
+	if o.Range != "" {
+		lo, hi, _ := strings.Cut(o.Range, ",")
+		for i, text := range []string{lo, hi} {
+			if limits[i], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil {
+				return "", limits, fmt.Errorf("--range %s: give two numbers, as in 150,400", o.Range)
+			}
+		}
+	}
+	return cmp.Or(strings.ToLower(o.Stretch), curve), limits, nil
+}
+
+// hint ends a command by saying what it made, and what to run next on its folder.
+func (j Job) hint(made, next string) {
+	folder, _ := syntax.Quote(j.Dir, syntax.LangPOSIX) // a path has no NUL
+	fmt.Fprintf(j.Log, "%s\nNext: terasweep %s %s\n", made, next, folder)
+}
+
+// isInput picks the images in a folder, but not those of an output folder inside it.
+func (j Job) isInput(path string) bool {
+	output, _ := filepath.Abs(j.Dir)
+	file, _ := filepath.Abs(path)
+	return frames.IsImageName(path) && !strings.HasPrefix(file, output+string(filepath.Separator))
+}

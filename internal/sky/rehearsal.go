@@ -1,0 +1,191 @@
+package sky
+
+import (
+	"context"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/together"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// A rehearsal does each stage's real work on a few samples of the sky, and scales up what that took.
+type rehearsal struct {
+	forecast
+	dir string
+}
+
+const (
+	mostSamples = 8
+	// sampleDepth makes a sample 8 x 8 chunks: large enough that few source pixels are read in vain.
+	sampleDepth = 3
+	// samplePixels bounds the source pixels under a sample, where the level is coarser than the inputs.
+	samplePixels = 1 << 25
+)
+
+// spread picks a few of the items at even steps. It takes no more than a quarter of many.
+func spread[T any](items []T) []T {
+	picked := make([]T, min(mostSamples, (len(items)+3)/4))
+	// An odd step keeps the samples from all falling on the same corner of their parent tiles.
+	step := len(items)/len(picked) - 1 | 1
+	for i := range picked {
+		picked[i] = items[(len(items)-1-step*(len(picked)-1))/2+i*step]
+	}
+	return picked
+}
+
+// samples are units of one level, in Z order.
+func (p *plan) samples() []unit {
+	array, depth := p.store.Array, sampleDepth
+	for depth > 0 && math.Ldexp(p.inputPixels()/p.chunks(), 2*depth) > samplePixels {
+		depth--
+	}
+	units := []unit{{candidates: p.everySource()}}
+	for range max(array.ChunkLevel()-depth, 1) {
+		if units = p.children(array.Grid, units); len(units) > 1<<10 {
+			units = spread(units)
+		}
+	}
+	return spread(units)
+}
+
+// chunks is about how many have data, counting those that the data's rim cuts.
+func (p *plan) chunks() float64 {
+	array, units, share := p.store.Array, p.units, 1.0
+	for range array.ChunkLevel() - array.TileLevel {
+		if len(units) > 1<<12 {
+			kept := make([]unit, 0, len(units)/5+1)
+			for i := 0; i < len(units); i += 5 {
+				kept = append(kept, units[i])
+			}
+			units, share = kept, share*float64(len(kept))/float64(len(units))
+		}
+		units = p.children(array.Grid, units)
+	}
+	// Candidates reach a little past the data, and the area falls short of it.
+	reached, filled := float64(len(units))/share, p.pixels/float64(array.ChunkSide()*array.ChunkSide())
+	return max((reached+min(filled, reached))/2, 1)
+}
+
+// rehearseVerifying decodes the samples' inputs as inspect would, which also leaves them as a stitch finds them.
+func rehearseVerifying(p *plan, samples []unit) (time.Duration, error) {
+	watch, pixels := startWatch(), 0.0
+	var sources []int
+	for _, u := range samples {
+		sources = append(sources, u.candidates...)
+	}
+	slices.Sort(sources)
+	for _, source := range slices.Compact(sources) {
+		f := p.frames[source]
+		file, release, err := p.pool.acquire(f.Input)
+		if err != nil {
+			return 0, err
+		}
+		err = file.Images[f.Index].Verify()
+		if release(); err != nil {
+			return 0, err
+		}
+		if pixels += f.pixels(); pixels > mostSamples*samplePixels {
+			break
+		}
+	}
+	return scaled(watch(), p.inputPixels()/pixels), nil
+}
+
+func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {
+	folder := stitched.Folder(filepath.Join(r.dir, "sky"))
+	record, mosaic := p.newRecord(folder, "", mode), p.newMosaic(r.threads)
+	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, mode == gradient.Overlap) })
+	// A task is a tile of the array, or the part of one that is in a sample.
+	var tasks []unit
+	for _, sample := range samples {
+		parts := []unit{sample}
+		for range p.store.Array.TileLevel - sample.tile.Level {
+			parts = p.children(p.store.Array.Grid, parts)
+		}
+		for _, part := range parts {
+			shard := func(u unit) toast.Tile { return u.tile.Ancestor(p.store.Array.TileLevel) }
+			if len(tasks) == 0 || shard(tasks[len(tasks)-1]) != shard(part) {
+				tasks = append(tasks, part)
+			}
+		}
+	}
+	watch, results := startWatch(), make([]stitchedUnit, len(tasks))
+	err := together.Each(ctx, r.threads, len(tasks), func(i int) (err error) {
+		s := stitchers.take()
+		defer stitchers.give(s)
+		results[i], err = s.stitch(ctx, tasks[i])
+		return err
+	})
+	for _, result := range results {
+		result.addTo(record)
+	}
+	scale := p.chunks() / float64(max(record.Cover.Count(toast.Tile{}), 1))
+	r.add("stitch", scaled(watch(), scale)+time.Duration(len(p.units))*taskCost, int64(scale*float64(bytesUnder(record.Store.Dir))))
+	r.memory = max(r.memory, peakMemory())
+	return record, err
+}
+
+// taskCost is what listing, scheduling and journalling add to a task: too little to be worth a calibration.
+const taskCost = 100 * time.Microsecond
+
+func (r *rehearsal) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {
+	curve, limits := record.DefaultLook(slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels))
+	l, err := newLook(record, curve, limits, refining > 0)
+	if err != nil {
+		return err
+	}
+	out := filepath.Join(r.dir, "painted")
+	l.pyramid.Dir, l.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
+	level := max(record.Grid().Level-sampleDepth, 0)
+	samples := slices.Collect(record.Cover.Under(toast.Tile{}, level))
+	if len(samples) > mostSamples {
+		samples = spread(samples)
+	}
+	painted := 0
+	for _, top := range samples {
+		painted += record.Cover.Count(top)
+	}
+	watch, painters := startWatch(), newWorkers(func() *painter { return newPainter(l, nil) })
+	err = together.Each(ctx, r.threads, len(samples), func(i int) error {
+		p := painters.take()
+		defer painters.give(p)
+		return p.paintFromStore(ctx, samples[i])
+	})
+	scale := chunks / float64(max(painted, 1))
+	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
+	r.memory = max(r.memory, peakMemory())
+	return err
+}
+
+func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
+
+func usage() (u syscall.Rusage) {
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // fails only for a bad argument
+	return u
+}
+
+// startWatch returns a function that gives the CPU time used since.
+func startWatch() func() time.Duration {
+	now := func() time.Duration { u := usage(); return time.Duration(u.Utime.Nano() + u.Stime.Nano()) }
+	start := now()
+	return func() time.Duration { return now() - start }
+}
+
+func peakMemory() int64 { return usage().Maxrss << 10 }
+
+func bytesUnder(dir string) (total int64) {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error { // a folder that is missing holds nothing
+		if err == nil && !info.IsDir() {
+			total += info.Size()
+		}
+		return nil
+	})
+	return total
+}

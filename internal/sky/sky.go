@@ -1,0 +1,215 @@
+package sky
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// Make runs every stage. Like the functions for single stages, it is called on every rank.
+func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, painting PyramidOptions) error {
+	if err := painting.check(); err != nil {
+		return exit.Shared(err)
+	}
+	solving := SolveOptions{StoredLevel: storedLevel}
+	if job.DryRun {
+		return predictAll(ctx, job, stitching, storedLevel, true)
+	}
+	return stitchThen(ctx, job, stitching, solving, func(run *jobs.Run, r *stitched.Record) error {
+		if err := solve(ctx, run, r, solving); err != nil {
+			return err
+		}
+		return finish(ctx, job, run, r, painting)
+	})
+}
+
+// Stitch resamples the inputs into the store.
+func Stitch(ctx context.Context, job Job, o StitchOptions) error {
+	if job.DryRun {
+		return predictAll(ctx, job, o, seamless.AutoLevel, false)
+	}
+	return stitchThen(ctx, job, o, SolveOptions{StoredLevel: seamless.AutoLevel}, func(_ *jobs.Run, r *stitched.Record) error {
+		job.hint("Wrote "+r.Store.Dir+".", "solve")
+		return nil
+	})
+}
+
+// Solve finds the offsets that remove the seams of the stitch in the job's folder.
+func Solve(ctx context.Context, job Job, o SolveOptions) error {
+	if job.DryRun {
+		return predictLater(ctx, job, o, false)
+	}
+	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
+		err := solve(ctx, run, r, o)
+		if err == nil {
+			job.hint("Wrote "+r.Folder.SolutionPath()+".", "pyramid")
+		}
+		return err
+	})
+}
+
+// Pyramid writes the tiles, previews and report of the stitch in the job's folder, solving it first if need be.
+func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
+	if err := o.check(); err != nil {
+		return exit.Shared(err)
+	}
+	if job.DryRun {
+		return predictLater(ctx, job, SolveOptions{StoredLevel: seamless.AutoLevel}, true)
+	}
+	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
+		solution, err := r.OpenSolution()
+		if err == nil {
+			solution.Close()
+		}
+		if jobs.Agree(job.World, err) != nil {
+			if err := solve(ctx, run, r, SolveOptions{StoredLevel: seamless.AutoLevel}); err != nil {
+				return err
+			}
+		}
+		return finish(ctx, job, run, r, o)
+	})
+}
+
+func (j Job) open() (*jobs.Run, error) {
+	j.Kind = "sky"
+	run, err := jobs.Open(j.World, j.Options)
+	if err != nil {
+		return nil, err
+	}
+	if !run.SeesDir() {
+		err = exit.BadInputf("%s: is not shared by all nodes, and every rank writes its band there; choose a folder on a shared filesystem", j.Dir)
+	}
+	if err = jobs.Agree(j.World, err); err != nil {
+		return nil, run.Close(err)
+	}
+	return run, nil
+}
+
+func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err error) {
+	record, err := stitched.Load(stitched.Folder(job.Dir))
+	if err = jobs.Agree(job.World, err); err != nil {
+		return err
+	}
+	run, err := job.open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = run.Close(err) }()
+	return stage(run, record)
+}
+
+// request is the inputs that the options name, not yet opened.
+type request struct {
+	paths  []string
+	survey *plates.List // nil if there are no plates
+}
+
+func find(job Job, o StitchOptions) (r request, err error) {
+	if err := o.check(); err != nil {
+		return r, exit.Shared(err)
+	}
+	if len(o.Images) > 0 {
+		// Missing files stay in the list, to be reported or skipped like any other bad input.
+		if r.paths, _, err = jobs.FindInputs(job.World, o.Images, job.isInput); err != nil {
+			return r, err
+		}
+	}
+	if o.Plates.Given() {
+		r.survey, err = plates.Find(job.World, o.Plates)
+	}
+	return r, err
+}
+
+func (r request) inputs(opener *frames.Opener, fromSurvey []frames.Input) *pool {
+	for _, path := range r.paths {
+		fromSurvey = append(fromSurvey, opener.Input(path))
+	}
+	return newPool(fromSurvey)
+}
+
+func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOptions, next func(*jobs.Run, *stitched.Record) error) (err error) {
+	wanted, err := find(job, o)
+	if err != nil {
+		return err
+	}
+	if job.Inputs = wanted.paths; wanted.survey != nil {
+		job.Inputs = append(wanted.survey.Paths(), wanted.paths...)
+	}
+	run, err := job.open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = run.Close(err) }()
+
+	record, err := stitchRequest(ctx, run, wanted, o, solving)
+	if err == nil {
+		err = next(run, record)
+	}
+	if err == nil && len(record.Skipped) > 0 {
+		err = exit.With(exit.Partial, errors.New("skipped "+counted(len(record.Skipped), "input")+":\n  "+listSkipped(record.Skipped)))
+	}
+	return err
+}
+
+func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchOptions, solving SolveOptions) (*stitched.Record, error) {
+	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
+	var colour []frames.Input
+	var skipped []manifest.Skipped
+	if wanted.survey != nil {
+		survey, err := plates.Prepare(ctx, run, wanted.survey, opener, o.SkipBad)
+		if err != nil {
+			return nil, err
+		}
+		colour, skipped = survey.Inputs(), survey.Skipped
+	}
+	inputs := wanted.inputs(opener, colour)
+	defer inputs.close()
+	c, err := inspect(ctx, run, inputs, o, true)
+	if err != nil {
+		return nil, err
+	}
+	c.skipped = append(skipped, c.skipped...)
+	p, err := newPlan(c, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.problem(o.Seams, solving.StoredLevel).Check(); err != nil {
+		return nil, exit.Shared(exit.With(exit.BadInput, err))
+	}
+	run.Logf("Stitching %s at %s.", counted(len(c.frames), "image"), p)
+	for _, note := range p.notes {
+		run.Warnf("%s", note)
+	}
+	return stitch(ctx, run, p, o.Seams)
+}
+
+// finish runs the stages that follow the solve.
+func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record, o PyramidOptions) error {
+	var l *look
+	solution, err := r.OpenSolution()
+	if err == nil {
+		defer solution.Close()
+		l, err = chooseLook(r, o, solution.Summary)
+	}
+	if err = jobs.Agree(job.World, err); err != nil {
+		return err
+	}
+	key, err := paint(ctx, run, l, solution)
+	if err == nil {
+		err = publish(ctx, run, l, solution, key)
+	}
+	if err == nil {
+		job.hint(fmt.Sprintf("Wrote %s at level %d and those above it, with --stretch %s --range %.5g,%.5g.\nSee %s and %s.",
+			counted(l.tileCount(r.Grid().Level), "tile"), r.Grid().Level, l.curve, l.limits[0], l.limits[1],
+			r.Folder.Path(manifest.PreviewName), r.Folder.Path("report.html")), "view")
+	}
+	return err
+}

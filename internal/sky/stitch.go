@@ -1,0 +1,146 @@
+package sky
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// cacheBytes is the memory for source pixels: enough for the blocks along a tile's path.
+func cacheBytes(threads, channels int) int { return (8 + 8*threads) * channels << 20 }
+
+func (p *plan) newMosaic(threads int) *reproject.Mosaic {
+	return reproject.NewMosaic(p.sources, p.store.Array.Grid.PixelAngle(), cacheBytes(threads, p.store.Channels))
+}
+
+// stitch runs the plan, and returns its record on every rank.
+func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*stitched.Record, error) {
+	folder, overlap := stitched.Folder(run.Dir()), mode == gradient.Overlap
+	layout := jobs.Key(p.store, overlap, p.sampleStep, p.previewLevel)
+	record := p.newRecord(folder, jobs.Key(layout, p.key), mode)
+	mosaic := p.newMosaic(run.Threads())
+	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, overlap) })
+
+	summary, err := run.Sweep(ctx, jobs.Phase{
+		Name: "stitch", Key: layout, FailFast: true,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			p.listTasks(q, record, run.World().Size())
+			return withdrawStale(record)
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			u, s := p.units[w.Index], stitchers.take()
+			defer stitchers.give(s)
+			p.pool.locate(p.inputsOf(u), w.Inputs)
+			result, err := s.stitch(ctx, u)
+			if err != nil {
+				return nil, err
+			}
+			return json.Marshal(result)
+		},
+		Merge: func(r jobs.Result) error {
+			var u stitchedUnit
+			err := json.Unmarshal(r.Data, &u)
+			u.addTo(record)
+			return err
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if run.World().Rank() == 0 {
+		err = finishStitch(record, summary)
+	}
+	if err = jobs.Agree(run.World(), err); err != nil || run.World().Rank() == 0 {
+		return record, err
+	}
+	return stitched.Load(folder)
+}
+
+func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode) *stitched.Record {
+	r := &stitched.Record{Folder: folder, Store: p.store, Key: key, SeamMode: mode.String(), Unit: p.frames[0].Unit,
+		Cover: tiles.Cover{Level: p.store.Array.ChunkLevel()}, Fields: p.fields(), Skipped: p.skipped, PreviewLevel: p.previewLevel}
+	r.Store.Dir = folder.StoreDir()
+	for _, f := range p.frames {
+		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
+		if f.Unit != r.Unit {
+			r.Unit = ""
+		}
+	}
+	return r
+}
+
+// listTasks gives each rank a band of rows to start on.
+func (p *plan) listTasks(q *jobs.Queue, record *stitched.Record, ranks int) {
+	array := p.store.Array
+	covered, work := make([]toast.Tile, len(p.units)), make([]float64, len(p.units))
+	for i, u := range p.units {
+		covered[i], work[i] = u.tile, float64(4+len(u.candidates))
+	}
+	for i, band := range array.Bands(covered, work, ranks) {
+		u := p.units[i]
+		// Equal costs keep the Z order, in which neighbours find each other's source pixels in the cache.
+		task := jobs.Task{Name: tileName(array, u.tile), Cost: 1, Group: band + 1, Outputs: unitFiles(record, u.tile)}
+		var keys []string
+		for _, input := range p.inputsOf(u) {
+			task.Inputs = append(task.Inputs, jobs.Files(p.pool.inputs[input].Files...)...)
+			keys = append(keys, p.pool.inputs[input].Key)
+		}
+		task.Key = jobs.Key(u.candidates, keys)
+		q.Add(task)
+	}
+}
+
+func tileName(a tiles.Array, t toast.Tile) string {
+	at := a.Position(t)
+	return fmt.Sprintf("row %d, column %d", at.Y, at.X)
+}
+
+func unitFiles(r *stitched.Record, t toast.Tile) []string {
+	pixels, labels := r.Store.ShardPaths(t)
+	return []string{pixels, labels, r.Folder.EdgesPath(r.Store.Array, t)}
+}
+
+// withdrawStale removes the marks of an earlier, different stitch, whose store is about to change.
+func withdrawStale(next *stitched.Record) error {
+	if old, err := stitched.Load(next.Folder); err == nil && old.Key == next.Key {
+		return nil
+	}
+	err := errors.Join(os.RemoveAll(next.Folder.RecordPath()), os.RemoveAll(next.Folder.Path(manifest.FileName)))
+	// With another number of channels, what was a shard's file may have to be a folder.
+	if old, openErr := tiles.OpenStore(next.Store.Dir); err == nil && (openErr != nil || old != next.Store) {
+		err = errors.Join(os.RemoveAll(next.Store.Dir), next.Store.WriteMetadata())
+	}
+	return err
+}
+
+func finishStitch(r *stitched.Record, summary jobs.Summary) error {
+	if len(r.Cover.Runs) == 0 {
+		return exit.BadInputf("no input is large enough to cover a pixel of level %d; give a higher --level", r.Grid().Level)
+	}
+	if old, err := stitched.Load(r.Folder); err == nil && old.SeamMode == r.SeamMode && summary.Reused == summary.Total {
+		return nil
+	}
+	wanted := map[string]bool{}
+	for t := range r.Cover.Under(toast.Tile{}, r.Store.Array.TileLevel) {
+		for _, path := range unitFiles(r, t) {
+			wanted[path] = true
+		}
+	}
+	keep := func(path string) bool { return wanted[path] || filepath.Ext(path) == ".json" }
+	if err := errors.Join(prune(r.Store.Dir, keep), prune(r.Folder.EdgesDir(), keep), r.Store.WriteMetadata()); err != nil {
+		return err
+	}
+	return r.Save()
+}

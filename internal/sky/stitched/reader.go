@@ -1,0 +1,156 @@
+package stitched
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// ErrUnsolved says that a stitch has no solution, or only that of an earlier stitch.
+var ErrUnsolved = errors.New("is stitched but not solved")
+
+// SolutionKey names a solution of this stitch, made with the given options.
+func (r *Record) SolutionKey(options ...any) string { return fmt.Sprint(r.Key, options) }
+
+// OpenSolution opens the solution of this stitch.
+func (r *Record) OpenSolution() (*seamless.Solution, error) {
+	s, err := seamless.Open(r.Folder.SolutionPath())
+	if err == nil && strings.HasPrefix(s.Key, r.Key) {
+		return s, nil
+	}
+	if err == nil {
+		s.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return nil, exit.BadInputf("%s: %w; run terasweep solve %[1]s", r.Folder, ErrUnsolved)
+}
+
+// Tile is a tile of the finest level in linear units, by rows as in the strip. No-data is NaN.
+type Tile struct {
+	Raw    []float32 // as stitched, one channel after another
+	Mended []float32 // seamless
+	Labels []uint32
+	// Turned says that each plane must be reversed to lie as in the square.
+	Turned bool
+}
+
+// Reader reads tiles of a stitch. Use one for each goroutine.
+type Reader struct {
+	record   *Record
+	solution *seamless.Solution
+	store    *tiles.Reader
+	chunk    tiles.Chunk
+	mended   []float32
+}
+
+// NewReader returns a reader. With no solution, tiles' Mended is their Raw.
+func (r *Record) NewReader(solution *seamless.Solution) *Reader {
+	reader := &Reader{record: r, solution: solution, store: r.Store.NewReader(), chunk: r.Store.NewChunk()}
+	if solution != nil && Mends(solution.Summary) {
+		reader.mended = make([]float32, len(reader.chunk.Pixels))
+	}
+	return reader
+}
+
+// Mends reports whether a solution changes any pixel.
+func Mends(s seamless.Summary) bool {
+	return s.Smooth || slices.ContainsFunc(slices.Concat(s.Constants...), func(c float32) bool { return c != 0 })
+}
+
+// Close closes the files that the reader has open. It can still be used.
+func (r *Reader) Close() { r.store.Close() }
+
+// Read returns a covered tile of the grid's level, which is valid until the next call.
+func (r *Reader) Read(t toast.Tile) (Tile, error) {
+	if t.Level == 0 {
+		return r.readWholeSky()
+	}
+	return r.readChunk(t)
+}
+
+func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
+	area, turned := r.record.Grid().StripRect(t)
+	tile := Tile{r.chunk.Pixels, r.chunk.Pixels, r.chunk.Labels, turned}
+	if err := r.store.Read(t, r.chunk); err != nil {
+		return tile, err
+	}
+	size := len(tile.Labels)
+	for start, end := range Runs(tile.Labels) {
+		if label := tile.Labels[start]; int(label) > len(r.record.Sources) {
+			return tile, fmt.Errorf("%s: has label %d of only %d sources; stitch again", r.record.Store.Dir, label, len(r.record.Sources))
+		}
+		for plane := 0; tile.Labels[start] == 0 && plane < len(tile.Raw); plane += size {
+			planes.Fill(tile.Raw[plane+start:plane+end], planes.NaN)
+		}
+	}
+	if r.mended == nil {
+		return tile, nil
+	}
+	tile.Mended = r.mended
+	for c, constants := range r.solution.Constants {
+		from, to := tile.Raw[c*size:][:size], tile.Mended[c*size:][:size]
+		if r.solution.Smooth {
+			if err := r.solution.Offset(c, area, to); err != nil {
+				return tile, err
+			}
+			planes.Add(to, to, from)
+			from = to
+		}
+		for start, end := range Runs(tile.Labels) {
+			planes.Shift(to[start:end], from[start:], constants[tile.Labels[start]])
+		}
+	}
+	return tile, nil
+}
+
+// readWholeSky joins the four chunks of an image of level 0.
+func (r *Reader) readWholeSky() (Tile, error) {
+	const size = toast.TileSize * toast.TileSize
+	values := size * r.record.Store.Channels
+	whole := Tile{Raw: make([]float32, values), Mended: make([]float32, values), Labels: make([]uint32, size)}
+	planes.Fill(whole.Raw, planes.NaN)
+	planes.Fill(whole.Mended, planes.NaN)
+	for quarter := range r.record.Cover.Under(toast.Tile{}, 1) {
+		part, err := r.readChunk(quarter)
+		if err != nil {
+			return whole, err
+		}
+		paste(whole.Raw, part.Raw, quarter, part.Turned)
+		paste(whole.Mended, part.Mended, quarter, part.Turned)
+		paste(whole.Labels, part.Labels, quarter, part.Turned)
+	}
+	return whole, nil
+}
+
+func paste[T any](whole, part []T, quarter toast.Tile, turned bool) {
+	const half = toast.TileSize / 2
+	for i, value := range part {
+		plane, x, y := i/(half*half), i%half, i/half%half
+		if turned {
+			x, y = half-1-x, half-1-y
+		}
+		whole[((2*plane+quarter.Y)*half+y)*2*half+quarter.X*half+x] = value
+	}
+}
+
+// Runs lists the start and end of each run of equal labels.
+func Runs(labels []uint32) func(yield func(start, end int) bool) {
+	return func(yield func(start, end int) bool) {
+		for start := 0; start < len(labels); {
+			end := start + planes.RunLength(labels[start:])
+			if !yield(start, end) {
+				return
+			}
+			start = end
+		}
+	}
+}

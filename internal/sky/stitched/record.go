@@ -1,0 +1,142 @@
+// Package stitched is what the stages of the sky job leave for one another in its folder.
+package stitched
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/reproject"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// Folder is the output folder of a sky.
+type Folder string
+
+// Path is that of a file in the folder.
+func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
+
+// RecordPath exists only while the store is whole.
+func (f Folder) RecordPath() string { return f.Path("stitch.json") }
+
+// StoreDir is the Zarr group.
+func (f Folder) StoreDir() string { return f.Path("stitch.zarr") }
+
+// EdgesDir holds the seam edges of each tile of the array.
+func (f Folder) EdgesDir() string { return f.Path("edges") }
+
+// EdgesPath is the file for one tile of the array.
+func (f Folder) EdgesPath(a tiles.Array, t toast.Tile) string {
+	at := a.Position(t)
+	return filepath.Join(f.EdgesDir(), fmt.Sprintf("%d/%d", at.Y, at.X))
+}
+
+// SolutionPath holds the offsets that remove the seams.
+func (f Folder) SolutionPath() string { return f.Path("solution.bin") }
+
+const version = 1
+
+// Record describes a finished stitch.
+type Record struct {
+	Version  int    `json:"version"`
+	Key      string `json:"key"` // changes with the store's content
+	SeamMode string `json:"seam_mode"`
+	Unit     string `json:"unit,omitempty"`
+	// Cover holds the chunks that have data.
+	Cover   tiles.Cover        `json:"cover"`
+	Sources []Source           `json:"sources"`
+	Fields  []reproject.Cap    `json:"fields"` // largest first
+	Skipped []manifest.Skipped `json:"skipped"`
+	// PreviewLevel is the level of the pyramid that has about as many pixels as a screen.
+	PreviewLevel int `json:"preview_level"`
+	// Marks are the pixels of the square at that level through which a seam runs.
+	Marks Marks `json:"marks"`
+	// Samples are evenly spread pixels, from which the default range is taken.
+	Samples Samples `json:"samples"`
+
+	Folder Folder      `json:"-"`
+	Store  tiles.Store `json:"-"`
+}
+
+// Source is an image of the stitch. Its label is its index plus 1.
+type Source struct {
+	Name    string              `json:"name"`
+	Center  manifest.Position   `json:"center"`
+	Outline []manifest.Position `json:"outline"`
+}
+
+// Load reads the record of the stitch in a folder.
+func Load(f Folder) (*Record, error) {
+	content, err := os.ReadFile(f.RecordPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, exit.BadInputf("%s: holds no finished stitch; make one with terasweep stitch or terasweep sky", f)
+	} else if err != nil {
+		return nil, exit.With(exit.BadInput, err)
+	}
+	r := &Record{Folder: f}
+	err = json.Unmarshal(content, r)
+	if r.Version > version {
+		return nil, exit.BadInputf("%s: has format version %d, and this terasweep reads up to %d; upgrade it", f.RecordPath(), r.Version, version)
+	} else if err != nil {
+		return nil, exit.BadInputf("%s: is damaged (%w); delete it and stitch again", f.RecordPath(), err)
+	}
+	if r.Store, err = tiles.OpenStore(f.StoreDir()); err != nil {
+		return nil, exit.With(exit.BadInput, err)
+	}
+	if r.Cover.Level != r.Store.Array.ChunkLevel() || len(r.Fields) == 0 || r.PreviewLevel < 0 || r.PreviewLevel > r.Grid().Level {
+		return nil, exit.BadInputf("%s: does not describe %s; delete it and stitch again", f.RecordPath(), f.StoreDir())
+	}
+	return r, nil
+}
+
+// Save writes the record, which marks the stitch as finished.
+func (r *Record) Save() error {
+	r.Version = version
+	content, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(r.Folder.RecordPath(), append(content, '\n'))
+}
+
+// Grid is the stitched image's.
+func (r *Record) Grid() toast.Grid { return r.Store.Array.Grid }
+
+// DefaultLook is the stretch and range that suit the data, once each source's constant is added.
+func (r *Record) DefaultLook(constants [][]float32) (curve string, limits [2]float64) {
+	if r.Store.Depth == tiles.Uint8 {
+		return "linear", [2]float64{0, 255}
+	}
+	return "asinh", r.Samples.Range(constants)
+}
+
+// Blank reports that a window of the square, at a level up to the grid's, has no data.
+func (r *Record) Blank(level int, window image.Rectangle) bool {
+	around := toast.Tile{Level: level, X: window.Min.X / toast.TileSize, Y: window.Min.Y / toast.TileSize}
+	for x, y := (window.Max.X-1)/toast.TileSize, (window.Max.Y-1)/toast.TileSize; x != around.X || y != around.Y; x, y = x/2, y/2 {
+		around = around.Ancestor(around.Level - 1)
+	}
+	return !r.Cover.Has(around)
+}
+
+// Source is the square at a level up to the grid's as something to resample. The raster is asked
+// only for whole tiles that have data.
+func (r *Record) Source(level int, raster reproject.Raster) reproject.Source {
+	grid := toast.Grid{Level: level, Planet: r.Grid().Planet}
+	return reproject.Source{
+		Footprint: reproject.Footprint{Width: grid.Size(), Height: grid.Size(), PixelAngle: grid.PixelAngle()},
+		Channels:  raster.Channels(), ChunkSize: toast.TileSize,
+		Blank: func(window image.Rectangle) bool { return r.Blank(level, window) },
+		Open: func() (reproject.Image, func(), error) {
+			return reproject.Image{Raster: raster, Projection: reproject.Square(grid)}, func() {}, nil
+		},
+	}
+}

@@ -1,0 +1,95 @@
+package stitched
+
+import (
+	"encoding/binary"
+	"image"
+	"iter"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+var le = binary.LittleEndian
+
+// Marks are points, packed so that lists join by appending and stay small in JSON.
+type Marks []byte
+
+// Add appends a point.
+func (m *Marks) Add(p image.Point) {
+	*m = le.AppendUint32(le.AppendUint32(*m, uint32(p.X)), uint32(p.Y))
+}
+
+// All lists the points.
+func (m Marks) All() iter.Seq[image.Point] {
+	return func(yield func(image.Point) bool) {
+		for i := 0; i+8 <= len(m) && yield(image.Pt(int(le.Uint32(m[i:])), int(le.Uint32(m[i+4:])))); i += 8 {
+		}
+	}
+}
+
+// Samples are pixels, each a label and a float for every channel, packed like Marks.
+type Samples []byte
+
+// Add appends a pixel.
+func (s *Samples) Add(label uint32, values []float32) {
+	*s = le.AppendUint32(*s, label)
+	for _, value := range values {
+		*s = le.AppendUint32(*s, math.Float32bits(value))
+	}
+}
+
+// Range is the 0.5 to 99.5 percentiles of all channels, once each source's constant is added.
+// The constants are by channel and label.
+func (s Samples) Range(constants [][]float32) [2]float64 {
+	var values []float64
+	for size := 4 + 4*len(constants); len(s) >= size; s = s[size:] {
+		for c, ofLabel := range constants {
+			if label := int(le.Uint32(s)); label < len(ofLabel) {
+				values = append(values, float64(math.Float32frombits(le.Uint32(s[4+4*c:]))+ofLabel[label]))
+			}
+		}
+	}
+	if len(values) == 0 {
+		return [2]float64{0, 1}
+	}
+	tail := len(values) / 200
+	lo, hi := nth(values, tail), nth(values, len(values)-1-tail)
+	if lo == hi {
+		lo, hi = floats.Min(values), floats.Max(values)
+	}
+	if lo == hi {
+		// A constant image is mid-grey.
+		half := max(math.Abs(lo), 1e-20) / 2
+		return [2]float64{lo - half, hi + half}
+	}
+	return [2]float64{lo, hi}
+}
+
+// nth is the value that sorting would put at index n. It reorders values.
+func nth(values []float64, n int) float64 {
+	for len(values) > 1 {
+		pivot := values[len(values)/2]
+		i, j := 0, len(values)-1
+		for i <= j {
+			for values[i] < pivot {
+				i++
+			}
+			for values[j] > pivot {
+				j--
+			}
+			if i <= j {
+				values[i], values[j] = values[j], values[i]
+				i, j = i+1, j-1
+			}
+		}
+		switch {
+		case n <= j:
+			values = values[:j+1]
+		case n >= i:
+			values, n = values[i:], n-i
+		default:
+			return pivot
+		}
+	}
+	return values[0]
+}
