@@ -10,6 +10,7 @@ import (
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/poisson"
+	"github.com/terasweep/terasweep/internal/sky"
 )
 
 func init() { register(solveCommand) }
@@ -67,6 +68,15 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 }
 
 // solveFolder is the middle stage of sky, on the folder l.Dir.
-func solveFolder(_ context.Context, l *launch, _ *cobra.Command, _ poisson.Options) error {
-	return exit.Shared(exit.BadInputf("%s is a folder; name an image", l.Dir))
+func solveFolder(ctx context.Context, l *launch, cmd *cobra.Command, o poisson.Options) error {
+	for _, name := range []string{"output", "labels", "no-data-label", "topology", "tolerance", "range", "screen", "gradient-scale", "gx", "gy", "memory"} {
+		if cmd.Flags().Changed(name) {
+			return exit.Shared(exit.BadInputf("--%s is for an image, and %s is a folder", name, l.Dir))
+		}
+	}
+	options := sky.SolveOptions{StoredLevel: o.StoredLevel}
+	if cmd.Flags().Changed("seams") {
+		options.Seams = &o.Seams
+	}
+	return sky.Solve(ctx, skyJob(l), options)
 }
