@@ -19,7 +19,7 @@ func register(build func() *cobra.Command) { subcommands = append(subcommands, b
 var helpGroups = []struct{ title, commands string }{
 	{"Make a sky:", "sky view cutout"},
 	{"Run one stage of a sky:", "flat color stitch solve pyramid"},
-	{"Earth and physics:", "reproject earth script events"},
+	{"Earth and physics:", "reproject earth script events branches"},
 	{"Run any command on many files:", "sweep farm status"},
 	{"Clusters:", "batch scale doctor"},
 	{"Others:", "synth completion help"},

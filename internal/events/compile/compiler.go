@@ -26,7 +26,6 @@ type shared struct {
 	byPrefix    map[string]*collection
 
 	steps, depth, cells int
-	lastAbsent          *lang.Error
 }
 
 // A compiler compiles one variation.
@@ -61,6 +60,10 @@ func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p
 		case *lang.Table:
 			s.tables[names.add(statement.Pos, statement.Name)] = statement
 		}
+	}
+	names = uniqueNames{}
+	for _, sample := range a.Samples {
+		names.add(sample.Pos, checkName(sample.Pos, sample.Name))
 	}
 	names = uniqueNames{Nominal: {}}
 	for i, v := range a.Variations {

@@ -1,7 +1,9 @@
 package compile
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/lang"
@@ -240,11 +242,13 @@ func (c *compiler) withDefault(x *lang.Expr, e env) value {
 		v = c.expression(x.Args[0], e)
 		return nil
 	}()
-	if err != nil {
-		if err != error(c.lastAbsent) { //nolint:errorlint // this very error, not one like it
-			panic(err)
+	if mistake, ok := errors.AsType[*lang.Error](err); ok {
+		if !mistake.Absent {
+			panic(mistake)
 		}
-		c.program.Absent[x.Pos] = c.lastAbsent.Message
+		if !slices.Contains(c.program.Absent, *mistake) {
+			c.program.Absent = append(c.program.Absent, *mistake)
+		}
 		return otherwise
 	}
 	return c.each(x.Pos, e.frame, []value{v, otherwise}, func(f *frame, v []value) value {

@@ -93,7 +93,7 @@ func (c *compiler) name(x *lang.Expr, e env) value {
 	if c.underway[c.defines[x.Text]] {
 		panic(x.Errorf("%s is defined in terms of itself", x.Text))
 	}
-	panic(c.absent(x.Errorf("there is no branch or name %s%s", x.Text, lang.Suggest(x.Text, c.namesIn(e)))))
+	panic(absent(x.Errorf("there is no branch or name %s%s", x.Text, lang.Suggest(x.Text, c.namesIn(e)))))
 }
 
 func (c *compiler) isDefined(name string, scope *binding) bool {
@@ -107,8 +107,8 @@ func (c *compiler) isDefined(name string, scope *binding) bool {
 }
 
 // absent marks an error as one that "default" answers.
-func (c *compiler) absent(err *lang.Error) *lang.Error {
-	c.lastAbsent = err
+func absent(err *lang.Error) *lang.Error {
+	err.Absent = true
 	return err
 }
 

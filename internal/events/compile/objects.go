@@ -33,7 +33,7 @@ func (c *compiler) collectionNamed(x *lang.Expr) *collection {
 	if pattern := c.analysis.Collections[x.Text]; pattern != nil {
 		if prefix = c.tree.spelling(pattern.Text); prefix == "" {
 			hint := lang.Suggest(strings.TrimRight(pattern.Text, "._"), c.tree.names())
-			panic(c.absent(pattern.Errorf("no branch matches %s*%s", pattern.Text, hint)))
+			panic(absent(pattern.Errorf("no branch matches %s*%s", pattern.Text, hint)))
 		}
 	} else if prefix = c.tree.spelling(x.Text + "."); prefix == "" {
 		prefix = c.tree.spelling(x.Text + "_")
@@ -193,7 +193,7 @@ func (c *compiler) field(x *lang.Expr, v value) number {
 		for _, s := range v.sources {
 			if _, ok := c.findField(s.collection, name); !ok && measureNamed(name) == "" {
 				hint := lang.Suggest(name, c.fieldNames(object{[]source{s}}))
-				panic(c.absent(x.Errorf("%s has no field %s (no branch %s%[2]s)%[4]s", s.collection, name, s.prefix, hint)))
+				panic(absent(x.Errorf("%s has no field %s (no branch %s%[2]s)%[4]s", s.collection, name, s.prefix, hint)))
 			}
 		}
 	case point:

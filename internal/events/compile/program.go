@@ -19,7 +19,7 @@ import (
 // Limits of a compiled analysis.
 const (
 	MaxVariations = 1000
-	MaxCells      = 50_000_000 // in all histograms and variations of one sample
+	MaxCells      = 10_000_000 // in all histograms and variations of one sample
 	maxNodes      = 500_000
 	maxSteps      = 10_000_000
 	maxDepth      = 10_000
@@ -47,8 +47,8 @@ type Program struct {
 	Scale float64
 	SumW  *node
 
-	// Absent holds, for the place of each "default" that stood in for a missing branch, the reason.
-	Absent map[lang.Pos]string
+	// Absent holds the mistakes that a "default" has answered.
+	Absent []lang.Error
 }
 
 // A Step is a line of the cutflow.
@@ -114,7 +114,7 @@ func Compile(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch) (_ 
 	if sample == nil {
 		sample = &lang.Sample{}
 	}
-	p := &Program{Graph: columnar.NewGraph(), Scale: 1, Absent: map[lang.Pos]string{}}
+	p := &Program{Graph: columnar.NewGraph(), Scale: 1}
 	s := newShared(a, sample, branches, p)
 	for _, variation := range append([]lang.Variation{{Name: Nominal}}, a.Variations...) {
 		if sample.IsData && variation.Name != Nominal {

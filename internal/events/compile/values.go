@@ -187,10 +187,8 @@ func commonType(a, b number) root.Type {
 		return a.stored
 	case fits(a, b.stored):
 		return b.stored
-	case a.stored <= root.Uint32 && b.stored <= root.Uint32:
-		return root.Int64
 	}
-	return root.Float64
+	return widerType(a.stored, b.stored)
 }
 
 // exists tells where a value is not missing.

@@ -16,13 +16,14 @@ type Pos struct{ Line, Column int }
 type Error struct {
 	Pos
 	Message string
+	Absent  bool // the file lacks a branch, which "default" could stand in for
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
 
 // Errorf returns an Error at p.
 func (p Pos) Errorf(format string, args ...any) *Error {
-	return &Error{p, fmt.Sprintf(format, args...)}
+	return &Error{Pos: p, Message: fmt.Sprintf(format, args...)}
 }
 
 // A Kind is a form of expression. Its comment says what Text and Args then hold.

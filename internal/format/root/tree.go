@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/terasweep/terasweep/internal/format/root/storage"
 )
 
 // A Tree lists the branches of a TTree. Those within others, and the leaves of a branch that has
@@ -74,6 +76,19 @@ func (b *Branch) TypeName() string {
 	return name
 }
 
+// ReadTree opens a file and reads the header of the tree that File.Find gives for path.
+func ReadTree(ctx context.Context, source storage.File, path string) (*Tree, error) {
+	f, err := Open(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	object, err := f.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	return f.Tree(ctx, object)
+}
+
 // Tree reads the header of a tree.
 func (f *File) Tree(ctx context.Context, o Object) (*Tree, error) {
 	b, err := f.record(ctx, o.where)
@@ -101,9 +116,14 @@ func (f *File) Tree(ctx context.Context, o Object) (*Tree, error) {
 	for _, r := range d.records {
 		tree.Branches = append(tree.Branches, d.describe(r)...)
 	}
-	counters := map[string]bool{}
+	counters, reached := map[string]bool{}, int64(0)
 	for _, b := range tree.Branches {
-		counters[b.Counter] = true
+		if counters[b.Counter] = true; len(b.Baskets) > 0 {
+			reached = max(reached, b.Baskets[len(b.Baskets)-1].End)
+		}
+	}
+	if reached < tree.Entries {
+		return nil, corruptf("tree %s claims %d entries, and its baskets hold %d", o.Path, tree.Entries, reached)
 	}
 	for _, b := range tree.Branches {
 		b.Counts = counters[b.Name] && b.Type.IsInteger() && !b.IsList()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -58,8 +59,17 @@ func refusef(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
 }
 
+// A Source is an open file that is read at offsets.
+type Source interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// From makes a File of one that is already open.
+func From(source Source, info Info) File { return localFile{source, info} }
+
 type localFile struct {
-	*os.File
+	Source
 	info Info
 }
 

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/events"
+	"github.com/terasweep/terasweep/internal/inputs"
+)
+
+func init() { register(branchesCommand) }
+
+func branchesCommand() *cobra.Command {
+	var tree string
+	cmd := &cobra.Command{
+		Use:   "branches FILE...",
+		Short: "List the trees of ROOT files, with their branches and types",
+		Example: `  terasweep synth events --events 20000 -o collisions
+  terasweep branches collisions/ttbar.root`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringVar(&tree, "tree", "", "list only the tree `NAME`")
+	return launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
+		if l.World.Rank() != 0 {
+			return nil
+		}
+		paths, err := inputs.Expand(args, inputs.HasSuffix(".root"))
+		for i := 0; i < len(paths) && err == nil; i++ {
+			err = events.ListBranches(ctx, l.Stdout, paths[i], tree)
+		}
+		return err
+	})
+}

@@ -1,0 +1,90 @@
+package events
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/report"
+)
+
+// ListBranches prints the trees of a file, or only the named one, with their branches and types.
+func ListBranches(ctx context.Context, out io.Writer, path, tree string) error {
+	if err := listBranches(ctx, out, path, tree); err != nil {
+		return exit.BadInputf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func listBranches(ctx context.Context, out io.Writer, path, only string) error {
+	source, err := storage.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	f, err := root.Open(ctx, source)
+	if err != nil {
+		return err
+	}
+	objects := f.Objects
+	if only != "" {
+		object, err := f.Find(only)
+		if err != nil {
+			return err
+		}
+		objects = []root.Object{object}
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", path, report.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
+	for _, o := range objects {
+		switch {
+		case o.IsRNTuple():
+			fmt.Fprintf(table, "%s: an RNTuple, which cannot be read so far\n", oneLine(o.Path))
+		case o.IsTree():
+			tree, err := f.Tree(ctx, o)
+			if err != nil {
+				return err
+			}
+			listTree(table, tree)
+		default:
+			fmt.Fprintf(table, "%s: %s\n", oneLine(o.Path), oneLine(o.Class))
+		}
+	}
+	return table.Flush()
+}
+
+func listTree(table io.Writer, tree *root.Tree) {
+	fmt.Fprintf(table, "%s: TTree, %s, %s\n", oneLine(tree.Path),
+		report.Plural(int(tree.Entries), "entry", "entries"), report.Plural(len(tree.Branches), "branch", "branches"))
+	for _, b := range tree.Branches {
+		var bytes int64
+		for _, basket := range b.Baskets {
+			if bytes += int64(basket.Length); basket.Embedded != nil {
+				bytes += int64(len(basket.Embedded.Data))
+			}
+		}
+		const widestType = 40
+		kind, note := oneLine(b.TypeName()), ""
+		if b.Type == root.Unsupported {
+			kind, note = fmt.Sprintf("%.*s", widestType, kind), "\tcannot be read"
+		} else if strings.Contains(b.Title, " ") { // a description, and not the list of leaves
+			note = "\t" + oneLine(b.Title)
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s%s\n", oneLine(b.Name), kind, report.Bytes(bytes), note)
+	}
+}
+
+// oneLine keeps a file's text from acting on the terminal.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || 0x7f <= r && r < 0xa0 {
+			return ' '
+		}
+		return r
+	}, text)
+}

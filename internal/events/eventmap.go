@@ -1,0 +1,175 @@
+package events
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/events/compile"
+	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// An eventMap says where in a file the events lie, for the branches that the analysis reads.
+// The journal keeps it until the file changes, or the analysis does in more than its numbers.
+type eventMap struct {
+	Info     storage.Info
+	Tree     string
+	Entries  int64
+	Shape    shape
+	Baskets  []byte // of the program's branches; see root.PackBaskets
+	Clusters []root.Cluster
+	Absent   []lang.Error
+	// Mistake is set for a tree without entries that lacks a branch. Only other files can tell
+	// whether the analysis is at fault.
+	Mistake *lang.Error
+}
+
+// mapFiles gives each file its map, or the cause for leaving it out.
+func (j *job) mapFiles(ctx context.Context) error {
+	if err := j.checkServers(ctx); err != nil {
+		return err
+	}
+	files, shapes := j.goodFiles(), map[shape]shape{}
+	_, err := j.run.Sweep(ctx, jobs.Phase{
+		Name: "map", Key: jobs.Key(resultVersion, j.analysis.Outline, j.Tree, j.streams.mapperOpensFiles()), FailFast: !j.SkipBad,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			for _, f := range files {
+				// A part, unlike a whole file, is never copied to the node that runs the task.
+				q.Add(jobs.Task{Name: f.path, Key: jobs.Key(f.Info), Data: marshal(f.sample), Inputs: []jobs.Input{{Path: f.path, Length: 1}}, Pure: true})
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			m, err := j.mapFile(ctx, w)
+			return marshal(m), j.classify(err, exit.BadInput)
+		},
+		Merge: func(r jobs.Result) error {
+			f := files[r.Index]
+			if r.Err != nil {
+				j.leaveOut(f, errors.New(strings.TrimPrefix(r.Err.Error(), f.path+": ")))
+				return nil
+			}
+			err := json.Unmarshal(r.Data, &f.eventMap)
+			if _, seen := shapes[f.Shape]; !seen {
+				shapes[f.Shape] = f.Shape
+			}
+			f.Shape = shapes[f.Shape] // one copy in memory
+			return err
+		},
+	})
+	return err
+}
+
+// checkServers asks for the size and date of each URL, on which its map depends.
+func (j *job) checkServers(ctx context.Context) error {
+	remote := slices.DeleteFunc(slices.Clone(j.files), func(f *file) bool { return !inputs.IsURL(f.path) })
+	if len(remote) == 0 {
+		return nil
+	}
+	const atOnce = 16
+	_, err := j.run.Sweep(ctx, jobs.Phase{
+		Name: "check", FailFast: !j.SkipBad, Transfers: atOnce,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			for _, f := range remote {
+				q.Add(jobs.Task{Name: f.path, Always: true, Transfer: true})
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			source, err := storage.Open(ctx, w.Name)
+			if err != nil {
+				return nil, j.classify(err, exit.BadInput)
+			}
+			defer source.Close()
+			return marshal(source.Info()), nil
+		},
+		Merge: func(r jobs.Result) error {
+			if r.Err != nil {
+				j.leaveOut(remote[r.Index], r.Err)
+				return nil
+			}
+			return json.Unmarshal(r.Data, &remote[r.Index].Info)
+		},
+	})
+	return err
+}
+
+// classify marks a fault of a file, so that it is not tried again and ends the run with a status.
+func (j *job) classify(err error, status int) error {
+	if !errors.Is(err, root.ErrBadFile) && !errors.Is(err, storage.ErrRefused) {
+		return err
+	}
+	if !j.SkipBad {
+		err = fmt.Errorf("%w%s", err, skipHint(len(j.files)))
+	}
+	return jobs.Permanent(exit.With(status, err))
+}
+
+func (j *job) mapFile(ctx context.Context, w *jobs.Work) (m eventMap, err error) {
+	if err := json.Unmarshal(w.Data, &m.Shape.Sample); err != nil {
+		return m, err
+	}
+	source, err := j.open(ctx, w)
+	if err != nil {
+		return m, err
+	}
+	defer source.Close()
+	tree, err := root.ReadTree(ctx, source, j.Tree)
+	if err != nil {
+		return m, err
+	}
+	m.Info, m.Tree, m.Entries = source.Info(), tree.Path, tree.Entries
+	program, err := compile.Compile(j.analysis.Analysis, &j.analysis.samples[m.Shape.Sample], tree.Branches)
+	if mistake, ok := errors.AsType[*lang.Error](err); ok && mistake.Absent && tree.Entries == 0 {
+		m.Mistake = mistake
+		return m, nil
+	} else if ok {
+		return m, jobs.Fatal(j.explainFor(w.Name, mistake))
+	}
+	m.Shape, m.Absent, m.Baskets = shapeOf(m.Shape.Sample, program.Consulted), program.Absent, root.PackBaskets(program.Branches)
+	read := program.Branches
+	if j.streams.mapperOpensFiles() {
+		read = tree.Branches
+	}
+	m.Clusters = root.Clusters(read, tree.Entries)
+	return m, nil
+}
+
+// explainFor words a mistake that came up against the branches of a file.
+func (j *job) explainFor(path string, mistake *lang.Error) error {
+	note := fmt.Sprintf("\n%s: checked against this file, whose branches \"terasweep branches\" lists", path)
+	if mistake.Absent && len(j.files) > 1 {
+		note += `; if only some files lack the branch, write "default" and a value after it`
+	}
+	return j.analysis.explain(mistake, note)
+}
+
+// open opens a task's input on whichever node or server has it.
+func (j *job) open(ctx context.Context, w *jobs.Work) (storage.File, error) {
+	if inputs.IsURL(w.Inputs[0]) {
+		source, err := storage.Open(ctx, w.Inputs[0])
+		return timedFile{source, j.run}, err
+	}
+	source, err := w.Open(0)
+	return timedFile{storage.From(source, storage.Info{Size: w.Size(0)}), j.run}, err
+}
+
+// A timedFile counts its reads in the statistics of the run.
+type timedFile struct {
+	storage.File
+	run *jobs.Run
+}
+
+func (f timedFile) Read(ctx context.Context, ranges ...storage.Range) error {
+	defer func(began time.Time) { f.run.AddIO(time.Since(began)) }(time.Now())
+	return f.File.Read(ctx, ranges...)
+}

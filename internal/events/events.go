@@ -1,0 +1,217 @@
+// Package events runs an analysis over ROOT files, as a series of sweeps.
+//
+// The first reads each file's header into an event map, and checks the analysis against its
+// branches. The maps are cut into splits, and the second sweep runs the event loop on each. Splits
+// follow from the files and the analysis alone, and are added up in order, so that no sum depends
+// on the number of ranks. The last sweeps join the splits' skims and text.
+package events
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/events/results"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+)
+
+// resultVersion is part of every key. Raise it when maps, totals or parts change their form or meaning.
+const resultVersion = 1
+
+// Options describe a run.
+type Options struct {
+	jobs.Options
+	Analysis string   // the path of its file
+	Files    []string // as the user gave them
+	Tree     string   // empty means each file's tree of events
+	Settings map[string]string
+	SkipBad  bool
+	// SplitBytes is how many compressed bytes a split should read. 0 suits it to the whole job.
+	SplitBytes int64
+
+	Mapper, Reducer string // shell commands; either may be empty
+	Reducers        int
+
+	Plan io.Writer // if not nil, takes the plan, and no event is read
+}
+
+// A job is a run on one rank.
+type job struct {
+	Options
+	run      *jobs.Run
+	analysis *analysis
+	streams  streams
+	files    []*file
+	plan     plan
+}
+
+// A file is an input. Only rank 0 knows more than its path and sample.
+type file struct {
+	path   string
+	sample int
+	eventMap
+	splits []string // their names, in order
+	cause  string   // why it is left out, if it is
+}
+
+// Run does the job. It is collective.
+func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
+	j := &job{Options: o}
+	if err := exit.Shared(j.prepare(world)); err != nil {
+		return err
+	}
+	if o.Plan != nil { // the maps need a journal, and the output folder must stay untouched
+		if err := jobs.Agree(world, j.useTemporaryFolder(world)); err != nil {
+			return err
+		}
+		if world.Rank() == 0 {
+			defer os.RemoveAll(j.Dir)
+		}
+	}
+	j.Kind = "events"
+	if j.run, err = jobs.Open(world, j.Options.Options); err != nil {
+		return err
+	}
+	return j.run.Close(j.sweeps(ctx))
+}
+
+func (j *job) useTemporaryFolder(world *mpi.World) (err error) {
+	if j.Progress = nil; world.Rank() == 0 {
+		j.Dir, err = os.MkdirTemp(j.Scratch, "terasweep-plan-")
+	}
+	return err
+}
+
+// prepare reads the analysis and lists the files. Every rank gets the same error.
+func (j *job) prepare(world *mpi.World) (err error) {
+	if j.analysis, err = readAnalysis(world, j.Analysis, j.Settings); err != nil {
+		return err
+	}
+	if j.streams, err = parseStreams(j.Options, j.analysis); err != nil {
+		return err
+	}
+	paths, missing, err := jobs.FindInputs(world, j.Files, inputs.HasSuffix(".root"))
+	if err != nil {
+		return err
+	}
+	if len(missing) > 0 && !j.SkipBad {
+		return exit.BadInputf("%s: no such file%s", missing[0], skipHint(len(paths)))
+	}
+	if j.Inputs = slices.DeleteFunc(paths, j.isOutput); len(j.Inputs) == 0 {
+		return exit.BadInputf("%s: the inputs lie in the output folder; choose another with -o", j.Dir)
+	}
+	for _, path := range j.Inputs {
+		sample, err := j.analysis.sampleOf(path)
+		if err != nil {
+			return err
+		}
+		j.files = append(j.files, &file{path: path, sample: sample})
+	}
+	return nil
+}
+
+// isOutput keeps a second run from reading the results of the first, if they lie within an input folder.
+func (j *job) isOutput(path string) bool {
+	dir, _ := filepath.Abs(j.Dir) // without a working folder, neither can be opened anyway
+	whole, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(dir, whole)
+	return err == nil && !inputs.IsURL(path) && filepath.IsLocal(relative) && j.analysis.writes(relative)
+}
+
+func skipHint(files int) string {
+	if files == 1 {
+		return ""
+	}
+	return "; --skip-bad goes on without it"
+}
+
+func (j *job) isRoot() bool { return j.run.World().Rank() == 0 }
+
+// onRoot calls do on rank 0, and gives every rank its error.
+func (j *job) onRoot(do func() error) error {
+	var err error
+	if j.isRoot() {
+		err = do()
+	}
+	return jobs.Agree(j.run.World(), err)
+}
+
+func (j *job) sweeps(ctx context.Context) error {
+	if err := j.mapFiles(ctx); err != nil {
+		return err
+	}
+	if err := j.makePlan(); err != nil {
+		return err
+	}
+	if j.Plan != nil {
+		return j.onRoot(j.printPlan)
+	}
+	totals, key, err := j.loop(ctx)
+	if err != nil {
+		return err
+	}
+	if err := j.onRoot(func() error { return j.requireFiles(exit.Failed) }); err != nil {
+		return err
+	}
+	if err := j.join(ctx, key); err != nil {
+		return err
+	}
+	return j.onRoot(func() error { return j.finish(totals) })
+}
+
+// leaveOut drops all of a file's events.
+func (j *job) leaveOut(f *file, cause error) {
+	if f.cause == "" {
+		f.cause = cause.Error()
+		j.run.Warnf("%s: %s; none of its events are counted", f.path, f.cause)
+	}
+}
+
+func (j *job) goodFiles() []*file {
+	return slices.DeleteFunc(slices.Clone(j.files), func(f *file) bool { return f.cause != "" })
+}
+
+func (j *job) requireFiles(status int) error {
+	if len(j.goodFiles()) == 0 {
+		return exit.With(status, errors.New("no input could be read, so there are no results"))
+	}
+	return nil
+}
+
+// finish writes the histograms and the report, and says what was done.
+func (j *job) finish(t *totals) error {
+	r, err := t.results()
+	if err != nil {
+		return err
+	}
+	if err := r.Write(j.Dir); err != nil {
+		return err
+	}
+	for _, section := range r.Sections() {
+		j.run.AddSection(section.Title, section.Body...)
+	}
+	j.run.AddSection("Analysis", j.analysis.describe())
+	j.summarise(r, t.bytes)
+	if len(r.Skipped) > 0 {
+		return exit.With(exit.Partial, fmt.Errorf("%d of %d files were left out; histograms.json and the report list them", len(r.Skipped), len(j.files)))
+	}
+	return nil
+}
+
+func (j *job) summarise(r *results.Results, bytes int64) {
+	events := 0
+	for _, s := range r.Samples {
+		events += int(s.Events)
+	}
+	j.run.Logf("%s in %s (%s of baskets) gave %s", report.Plural(events, "event", "events"),
+		report.Plural(len(j.files)-len(r.Skipped), "file", "files"), report.Bytes(bytes), report.Plural(len(r.Hists), "histogram", "histograms"))
+	j.run.Logf("Open %s for the plots and the cutflow.", filepath.Join(j.Dir, "report.html"))
+}

@@ -1,0 +1,185 @@
+package events
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/events/loop"
+	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// A part is one task's share of a skim or of the text. Skims come compressed, so joining parts only
+// copies bytes. Parts stay after the run, so that a change to one input redoes only its splits.
+
+const textPart = "text"
+
+func (j *job) partsDir() string { return filepath.Join(j.Dir, ".terasweep", "parts") }
+
+func (j *job) part(task, kind string) string {
+	return filepath.Join(j.partsDir(), jobs.Key(task)+"."+kind)
+}
+
+// partsOf lists what a split writes: a part of each skim, and then its text if there is any.
+func (j *job) partsOf(f *file, split string) (paths []string) {
+	for i := range j.plan.Skims[f.sample] {
+		paths = append(paths, j.part(split, strconv.Itoa(i)))
+	}
+	if j.streams.hasText {
+		paths = append(paths, j.part(split, textPart))
+	}
+	return paths
+}
+
+// partsIn lists the parts of one kind that the files accepted by wanted have, in input order.
+func (j *job) partsIn(kind string, wanted func(*file) bool) (paths []string) {
+	for _, f := range j.goodFiles() {
+		for _, split := range f.splits {
+			if wanted(f) {
+				paths = append(paths, j.part(split, kind))
+			}
+		}
+	}
+	return paths
+}
+
+// writeSkimParts opens a part for each skim, and calls fill with them after those in opened.
+func writeSkimParts(paths []string, skims []skim, opened []loop.Skim, fill func([]loop.Skim) error) error {
+	if len(skims) == 0 {
+		return fill(opened)
+	}
+	return atomicfile.Write(paths[0], func(out *os.File) error {
+		blocks := gob.NewEncoder(out)
+		part := loop.Skim{Schema: skims[0].Schema, Write: func(b root.Block) error { return blocks.Encode(b) }}
+		return writeSkimParts(paths[1:], skims[1:], append(opened, part), fill)
+	})
+}
+
+// join makes the skims and the text from their parts. The key is that of all splits.
+func (j *job) join(ctx context.Context, key string) error {
+	if len(j.analysis.outputs()) == 0 && !j.streams.hasText {
+		return nil
+	}
+	text, key, err := j.reduce(ctx, key)
+	if err != nil {
+		return err
+	}
+	var writers []func(context.Context, *os.File) (summary string, err error) // by task
+	_, err = j.run.Sweep(ctx, jobs.Phase{
+		Name: "join", Key: key, FailFast: true,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			var names []string
+			for sample, skims := range j.plan.Skims {
+				for i, s := range skims {
+					parts := j.partsIn(strconv.Itoa(i), func(f *file) bool { return f.sample == sample })
+					names, writers = append(names, s.File), append(writers, func(ctx context.Context, out *os.File) (string, error) {
+						return joinSkim(ctx, out, s.Schema, parts)
+					})
+				}
+			}
+			if j.streams.hasText {
+				names, writers = append(names, textFile), append(writers, func(ctx context.Context, out *os.File) (string, error) {
+					return joinText(ctx, out, text)
+				})
+			}
+			for _, name := range names {
+				q.Add(jobs.Task{Name: name, Outputs: []string{filepath.Join(j.Dir, name)}, OnRoot: true})
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			var summary string
+			err := atomicfile.Write(w.Outputs[0], func(out *os.File) (err error) {
+				summary, err = writers[w.Index](ctx, out)
+				return err
+			})
+			return []byte(summary), err
+		},
+		Merge: func(r jobs.Result) error {
+			j.run.Logf("%s: %s", filepath.Join(j.Dir, r.Name), r.Data)
+			return nil
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return j.onRoot(func() error { return j.removeOtherParts(text) })
+}
+
+// eachPart opens the parts in turn.
+func eachPart(ctx context.Context, paths []string, read func(*os.File) error) error {
+	for _, path := range paths {
+		part, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(read(part), part.Close(), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []string) (string, error) {
+	w := root.NewWriter(out)
+	tree := w.Tree(schema)
+	err := eachPart(ctx, parts, func(part *os.File) error {
+		for blocks := gob.NewDecoder(bufio.NewReader(part)); ; {
+			var block root.Block
+			if err := blocks.Decode(&block); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("%s: %w; delete it and run again", part.Name(), err)
+			}
+			if err := tree.Append(block); err != nil {
+				return err
+			}
+		}
+	})
+	tree.Close()
+	return report.Plural(tree.Entries(), "event", "events"), cmp.Or(err, w.Close())
+}
+
+func joinText(ctx context.Context, out *os.File, parts []string) (string, error) {
+	var total int64
+	err := eachPart(ctx, parts, func(part *os.File) error {
+		n, err := io.Copy(out, part)
+		total += n
+		return err
+	})
+	return report.Bytes(total), err
+}
+
+// removeOtherParts deletes what earlier runs left for other splits than this run's.
+func (j *job) removeOtherParts(reduced []string) error {
+	current := map[string]bool{}
+	for _, path := range reduced {
+		current[path] = true
+	}
+	for _, f := range j.files {
+		for _, split := range f.splits {
+			for _, path := range j.partsOf(f, split) {
+				current[path] = true
+			}
+		}
+	}
+	entries, _ := os.ReadDir(j.partsDir()) // there is no folder if there were no splits
+	for _, entry := range entries {
+		if path := filepath.Join(j.partsDir(), entry.Name()); !current[path] {
+			if err := os.Remove(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package events
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+const (
+	textFile     = "output.txt"
+	maxReducers  = 1024
+	maxLineBytes = 64 << 20
+)
+
+// streams are the user's programs. As in Hadoop Streaming, they read and write lines whose key is
+// what stands before the first tab.
+type streams struct {
+	mapper, reducer       *command.Template // either may be nil
+	mapperKey, reducerKey string
+	hasText               bool
+}
+
+func parseStreams(o Options, a *analysis) (s streams, err error) {
+	emits := slices.ContainsFunc(a.outputs(), func(o *lang.Output) bool { return o.File == "" })
+	s = streams{hasText: emits || o.Mapper != "", mapperKey: commandKey(o.Mapper), reducerKey: commandKey(o.Reducer)}
+	if o.Mapper != "" {
+		if s.mapper, err = command.Parse(o.Mapper, "tree", "first", "end"); err != nil {
+			return s, exit.BadInputf("--mapper: %w", err)
+		}
+	}
+	if o.Reducer != "" {
+		if s.reducer, err = command.Parse(o.Reducer); err != nil {
+			return s, exit.BadInputf("--reducer: %w", err)
+		}
+	}
+	switch {
+	case s.mapper != nil && !emits && !s.mapperOpensFiles():
+		return s, exit.BadInputf(`the mapper would get nothing: add a line such as "emit event, MET.pt" to %s, or pass it {} {first} {end}`, a.path)
+	case s.reducer != nil && !s.hasText:
+		return s, exit.BadInputf(`the reducer would get nothing: add a line such as "emit run, MET.pt" to %s, or give a --mapper`, a.path)
+	case s.reducer != nil && s.reducer.HasPlaceholders():
+		return s, exit.BadInputf("--reducer: it reads its standard input, and takes no placeholders")
+	case o.Reducers < 1 || o.Reducers > maxReducers:
+		return s, exit.BadInputf("--reducers %d: give a number from 1 to %d", o.Reducers, maxReducers)
+	}
+	return s, nil
+}
+
+// commandKey changes with a command line, and with any file that it names, such as its script.
+func commandKey(line string) string {
+	key := line
+	for word := range strings.FieldsSeq(line) {
+		if info, err := os.Stat(strings.Trim(word, `"'`)); err == nil && info.Mode().IsRegular() {
+			key = jobs.Key(key, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return key
+}
+
+func (s streams) mapperOpensFiles() bool { return s.mapper != nil && s.mapper.Uses("") }
+
+// throughMapper makes a split's text from the lines that emit writes.
+func (j *job) throughMapper(ctx context.Context, w *jobs.Work, s split, emit func(io.Writer) error) error {
+	if !j.streams.hasText {
+		return emit(nil)
+	}
+	return atomicfile.Write(w.Outputs[len(w.Outputs)-1], func(out *os.File) error {
+		if j.streams.mapper == nil {
+			return emit(out)
+		}
+		lines, err := spool.Create(j.Scratch)
+		if err != nil {
+			return jobs.Fatal(err)
+		}
+		defer lines.Close()
+		if err := emit(lines); err != nil {
+			return err
+		}
+		values := command.PathValues(w.Inputs[0], w.Index+1)
+		values["tree"], values["first"], values["end"] = s.Tree, strconv.FormatInt(s.First, 10), strconv.FormatInt(s.End, 10)
+		args, err := j.streams.mapper.Args(values)
+		if err == nil {
+			err = filter(ctx, w, command.Cmd{Args: args}, lines, out)
+		}
+		if err != nil && j.SkipBad && ctx.Err() == nil { // the file is not at fault, so it must not be skipped
+			return jobs.Fatal(fmt.Errorf("the mapper failed: %w", err))
+		} else if err != nil {
+			return fmt.Errorf("the mapper failed: %w", err)
+		}
+		return nil
+	})
+}
+
+// filter runs a program from the start of in to out, and ends its last line if it does not.
+func filter(ctx context.Context, w *jobs.Work, c command.Cmd, in, out *os.File) error {
+	if _, err := in.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	output, complaints := tail{Writer: out}, tail{Writer: w.Stderr}
+	c.Stdin, c.Stdout, c.Stderr = in, &output, &complaints
+	usage, err := command.Run(ctx, c)
+	w.AddCPU(usage.CPU)
+	switch said := bytes.TrimSpace(complaints.last); {
+	case err != nil && len(said) > 0:
+		return fmt.Errorf("%w: %s", err, said[bytes.LastIndexByte(said, '\n')+1:])
+	case err == nil && len(output.last) > 0 && !bytes.HasSuffix(output.last, []byte("\n")):
+		_, err = out.WriteString("\n")
+	}
+	return err
+}
+
+// A tail remembers the end of what passes through it.
+type tail struct {
+	io.Writer
+	last []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 300
+	t.last = append(t.last, p[max(0, len(p)-kept):]...)
+	t.last = t.last[max(0, len(t.last)-kept):]
+	return t.Writer.Write(p)
+}
+
+// reduce returns the parts of the final text, on rank 0, and a key that changes with them.
+func (j *job) reduce(ctx context.Context, key string) (parts []string, _ string, err error) {
+	mapped := j.partsIn(textPart, func(*file) bool { return j.streams.hasText })
+	if j.streams.reducer == nil {
+		return mapped, key, nil
+	}
+	summary, err := j.run.Sweep(ctx, jobs.Phase{
+		Name: "reduce", Key: jobs.Key(key, j.streams.reducerKey, j.Reducers), FailFast: true,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			for i := range j.Reducers {
+				name := fmt.Sprintf("reducer %d", i+1)
+				parts = append(parts, j.part(name, textPart))
+				q.Add(jobs.Task{Name: name, Inputs: jobs.Files(mapped...), Outputs: []string{parts[i]}})
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			return nil, atomicfile.Write(w.Outputs[0], func(out *os.File) error { return j.runReducer(ctx, w, out) })
+		},
+	})
+	return parts, summary.Key, err
+}
+
+// runReducer gives a reducer its share of the keys, sorted as bytes. Lines of one key keep the order of the events.
+func (j *job) runReducer(ctx context.Context, w *jobs.Work, out *os.File) error {
+	var spools [2]*os.File
+	for i := range spools {
+		file, err := spool.Create(j.Scratch)
+		if err != nil {
+			return jobs.Fatal(err)
+		}
+		defer file.Close()
+		spools[i] = file
+	}
+	share, sorted := spools[0], spools[1]
+	if err := copyShare(ctx, share, w.Inputs, w.Index, j.Reducers); err != nil {
+		return err
+	}
+	sort := command.Cmd{Args: []string{"sort", "-s", "-t", "\t", "-k", "1,1", "-S", "64M", "-T", j.Scratch}, Env: command.Environment("LC_ALL=C")}
+	if err := filter(ctx, w, sort, share, sorted); err != nil {
+		return fmt.Errorf("sorting failed: %w", err)
+	}
+	args, err := j.streams.reducer.Args(nil)
+	if err != nil {
+		return err
+	}
+	return filter(ctx, w, command.Cmd{Args: args}, sorted, out)
+}
+
+// copyShare copies the lines whose keys hash to one reducer.
+func copyShare(ctx context.Context, out io.Writer, parts []string, reducer, reducers int) error {
+	buffered := bufio.NewWriter(out)
+	err := eachPart(ctx, parts, func(part *os.File) error {
+		lines := bufio.NewScanner(part)
+		for lines.Buffer(nil, maxLineBytes); lines.Scan(); {
+			if key, _, _ := bytes.Cut(lines.Bytes(), []byte("\t")); int(crc32.ChecksumIEEE(key))%reducers == reducer {
+				_, _ = buffered.Write(lines.Bytes()) // Flush has the error
+				_ = buffered.WriteByte('\n')
+			}
+		}
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			return jobs.Fatal(fmt.Errorf("the mapper wrote a line of over %d MiB", maxLineBytes>>20))
+		}
+		return lines.Err()
+	})
+	return cmp.Or(err, buffered.Flush())
+}
