@@ -136,7 +136,7 @@ func (j *job) splitBytes(p *compile.Program) int64 {
 	if j.SplitBytes > 0 {
 		return j.SplitBytes
 	}
-	return min(max(1<<bits.Len64(uint64(max(j.bytes()/wanted, 4*histogramBytes(p)))), least), most)
+	return min(max(int64(1)<<bits.Len64(uint64(max(j.bytes()/wanted, 4*histogramBytes(p)))), least), most)
 }
 
 func histogramBytes(p *compile.Program) (total int64) {
