@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/serve"
+	"github.com/terasweep/terasweep/internal/sky"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/viewer"
 )
 
@@ -33,6 +35,8 @@ DIR is the output of sky, or any folder with a TOAST pyramid and its index_rel.w
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			options.Dir = args[0]
+			var noBefore error
+			options.Before, noBefore = sky.OpenBefore(options.Dir)
 			handler, err := viewer.New(options)
 			if err != nil {
 				return err
@@ -45,6 +49,10 @@ DIR is the output of sky, or any folder with a TOAST pyramid and its index_rel.w
 				return err
 			}
 			fmt.Fprintf(os.Stderr, "Open %s to see %s. Ctrl-C stops the server.\n%s", server.URL(), options.Dir, server.Hint())
+			// Another program's pyramid has no manifest, and no before to miss.
+			if _, err := manifest.Read(options.Dir); err == nil && noBefore != nil {
+				fmt.Fprintf(os.Stderr, "There is no before/after switch: %v\n", noBefore)
+			}
 			return server.Serve(ctx, handler)
 		},
 	}

@@ -9,11 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
+
+const reportName = "report.html"
 
 // Plan prints the runs that the study would make in dir.
 func (s Study) Plan(dir string, w io.Writer) error {
@@ -45,6 +50,9 @@ func (s Study) Run(ctx context.Context, options jobs.Options) error {
 	if err != nil {
 		return err
 	}
+	if load := loadAverage(); s.Cores > 0 && load > float64(s.Cores) {
+		run.Warnf("This machine is busy (its load is %.0f, on %s), so times measured now will be too long.", load, report.Plural(s.Cores, "core", "cores"))
+	}
 	c := curve{weak: s.Weak}
 	var pending []string
 	for _, t := range trials {
@@ -66,13 +74,13 @@ func (s Study) Run(ctx context.Context, options jobs.Options) error {
 	if len(c.points) > 0 {
 		err = errors.Join(err, c.writeTables(options.Dir), c.writePlots(options.Dir))
 	}
-	for _, section := range c.sections(pending) {
-		run.AddSection(section.Title, section.Body...)
-	}
 	if err == nil && slices.ContainsFunc(c.points, func(p point) bool { return p.Partial }) {
 		err = exit.With(exit.Partial, fmt.Errorf("some runs had failed tasks or skipped inputs; their logs are in %s", filepath.Join(options.Dir, runsFolder)))
 	}
-	if err = run.Close(err); err == nil || exit.Status(err) == exit.Partial {
+	err = run.Close(err)
+	// The report of the run itself would be about this process, which only waits.
+	page := report.Page{Title: "terasweep scale: " + filepath.Base(options.Dir), Subtitle: command.Quote(options.Command...), Sections: c.sections(pending)}
+	if err = errors.Join(page.Write(filepath.Join(options.Dir, reportName)), err); err == nil || exit.Status(err) == exit.Partial {
 		c.conclude(options.Progress, options.Dir, pending)
 	}
 	return err
@@ -105,7 +113,7 @@ func (s Study) measure(ctx context.Context, run *jobs.Run, t trial, scratch stri
 func (c curve) conclude(w io.Writer, dir string, pending []string) {
 	if len(c.points) > 0 {
 		c.print(w)
-		fmt.Fprintf(w, "The plots and each phase's times are in %s\n", filepath.Join(dir, "report.html"))
+		fmt.Fprintf(w, "The plots and each phase's times are in %s\n", filepath.Join(dir, reportName))
 	}
 	for _, line := range pending {
 		fmt.Fprintln(w, line)
@@ -113,4 +121,11 @@ func (c curve) conclude(w io.Writer, dir string, pending []string) {
 	if len(pending) > 0 {
 		fmt.Fprintf(w, "Run the same command again to collect the times of %s.\n", report.Plural(len(pending), "job", "jobs"))
 	}
+}
+
+// loadAverage is that of the last minute.
+func loadAverage() float64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only for a bad address
+	return float64(info.Loads[0]) / (1 << unix.SI_LOAD_SHIFT)
 }

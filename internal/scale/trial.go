@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/mpi"
@@ -95,11 +95,11 @@ func (t trial) name() string {
 // shown is the command for people, who do not want to read every input's name.
 func (t trial) shown() string {
 	const most = 3
-	words := slices.Concat([]string{"terasweep"}, t.Words, t.Operands, t.Inputs[:min(most, len(t.Inputs))])
+	line := command.Quote(slices.Concat([]string{"terasweep"}, t.Words, t.Operands, t.Inputs[:min(most, len(t.Inputs))])...)
 	if len(t.Inputs) > most {
-		words = append(words, fmt.Sprintf("and %d more", len(t.Inputs)-most))
+		line += fmt.Sprintf(" and %d more", len(t.Inputs)-most)
 	}
-	return strings.Join(words, " ")
+	return line
 }
 
 // args is the command line. Inputs come last, after "--", so that no file's name is read as a flag.
