@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -102,9 +103,4 @@ func some(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return report.Plural(n, noun, noun+"s") }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -76,7 +77,7 @@ func checkScratch(nodes []node) Finding {
 	fullest := least(nodes, func(r rankFacts) int64 { return r.Scratch.Disk.Free })
 	slowest := least(nodes, func(r rankFacts) float64 { return r.Scratch.BytesPerSecond })
 	s := fullest.ranks[0].Scratch
-	detail := fmt.Sprintf("%s: %s, %.1f GiB free, writes %.0f MB/s", s.Path, s.Disk.Kind, float64(s.Disk.Free)/(1<<30), slowest.ranks[0].Scratch.BytesPerSecond/1e6)
+	detail := fmt.Sprintf("%s: %s, %s free, writes %.0f MB/s", s.Path, s.Disk.Kind, report.Bytes(s.Disk.Free), slowest.ranks[0].Scratch.BytesPerSecond/1e6)
 	if len(nodes) > 1 {
 		detail += fmt.Sprintf(" (the fullest is %s, the slowest %s)", fullest.name, slowest.name)
 	}

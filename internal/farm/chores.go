@@ -149,7 +149,7 @@ func (w *worker) recoverLapsed() (taken int, err error) {
 			return taken, fmt.Errorf("cannot take back the files of worker %s: %w", p.name, err)
 		}
 		if taken += n; n > 0 {
-			w.warn(fmt.Sprintf("worker %s is dead or silent; took back its %d files", p.name, n))
+			w.warn(fmt.Sprintf("worker %s is dead or silent; took back %s", p.name, someFiles(n)))
 			w.nudge()
 		}
 	}

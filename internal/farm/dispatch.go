@@ -226,9 +226,9 @@ func (d *dispatcher) windDown(ctx context.Context, idleSince time.Time) (bool, e
 
 func (d *dispatcher) reportLeftovers(p pass) {
 	if p.beingWritten > 0 {
-		d.warn(fmt.Sprintf("%d files stay in the inbox because they are still being written", p.beingWritten))
+		d.warn("still being written, so left in the inbox: " + someFiles(p.beingWritten))
 	}
 	if p.uncalibrated > 0 {
-		d.warn(fmt.Sprintf("%d files stay in the inbox until %s has a snapshot that is valid past their time", p.uncalibrated, d.opts.Snapshots))
+		d.warn(fmt.Sprintf("no snapshot in %s is valid past their time, so left in the inbox: %s", d.opts.Snapshots, someFiles(p.uncalibrated)))
 	}
 }

@@ -87,8 +87,8 @@ func Plan(out io.Writer, engine jobs.Options, opts Options) error {
 	for _, a := range arrivals {
 		bytes += a.size
 	}
-	fmt.Fprintf(out, "%s files (%s) wait in %s.\nResults would go to %s, and inputs to %s.\n", report.Count(len(arrivals)), report.Bytes(bytes),
-		w.inbox, w.results(), cmp.Or(w.store.archive, "no archive"))
+	fmt.Fprintf(out, "%s holds %s (%s).\nResults would go to %s, and inputs to %s.\n", w.inbox, someFiles(len(arrivals)), report.Bytes(bytes),
+		w.results(), cmp.Or(w.store.archive, "no archive"))
 	if w.scaler != nil {
 		fmt.Fprintf(out, "Each of %d to %d workers would be this job:\n\n%s", opts.Elastic.Min, opts.Elastic.Max, w.scaler.script)
 	} else {

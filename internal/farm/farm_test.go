@@ -110,7 +110,7 @@ func TestAFileBeingWrittenIsLeftAlone(t *testing.T) {
 	s.must(err)
 	defer open.Close()
 	s.must(os.Chtimes(open.Name(), longAgo, longAgo))
-	s.drain("cat").Expect(t, 0, "1 files stay in the inbox because they are still being written")
+	s.drain("cat").Expect(t, 0, "still being written, so left in the inbox: 1 file")
 	_, err = open.WriteString("whole")
 	s.must(err)
 	s.must(open.Close())
@@ -139,8 +139,7 @@ func TestStoppingReturnsFilesToTheInbox(t *testing.T) {
 	if got := s.status(); got.Running != 2 || got.Waiting != 1 || got.Workers[0].Running != 2 || got.Workers[0].State != "busy" {
 		t.Errorf("with two cores, status is %+v", got)
 	}
-	worker.signal(syscall.SIGUSR1)
-	worker.expectExit(75)
+	stop(worker, syscall.SIGUSR1).Expect(t, 75)
 	for _, name := range []string{"a", "b", "c"} {
 		s.expect("inbox/"+name, name)
 	}
@@ -156,10 +155,10 @@ func TestWithoutFaultsEachCommandRunsOnce(t *testing.T) {
 		s.put("inbox/"+want[i], "")
 	}
 	const run = "echo {/} >> ran"
-	others := []*process{s.start(run, "--drain"), s.start(run, "--drain")}
+	others := []*testkit.Process{s.start(run, "--drain"), s.start(run, "--drain")}
 	testkit.Finish(t, s.command(2, farmArgs(run, "--drain")...)).Expect(t, 0)
 	for _, other := range others {
-		other.expectExit(0)
+		other.Wait().Expect(t, 0)
 	}
 	if ran := slices.Sorted(strings.FieldsSeq(s.read("ran"))); !slices.Equal(ran, want) {
 		t.Errorf("ran %d commands for %d files: %v", len(ran), len(want), ran)
@@ -173,11 +172,12 @@ func TestAnIdleWorkerRests(t *testing.T) {
 	s.put("inbox/x", "")
 	worker := s.start("true")
 	s.awaitDone(1)
+	pid := worker.Ranks(testkit.Binary(t))[0]
 	const watched = 10 * time.Second
 	time.Sleep(2 * longestPoll)
-	before := cpuOf(s, worker.Process.Pid)
+	before := cpuOf(s, pid)
 	time.Sleep(watched)
-	share := float64(cpuOf(s, worker.Process.Pid)-before) / float64(watched)
+	share := float64(cpuOf(s, pid)-before) / float64(watched)
 	if t.Logf("an idle worker uses %.3f%% of a core", 100*share); share >= 0.01 {
 		t.Fail()
 	}
@@ -221,7 +221,7 @@ func TestRefusals(t *testing.T) {
 		cmd.Env = append(cmd.Env, "PATH=")
 		testkit.Finish(t, cmd).Expect(t, 2, phrase)
 	}
-	if plan := s.drain("cat", "--dry-run").Expect(t, 0).Stdout; !strings.Contains(plan, "1 files (4 B) wait") || exists(s.path("out")) {
+	if plan := s.drain("cat", "--dry-run").Expect(t, 0).Stdout; !strings.Contains(plan, "holds 1 file (4 B)") || exists(s.path("out")) {
 		t.Errorf("the dry run wrote something, or printed %q", plan)
 	}
 	s.expect("inbox/x", "data")

@@ -23,17 +23,16 @@ func TestAPausedWorkerCannotPublish(t *testing.T) {
 	s.awaitFile("first")
 	s.awaitFile("out/workers")
 	testkit.Await(t, "the worker has reported", func() bool { return len(s.status().Workers) == 1 })
-	paused.signal(syscall.SIGSTOP)
-	s.drain(run, "--lease", "1s").Expect(t, 0, "took back its 1 files")
+	paused.Signal(syscall.SIGSTOP)
+	s.drain(run, "--lease", "1s").Expect(t, 0, "took back 1 file")
 	testkit.Await(t, "status warns of it", func() bool { return strings.Contains(strings.Join(s.status().Warnings, ""), "has been silent") })
 	s.put("go", "")
 	s.awaitFile("finished")
-	paused.signal(syscall.SIGCONT)
+	paused.Signal(syscall.SIGCONT)
 
 	s.put("inbox/y", "more")
 	s.awaitDone(2)
-	paused.signal(syscall.SIGTERM)
-	paused.expectExit(75)
+	stop(paused, syscall.SIGTERM).Expect(t, 75)
 	s.expect("out/results/x/made", "fresh\n")
 	s.expect("out/archive/x", "data")
 	s.expectFiles("inbox", 0)
@@ -48,8 +47,8 @@ func TestAKilledWorkersFileIsTakenAgain(t *testing.T) {
 	const run = "echo junk > {}.half; mkdir first && sleep 600; rm {}.half; cat {}"
 	killed := s.start(run, "--lease", "1h")
 	s.awaitFile("first")
-	killed.kill()
-	s.drain(run).Expect(t, 0, "took back its 1 files")
+	stop(killed, syscall.SIGKILL)
+	s.drain(run).Expect(t, 0, "took back 1 file")
 	s.expect("out/results/x/stdout", "data")
 	s.expectFiles("inbox", 0)
 }
@@ -68,8 +67,8 @@ func arriveAmidFaults(t *testing.T, files int) {
 	const filesPerFault = 25
 	s := newSite(t)
 	random := rand.New(rand.NewPCG(6, uint64(files)))
-	join := func() *process { return s.start(run, "--lease", "1s", "--retries", "10") }
-	workers := []*process{join(), join(), join()}
+	join := func() *testkit.Process { return s.start(run, "--lease", "1s", "--retries", "10") }
+	workers := []*testkit.Process{join(), join(), join()}
 	for i := range files {
 		s.put(fmt.Sprint("inbox/", i), fmt.Sprintln("event", i))
 		if i%filesPerFault != filesPerFault-1 {
@@ -79,18 +78,18 @@ func arriveAmidFaults(t *testing.T, files int) {
 		s.awaitDone(i - filesPerFault + 2 + random.IntN(filesPerFault/2))
 		victim := random.IntN(len(workers))
 		if i/filesPerFault%2 == 0 {
-			workers[victim].kill()
+			stop(workers[victim], syscall.SIGKILL)
 			workers[victim] = join()
 			continue
 		}
-		workers[victim].signal(syscall.SIGSTOP)
+		workers[victim].Signal(syscall.SIGSTOP)
 		// Wake it around the moment at which the others take its files.
 		time.Sleep(time.Second + time.Duration(random.Int64N(int64(400*time.Millisecond))))
-		workers[victim].signal(syscall.SIGCONT)
+		workers[victim].Signal(syscall.SIGCONT)
 	}
 	s.awaitDone(files)
 	for _, worker := range workers {
-		worker.kill()
+		stop(worker, syscall.SIGKILL)
 	}
 	s.drain(run).Expect(t, 0)
 

@@ -98,57 +98,18 @@ func (s site) status() (status Status) {
 	return status
 }
 
-// A process is a worker in the background.
-type process struct {
-	*exec.Cmd
-	site site
-	log  string
+func (s site) start(run string, flags ...string) *testkit.Process {
+	return testkit.Start(s, s.command(0, farmArgs(run, flags...)...))
 }
 
-func (s site) start(run string, flags ...string) *process {
-	return s.background(s.command(0, farmArgs(run, flags...)...))
+func stop(worker *testkit.Process, signal syscall.Signal) testkit.Result {
+	worker.Signal(signal)
+	return worker.Wait()
 }
 
-func (s site) background(cmd *exec.Cmd) *process {
+func (s site) awaitSaying(worker *testkit.Process, phrase string) {
 	s.Helper()
-	log, err := os.CreateTemp(s.TempDir(), "log")
-	s.must(err)
-	defer log.Close()
-	cmd.Stderr = log
-	s.must(cmd.Start())
-	p := &process{cmd, s, log.Name()}
-	s.Cleanup(func() {
-		p.kill()
-		if s.Failed() {
-			s.Logf("process %d said:\n%s", cmd.Process.Pid, p.said())
-		}
-	})
-	return p
-}
-
-func (p *process) said() string {
-	log, _ := os.ReadFile(p.log)
-	return string(log)
-}
-
-func (p *process) signal(signal syscall.Signal) { _ = p.Process.Signal(signal) }
-
-func (p *process) kill() {
-	p.signal(syscall.SIGKILL)
-	_ = p.Wait()
-}
-
-func (p *process) expectExit(status int) {
-	p.site.Helper()
-	_ = p.Wait()
-	if got := p.ProcessState.ExitCode(); got != status {
-		p.site.Fatalf("status %d, want %d", got, status)
-	}
-}
-
-func (p *process) awaitSaying(phrase string) {
-	p.site.Helper()
-	testkit.Await(p.site, "a worker says "+phrase, func() bool { return strings.Contains(p.said(), phrase) })
+	testkit.Await(s, "a worker says "+phrase, func() bool { return strings.Contains(worker.Stderr(), phrase) })
 }
 
 func (s site) awaitDone(n int) {

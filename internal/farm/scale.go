@@ -168,7 +168,7 @@ func (s *scaler) submit(ctx context.Context, waiting int) error {
 	id, err := s.Job.Scheduler.Submit(ctx, s.script, s.Job.Scheduler.LogIn(s.jobLogs())...)
 	if err == nil {
 		s.submitted[id] = true
-		s.logf("%d files wait; submitted worker job %s.", waiting, id)
+		s.logf("Submitted worker job %s, with %s waiting.", id, someFiles(waiting))
 	}
 	return err
 }

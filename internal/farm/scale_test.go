@@ -23,7 +23,7 @@ func TestWorkersFollowTheBacklogOnSlurm(t *testing.T) {
 	// Files after the first are held until the test has seen the farm grow.
 	const run = `sleep 0.5; until [ {/} = first ] || [ -e go ]; do sleep 0.1; done; echo "it's $SLURM_JOB_ID"`
 	args := farmArgs(run, "--scale", "slurm", "--min-workers", "1", "--max-workers", "3", "--turnaround", "2s", "--lease", "8s")
-	controller := s.background(cluster.Command(testkit.Binary(t), args...))
+	controller := testkit.Start(t, cluster.Command(testkit.Binary(t), args...))
 	s.put("inbox/first", "")
 	s.awaitDone(1)
 	if n := jobs("PENDING,RUNNING"); n != 1 {
@@ -48,8 +48,7 @@ func TestWorkersFollowTheBacklogOnSlurm(t *testing.T) {
 		return jobs("PENDING,RUNNING") == 1
 	})
 	s.expect("out/results/first/stdout", "it's 1\n")
-	controller.signal(syscall.SIGTERM)
-	controller.expectExit(75)
+	stop(controller, syscall.SIGTERM).Expect(t, 75)
 
 	// A new controller adopts the job that is left, and retires it once drained.
 	s.put("inbox/last", "")

@@ -77,7 +77,7 @@ func ReadStatus(dir string) (*Status, error) {
 		return cmp.Or(cmp.Compare(a.order(), b.order()), a.Started.Compare(b.Started))
 	})
 	if s.Waiting+s.Running > 0 && s.Living() == 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s files are to be done, but no worker is running", report.Count(s.Waiting+s.Running)))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("no worker is running, with %s to be done", someFiles(s.Waiting+s.Running)))
 	}
 	return s, nil
 }
@@ -119,7 +119,7 @@ func (w *WorkerStatus) judge(now time.Time) (warnings []string) {
 		return warnings
 	case silence > w.LeaseSeconds:
 		if w.State = "silent"; w.Running > 0 {
-			warn("has been silent for %s; another will take its %d files", report.Seconds(silence), w.Running)
+			warn("has been silent for %s; another will take its %s", report.Seconds(silence), someFiles(w.Running))
 		} else {
 			warn("has been silent for %s; it holds no files", report.Seconds(silence))
 		}

@@ -62,7 +62,7 @@ func TestAFailedTransferLosesNothing(t *testing.T) {
 		s.expect("out/results/x/stdout", "data")
 
 		worker := s.start("cat", append(flags, "--poll", "100ms", "--lease", "2s")...)
-		worker.awaitSaying("it will be tried again")
+		s.awaitSaying(worker, "it will be tried again")
 		testkit.Await(s, "status shows the trouble", func() bool {
 			return strings.Contains(strings.Join(s.status().Warnings, ""), "keeps trying: cannot ship")
 		})
@@ -70,8 +70,7 @@ func TestAFailedTransferLosesNothing(t *testing.T) {
 		s.must(os.Mkdir(s.path("far"), 0o777))
 		s.awaitFile("far/reco/x/" + receiptName)
 		s.expect("far/reco/x/stdout", "data")
-		worker.signal(syscall.SIGTERM)
-		worker.expectExit(75)
+		stop(worker, syscall.SIGTERM).Expect(s, 75)
 	})
 }
 
@@ -103,13 +102,13 @@ func TestFilesWaitForTheirSnapshot(t *testing.T) {
 		s.putAt("inbox/at", "", longAgo)
 		s.putAt("inbox/later", "", longAgo.Add(48*time.Hour))
 		const run = "cat {snapshot}/gain; echo {snapshot} > {out}/where"
-		s.drain(run, via, "--snapshots", "calib").Expect(s, 0, "2 files stay in the inbox until calib has a snapshot")
+		s.drain(run, via, "--snapshots", "calib").Expect(s, 0, "in calib is valid past their time, so left in the inbox: 2 files")
 		s.expect("out/results/before/stdout", "old")
 		if strings.HasPrefix(s.read("out/results/before/where"), s.dir) {
 			s.Error("the command read the source, not a copy in scratch")
 		}
 
-		s.start(run, via, "--snapshots", "calib", "--refresh", "300ms").awaitSaying("takes files")
+		s.awaitSaying(s.start(run, via, "--snapshots", "calib", "--refresh", "300ms"), "takes files")
 		s.put("calib/db-2011-03-15/gain", "new")
 		s.awaitDone(2)
 		s.expect("out/results/at/stdout", "new")
@@ -127,7 +126,7 @@ func TestFileTimesFromNames(t *testing.T) {
 	for _, name := range []string{"run_20110314T115959.daq", "run_2011-03-14.daq", "run7.daq"} {
 		s.put("inbox/"+name, "")
 	}
-	s.drain("cat {snapshot}", "--snapshots", "calib", "--file-time", "name").Expect(t, 3, "run7.daq failed: its name holds no time", "1 files stay")
+	s.drain("cat {snapshot}", "--snapshots", "calib", "--file-time", "name").Expect(t, 3, "run7.daq failed: its name holds no time", "left in the inbox: 1 file")
 	s.expect("out/results/run_20110314T115959.daq/stdout", "gain")
 }
 

@@ -14,6 +14,8 @@ import (
 // shownGone is how many silent and ended workers a table lists.
 const shownGone = 10
 
+func someFiles(n int) string { return report.Plural(n, "file", "files") }
+
 func (s *Status) facts() []report.Fact {
 	facts := []report.Fact{
 		{Label: "waiting", Value: report.Count(s.Waiting)},

@@ -62,10 +62,10 @@ func (w *worker) live(ctx context.Context) error {
 	if w.scaler != nil {
 		state.Failed = max(0, countIn(w.failed())-failedBefore)
 	} else {
-		w.logf("Worker %s published %s results in %s.", w.name, report.Count(state.Done), w.results())
+		w.logf("Worker %s published %s in %s.", w.name, report.Plural(state.Done, "result", "results"), w.results())
 	}
 	if err == nil && state.Failed > 0 {
-		return exit.With(exit.Partial, fmt.Errorf("%d files failed; each is in %s with its log, and is tried again if moved back to the inbox", state.Failed, w.failed()))
+		return exit.With(exit.Partial, fmt.Errorf("%s failed; inputs and logs are in %s. Move an input back to the inbox to try it again", someFiles(state.Failed), w.failed()))
 	}
 	if err == nil {
 		w.logf("Next: terasweep status %s", command.Quote(w.engine.Dir))

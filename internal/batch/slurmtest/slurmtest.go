@@ -2,7 +2,6 @@
 package slurmtest
 
 import (
-	"bufio"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,9 +15,10 @@ import (
 // A Cluster is one node with 16 nominal CPUs, in the partition "main".
 type Cluster struct {
 	// Dir is an empty folder, in which commands start.
-	Dir  string
-	conf string
-	pid  int
+	Dir     string
+	conf    string
+	pid     int
+	daemons *testkit.Process
 }
 
 // Start runs scripts/local-slurm.sh until the test ends. It skips the test
@@ -39,29 +39,25 @@ func Start(t testing.TB) *Cluster {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(state) })
 
-	var stderr strings.Builder
 	cmd := exec.Command(filepath.Join(testkit.Root(), "scripts", "local-slurm.sh"), state)
-	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
 	}
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	if line, _ := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
-		t.Fatalf("Slurm did not start: %v\n%s", cmd.Wait(), &stderr)
-	}
+	daemons := testkit.Start(t, cmd)
 	t.Cleanup(func() {
 		_ = stdin.Close()
-		_ = cmd.Wait()
+		daemons.Wait()
 	})
-	return &Cluster{Dir: work, conf: filepath.Join(state, "slurm.conf"), pid: cmd.Process.Pid}
+	testkit.Await(t, "Slurm takes jobs", func() bool { return daemons.Stdout() == "ready\n" || daemons.Ended() })
+	if daemons.Ended() {
+		t.Fatalf("Slurm did not start:\n%s", daemons.Stderr())
+	}
+	return &Cluster{Dir: work, conf: filepath.Join(state, "slurm.conf"), pid: cmd.Process.Pid, daemons: daemons}
 }
+
+// Ranks returns the process numbers of program in the cluster's jobs.
+func (c *Cluster) Ranks(program string) []int { return c.daemons.Ranks(program) }
 
 // Command prepares a program on the cluster's login node.
 func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
