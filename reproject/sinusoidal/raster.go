@@ -5,7 +5,7 @@ import "math"
 // A Raster is an image that is already on the sinusoidal map: a tile, a cut-out or a mosaic.
 type Raster struct {
 	Cols, Rows               int
-	Left, Top, Right, Bottom float64 // its outer edges
+	Left, Top, Right, Bottom float64 // its outer edges; Top is that of row 0, even if it is the southern
 }
 
 // Spacing is the width of a pixel.
@@ -16,7 +16,7 @@ func (r *Raster) Tiles() (tiles []Tile) {
 	for h := range tilesAcross {
 		for v := range tilesDown {
 			left, top := float64(h-18)*TileWidth, float64(9-v)*TileWidth
-			if r.Left < left+TileWidth-1 && r.Right > left+1 && r.Bottom < top-1 && r.Top > top-TileWidth+1 {
+			if r.Left < left+TileWidth-1 && r.Right > left+1 && min(r.Top, r.Bottom) < top-1 && max(r.Top, r.Bottom) > top-TileWidth+1 {
 				tiles = append(tiles, Tile{h, v})
 			}
 		}

@@ -1,0 +1,78 @@
+package granule
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/inputs"
+)
+
+// HasDataSuffix reports whether a file's name ends as those of HDF and netCDF files do.
+var HasDataSuffix = inputs.HasSuffix(".hdf", ".he2", ".h4", ".hdf4", ".nc", ".nc4", ".cdf", ".h5")
+
+// A Name is what a MODIS file name says: PRODUCT.AYYYYDDD.SLOT.CCC.PRODUCTION.hdf.
+type Name struct {
+	Product    string
+	Day        calendar.Day
+	Slot       string // HHMM, hHHvVV, or "" for a global grid
+	Collection string
+	Production string // YYYYDDDHHMMSS; "" for a near-real-time file
+}
+
+var namePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^([a-z][\w-]*)\.A(\d{7})(?:\.(\d{4}|h\d\dv\d\d))?\.(\d{3})\.(?:(\d{13})\.)?`)
+})
+
+// ParseName reads the name of a file.
+func ParseName(path string) (Name, bool) {
+	m := namePattern().FindStringSubmatch(filepath.Base(path))
+	if m == nil {
+		return Name{}, false
+	}
+	day, err := calendar.Parse(m[2])
+	return Name{strings.ToUpper(m[1]), day, strings.ToLower(m[3]), m[4], m[5]}, err == nil
+}
+
+// Newest drops each item that another production of the same granule supersedes: one of a later
+// collection, or made later. Files of the same production, such as one per variable, all stay.
+func Newest[T any](items []T, path func(T) string) []T {
+	identity := func(n Name) Name { return Name{Product: n.Product, Day: n.Day, Slot: n.Slot} }
+	age := func(n Name) string { return n.Collection + n.Production }
+	latest := map[Name]string{}
+	for _, item := range items {
+		if n, ok := ParseName(path(item)); ok {
+			latest[identity(n)] = max(latest[identity(n)], age(n))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		n, ok := ParseName(path(item))
+		return ok && age(n) != latest[identity(n)]
+	})
+}
+
+var datePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|\D)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)`)
+})
+
+// dateIn finds a date such as 2019-08-05 or 20190805 in a name or a time stamp.
+func dateIn(text string) (calendar.Day, bool) {
+	m := datePattern().FindStringSubmatch(text)
+	if m == nil {
+		return 0, false
+	}
+	day, err := calendar.Parse(m[1] + m[2] + m[3])
+	return day, err == nil
+}
+
+var trailingDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-_.](19|20)\d\d.*`) })
+
+// productIn names a product after its file, without the dates that differ from file to file.
+func productIn(path string) string {
+	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	return cmp.Or(trailingDate().ReplaceAllString(stem, ""), stem)
+}
