@@ -1,6 +1,7 @@
 package sinusoidal
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -141,3 +142,6 @@ func (r Row) Lon(col int) float64 { return r.west + float64(col)*r.step }
 func (r Row) firstFrom(lon float64) int {
 	return int(min(max(math.Ceil((lon-r.west)/r.step), float64(r.From)), float64(r.To)))
 }
+
+// Compare orders tiles as their names are ordered.
+func (t Tile) Compare(u Tile) int { return cmp.Or(t.H-u.H, t.V-u.V) }

@@ -1,0 +1,107 @@
+// Package earth turns satellite granules and reanalyses into sinusoidal tiles, and runs jobs that
+// collect them, reproject them, derive a quantity for each tile and day, and summarise it.
+package earth
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/earth/isolate"
+	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+// ReaderCommand is the hidden subcommand that must call [ServeReads].
+const ReaderCommand = "earth-reader"
+
+// readLimit ends a library that a damaged file has sent into a loop.
+const readLimit = 30 * time.Minute
+
+// An order is a task's data. One of its fields is set.
+type order struct {
+	Survey  *regrid.Recipe  `json:",omitempty"`
+	Compose *regrid.TileDay `json:",omitempty"`
+}
+
+// data is JSON because, unlike gob, that gives the same bytes in every run.
+func (o order) data() []byte {
+	data, _ := json.Marshal(o) // it holds nothing that cannot be encoded
+	return data
+}
+
+// A request is an order for a reader, with the task's paths on this node.
+type request struct {
+	Order           json.RawMessage
+	Inputs, Outputs []string
+}
+
+// readers run the orders that open HDF4 or netCDF files.
+type readers struct{ isolate.Pool }
+
+func newReaders() *readers { return &readers{isolate.Pool{Args: []string{ReaderCommand}}} }
+
+func (r *readers) run(ctx context.Context, w *jobs.Work) ([]byte, error) {
+	return r.call(ctx, request{w.Data, w.Inputs, w.Outputs})
+}
+
+func (r *readers) call(ctx context.Context, q request) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, readLimit, fmt.Errorf("the reader was still busy after %v", readLimit))
+	defer cancel()
+	message, _ := encoded(q, nil)
+	result, err := r.Call(ctx, message)
+	if _, badFile := errors.AsType[*isolate.FileError](err); badFile {
+		err = jobs.Permanent(err)
+	}
+	return result, err
+}
+
+// ServeReads makes this process a reader for the one that started it.
+func ServeReads() {
+	var granules regrid.Reader
+	isolate.Serve(func(message []byte, reading func(string)) ([]byte, error) {
+		q, err := decoded[request](message)
+		if err != nil {
+			return nil, err
+		}
+		var o order
+		if err := json.Unmarshal(q.Order, &o); err != nil {
+			return nil, err
+		}
+		granules.Reading = reading
+		if o.Survey != nil {
+			return encoded(granules.Survey(q.Inputs[0], *o.Survey))
+		}
+		return encoded(granules.Compose(*o.Compose, q.Inputs, q.Outputs))
+	})
+}
+
+func encoded(value any, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = gob.NewEncoder(&out).Encode(value)
+	return out.Bytes(), err
+}
+
+func decoded[T any](data []byte) (value T, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&value)
+	return value, err
+}
+
+// await returns a task's result, or else why the task failed. An error means that the phase has ended.
+func await[T any](ctx context.Context, q *jobs.Queue, task int) (value T, failure string, err error) {
+	result, err := q.Wait(ctx, task)
+	if err != nil {
+		return value, "", err
+	} else if result.Err != nil {
+		return value, result.Err.Error(), nil
+	}
+	value, err = decoded[T](result.Data)
+	return value, "", err
+}

@@ -1,0 +1,140 @@
+package earth
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/fnv"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// resultVersion is the phases' key. Raise it when a task's result changes its form or meaning.
+const resultVersion = "1"
+
+// Later stages cost more, so that the scheduler finishes a day before it starts the next.
+const (
+	surveyCost = 1 + iota
+	composeCost
+	deriveCost
+	summaryCost
+)
+
+// A source is a granule and its survey.
+type source struct {
+	path    string
+	task    int
+	survey  *regrid.Survey // nil until it has been awaited, or if it failed
+	failure string
+}
+
+// surveyTask reads what a granule covers.
+func surveyTask(name, path string, recipe regrid.Recipe) jobs.Task {
+	recipe = regrid.Recipe{Variables: recipe.Variables, Radius: recipe.Radius}
+	return jobs.Task{Name: "read " + name, Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(path), Cost: surveyCost}
+}
+
+func (s *source) await(ctx context.Context, q *jobs.Queue) (err error) {
+	if s.survey == nil && s.failure == "" {
+		s.survey, s.failure, err = await[*regrid.Survey](ctx, q, s.task)
+	}
+	return err
+}
+
+func (s *source) reaches(tile sinusoidal.Tile) bool {
+	_, found := slices.BinarySearchFunc(s.survey.Tiles, tile, sinusoidal.Tile.Compare)
+	return found
+}
+
+// finding is how the first of the sources that has a variable treats it. If granules were read
+// and none has it, the error gives the first one's reason.
+func finding(sources []*source, variable int) (f regrid.Finding, err error) {
+	for _, s := range sources {
+		if s.survey == nil {
+			continue
+		} else if f := s.survey.Findings[variable]; f.Problem == "" {
+			return f, nil
+		} else if err == nil {
+			err = fmt.Errorf("%s: %s", s.path, f.Problem)
+		}
+	}
+	return f, err
+}
+
+// A treatment tells the user how a variable is read.
+type treatment struct {
+	product, variable string
+	regrid.Finding
+}
+
+var treatmentHeader = []string{"product", "variable", "units", "unpacked as", "resampled by"}
+
+func (t treatment) row() []string {
+	method := string(t.Method)
+	if t.Radius > 0 {
+		method += fmt.Sprintf(" within %.0f m", t.Radius)
+	}
+	return []string{t.product, t.variable, t.Units, t.Unpacking, method}
+}
+
+func (t treatment) String() string {
+	row := t.row()
+	return fmt.Sprintf("%s %s: %s", t.product, t.variable, strings.Join(row[3:], "; "))
+}
+
+// A tileFile is a tile that a task makes.
+type tileFile struct {
+	path      string // of the netCDF, from the run folder
+	task      int
+	awaited   bool
+	variables []string // none if it came out empty
+	failure   string
+}
+
+// compose adds the task that makes a tile-day under folder.
+func compose(q *jobs.Queue, dir, folder string, t regrid.TileDay, sources []*source) *tileFile {
+	// MODIS names sort by time.
+	sources = slices.SortedFunc(slices.Values(sources), func(a, b *source) int {
+		return cmp.Or(cmp.Compare(filepath.Base(a.path), filepath.Base(b.path)), cmp.Compare(a.path, b.path))
+	})
+	stem := tileStem(filepath.Join(folder, t.Product), t.Day, t.Tile)
+	group := fnv.New32()
+	fmt.Fprint(group, t.Product, t.Day)
+	task := jobs.Task{
+		Name: fmt.Sprint("reproject ", t.Product, " ", t.Day, " ", t.Tile), Data: order{Compose: &t}.data(),
+		Outputs: tilefile.Paths(filepath.Join(dir, stem), t.Names(), t.Formats), Cost: composeCost, Group: int(group.Sum32()>>1) + 1,
+	}
+	for _, s := range sources {
+		task.Inputs = append(task.Inputs, jobs.Input{Path: s.path})
+	}
+	return &tileFile{path: stem + ".nc", task: q.Add(task)}
+}
+
+func tileStem(folder string, day calendar.Day, tile sinusoidal.Tile) string {
+	return filepath.Join(folder, day.String(), tile.String())
+}
+
+// settle waits for the tile, and says in e how it ended. It leaves e alone if the tile is empty.
+func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry) error {
+	if !f.awaited {
+		made, failure, err := await[regrid.Made](ctx, q, f.task)
+		if err != nil {
+			return err
+		}
+		f.awaited, f.variables, f.failure = true, made.Variables, failure
+	}
+	if f.failure != "" {
+		e.State, e.Note = catalogue.Failed, f.failure
+	} else if len(f.variables) > 0 {
+		e.State, e.File = catalogue.Done, f.path
+	}
+	return nil
+}
