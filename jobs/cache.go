@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-	"syscall"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 var errTooLarge = errors.New("its inputs do not fit in scratch; raise --scratch-limit or choose another --scratch")
@@ -58,11 +58,11 @@ func (c *cache) setUp() error {
 	os.RemoveAll(c.pathOn(c.run.world.Rank(), "")) // a killed run's
 	limit := c.run.options.ScratchLimit
 	if limit == 0 {
-		var disk syscall.Statfs_t
-		if err := syscall.Statfs(c.run.scratch.dir, &disk); err != nil {
-			return fmt.Errorf("%s: %w", c.run.scratch.dir, err)
+		d, err := disk.Of(c.run.scratch.dir)
+		if err != nil {
+			return err
 		}
-		limit = int64(disk.Bavail) * disk.Bsize / 2
+		limit = d.Free / 2
 	}
 	c.limit = max(1, limit/int64(len(c.neighbours())))
 	return nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -120,7 +121,7 @@ func (s Summary) Err() error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d of %d tasks failed:", s.Failed, s.Total)
 	for _, f := range s.Failures[:min(shown, len(s.Failures))] {
-		text.WriteString("\n  " + blame(f.Name, f.Cause))
+		text.WriteString("\n  " + report.Printable(blame(f.Name, f.Cause)))
 	}
 	if s.Failed > shown {
 		fmt.Fprintf(&text, "\n  and %d more, which \"terasweep status\" lists", s.Failed-shown)

@@ -179,7 +179,7 @@ func (s *fileService) deliver(ctx context.Context, local, path string) error {
 		if err != nil {
 			return err
 		}
-		target := path + name[len(local):]
+		target := filepath.Join(path, name[len(local):])
 		if entry.IsDir() {
 			_, err := s.call(0, fileRequest{Operation: makeFolder, Paths: []string{target}})
 			return err

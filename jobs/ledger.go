@@ -79,13 +79,13 @@ func unwritable(dir string, err error) error {
 	return err
 }
 
-// prepare empties the journal of another kind of run, and drops superseded records from a large one.
+// prepare removes the unfinished files of a killed run, empties the journal of another kind of run,
+// and drops superseded records from a large one.
 func (l *ledger) prepare(o Options, fresh bool) error {
-	leftovers, _ := os.ReadDir(filepath.Join(o.Dir, status.StateDir))
-	for _, entry := range leftovers {
-		if atomicfile.IsTemp(entry.Name()) {
-			os.Remove(filepath.Join(o.Dir, status.StateDir, entry.Name()))
-		}
+	atomicfile.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
+	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
+		// A folder below may hold a run of its own, which is still going.
+		atomicfile.RemoveTemps(o.Dir, func(dir string) bool { return exists(status.JournalPath(dir)) })
 	}
 	if !fresh {
 		return l.compact()

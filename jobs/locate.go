@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
+
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 // A stamp tells one version of a file from another. The zero value is no file.
@@ -146,7 +147,6 @@ func (r *Run) addCopy(l *location, path string, node int, s stamp) {
 
 // isNetworked reports whether dir is on a filesystem that a cluster's nodes share.
 func isNetworked(dir string) bool {
-	const nfs, lustre, gpfs, beegfs, ceph, panfs, cifs, smb2 = 0x6969, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400, 0xaad7aaea, 0xff534d42, 0xfe534d42
-	var info syscall.Statfs_t
-	return syscall.Statfs(dir, &info) == nil && slices.Contains([]uint32{nfs, lustre, gpfs, beegfs, ceph, panfs, cifs, smb2}, uint32(info.Type))
+	d, _ := disk.Of(dir) // a folder that is missing here is not shared
+	return d.Network
 }

@@ -38,7 +38,7 @@ type monitor struct {
 
 func newMonitor(r *Run) *monitor {
 	m := &monitor{run: r, progress: newProgress(r.options.Progress), quit: make(chan struct{})}
-	m.snapshot = status.Snapshot{Kind: r.options.Kind, State: status.Running, Command: r.options.Command, Started: r.started,
+	m.snapshot = status.Snapshot{Dir: r.Dir(), Kind: r.options.Kind, State: status.Running, Command: r.options.Command, Started: r.started,
 		Phases: []status.Phase{}, Failures: []status.Failure{}}
 	for _, n := range r.world.Nodes() {
 		node := status.Node{Name: n.Name, Ranks: n.Ranks}
@@ -52,7 +52,7 @@ func newMonitor(r *Run) *monitor {
 
 func (m *monitor) start() error {
 	written := m.look()
-	if err := written.Write(m.run.Dir()); err != nil {
+	if err := written.Write(); err != nil {
 		return faultOf(err).err()
 	}
 	m.ticking.Go(func() {
@@ -73,7 +73,7 @@ func (m *monitor) start() error {
 			age, changed := now.Updated.Sub(written.Updated), now.Counts != written.Counts || len(now.Phases) != len(written.Phases)
 			if first || age >= status.Heartbeat || age >= snapshotInterval && (changed || now.Remaining > 0) {
 				written = now
-				_ = now.Write(m.run.Dir()) // a full disk is for the journal to report
+				_ = now.Write() // a full disk is for the journal to report
 			}
 		}
 	})

@@ -36,7 +36,7 @@ func (q *Queue) Add(t Task) int {
 		q.s.stop(fmt.Errorf("%s: more than %d tasks; give each task more to do", q.s.phase.Name, MaxTasks))
 		return index
 	}
-	q.pending = append(q.pending, &task{Task: t, index: index, slot: q.claimSlot(t.Name)})
+	q.pending = append(q.pending, &task{Task: t, index: index, slot: q.claimSlot(t.Name), bound: t.Stay})
 	if q.started || len(q.pending) == admitBatch {
 		q.admit()
 	}

@@ -141,7 +141,7 @@ func (r *Run) Close(err error) error {
 	snapshot := r.monitor.finish(err)
 	closeErr := cmp.Or(
 		r.ledger.endSession(snapshot),
-		snapshot.Write(r.options.Dir),
+		snapshot.Write(),
 		r.writeReport(snapshot),
 		r.ledger.Close())
 	if closeErr != nil && (err == nil || exit.Status(err) == exit.Partial) {

@@ -67,6 +67,7 @@ type Task struct {
 	Pure      bool // it has no outputs or side effects, so an idle rank may run it again if it straggles
 	Temporary bool // its lost outputs are made again only when a task of the phase that must run needs them
 	OnRoot    bool // it must run on rank 0
+	Stay      bool // it must run on a node that holds its inputs, and not on copies elsewhere
 	Transfer  bool // it waits on the network, so it takes no thread; see [Phase.Transfers]
 }
 

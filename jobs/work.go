@@ -190,10 +190,9 @@ func (j *job) settleOutputs(ctx context.Context, e *ending) error {
 			continue
 		}
 		began := time.Now()
-		if e.Outputs[i].Exists {
-			if err := j.worker.files.deliver(ctx, j.work.Outputs[i], path); err != nil {
-				return err
-			}
+		// The whole folder goes, since a program may leave an index or a header beside its output.
+		if err := j.worker.files.deliver(ctx, filepath.Dir(j.work.Outputs[i]), filepath.Dir(path)); err != nil {
+			return err
 		}
 		e.Outputs[i] = j.worker.files.stamps(0, []string{path})[0]
 		e.Staging += time.Since(began)

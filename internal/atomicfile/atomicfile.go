@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,6 +49,51 @@ func WriteBytes(path string, content []byte) error {
 		_, err := f.Write(content)
 		return err
 	})
+}
+
+// WriteBeside is Write for a program that opens its own output, which may be a folder. It gives
+// fill a draft path with the same last part, in a temporary folder, and then moves all that the
+// folder holds beside path. The draft is the same each time, since programs record it in their output.
+func WriteBeside(path string, fill func(draft string) error) error {
+	dir, name := filepath.Split(path)
+	sum := sha256.Sum256([]byte(name))
+	temp := filepath.Join(dir, fmt.Sprintf("%s%x", tempPrefix, sum[:8]))
+	_ = os.RemoveAll(temp) // Mkdir reports what is left
+	if err := os.Mkdir(temp, 0o777); err != nil {
+		return describe(path, temp, err)
+	}
+	defer os.RemoveAll(temp)
+	if err := fill(filepath.Join(temp, name)); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(temp)
+	if err != nil {
+		return describe(path, temp, err)
+	}
+	for _, entry := range entries {
+		draft, final := filepath.Join(temp, entry.Name()), filepath.Join(dir, entry.Name())
+		if entry.IsDir() {
+			_ = os.RemoveAll(final) // Rename reports what is left
+		}
+		if err := os.Rename(draft, final); err != nil {
+			return describe(final, draft, err)
+		}
+	}
+	return nil
+}
+
+// RemoveTemps removes the temporary names below root, outside the folders that skip, if set, accepts.
+// Those that it cannot remove only take up room.
+func RemoveTemps(root string, skip func(dir string) bool) {
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		switch path := filepath.Join(root, entry.Name()); {
+		case IsTemp(path):
+			_ = os.RemoveAll(path)
+		case entry.IsDir() && (skip == nil || !skip(path)):
+			RemoveTemps(path, skip)
+		}
+	}
 }
 
 func create(name string) (*os.File, error) {

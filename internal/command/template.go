@@ -3,6 +3,8 @@ package command
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +33,7 @@ type Template struct {
 	names   []string  // by mark
 	quoting []quoting // by mark
 	script  string
+	program string   // the line's first word, if it is literal
 	words   []string // the marked words of a line that needs no shell
 }
 
@@ -54,7 +57,7 @@ func Parse(line string, extra ...string) (*Template, error) {
 	}
 	t := &Template{}
 	t.marked = replacePlaceholders(line, func(name string) (string, bool) {
-		if !slices.Contains(pathNames, name) && !slices.Contains(extra, name) {
+		if !IsPathPlaceholder(name) && !slices.Contains(extra, name) {
 			return "", false
 		}
 		t.names = append(t.names, name)
@@ -72,7 +75,7 @@ func Parse(line string, extra ...string) (*Template, error) {
 	}
 	t.quoting = make([]quoting, len(t.names))
 	t.classify(file, bare)
-	t.words, t.script = plainWords(file), t.shellScript()
+	t.words, t.script, t.program = plainWords(file), t.shellScript(), firstWord(file)
 	return t, nil
 }
 
@@ -81,6 +84,40 @@ func (t *Template) Uses(name string) bool { return slices.Contains(t.names, name
 
 // HasPlaceholders reports whether the line has any.
 func (t *Template) HasPlaceholders() bool { return len(t.names) > 0 }
+
+// CheckProgram refuses a line that starts with a program which the shell cannot find.
+func (t *Template) CheckProgram() error {
+	if t.program == "" || exec.Command(shell, "-c", `command -v -- "$1"`, "sh", t.program).Run() == nil {
+		if info, err := os.Stat(t.program); err == nil && strings.Contains(t.program, "/") && info.Mode()&0o111 == 0 {
+			return exit.BadInputf("%s: not executable; run %s", t.program, Quote("chmod", "+x", t.program))
+		}
+		return nil
+	}
+	if _, err := os.Stat(t.program); err == nil {
+		return exit.BadInputf("%s: no such program in PATH; for the file in this folder write ./%[1]s", t.program)
+	}
+	return exit.BadInputf("%s: no such program; check its name and PATH", t.program)
+}
+
+// firstWord returns the program that a line is sure to run first, or "".
+func firstWord(file *syntax.File) string {
+	first := file.Stmts[0].Cmd
+	for {
+		chain, ok := first.(*syntax.BinaryCmd)
+		if !ok || chain.Op == syntax.OrStmt {
+			break
+		}
+		first = chain.X.Cmd
+	}
+	call, ok := first.(*syntax.CallExpr)
+	if !ok || len(call.Assigns) > 0 || !isPlain(call.Args[0].Lit()) || strings.ContainsFunc(call.Args[0].Lit(), isMark) {
+		return ""
+	}
+	return call.Args[0].Lit()
+}
+
+// isPlain reports whether the shell would leave a literal word as it is.
+func isPlain(word string) bool { return word != "" && !strings.ContainsAny(word, `\*?[~{`) }
 
 // classify finds the quoting around each mark below root.
 func (t *Template) classify(root syntax.Node, around quoting) {
@@ -151,7 +188,7 @@ func plainWords(file *syntax.File) []string {
 	}
 	words := make([]string, len(call.Args))
 	for i, word := range call.Args {
-		if words[i] = word.Lit(); words[i] == "" || strings.ContainsAny(words[i], `\*?[~{`) {
+		if words[i] = word.Lit(); !isPlain(words[i]) {
 			return nil
 		}
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,10 +17,27 @@ var pathNames = []string{"", ".", "/", "//", "/.", "#"}
 // path without its extension, {/} its last part, {//} its folder, {/.} its last part without the
 // extension, and {#} the number. A path that starts with a dash gets "./" before it.
 func PathValues(path string, number int) Values {
+	return TextValues(NotAnOption(path), number)
+}
+
+// NotAnOption puts "./" before a path that starts with a dash.
+func NotAnOption(path string) string {
 	if strings.HasPrefix(path, "-") {
-		path = "./" + path
+		return "./" + path
 	}
-	return TextValues(path, number)
+	return path
+}
+
+// IsPathPlaceholder reports whether name is one of those of [PathValues].
+func IsPathPlaceholder(name string) bool { return slices.Contains(pathNames, name) }
+
+// Placeholders returns what stands between each pair of braces in text.
+func Placeholders(text string) (names []string) {
+	replacePlaceholders(text, func(name string) (string, bool) {
+		names = append(names, name)
+		return "", false
+	})
+	return names
 }
 
 // TextValues is [PathValues] for text that need not be a path, such as a negative number.

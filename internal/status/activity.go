@@ -42,7 +42,7 @@ func (h *History) episode() (*episode, error) {
 		last--
 	}
 	first := last
-	for first > 0 && index.Sessions[first-1].State != Done && index.Sessions[first-1].State != Partial {
+	for first > 0 && !index.Sessions[first-1].State.Finished() {
 		first--
 	}
 	e := &episode{sessions: index.Sessions[first : last+1], ranks: 1}

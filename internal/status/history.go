@@ -2,11 +2,14 @@ package status
 
 import (
 	"cmp"
+	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 
+	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/journal"
 )
 
@@ -29,6 +32,9 @@ type History struct {
 // OpenHistory opens the journal of the run folder dir.
 func OpenHistory(dir string) (*History, error) {
 	reader, err := journal.OpenReader(JournalPath(dir), Format)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, noRun(dir)
+	}
 	return &History{reader, dir}, err
 }
 
@@ -77,4 +83,30 @@ func (h *History) Tasks(visit func(Task) error) error {
 		}
 	}
 	return nil
+}
+
+// PrintFailures lists every task whose last attempt failed.
+func (h *History) PrintFailures(out io.Writer) error {
+	return h.Tasks(func(t Task) error {
+		if t.Ending != Succeeded {
+			t.Failure(t.Node()).WriteText(out)
+		}
+		return nil
+	})
+}
+
+// PrintTask copies all that the tasks with a name printed.
+func (h *History) PrintTask(name string, stdout, stderr io.Writer) error {
+	missing := exit.BadInputf("%s: no task named %q has been tried; --csv - lists the names", h.dir, name)
+	err := h.Tasks(func(t Task) (err error) {
+		if t.Name != name {
+			return nil
+		}
+		missing = nil
+		if _, err = io.Copy(stdout, t.Stream(Stdout)); err == nil {
+			_, err = io.Copy(stderr, t.Stream(Stderr))
+		}
+		return err
+	})
+	return cmp.Or(err, missing)
 }

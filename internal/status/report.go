@@ -24,16 +24,16 @@ func (h *History) Report(s Snapshot, warnings, inputs []string, sections []repor
 	for _, warning := range warnings {
 		head.Body = append(head.Body, report.Warning(warning))
 	}
-	page := report.Page{Title: s.title(h.dir), Subtitle: s.headline()}
-	page.Sections = slices.Concat([]report.Section{head}, sections, s.failureSection(h.dir), []report.Section{
+	page := report.Page{Title: s.title(), Subtitle: s.headline()}
+	page.Sections = slices.Concat([]report.Section{head}, sections, s.failureSection(), []report.Section{
 		{Title: "Tasks and time", Body: append([]report.HTML{e.facts(s)}, e.timeSection()...)},
-		{Title: "To repeat this run", Body: e.recipeSection(h.dir, s, inputs)},
+		{Title: "To repeat this run", Body: e.recipeSection(s, inputs)},
 	})
 	return page, nil
 }
 
-func (s Snapshot) title(dir string) string {
-	absolute, _ := filepath.Abs(dir) // a title can do without
+func (s Snapshot) title() string {
+	absolute, _ := filepath.Abs(s.Dir) // a title can do without
 	return strings.TrimSpace("terasweep "+s.Kind) + ": " + filepath.Base(absolute)
 }
 
@@ -103,7 +103,7 @@ func (e *episode) timeSection() (body []report.HTML) {
 		report.Table([]string{"Phase", "Tasks run", "Wall time", "CPU time", "Waiting", "Sent", "Peak memory of a rank"}, rows))
 }
 
-func (e *episode) recipeSection(dir string, s Snapshot, inputs []string) []report.HTML {
+func (e *episode) recipeSection(s Snapshot, inputs []string) []report.HTML {
 	const inputsShown = 200
 	last := e.sessions[len(e.sessions)-1]
 	body := []report.HTML{
@@ -114,10 +114,10 @@ func (e *episode) recipeSection(dir string, s Snapshot, inputs []string) []repor
 	if len(inputs) > 0 {
 		list := strings.Join(inputs[:min(len(inputs), inputsShown)], "\n")
 		if len(inputs) > inputsShown {
-			list += "\n... " + RecipePath(dir) + " lists them all"
+			list += "\n... " + RecipePath(s.Dir) + " lists them all"
 		}
 		body = append(body, report.Details(report.Plural(len(inputs), "input", "inputs"), report.Pre(list)))
 	}
 	return append(body, report.Text("For the table of tasks:"),
-		report.Pre(command.Quote("terasweep", "status", dir, "--csv", "tasks.csv", "--sqlite", "tasks.db")))
+		report.Pre(command.Quote("terasweep", "status", s.Dir, "--csv", "tasks.csv", "--sqlite", "tasks.db")))
 }

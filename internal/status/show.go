@@ -3,11 +3,9 @@ package status
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/report"
@@ -87,20 +85,19 @@ func moreFailures(n int, dir string) string {
 	return fmt.Sprintf("%s more; for all of them: %s", report.Count(n), command.Quote("terasweep", "status", dir, "--failed"))
 }
 
-// Text returns the snapshot of the run folder dir as tables for a terminal.
-func (s Snapshot) Text(dir string) string {
+// Print writes the snapshot as tables for a terminal.
+func (s Snapshot) Print(out io.Writer) {
 	const failuresShown = 10
-	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n%s\n", printable(s.title(dir)), s.headline())
+	fmt.Fprintf(out, "%s\n%s\n", report.Printable(s.title()), s.headline())
 	if s.State == Failed {
-		fmt.Fprintln(&out, printable(s.Error))
+		fmt.Fprintln(out, report.Printable(s.Error))
 	}
 	for _, g := range s.grids() {
-		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(columns)
 		for _, row := range g {
 			for i := range row {
-				row[i] = printable(row[i])
+				row[i] = report.Printable(row[i])
 			}
 			fmt.Fprintln(columns, strings.Join(row, "\t"))
 		}
@@ -108,47 +105,33 @@ func (s Snapshot) Text(dir string) string {
 	}
 	shown := s.Failures[:min(len(s.Failures), failuresShown)]
 	if len(shown) > 0 {
-		fmt.Fprintln(&out, "\nFailed")
+		fmt.Fprintln(out, "\nFailed")
 	}
 	for _, f := range shown {
-		f.WriteText(&out)
+		f.WriteText(out)
 	}
 	if s.Failed > len(shown) {
-		fmt.Fprintln(&out, moreFailures(s.Failed-len(shown), dir))
+		fmt.Fprintln(out, moreFailures(s.Failed-len(shown), s.Dir))
 	}
-	return out.String()
 }
 
 // WriteText prints the failure and the last lines of its output.
 func (f Failure) WriteText(out io.Writer) {
 	const linesShown = 5
-	fmt.Fprintln(out, printable(f.summary()))
+	fmt.Fprintln(out, report.Printable(f.summary()))
 	for _, stream := range []string{f.Stdout, f.Stderr} {
 		if stream == "" {
 			continue
 		}
 		lines := strings.Split(strings.TrimRight(stream, "\r\n"), "\n")
 		for _, line := range lines[max(0, len(lines)-linesShown):] {
-			fmt.Fprintln(out, "    |", printable(strings.TrimSuffix(line, "\r")))
+			fmt.Fprintln(out, "    |", report.Printable(strings.TrimSuffix(line, "\r")))
 		}
 	}
 }
 
-// printable spells out control characters, so that a name cannot break a line or steer the terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-// Page returns the snapshot of the run folder dir as a page.
-func (s Snapshot) Page(dir string) report.Page {
+// Page returns the snapshot as a page.
+func (s Snapshot) Page() report.Page {
 	body := []report.HTML{
 		report.Facts(
 			report.Fact{Label: "Tasks done", Value: report.Count(s.Done) + " of " + report.Count(s.Total)},
@@ -163,10 +146,10 @@ func (s Snapshot) Page(dir string) report.Page {
 	for _, g := range s.grids() {
 		body = append(body, report.Table(g[0], g[1:]))
 	}
-	return report.Page{Title: s.title(dir), Subtitle: s.headline(), Sections: append([]report.Section{{Body: body}}, s.failureSection(dir)...)}
+	return report.Page{Title: s.title(), Subtitle: s.headline(), Sections: append([]report.Section{{Body: body}}, s.failureSection()...)}
 }
 
-func (s Snapshot) failureSection(dir string) []report.Section {
+func (s Snapshot) failureSection() []report.Section {
 	if s.Failed == 0 {
 		return nil
 	}
@@ -179,7 +162,7 @@ func (s Snapshot) failureSection(dir string) []report.Section {
 		section.Body = append(section.Body, report.Details(f.summary(), output))
 	}
 	if s.Failed > len(s.Failures) {
-		section.Body = append(section.Body, report.Text(moreFailures(s.Failed-len(s.Failures), dir)))
+		section.Body = append(section.Body, report.Text(moreFailures(s.Failed-len(s.Failures), s.Dir)))
 	}
 	return []report.Section{section}
 }

@@ -42,6 +42,9 @@ const (
 	Interrupted State = "interrupted" // it died without a word
 )
 
+// Finished reports whether the run got through all its work.
+func (s State) Finished() bool { return s == Done || s == Partial }
+
 // Counts are numbers of tasks. Done includes Reused, and not Failed.
 type Counts struct {
 	Total   int `json:"total"`
@@ -60,6 +63,7 @@ func (c *Counts) Add(other Counts) {
 
 // A Snapshot is the latest run in a folder, at one moment. Times are in seconds.
 type Snapshot struct {
+	Dir     string `json:"-"` // the run folder
 	Version int    `json:"format_version"`
 	Kind    string `json:"kind"`
 	State   State  `json:"state"`
@@ -153,14 +157,14 @@ type Failure struct {
 	Stderr   string `json:"stderr,omitempty"`
 }
 
-// Write replaces the snapshot in the run folder dir.
-func (s Snapshot) Write(dir string) error {
+// Write replaces the snapshot in the run folder.
+func (s Snapshot) Write() error {
 	s.Version = snapshotVersion
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(snapshotPath(dir), data)
+	return atomicfile.WriteBytes(snapshotPath(s.Dir), data)
 }
 
 // Read returns the snapshot in the run folder dir. It takes no lock.
@@ -183,6 +187,7 @@ func Read(dir string) (Snapshot, error) {
 		for i := range s.Nodes {
 			s.Nodes[i].Running = 0
 		}
+		err = s.catchUp()
 	}
 	return s, err
 }
@@ -190,11 +195,12 @@ func Read(dir string) (Snapshot, error) {
 func readSnapshot(dir string) (s Snapshot, err error) {
 	data, err := os.ReadFile(snapshotPath(dir))
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, exit.BadInputf("%s: no run here; name the folder that was given to -o", dir)
+		return s, noRun(dir)
 	}
 	if err != nil {
 		return s, exit.With(exit.BadInput, err)
 	}
+	s.Dir = dir
 	err = json.Unmarshal(data, &s)
 	if s.Version > snapshotVersion {
 		return s, exit.BadInputf("%s: the status has version %d, and this program reads up to %d; use a newer terasweep",
@@ -204,4 +210,8 @@ func readSnapshot(dir string) (s Snapshot, err error) {
 		return s, fmt.Errorf("%s: damaged (%w); running the command again rewrites it", snapshotPath(dir), err)
 	}
 	return s, nil
+}
+
+func noRun(dir string) error {
+	return exit.BadInputf("%s: no run here; name the folder that was given to -o", dir)
 }

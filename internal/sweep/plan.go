@@ -1,0 +1,47 @@
+package sweep
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/report"
+)
+
+// What the engine needs for each task besides its name and what it prints, rounded up.
+const memoryPerTask, journalPerTask = 1 << 10, 128
+
+// Plan prints the first commands and what the sweep needs. Only rank 0 prints.
+func (s *Sweep) Plan(out io.Writer) {
+	const shown = 10
+	if s.world.Rank() != 0 {
+		return
+	}
+	count := s.items.count
+	fmt.Fprintf(out, "%s on %s, %d at a time on each:\n", report.Plural(count, "task", "tasks"),
+		report.Plural(s.world.Size(), "rank", "ranks"), max(1, s.engine.Threads/s.CoresPerTask))
+	for i := range min(count, shown) {
+		name, cells := s.items.at(i)
+		values := s.values(i, name, cells)
+		if s.Out != "" {
+			values[outName] = command.NotAnOption(s.outputOf(values))
+		}
+		fmt.Fprintln(out, " ", report.Printable(s.template.Show(values)))
+	}
+	if count > shown {
+		fmt.Fprintf(out, "  and %s more\n", report.Count(count-shown))
+	}
+	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", report.Bytes(32<<20+int64(count)*memoryPerTask))
+	fmt.Fprintf(out, "Disk: about %s in %s, besides what the commands write, and twice what they print.\n",
+		report.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir)
+	if s.Stage {
+		var bytes int64
+		for _, path := range s.engine.Inputs {
+			if info, err := os.Stat(path); err == nil {
+				bytes += info.Size()
+			}
+		}
+		fmt.Fprintf(out, "Scratch: %s of inputs pass through %s, within --scratch-limit.\n", report.Bytes(bytes), s.engine.Scratch)
+	}
+}
