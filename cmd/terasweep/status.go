@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/farm"
 	"github.com/terasweep/terasweep/internal/serve"
 	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/internal/status/export"
@@ -56,6 +58,9 @@ in DIR. It only reads, so it never holds up the work, and it runs on any machine
 }
 
 func readStatus(dir string) (status.View, error) {
+	if farm.Is(dir) {
+		return farm.ReadStatus(dir)
+	}
 	return status.Read(dir)
 }
 
@@ -83,6 +88,9 @@ func (f statusFlags) showRun(cmd *cobra.Command, dir string) error {
 func (f statusFlags) showTasks(dir string) error {
 	if f.json || f.watch || f.listen != "" {
 		return exit.BadInputf("--failed, --task, --csv and --sqlite do not go with --json, --watch or --listen")
+	}
+	if farm.Is(dir) {
+		return exit.BadInputf("%s is a farm, in which each worker has a table of tasks; name a folder in %s", dir, filepath.Join(dir, "workers"))
 	}
 	history, err := status.OpenHistory(dir)
 	if err != nil {
