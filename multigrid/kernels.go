@@ -47,14 +47,20 @@ func residual(dst []float32, b []float64, up, row, down []float32, op *operator)
 	}
 }
 
-// blend sets dst to a weighted sum of three rows.
-func blend(dst, a, b, c []float32, w *[3]float32) {
-	n := vectorised(len(dst))
-	if n > 0 {
-		blendAVX2(&dst[0], &a[0], &b[0], &c[0], n, w)
+// blend sets each row of dst, which is whole vectors wide, to its tap's sum of three rows of src.
+func blend(dst patch, src []float32, taps []tap) {
+	width := dst.rect.Dx()
+	if simd.Enabled {
+		_, _ = dst.values[(len(taps)-1)*dst.stride+width-1], src[int(taps[len(taps)-1].centre+2)*width-1]
+		blendAVX2(&dst.values[0], &src[0], dst.stride, width, &taps[0], len(taps))
+		return
 	}
-	for i := n; i < len(dst); i++ {
-		dst[i] = float32(a[i]*w[0]) + float32(b[i]*w[1]) + float32(c[i]*w[2])
+	for y, p := range taps {
+		out, three := dst.values[y*dst.stride:][:width], src[int(p.centre-1)*width:]
+		a, b, c := three[:width], three[width:][:width], three[2*width:][:width]
+		for i := range out {
+			out[i] = float32(a[i]*p.weights[0]) + float32(b[i]*p.weights[1]) + float32(c[i]*p.weights[2])
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ func smoothAVX2(dst, u, previous, rhs *float32, stride, width, rows int, w *step
 func residualAVX2(dst *float32, b *float64, up, row, down *float32, n int, op *operator)
 
 //go:noescape
-func blendAVX2(dst, a, b, c *float32, n int, w *[3]float32)
+func blendAVX2(dst, src *float32, stride, width int, taps *tap, rows int)
 
 //go:noescape
 func addScaledAVX2(dst, src *float32, n int, weight float32)

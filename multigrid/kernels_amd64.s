@@ -97,26 +97,40 @@ cells:
 
 TEXT ·blendAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), DI
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), R8
-	MOVQ c+24(FP), R9
-	MOVQ n+32(FP), CX
-	MOVQ w+40(FP), AX
-	VBROADCASTSS 0(AX), Y8
-	VBROADCASTSS 4(AX), Y9
-	VBROADCASTSS 8(AX), Y10
+	MOVQ src+8(FP), R11
+	MOVQ stride+16(FP), R10
+	MOVQ width+24(FP), CX
+	MOVQ taps+32(FP), BX
+	MOVQ rows+40(FP), DX
+	SHLQ $2, CX
+
+row:
+	MOVLQSX (BX), R8
+	IMULQ   CX, R8
+	ADDQ    R11, R8          // the tap's centre row
+	MOVQ    R8, SI
+	SUBQ    CX, SI
+	LEAQ    (R8)(CX*1), R9
+	VBROADCASTSS 4(BX), Y8
+	VBROADCASTSS 8(BX), Y9
+	VBROADCASTSS 12(BX), Y10
 	XORQ AX, AX
 
 cells:
-	VMULPS  (SI)(AX*4), Y8, Y0
-	VMULPS  (R8)(AX*4), Y9, Y1
-	VMULPS  (R9)(AX*4), Y10, Y2
+	VMULPS  (SI)(AX*1), Y8, Y0
+	VMULPS  (R8)(AX*1), Y9, Y1
+	VMULPS  (R9)(AX*1), Y10, Y2
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y2, Y0, Y0
-	VMOVUPS Y0, (DI)(AX*4)
-	ADDQ    $8, AX
+	VMOVUPS Y0, (DI)(AX*1)
+	ADDQ    $32, AX
 	CMPQ    AX, CX
 	JLT     cells
+
+	LEAQ (DI)(R10*4), DI
+	ADDQ $16, BX
+	DECQ DX
+	JNZ  row
 	VZEROUPPER
 	RET
 

@@ -21,19 +21,27 @@ func (p patch) run(x, y, n int) []float32 { return p.values[p.offset(x, y):][:n]
 
 func (p patch) row(y int) []float32 { return p.run(p.rect.Min.X, y, p.rect.Dx()) }
 
+// part is a rectangle of p, which must hold it.
+func (p patch) part(r image.Rectangle) patch {
+	return patch{r, p.stride, p.values[p.offset(r.Min.X, r.Min.Y):]}
+}
+
 // paste copies the cells of a piece that src holds to their places in p.
 func (p patch) paste(from piece, src patch) {
 	r := from.cells.Intersect(src.rect)
-	for y := r.Min.Y; y < r.Max.Y; y++ {
-		values := src.run(r.Min.X, y, r.Dx())
-		at := p.offset(from.place(r.Min.X, y))
-		if from.step.X > 0 {
+	if r.Empty() {
+		return
+	}
+	at, next, width := p.offset(from.place(r.Min.X, r.Min.Y)), src.offset(r.Min.X, r.Min.Y), r.Dx()
+	for range r.Dy() {
+		if values := src.values[next:][:width]; from.step.X > 0 {
 			copy(p.values[at:], values)
-			continue
+		} else {
+			for i, v := range values {
+				p.values[at-i] = v
+			}
 		}
-		for i, v := range values {
-			p.values[at-i] = v
-		}
+		at, next = at+from.step.Y*p.stride, next+src.stride
 	}
 }
 

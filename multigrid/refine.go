@@ -26,8 +26,8 @@ type Refinement struct {
 }
 
 // Refiner computes any part of the levels that are finer than the stored one, on demand.
-// A block is interpolated from the level above, and smoothed if the right-hand side is not
-// zero near it. Recent coarse blocks are kept, so reading neighbours in turn is cheapest.
+// A block is interpolated from the level above, and smoothed where the right-hand side is not
+// zero near by. Recent coarse blocks are kept, so reading neighbours in turn is cheapest.
 //
 // It is safe for concurrent use, and a cell's value does not depend on what else is read.
 type Refiner struct {
@@ -114,37 +114,60 @@ func (r *Refiner) refine(dst patch, key blockKey) error {
 	block := blockRect(key.at).Intersect(l.grid.Bounds())
 	w := borrowWorkspace()
 	defer workspaces.Put(w)
-	w.centre(block)
 
-	var steps []stepWeights
-	found := func() {
-		if steps == nil {
-			steps = l.steps
-			clear(w.rhs.values)
-		}
-	}
+	w.points = w.points[:0]
 	for from := range l.grid.pieces(block.Inset(-len(l.steps))) {
 		parts, err := r.Parts(key.level, from.cells)
 		if err != nil {
 			return err
 		}
 		for _, part := range parts {
-			part.levels[key.level].addTo(w.rhs, from, found)
+			w.points = part.levels[key.level].appendPlaced(w.points, from)
 		}
 	}
-
-	window := windowAround(block, len(steps))
-	coarse := patchOver(l.transfer.under(window), w.coarse)
+	rough := near(w.points, len(l.steps)).Intersect(block)
+	plain, window := windowAround(block, 0), windowAround(rough, len(l.steps))
+	needed := plain
+	if !rough.Empty() {
+		needed = plain.Union(window)
+	}
+	coarse := patchOver(l.transfer.under(needed), w.coarse)
 	if err := r.load(coarse, key.level+1); err != nil {
 		return err
 	}
-	if steps == nil && window.In(dst.rect) {
-		l.transfer.prolong(dst, window, coarse, w)
+
+	switch {
+	case rough == block:
+	case plain.In(dst.rect) && plain == block:
+		l.transfer.prolong(dst, plain, coarse, w)
+	default:
+		w.centre(block)
+		l.transfer.prolong(w.u, plain, coarse, w)
+		dst.copyFrom(w.u.part(block))
+	}
+	if rough.Empty() {
 		return nil
 	}
+	w.centre(rough)
 	l.transfer.prolong(w.u, window, coarse, w)
-	dst.copyFrom(w.smooth(block, steps))
+	clear(w.rhs.values[w.rhs.offset(window.Min.X, window.Min.Y):w.rhs.offset(window.Max.X, window.Max.Y-1)])
+	for _, p := range w.points {
+		w.rhs.values[w.rhs.offset(int(p.X), int(p.Y))] += p.Value
+	}
+	dst.copyFrom(w.smooth(rough, l.steps))
 	return nil
+}
+
+// near is a rectangle that holds the cells within margin of any point. It starts on a whole vector.
+func near(points []Point, margin int) image.Rectangle {
+	if len(points) == 0 {
+		return image.Rectangle{}
+	}
+	lo, hi := points[0], points[0]
+	for _, p := range points {
+		lo.X, lo.Y, hi.X, hi.Y = min(lo.X, p.X), min(lo.Y, p.Y), max(hi.X, p.X), max(hi.Y, p.Y)
+	}
+	return image.Rect((int(lo.X)-margin)&^(lanes-1), int(lo.Y)-margin, int(hi.X)+1+margin, int(hi.Y)+1+margin)
 }
 
 // StoredLevel is the usual finest level to store when the given number of g's cells are

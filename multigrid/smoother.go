@@ -74,6 +74,7 @@ type workspace struct {
 	u, spare, rhs patch // windows around the current block, all laid out alike
 	coarse, wide  []float32
 	taps          [windowSide]tap
+	points        []Point
 	line          []float32
 	precise       []float64
 }
@@ -114,9 +115,7 @@ func (w *workspace) smooth(block image.Rectangle, steps []stepWeights) patch {
 		smoothStep(other.values, current.values, previous.values, w.rhs.values, at, left+right, block.Dy()+2*margin, &steps[i])
 		current, other = other, current
 	}
-	current.values = current.values[current.offset(block.Min.X, block.Min.Y):]
-	current.rect = block
-	return current
+	return current.part(block)
 }
 
 // windowAround is a block and its margin, widened to whole vectors.

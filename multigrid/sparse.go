@@ -70,16 +70,17 @@ func (l sparseLevel) restrict(fine Grid) sparseLevel {
 	return restricted
 }
 
-// addTo adds the points of a piece to their places in dst, after calling first if there are any.
-func (l sparseLevel) addTo(dst patch, from piece, first func()) {
+// appendPlaced appends the points of a piece that are not zero, moved to their places in its window.
+func (l sparseLevel) appendPlaced(placed []Point, from piece) []Point {
 	for block := range blocksOver(from.cells) {
 		for _, p := range l[block] {
 			if image.Pt(int(p.X), int(p.Y)).In(from.cells) && p.Value != 0 {
-				first()
-				dst.values[dst.offset(from.place(int(p.X), int(p.Y)))] += p.Value
+				x, y := from.place(int(p.X), int(p.Y))
+				placed = append(placed, Point{int32(x), int32(y), p.Value})
 			}
 		}
 	}
+	return placed
 }
 
 // add sorts points into blocks. It is quick when successive points share a block.

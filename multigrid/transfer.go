@@ -87,13 +87,15 @@ func (t transfer) under(fine image.Rectangle) image.Rectangle {
 	return image.Rect(x.lo, y.lo, x.hi, y.hi)
 }
 
-// prolong fills a window of dst, which starts at an even column, from a patch that holds t.under(window).
+// prolong fills a window of dst, which is whole vectors wide and starts at an even column,
+// from a patch that holds t.under(window).
 func (t transfer) prolong(dst patch, window image.Rectangle, coarse patch, w *workspace) {
-	width := window.Dx()
-	wide := patchOver(image.Rect(window.Min.X, coarse.rect.Min.Y, window.Max.X, coarse.rect.Max.Y), w.wide)
+	coarse = coarse.part(t.under(window))
+	width, rows := window.Dx(), coarse.rect.Dy()
+	wide := w.wide[:width*rows]
 	if t.x.halves() {
-		for y := coarse.rect.Min.Y; y < coarse.rect.Max.Y; y++ {
-			double(wide.row(y), coarse.row(y))
+		for y := range rows {
+			double(wide[y*width:][:width], coarse.values[y*coarse.stride:])
 		}
 	} else {
 		taps := w.taps[:width]
@@ -101,15 +103,20 @@ func (t transfer) prolong(dst patch, window image.Rectangle, coarse patch, w *wo
 			taps[i] = t.x.prolongation(window.Min.X + i)
 			taps[i].centre -= int32(coarse.rect.Min.X)
 		}
-		for y := coarse.rect.Min.Y; y < coarse.rect.Max.Y; y++ {
-			interpolate(wide.row(y), coarse.row(y), taps)
+		for y := range rows {
+			interpolate(wide[y*width:], coarse.values[y*coarse.stride:], taps)
 		}
 	}
-	for y := window.Min.Y; y < window.Max.Y; y++ {
-		p := t.y.prolongation(y)
-		c := int(p.centre)
-		blend(dst.run(window.Min.X, y, width), wide.row(c-1), wide.row(c), wide.row(c+1), &p.weights)
+	taps := w.taps[:window.Dy()]
+	for i := range taps {
+		if t.y.halves() && i >= 2 {
+			taps[i] = tap{taps[i-2].centre + 1, taps[i-2].weights}
+			continue
+		}
+		taps[i] = t.y.prolongation(window.Min.Y + i)
+		taps[i].centre -= int32(coarse.rect.Min.Y)
 	}
+	blend(dst.part(window), wide, taps)
 }
 
 func interpolate(dst, src []float32, taps []tap) {
