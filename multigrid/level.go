@@ -42,7 +42,7 @@ func planLevels(p Problem, ranks int) []*level {
 	var levels []*level
 	for i := p.Level; i == p.Level || i < p.Grid.Levels(); i++ {
 		l := &level{grid: p.Grid.Coarsen(i), op: operatorAt(p.Grid, i, p.Screen), own: make([]span, ranks)}
-		l.steps, l.transfer = quickSchedule.steps(l.op), transferFrom(l.grid)
+		l.steps, l.transfer = smoothings[Quick].steps(l.op), transferFrom(l.grid)
 		for r := range l.own {
 			l.own[r].lo, l.own[r].hi = l.grid.Rows(r, ranks)
 		}

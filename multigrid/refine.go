@@ -3,9 +3,7 @@ package multigrid
 import (
 	"fmt"
 	"image"
-	"math"
 	"runtime"
-	"slices"
 
 	"github.com/terasweep/terasweep/internal/memo"
 )
@@ -19,8 +17,8 @@ type Refinement struct {
 	// Parts returns, in a fixed order, the parts of the right-hand side that may have
 	// points in a rectangle of a level. Each must be restricted to Level-1 or beyond.
 	Parts func(level int, r image.Rectangle) ([]*Sparse, error)
-	// Precise doubles the smoothing; see [Sparse.RefinementError].
-	Precise bool
+	// Smoothing sets the error that refining adds; see [Sparse.Smoothing].
+	Smoothing Smoothing
 	// Width is that of the area which is read by rows, if that is over 8192 cells. It sizes the cache.
 	Width int
 }
@@ -50,13 +48,9 @@ type blockKey struct {
 // NewRefiner returns a Refiner that has computed nothing yet.
 func NewRefiner(p Refinement) *Refiner {
 	r := &Refiner{Refinement: p}
-	smoothing := quickSchedule
-	if p.Precise {
-		smoothing = preciseSchedule
-	}
 	for l := range p.Level + 1 {
 		g := p.Grid.Coarsen(l)
-		r.levels = append(r.levels, refinedLevel{g, smoothing.steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
+		r.levels = append(r.levels, refinedLevel{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
 	}
 	// A few rows of blocks on each coarse level, and each thread's way down.
 	r.blocks = memo.New(4*max(p.Width, 8192)/BlockSize+4*p.Level*(2+runtime.GOMAXPROCS(0)), r.newBlock)
@@ -178,35 +172,4 @@ func (g Grid) StoredLevel(wanted int) int {
 		level = max(level+1, 2) // level 1 alone would save little
 	}
 	return level
-}
-
-// RefinementError estimates, from above, the largest error that a [Refiner] adds to a solution that
-// is stored on s's top level, without and with Refinement.Precise. The factors are about twice the
-// worst seen against exact solutions, for right-hand sides that come from jumps along curves.
-func (s *Sparse) RefinementError() (quick, precise float64) {
-	top := len(s.levels) - 1
-	if top == 0 {
-		return 0, 0
-	}
-	peaks := make([]float64, len(s.levels))
-	sums := borrowTally()
-	defer tallies.Put(sums)
-	for l, level := range s.levels {
-		for _, points := range level {
-			for _, p := range points {
-				sums.add(uint32(p.X)%BlockSize, uint32(p.Y)%BlockSize, p.Value)
-			}
-			for _, p := range sums.drain(image.Point{}) {
-				if size := math.Abs(float64(p.Value)); size > peaks[l] {
-					peaks[l] = size
-				}
-			}
-		}
-	}
-	// Sharp peaks fade as they are restricted, and leave less error than long seams do.
-	broad := slices.Max(peaks[min(2, top):])
-	if (s.grid.Width|s.grid.Height)%(1<<top) != 0 {
-		broad *= 3 // levels that are not nested
-	}
-	return 0.0015*peaks[0] + 0.01*broad, 0.0002*peaks[0] + 0.004*broad
 }

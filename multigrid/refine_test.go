@@ -41,7 +41,7 @@ func seams(g Grid, rng *rand.Rand, boxes bool, jump func(x, y, a, b int) float32
 	return points
 }
 
-func refinerFor(t testing.TB, g Grid, level int, rhs *Sparse, precise bool) *Refiner {
+func refinerFor(t testing.TB, g Grid, level int, rhs *Sparse, smoothing Smoothing) *Refiner {
 	stored := g.Coarsen(level)
 	b := make([]float64, stored.cells())
 	for _, p := range rhs.Points(level) {
@@ -51,7 +51,7 @@ func refinerFor(t testing.TB, g Grid, level int, rhs *Sparse, precise bool) *Ref
 	p.Level, p.Tolerance = level, 0.005
 	u, _ := solveOn(t, 1, p)
 	return NewRefiner(Refinement{
-		Grid: g, Level: level, Precise: precise,
+		Grid: g, Level: level, Smoothing: smoothing,
 		Stored: func(r image.Rectangle, dst []float32) error {
 			patchOver(r, dst).copyFrom(patchOver(stored.Bounds(), u))
 			return nil
@@ -85,13 +85,13 @@ func TestRefinementErrorIsAnUpperBound(t *testing.T) {
 			}
 			want, level := exactSolution(g, 0, b), 1+(i+len(points))%5
 			rhs := NewSparse(g, level, points)
-			quick, precise := rhs.RefinementError()
-			for isPrecise, bound := range map[bool]float64{false: quick, true: precise} {
-				e := largestError(read(t, refinerFor(t, g, level, rhs, isPrecise), g.Bounds()), want)
-				t.Logf("%v %s level %d precise %v: error %.3f of bound %.3f (%.2f)", g, name, level, isPrecise, e, bound, e/bound)
-				if !(e <= bound) {
-					t.Fail()
+			for tolerance, smoothing := math.Inf(1), Quick; smoothing != Precise; {
+				var bound float64
+				smoothing, bound = rhs.Smoothing(tolerance)
+				if e := largestError(read(t, refinerFor(t, g, level, rhs, smoothing), g.Bounds()), want); !(e <= bound) {
+					t.Errorf("%v, %s, level %d, smoothing %d: error %.3f, bound %.3f", g, name, level, smoothing, e, bound)
 				}
+				tolerance = 0.99 * bound
 			}
 		}
 	}
@@ -100,10 +100,10 @@ func TestRefinementErrorIsAnUpperBound(t *testing.T) {
 func TestRefinedCellsDoNotDependOnWhatIsRead(t *testing.T) {
 	g, rng := Grid{4 * 150, 150, Toast}, rand.New(rand.NewPCG(9, 10))
 	rhs := NewSparse(g, 3, seams(g, rng, false, func(x, _, _, _ int) float32 { return float32(x % 50) }))
-	whole := patchOver(g.Bounds(), read(t, refinerFor(t, g, 3, rhs, true), g.Bounds()))
+	whole := patchOver(g.Bounds(), read(t, refinerFor(t, g, 3, rhs, Precise), g.Bounds()))
 	defer func(was bool) { simd.Enabled = was }(simd.Enabled)
 	simd.Enabled = false
-	r := refinerFor(t, g, 3, rhs, true)
+	r := refinerFor(t, g, 3, rhs, Precise)
 	for range 10 {
 		area := image.Rect(rng.IntN(g.Width), rng.IntN(g.Height), rng.IntN(g.Width), rng.IntN(g.Height))
 		want := patchOver(area, make([]float32, g.cells()))

@@ -17,20 +17,6 @@ const (
 // schedule lists the degrees of the Chebyshev polynomials that one smoothing applies in turn.
 type schedule []int
 
-var (
-	quickSchedule   = schedule{8, 4}
-	preciseSchedule = schedule{12, 8, 4}
-)
-
-// margin is how many cells around a block its smoothed values depend on.
-func (s schedule) margin() int {
-	sum := 0
-	for _, degree := range s {
-		sum += degree
-	}
-	return sum
-}
-
 // operator is the five-point operator of one level, integrated over a cell.
 type operator struct{ x, y, screen float64 }
 

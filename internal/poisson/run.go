@@ -34,7 +34,6 @@ type job struct {
 	channels   []channel
 
 	level           int // that is stored
-	precise         bool
 	refinementError float64
 
 	mu sync.Mutex

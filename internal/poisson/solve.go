@@ -21,9 +21,10 @@ type channel struct {
 	points    []multigrid.Point // the seams' right-hand side
 
 	// Above stored level 0, a refiner gives the smooth part. At 0 it is this rank's band.
-	sparse  *multigrid.Sparse
-	refiner *multigrid.Refiner
-	band    *multigrid.Band
+	sparse    *multigrid.Sparse
+	smoothing multigrid.Smoothing
+	refiner   *multigrid.Refiner
+	band      *multigrid.Band
 
 	convergence multigrid.Convergence
 }
@@ -49,21 +50,17 @@ func (j *job) wantedLevel() (level int, whyZero string) {
 // chooseMethod takes the quickest way that meets the tolerance.
 func (j *job) chooseMethod() {
 	level, whyZero := j.wantedLevel()
-	var quick, precise float64
+	room := (1 - storedShare) * j.tolerance()
 	for c := 0; level > 0 && c < len(j.channels); c++ {
 		ch := &j.channels[c]
 		ch.sparse = multigrid.NewSparse(j.grid, level, ch.points)
-		q, p := ch.sparse.RefinementError()
-		quick, precise = max(quick, q), max(precise, p)
+		smoothing, largest := ch.sparse.Smoothing(room)
+		ch.smoothing, j.refinementError = smoothing, max(j.refinementError, largest)
+		if !(largest <= room) {
+			level, j.refinementError, whyZero = 0, 0, "the jumps are too large to meet the tolerance from a coarser one"
+		}
 	}
-	switch room := (1 - storedShare) * j.tolerance(); {
-	case quick <= room:
-		j.level, j.refinementError = level, quick
-	case precise <= room:
-		j.level, j.refinementError, j.precise = level, precise, true
-	default:
-		whyZero = "the jumps are too large to meet the tolerance from a coarser one"
-	}
+	j.level = level
 	if j.StoredLevel > j.level {
 		fmt.Fprintf(j.Warnings, "terasweep: storing level 0, not %d: %s\n", j.StoredLevel, whyZero)
 	}
@@ -113,7 +110,7 @@ func (j *job) solve(c int) error {
 	u, err = together.ShareSlice(j.world, u, nil)
 	parts := []*multigrid.Sparse{ch.sparse}
 	ch.refiner = multigrid.NewRefiner(multigrid.Refinement{
-		Grid: j.grid, Level: j.level, Precise: j.precise, Width: j.grid.Width * j.slabThreads(),
+		Grid: j.grid, Level: j.level, Smoothing: ch.smoothing, Width: j.grid.Width * j.slabThreads(),
 		Parts: func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts, nil },
 		Stored: func(r image.Rectangle, dst []float32) error {
 			for y := range r.Dy() {

@@ -65,6 +65,13 @@ func (h *header) storedAt(channel, y int) int64 {
 	return h.edgesAt(end) + 4*int64(g.Width)*int64(channel*g.Height+y)
 }
 
+func (h *header) smoothing() multigrid.Smoothing {
+	if h.Mode == gradient.Zero {
+		return multigrid.Precise // raw jumps hold whole stars
+	}
+	return multigrid.Quick
+}
+
 // Solution gives the offsets that make a stitched sky seamless:
 //
 //	seamless = pixel + Constants[channel][label] + Offset
@@ -130,8 +137,8 @@ func newSolution(h header, f *os.File) *Solution {
 	for channel := range h.Channels {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
 			Grid: h.grid(), Level: h.StoredLevel,
-			Precise: h.Mode == gradient.Zero, // raw jumps hold whole stars
-			Stored:  func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
+			Smoothing: h.smoothing(),
+			Stored:    func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
 			Parts: func(level int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
 				for _, i := range s.reaching(s.grid(), level, r) {
 					part, err := s.parts.Get(partKey{i, channel})
