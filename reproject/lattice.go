@@ -8,7 +8,7 @@ import (
 )
 
 // lattice says where the samples of a view fall in one layer. It is a quadtree whose leaves are
-// small enough to be linear on each of their two triangles.
+// small enough to be quadratic on each of their two triangles.
 type lattice struct {
 	nodes []node // the root comes first
 }
@@ -39,6 +39,8 @@ type square struct {
 	size   int
 	cell   toast.Cell
 	at     [4]Point // where the cell's corners fall, in the order of Tile.Children
+	// expected is where its parent's fit puts its midpoints, or NaN.
+	expected [5]Point
 }
 
 // The nine points of a square, by rows, are its corners and these five.
@@ -64,7 +66,7 @@ type latticeBuilder struct {
 	projection Projection
 	tree       lattice
 	tolerance  float64 // in layer pixels, at the midpoints of a square
-	largest    int
+	largest    int     // the size up to which nine points outside the layer rule a square out
 }
 
 func buildLattice(v *View, l *layer) (*lattice, error) {
@@ -73,11 +75,11 @@ func buildLattice(v *View, l *layer) (*lattice, error) {
 		return nil, err
 	}
 	defer release()
-	// A square that passes is still split once more, which halves the error at a kink and quarters it elsewhere.
+	// A square is judged by its parent's fit. Its own has half that error at a kink, and an eighth elsewhere.
 	b := latticeBuilder{view: v, layer: l, projection: m.Projection, tree: lattice{make([]node, 1, 32)},
-		tolerance: 0.06 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
+		tolerance: 0.1 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
 	if l.Draft {
-		b.tolerance *= 16
+		b.tolerance *= 10
 	}
 	// A cubic error is 0 at midpoints, and grows with the square's angle.
 	for b.largest > 2 && math.Pow(float64(b.largest)*l.sampleAngle, 3) > 0.5*min(l.sampleAngle, l.pixelAngle()) {
@@ -85,6 +87,7 @@ func buildLattice(v *View, l *layer) (*lattice, error) {
 	}
 
 	root := square{size: v.size * l.samples, cell: v.cell}
+	root.expected[0].X = math.NaN()
 	sky := []toast.Vec{v.cell.TopLeft, v.cell.TopRight, v.cell.BottomLeft, v.cell.BottomRight}
 	if v.flat != nil {
 		v.flat.ToSky(b.appendFlatPoints(nil, root, squareCorners[:]), sky)
@@ -133,7 +136,8 @@ func (b *latticeBuilder) refine(squares []square) (next []square) {
 	}
 	located := b.locate(sky)
 
-	for i, s := range squares {
+	for i := range squares {
+		s := &squares[i]
 		var nine [9]Point
 		for j, at := range squareCorners {
 			nine[at] = s.at[j]
@@ -146,48 +150,64 @@ func (b *latticeBuilder) refine(squares []square) (next []square) {
 	return next
 }
 
-func (b *latticeBuilder) judge(next []square, s square, nine *[9]Point, cells *[4]toast.Cell) []square {
+func (b *latticeBuilder) judge(next []square, s *square, nine *[9]Point, cells *[4]toast.Cell) []square {
 	if s.size == 1 {
-		b.setLeaf(s, [4]Point{nine[4], nine[4], nine[4], nine[4]})
-		return next
+		for i := range nine {
+			nine[i] = nine[4]
+		}
 	}
 	lo, hi, lost := extent(nine[:])
-	bend := bendOf(nine, s.cell.Rising)
-	if lost == len(nine) && s.size <= smallestLost || lost == 0 && s.size <= b.largest && b.outside(lo, hi, 4*bend) {
+	smooth := lost == 0 && (s.size == 1 || s.size <= largestSquare && s.miss(nine) <= b.tolerance)
+	switch {
+	case lost == len(nine) && s.size <= smallestLost:
+		return next
+	case (smooth || lost == 0 && s.size <= b.largest) && b.outside(lo, hi, 4*bendOf(nine, s.cell.Rising)):
+		return next
+	case smooth && max(hi.X-lo.X, hi.Y-lo.Y) <= largestSpan:
+		b.tree.nodes[s.index].leaf = newLeaf(s.corner, s.size, nine, s.cell.Rising)
 		return next
 	}
-	linear := lost == 0 && bend <= b.tolerance && s.size <= b.largest && max(hi.X-lo.X, hi.Y-lo.Y) <= largestSpan
 
+	var xs, ys [9]float64
+	for i, p := range nine {
+		xs[i], ys[i] = p.X, p.Y
+	}
+	fitX, fitY := fitSurface(&xs, s.cell.Rising, 1), fitSurface(&ys, s.cell.Rising, 1)
 	first := int32(len(b.tree.nodes))
 	b.tree.nodes[s.index].children = first
 	b.tree.nodes = append(b.tree.nodes, make([]node, 4)...)
 	for i, corners := range childCorners {
+		// Far from an image, its distortion terms can fold the sky back onto it; the footprint rules that out.
+		if b.view.flat == nil && !b.layer.meets(b.widened(capAround(cells[i]))) {
+			continue
+		}
 		child := square{index: first + int32(i), corner: s.corner.Add(image.Pt(i%2, i/2).Mul(s.size / 2)), size: s.size / 2, cell: cells[i]}
 		for j, at := range corners {
 			child.at[j] = nine[at]
 		}
-		// Far from an image, its distortion terms can fold the sky back onto it; the footprint rules that out.
-		switch {
-		case b.view.flat == nil && !b.layer.meets(b.widened(capAround(child.cell))):
-		case linear:
-			b.setLeaf(child, child.at)
-		default:
-			next = append(next, child)
+		for j, at := range midpoints {
+			u, v := float64(2*(i%2)+at%3)/4, float64(i/2*2+at/3)/4
+			child.expected[j] = Point{fitX.at(u, v, s.cell.Rising), fitY.at(u, v, s.cell.Rising)}
 		}
+		next = append(next, child)
 	}
 	return next
+}
+
+// miss is how far the square's midpoints lie from where they were expected. It may be NaN.
+func (s *square) miss(nine *[9]Point) float64 {
+	worst := 0.0
+	for i, at := range midpoints {
+		dx, dy := nine[at].X-s.expected[i].X, nine[at].Y-s.expected[i].Y
+		worst = max(worst, dx*dx+dy*dy)
+	}
+	return math.Sqrt(worst)
 }
 
 // widened allows for the pixels of a halved layer, which reach past the edge of its source.
 func (b *latticeBuilder) widened(c Cap) Cap {
 	c.Chord += b.layer.pixelAngle()
 	return c
-}
-
-func (b *latticeBuilder) setLeaf(s square, at [4]Point) {
-	if lo, hi, lost := extent(at[:]); lost == 0 && !b.outside(lo, hi, 0) {
-		b.tree.nodes[s.index].leaf = newLeaf(s.corner, s.size, at, s.cell.Rising)
-	}
 }
 
 func (b *latticeBuilder) outside(lo, hi Point, margin float64) bool {

@@ -7,33 +7,27 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 )
 
-// leaf maps a square of samples to fixed-point positions in a layer. Integers make a sample's position
-// the same whichever window it is taken from.
+// leaf maps a square of samples to fixed-point positions in a layer. They are worked out from the
+// leaf's own corner, so that a sample's position is the same whichever window it is taken from.
 type leaf struct {
 	corner image.Point
 	size   int
+	origin image.Point // the layer pixel from which x and y count
 	rising bool
-	x, y   ramp
+	x, y   surfaceFit
 }
-
-// ramp is one coordinate: start + i*right + j*down, plus kink for each sample past the diagonal.
-type ramp struct{ start, right, down, kink int64 }
 
 const one = 1 << planes.FractionBits
 
-// newLeaf takes the positions of the square's corners, in the order of Tile.Children.
-func newLeaf(corner image.Point, size int, at [4]Point, rising bool) *leaf {
-	fit := func(topLeft, topRight, bottomLeft, bottomRight float64) ramp {
-		n := float64(size)
-		right, down := (topRight-topLeft)/n, (bottomLeft-topLeft)/n
-		kink := (bottomRight-bottomLeft)/n - right
-		if !rising {
-			right, kink = right+kink, -kink
-		}
-		fixed := func(v float64) int64 { return int64(math.Round(v * one)) }
-		return ramp{fixed(topLeft + (right+down)/2), fixed(right), fixed(down), fixed(kink)}
+// newLeaf takes the positions of the square's nine points.
+func newLeaf(corner image.Point, size int, nine *[9]Point, rising bool) *leaf {
+	f := &leaf{corner: corner, size: size, origin: image.Pt(int(nine[4].X), int(nine[4].Y)), rising: rising}
+	var xs, ys [9]float64
+	for i, p := range nine {
+		xs[i], ys[i] = (p.X-float64(f.origin.X))*one, (p.Y-float64(f.origin.Y))*one
 	}
-	return &leaf{corner, size, rising, fit(at[0].X, at[1].X, at[2].X, at[3].X), fit(at[0].Y, at[1].Y, at[2].Y, at[3].Y)}
+	f.x, f.y = fitSurface(&xs, rising, float64(size)), fitSurface(&ys, rising, float64(size))
+	return f
 }
 
 // diagonal is the column at which row j crosses it.
@@ -51,24 +45,31 @@ func (s span) union(other span) span { return span{min(s.lo, other.lo), max(s.hi
 
 // spans bound the positions of the samples in part.
 func (f *leaf) spans(part image.Rectangle) (x, y span) {
-	part = part.Sub(f.corner)
-	last := part.Max.Sub(image.Pt(1, 1))
-	past := int64(max(0, last.X-min(f.diagonal(part.Min.Y), f.diagonal(last.Y))))
-	bound := func(r ramp) span {
-		first := r.start + int64(part.Min.X)*r.right + int64(part.Min.Y)*r.down
-		s := span{first, first}
-		for _, step := range [...]int64{int64(part.Dx()-1) * r.right, int64(part.Dy()-1) * r.down, past * r.kink} {
-			s.lo, s.hi = s.lo+min(step, 0), s.hi+max(step, 0)
+	first, last := part.Min.Sub(f.corner), part.Max.Sub(f.corner).Sub(image.Pt(1, 1))
+	top, bottom := f.diagonal(first.Y), f.diagonal(last.Y)
+	touched := [2]bool{first.X <= max(top, bottom), last.X > min(top, bottom)}
+	u0, u1, v0, v1 := float64(first.X)+0.5, float64(last.X)+0.5, float64(first.Y)+0.5, float64(last.Y)+0.5
+	bound := func(fit *surfaceFit, origin int) span {
+		lo, hi := math.MaxFloat64, -math.MaxFloat64
+		for side := range fit {
+			if touched[side] {
+				least, most := fit[side].bounds(u0, u1, v0, v1)
+				lo, hi = min(lo, least), max(hi, most)
+			}
 		}
-		return s
+		const rounding = 64 // of float32, at largestSpan
+		return span{int64(origin)*one + int64(lo) - rounding, int64(origin)*one + int64(hi) + rounding}
 	}
-	return bound(f.x), bound(f.y)
+	return bound(&f.x, f.origin.X), bound(&f.y, f.origin.Y)
 }
 
 // row fills xs and ys with the positions of the samples from p rightwards, relative to a layer pixel.
 func (f *leaf) row(xs, ys []int32, p, origin image.Point) {
-	p = p.Sub(f.corner)
-	i, j, bend := int64(p.X), int64(p.Y), int32(f.diagonal(p.Y)-p.X)
-	planes.Ramp(xs, int32(f.x.start+i*f.x.right+j*f.x.down-int64(origin.X)*one), int32(f.x.right), bend, int32(f.x.kink))
-	planes.Ramp(ys, int32(f.y.start+i*f.y.right+j*f.y.down-int64(origin.Y)*one), int32(f.y.right), bend, int32(f.y.kink))
+	p, origin = p.Sub(f.corner), f.origin.Sub(origin)
+	v := float64(p.Y) + 0.5
+	arc := planes.Arc{First: float32(p.X) + 0.5, Joint: float32(f.diagonal(p.Y) + 1)}
+	arc.Before, arc.After, arc.Offset = f.x[0].along(v), f.x[1].along(v), int32(origin.X*one)
+	planes.Trace(xs, &arc)
+	arc.Before, arc.After, arc.Offset = f.y[0].along(v), f.y[1].along(v), int32(origin.Y*one)
+	planes.Trace(ys, &arc)
 }

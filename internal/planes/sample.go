@@ -5,10 +5,28 @@ import "math"
 // FractionBits is the precision of the fixed-point positions that Blend takes.
 const FractionBits = 16
 
-// Ramp fills dst with start + i*step + max(0, i-bend)*kink, wrapping round on overflow.
-func Ramp(dst []int32, start, step, bend, kink int32) {
-	for i := rampVector(dst, start, step, bend, kink); i < len(dst); i++ {
-		dst[i] = start + int32(i)*step + max(0, int32(i)-bend)*kink
+// Ramp fills dst with start + i*step.
+func Ramp(dst []int32, start, step int32) {
+	for i := rampVector(dst, start, step); i < len(dst); i++ {
+		dst[i] = start + int32(i)*step
+	}
+}
+
+// Arc is two parabolas in t that meet at Joint. Their coefficients start with the constant.
+type Arc struct {
+	First, Joint  float32
+	Before, After [3]float32
+	Offset        int32
+}
+
+// Trace fills dst with the arc at t = First, First+1 and so on, cut to a whole number, plus Offset.
+func Trace(dst []int32, a *Arc) {
+	for i := traceVector(dst, a); i < len(dst); i++ {
+		t, k := a.First+float32(i), &a.Before
+		if t > a.Joint {
+			k = &a.After
+		}
+		dst[i] = int32(k[0]+float32(t*(k[1]+float32(t*k[2])))) + a.Offset
 	}
 }
 

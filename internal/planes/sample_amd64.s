@@ -1,32 +1,68 @@
+#include "go_asm.h"
 #include "vector_amd64.h"
 
-TEXT ·rampVector(SB), NOSPLIT, $0-48
+// COUNT sets y, whose low half is x, to the numbers 0 to 7.
+#define COUNT(x, y) \
+	MOVQ      $0x0706050403020100, BX \
+	VMOVQ     BX, x \
+	VPMOVZXBD x, y
+
+TEXT ·rampVector(SB), NOSPLIT, $0-40
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
 	START(8)
-	MOVQ         $0x0706050403020100, BX
-	VMOVQ        BX, X0
-	VPMOVZXBD    X0, Y0
+	COUNT(X0, Y0)
 	VBROADCASTSS start+24(FP), Y1
 	VBROADCASTSS step+28(FP), Y2
-	VBROADCASTSS bend+32(FP), Y3
-	VBROADCASTSS kink+36(FP), Y4
-	SPLAT(8, X5, Y5)
-	VPXOR        Y6, Y6, Y6
+	VPMULLD      Y2, Y0, Y0
+	VPADDD       Y1, Y0, Y0
+	VPSLLD       $3, Y2, Y2
 
 loop:
-	VPSUBD  Y3, Y0, Y7
-	VPMAXSD Y6, Y7, Y7
-	VPMULLD Y4, Y7, Y7
-	VPMULLD Y2, Y0, Y8
-	VPADDD  Y1, Y8, Y8
-	VPADDD  Y7, Y8, Y8
-	VMOVDQU Y8, (DI)(AX*4)
-	VPADDD  Y5, Y0, Y0
+	VMOVDQU Y0, (DI)(AX*4)
+	VPADDD  Y2, Y0, Y0
 	NEXT(8)
 
 none:
-	MOVQ AX, ret+40(FP)
+	MOVQ AX, ret+32(FP)
+	RET
+
+TEXT ·traceVector(SB), NOSPLIT, $0-40
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ a+24(FP), SI
+	START(8)
+	COUNT(X0, Y0)
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS Arc_First(SI), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS Arc_Joint(SI), Y1
+	VBROADCASTSS Arc_Before(SI), Y2
+	VBROADCASTSS (Arc_Before+4)(SI), Y3
+	VBROADCASTSS (Arc_Before+8)(SI), Y4
+	VBROADCASTSS Arc_After(SI), Y5
+	VBROADCASTSS (Arc_After+4)(SI), Y6
+	VBROADCASTSS (Arc_After+8)(SI), Y7
+	VBROADCASTSS Arc_Offset(SI), Y8
+	SPLAT(0x41000000, X9, Y9) // 8
+
+loop:
+	VCMPPS     $14, Y1, Y0, Y10 // greater
+	VBLENDVPS  Y10, Y7, Y4, Y11
+	VBLENDVPS  Y10, Y6, Y3, Y12
+	VBLENDVPS  Y10, Y5, Y2, Y13
+	VMULPS     Y0, Y11, Y11
+	VADDPS     Y12, Y11, Y11
+	VMULPS     Y0, Y11, Y11
+	VADDPS     Y13, Y11, Y11
+	VCVTTPS2DQ Y11, Y11
+	VPADDD     Y8, Y11, Y11
+	VMOVDQU    Y11, (DI)(AX*4)
+	VADDPS     Y9, Y0, Y0
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+32(FP)
 	RET
 
 // PAIRS loads the pixel pairs of the two positions at offset in the index buffer, from both rows.

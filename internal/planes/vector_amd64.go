@@ -33,7 +33,10 @@ func toRGBVector(rgb, red, green, blue []uint8) int
 func toRGBAVector(rgba, red, green, blue, alpha []uint8) int
 
 //go:noescape
-func rampVector(dst []int32, start, step, bend, kink int32) int
+func rampVector(dst []int32, start, step int32) int
+
+//go:noescape
+func traceVector(dst []int32, a *Arc) int
 
 //go:noescape
 func blendVector(dst, src []float32, stride int, xs, ys []int32) int

@@ -52,7 +52,12 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 			func() any { FromRGB(f, g, h, bytes(3*n)); return []any{f, g, h} },
 			func() any { ToRGB(b, bytes(n), bytes(n), bytes(n)); return b },
 			func() any { ToRGBA(b, bytes(n), bytes(n), bytes(n), bytes(n)); return b },
-			func() any { Ramp(r, d.Int32(), d.Int32(), d.Int32N(99)-30, d.Int32()); return r },
+			func() any { Ramp(r, d.Int32(), d.Int32()); return r },
+			func() any {
+				parabola := func() [3]float32 { return [3]float32{1e7 * d.Float32(), -1e5 * d.Float32(), 99 * d.Float32()} }
+				Trace(r, &Arc{float32(d.IntN(99)) + 0.5, float32(d.IntN(199)), parabola(), parabola(), d.Int32()})
+				return r
+			},
 			func() any {
 				Blend(f, d.floats(70), 10, integers[int32](d, n, 9<<FractionBits), integers[int32](d, n, 6<<FractionBits))
 				return f

@@ -11,7 +11,8 @@ func toUint16Vector(dst []uint16, src []float32, lo, hi float32) int            
 func fromRGBVector(red, green, blue []float32, rgb []uint8) int                    { return 0 }
 func toRGBVector(rgb, red, green, blue []uint8) int                                { return 0 }
 func toRGBAVector(rgba, red, green, blue, alpha []uint8) int                       { return 0 }
-func rampVector(dst []int32, start, step, bend, kink int32) int                    { return 0 }
+func rampVector(dst []int32, start, step int32) int                                { return 0 }
+func traceVector(dst []int32, a *Arc) int                                          { return 0 }
 func blendVector(dst, src []float32, stride int, xs, ys []int32) int               { return 0 }
 func skipNumbersVector(values []float32) int                                       { return 0 }
 func halveVector(dst, upper, lower []float32) int                                  { return 0 }

@@ -159,7 +159,7 @@ func (a *aligned) readBlock(block, window image.Rectangle, pixels []float32) err
 			ramp := func(positions *[alignBlock]int32, from, to float64, origin int) {
 				step := fixed((to - from) / float64(l.step))
 				start := fixed(from) + int64(x-column*l.step)*step - int64(origin)<<planes.FractionBits
-				planes.Ramp(positions[x-block.Min.X:end-block.Min.X], int32(start), int32(step), 0, 0)
+				planes.Ramp(positions[x-block.Min.X:end-block.Min.X], int32(start), int32(step))
 			}
 			ramp(&xs, from.X, to.X, reach.Min.X)
 			ramp(&ys, from.Y, to.Y, reach.Min.Y)
