@@ -87,12 +87,18 @@ func (q *Queue) WaitAll(ctx context.Context) error {
 func (q *Queue) Do(ctx context.Context, t Task) (Result, error) {
 	index := q.Add(t)
 	result, err := q.Wait(ctx, index)
+	q.Forget(index)
+	return result, err
+}
+
+// Forget calls a task off if it has not ended, and drops it from the phase. Forget the tasks that
+// wait for it too, and add no more that name it in After.
+func (q *Queue) Forget(index int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if forgotten := q.s.forget(index); forgotten != nil {
 		delete(q.slots, forgotten.slot)
 	}
-	return result, err
 }
 
 // Discard removes outputs of finished tasks, on whichever nodes they are. Use it for those of

@@ -91,7 +91,7 @@ func (sh *shell) command(args []string, call *syntax.CallExpr) Command {
 		sh.needBash(args[0])
 	}
 	c := Command{
-		Line: sh.line, Args: args, Dir: sh.dir, Env: sh.environment(), Setup: sh.setup,
+		Line: sh.line, Args: args, Dir: sh.dir, Env: sh.environment(), Setup: sh.setup, Tested: sh.tested > 0,
 		Stdin: sh.files[0].source.rest(), Stdout: sh.files[1].sink, Stderr: sh.files[2].sink,
 	}
 	if words := sh.script.declarations[call]; words != nil {

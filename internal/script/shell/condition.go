@@ -128,7 +128,7 @@ func (sh *shell) unaryTest(op, operand string) bool {
 	case "-f":
 		return info.Exists && info.Mode.IsRegular()
 	case "-s":
-		return info.Exists && !info.Empty
+		return info.Exists && !sh.host.Empty(sh.line, sh.path(operand))
 	case "-r", "-w", "-x":
 		return info.Access&map[string]uint32{"-r": readable, "-w": writable, "-x": executable}[op] != 0
 	case "-b":

@@ -27,6 +27,8 @@ type Host interface {
 	Close(line int, sink Sink) string
 
 	Stat(line int, path string) Info
+	// Empty reports whether a file that exists has no content.
+	Empty(line int, path string) bool
 	// List returns the names in a folder that start with prefix and match.
 	List(folder, prefix string, match func(name string) bool) []string
 	ReadFile(line int, path string) (string, syscall.Errno)
@@ -74,6 +76,8 @@ type Command struct {
 	Stdout, Stderr Sink
 	// Unwatched says that the script cannot see the status.
 	Unwatched bool
+	// Tested says that the script asks whether it failed, as with if or ||.
+	Tested bool
 	// Declared is what a comment says of the command's files, or nil.
 	Declared *Declaration
 }
@@ -86,7 +90,6 @@ type Info struct {
 	Exists   bool
 	Link     bool // the name itself is a symbolic link, perhaps a broken one
 	Mode     fs.FileMode
-	Empty    bool
 	Modified int64  // Unix nanoseconds
 	Access   uint32 // of R_OK, W_OK and X_OK, those that are granted
 	Real     string // the path without links
