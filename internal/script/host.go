@@ -213,11 +213,17 @@ func (h *host) Write(to shell.Sink, text string) {
 // send passes a chunk to any sink but a capture, in its turn.
 func (h *host) send(to shell.Sink, c chunk) {
 	h.textBytes += len(c.text)
-	if to < shell.FirstSink || h.direct[to] != nil {
+	var f file
+	if to >= shell.FirstSink {
+		f = h.find(h.sinks[to].path)
+	}
+	if h.direct[to] == nil && h.plan == nil && f.real != nil && !f.isRegular() { // a device, after a resume
+		h.direct[to], _ = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+	}
+	if to < shell.FirstSink || h.direct[to] != nil || f.exists() && !f.isRegular() {
 		h.enqueue(&event{sink: to, output: &c})
 		return
 	}
-	f := h.find(h.sinks[to].path)
 	e := entry{kind: written, mode: cmp.Or(f.mode(), 0o666&^umask()), keepMode: true}
 	if f.real != nil {
 		e.kept = f.real.Size()
