@@ -30,6 +30,8 @@ type Problem struct {
 	// Larger arrays are files in the folder Scratch, or in the system's temporary one.
 	Memory  int64
 	Scratch string
+	// Progress, if not nil, is told the number of cycles so far, after each.
+	Progress func(cycles int)
 }
 
 // Convergence says how a solve went. It is the same on every rank.
@@ -111,6 +113,9 @@ func (s *solver) run() (c Convergence, err error) {
 		}
 		if c.record(correction, s.Tolerance) {
 			return c, s.removeMean()
+		}
+		if s.Progress != nil {
+			s.Progress(len(c.Corrections))
 		}
 		s.residual(nil)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,8 @@ func init() { register(solveCommand) }
 func solveCommand() *cobra.Command {
 	o := poisson.Options{Seams: gradient.SlidingMedian}
 	var noDataLabel int64
+	var report string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "solve PIXELS [--labels LABELS] -o OUT",
 		Short: "Remove an image's seams, or edit its gradients, with the Poisson solver",
@@ -32,7 +33,8 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.Output, "output", "o", "", "output `file`: .npy (float32), .png or .tif")
-	flags.BoolVar(&o.Force, "force", false, "write the output even over an input")
+	flags.BoolVar(&force, "force", false, "write the output even over an input")
+	flags.StringVar(&report, "report", "", "`folder` for a report of the time that each step took")
 	flags.StringVar(&o.Labels, "labels", "", "`file` that gives each pixel's source as a number or a colour")
 	flags.Int64Var(&noDataLabel, "no-data-label", 0, "the label `N` that marks no-data (default: none)")
 	flags.StringVar(&o.Topology, "topology", "plane", "how the sides join: plane, cylinder or toast")
@@ -49,8 +51,9 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 		if len(args) != 1 {
 			return exit.Shared(exit.BadInputf("name one image, or one folder that stitch wrote; see %s --help", cmd.CommandPath()))
 		}
+		l.Force = force
 		if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
-			l.Dir, l.Force = args[0], o.Force
+			l.Dir = args[0]
 			return solveFolder(ctx, l, cmd, o)
 		}
 		if o.Output == "" {
@@ -59,17 +62,18 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 		if flags.Changed("no-data-label") {
 			o.NoDataLabel = &noDataLabel
 		}
-		o.Pixels, o.Threads, o.Scratch, o.DryRun = args[0], l.Threads, l.Scratch, l.DryRun
-		if o.Log, o.Warnings, o.Plan = l.Log, l.Warnings, l.Stdout; o.Warnings == nil {
-			o.Warnings = io.Discard
+		if l.DryRun {
+			o.Plan = l.Stdout
 		}
+		l.Dir = report
+		o.Pixels, o.Job = args[0], l.Options
 		return poisson.Run(ctx, l.World, o)
 	})
 }
 
 // solveFolder is the middle stage of sky, on the folder l.Dir.
 func solveFolder(ctx context.Context, l *launch, cmd *cobra.Command, o poisson.Options) error {
-	for _, name := range []string{"output", "labels", "no-data-label", "topology", "tolerance", "range", "screen", "gradient-scale", "gx", "gy", "memory"} {
+	for _, name := range []string{"output", "labels", "no-data-label", "topology", "tolerance", "range", "screen", "gradient-scale", "gx", "gy", "memory", "report"} {
 		if cmd.Flags().Changed(name) {
 			return exit.Shared(exit.BadInputf("--%s is for an image, and %s is a folder", name, l.Dir))
 		}

@@ -28,23 +28,24 @@ func (j *job) excess(difference float64, targets []float64, x int) float64 {
 	if x < len(targets) && finite(targets[x]) {
 		return difference - float64(j.GradientScale*targets[x])
 	}
-	return difference - float64(j.GradientScale*difference)
+	return float64((1 - j.GradientScale) * difference)
 }
 
 func (r *reader) targets(input, y, channel int) []float64 {
 	if r.rows[input] == nil || y >= r.rows[input].Height {
 		return nil
 	}
-	return r.channel(input, y, channel, 2)
+	return r.channel(&r.wide, input, y, channel)
 }
 
 func (j *job) addImageRow(r *reader, channel, y int, b []float64) {
-	row, gx := r.channel(pixelsInput, y, channel, 0), r.targets(gxInput, y, channel)
+	row, gx := r.pixelRow(y, channel), r.targets(gxInput, y, channel)
+	r.excess = sized(r.excess, len(row))
 	for _, run := range j.cover.row(y) {
-		for x := int(run.lo); run.source != noData && x+1 < int(run.hi); x++ {
-			excess := j.excess(row[x+1]-row[x], gx, x)
-			b[x] += excess
-			b[x+1] -= excess
+		if lo, hi := int(run.lo), int(run.hi); run.source != noData {
+			excess := j.excesses(r.excess, row, row[1:], gx, lo, hi-1)
+			addTimes(b[lo:], excess, 1)
+			addTimes(b[lo+1:], excess, -1)
 		}
 	}
 	j.cover.joins(y, func(p, q image.Point, _ gradient.Direction) {
@@ -58,16 +59,35 @@ func (j *job) addImageRow(r *reader, channel, y int, b []float64) {
 			b[q.X] -= j.excess(difference, gx, p.X)
 		}
 	})
-	for _, other := range [2]int{y - 1, y + 1} {
-		if other < 0 || other == j.shape.Height {
-			continue
-		}
-		top, sign := min(y, other), float64(other-y)
-		next, gy := r.channel(pixelsInput, other, channel, 1), r.targets(gyInput, top, channel)
+	for top := max(y-1, 0); top <= y && top+1 < j.shape.Height; top++ {
+		above, below, gy := r.pixelRow(top, channel), r.pixelRow(top+1, channel), r.targets(gyInput, top, channel)
 		j.cover.overlaps(top, func(upper, lower *run, lo, hi int) {
-			for x := lo; upper.source != noData && upper.source == lower.source && x < hi; x++ {
-				b[x] += sign * j.excess(sign*(next[x]-row[x]), gy, x)
+			if upper.source != noData && upper.source == lower.source {
+				addTimes(b[lo:], j.excesses(r.excess, above, below, gy, lo, hi), float64(2*(top-y)+1))
 			}
 		})
+	}
+}
+
+// excesses is excess for the pixels from lo up to hi.
+func (j *job) excesses(dst, from, to, targets []float64, lo, hi int) []float64 {
+	dst = dst[:hi-lo]
+	from, to = from[lo:][:len(dst)], to[lo:][:len(dst)]
+	if kept := 1 - j.GradientScale; targets == nil {
+		for i := range dst {
+			dst[i] = kept * (to[i] - from[i])
+		}
+		return dst
+	}
+	for i := range dst {
+		dst[i] = j.excess(to[i]-from[i], targets, lo+i)
+	}
+	return dst
+}
+
+func addTimes(dst, src []float64, sign float64) {
+	dst = dst[:len(src)]
+	for i, v := range src {
+		dst[i] += float64(sign * v)
 	}
 }

@@ -22,49 +22,62 @@ const (
 	inputCount
 )
 
-// locate has rank 0 check the inputs, and unpack those that need it beside the output, where all ranks see them.
-func (j *job) locate() (layouts [inputCount]*raster.Layout, err error) {
+// onFirstRank has rank 0 set j.layouts for all ranks. Its failure is one of bad input.
+func (j *job) onFirstRank(set func() error) (err error) {
 	var data []byte
 	if j.world.Rank() == 0 {
-		err = exit.With(exit.BadInput, j.locateHere(&layouts))
-		data, _ = json.Marshal(layouts) // plain values
+		if err = set(); j.ctx.Err() == nil {
+			err = exit.With(exit.BadInput, err)
+		}
+		data, _ = json.Marshal(j.layouts) // plain values
 	}
-	if data, err = together.Share(j.world, data, err); err != nil || j.world.Rank() == 0 {
-		return layouts, err
+	if data, err = together.Share(j.world, data, err); err != nil {
+		return err
 	}
-	return layouts, json.Unmarshal(data, &layouts)
+	return json.Unmarshal(data, &j.layouts)
 }
 
-func (j *job) locateHere(layouts *[inputCount]*raster.Layout) error {
-	// Shapes come first, so that a mismatch is found before anything is unpacked.
+// inspect checks the inputs' shapes and the output, before anything is unpacked.
+func (j *job) inspect() error {
 	for i, path := range j.inputs() {
 		if path != "" {
 			l, err := raster.Locate(path, "")
 			if err != nil {
 				return err
 			}
-			layouts[i] = &l
+			j.layouts[i] = &l
 		}
 	}
-	if err := j.checkShapes(*layouts); err != nil || j.DryRun {
+	if err := j.checkShapes(); err != nil || j.Plan != nil {
 		return err
 	}
-	if err := j.checkOutput(j.temp); err != nil {
+	return j.checkOutput()
+}
+
+// unpack turns the inputs that are not plain rows into those, in the work folder, where all ranks see them.
+func (j *job) unpack() error {
+	return together.Each(j.ctx, j.Job.Threads, inputCount, func(i int) (err error) {
+		if l := j.layouts[i]; l != nil && l.Path == "" {
+			*l, err = raster.Locate(j.inputs()[i], j.workFile(fmt.Sprint("input", i)))
+		}
 		return err
-	}
-	for i, l := range layouts {
-		if l != nil && l.Path == "" {
-			var err error
-			if *l, err = raster.Locate(j.inputs()[i], j.spool()); err != nil {
-				return err
+	})
+}
+
+func (j *job) open() error {
+	err := j.onFirstRank(j.unpack)
+	for i, l := range j.layouts {
+		if l != nil && err == nil {
+			if j.images[i], err = l.Open(); err != nil {
+				err = exit.BadInputf("%w; every rank must see the inputs and the output's folder", err)
 			}
 		}
 	}
-	return nil
+	return together.Agree(j.world, err)
 }
 
-func (j *job) checkShapes(layouts [inputCount]*raster.Layout) error {
-	p := layouts[pixelsInput]
+func (j *job) checkShapes() error {
+	p := j.layouts[pixelsInput]
 	switch {
 	case p.Width == 0 || p.Height == 0:
 		return fmt.Errorf("%s: the image is empty", j.Pixels)
@@ -76,7 +89,7 @@ func (j *job) checkShapes(layouts [inputCount]*raster.Layout) error {
 	if levels := j.gridOf(p.Shape).Levels(); j.StoredLevel < AutoLevel || j.StoredLevel >= levels {
 		return fmt.Errorf("--stored-level %d: for %s it must be from 0 to %d", j.StoredLevel, j.Pixels, levels-1)
 	}
-	for i, l := range layouts {
+	for i, l := range j.layouts {
 		if l == nil {
 			continue
 		}
@@ -102,9 +115,15 @@ func describe(s raster.Shape) string {
 
 // reader is one goroutine's access to the inputs, and its spare rows.
 type reader struct {
-	rows   [inputCount]*raster.Rows // nil for an input that was not given
-	wide   [3][]float64
-	narrow [2][]float32
+	rows         [inputCount]*raster.Rows // nil for an input that was not given
+	recent       [8]decodedRow
+	wide, excess []float64
+	narrow       [2][]float32
+}
+
+type decodedRow struct {
+	y, channel int
+	values     []float64
 }
 
 // read lends a reader to use, and returns its first failure.
@@ -122,18 +141,29 @@ func (j *job) read(use func(*reader) error) error {
 	err := use(r)
 	for _, rows := range r.rows {
 		if rows != nil {
-			err = cmp.Or(rows.Err, err)
+			j.run.AddIO(rows.Waited)
+			err, rows.Waited = cmp.Or(rows.Err, err), 0
 		}
 	}
 	return err
 }
 
 // channel decodes one channel of a row of an input into a spare row.
-func (r *reader) channel(input, y, channel, spare int) []float64 {
+func (r *reader) channel(spare *[]float64, input, y, channel int) []float64 {
 	rows := r.rows[input]
-	r.wide[spare] = sized(r.wide[spare], rows.Width)
-	raster.Decode(r.wide[spare], rows.Row(y), rows.Kind, channel, rows.Channels)
-	return r.wide[spare]
+	*spare = sized(*spare, rows.Width)
+	raster.Decode(*spare, rows.Row(y), rows.Kind, channel, rows.Channels)
+	return *spare
+}
+
+// pixelRow is one channel of a row of the image. It keeps the last four of each half, since a row of the TOAST strip reads both.
+func (r *reader) pixelRow(y, channel int) []float64 {
+	d := &r.recent[y%4+2*y/r.rows[pixelsInput].Height*4]
+	if d.values == nil || d.y != y || d.channel != channel {
+		d.y, d.channel = y, channel
+		r.channel(&d.values, pixelsInput, y, channel)
+	}
+	return d.values
 }
 
 func (r *reader) pixel(x, y, channel int) float64 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/multigrid"
 )
 
@@ -33,11 +34,10 @@ type Options struct {
 	StoredLevel            int
 	MemoryMiB              int
 
-	Threads       int
-	Scratch       string
-	Force, DryRun bool
-	// Log takes the summary, Warnings what the user must see, and Plan the dry run's. None may be nil.
-	Log, Warnings, Plan io.Writer
+	// Job has the common flags. Its Dir, if not "", is where to keep a report of the run.
+	Job jobs.Options
+	// Plan, if not nil, asks for a dry run, and takes its plan.
+	Plan io.Writer
 }
 
 var topologies = []string{multigrid.Plane: "plane", multigrid.Cylinder: "cylinder", multigrid.Toast: "toast"}
@@ -80,23 +80,26 @@ func (o Options) check() error {
 	return nil
 }
 
-// checkOutput makes the output's folder, and proves that it can be written.
-func (o Options) checkOutput(probe string) error {
+// workFolder holds the unpacked inputs and the unfinished result. The next run reuses one that a killed run left.
+func (o Options) workFolder() string {
+	return filepath.Join(filepath.Dir(o.Output), "."+filepath.Base(o.Output)+".partial")
+}
+
+func (o Options) workFile(name string) string { return filepath.Join(o.workFolder(), name) }
+
+// checkOutput makes the work folder, which proves that the output can be written.
+func (o Options) checkOutput() error {
 	if out, err := os.Stat(o.Output); err == nil {
 		if !out.Mode().IsRegular() {
 			return fmt.Errorf("%s is not a file; name a file with -o", o.Output)
 		}
 		for _, path := range o.inputs() {
-			if in, err := os.Stat(path); err == nil && os.SameFile(in, out) && !o.Force {
+			if in, err := os.Stat(path); err == nil && os.SameFile(in, out) && !o.Job.Force {
 				return fmt.Errorf("%s is an input too; name another output or pass --force", o.Output)
 			}
 		}
 	}
-	err := os.MkdirAll(filepath.Dir(o.Output), 0o777)
-	if err == nil {
-		err = os.WriteFile(probe, nil, 0o666)
-	}
-	if err != nil {
+	if err := os.MkdirAll(o.workFolder(), 0o777); err != nil {
 		return fmt.Errorf("%s cannot be written; choose another output: %w", o.Output, err)
 	}
 	return nil

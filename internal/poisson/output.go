@@ -2,13 +2,11 @@ package poisson
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"math"
 	"os"
 	"slices"
+	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/together"
@@ -20,17 +18,20 @@ const writeValues = 64 << 10
 
 // write has every rank put its rows into one float32 array, which rank 0 renames or turns into a picture.
 func (j *job) write() error {
-	result := raster.Layout{Path: j.temp, Shape: raster.Shape{Width: j.shape.Width, Height: j.shape.Height, Channels: len(j.channels), Kind: raster.Float32}}
+	result := raster.Layout{Path: j.workFile("result"), Shape: raster.Shape{Width: j.shape.Width, Height: j.shape.Height, Channels: len(j.channels), Kind: raster.Float32}}
 	header, err := raster.NPYHeader(result.Shape, j.images[pixelsInput].Axes)
-	if result.Offset = int64(len(header)); err == nil {
-		err = j.writeRows(result, header)
+	if result.Offset = int64(len(header)); err == nil && j.world.Rank() == 0 {
+		err = os.WriteFile(result.Path, header, 0o666)
 	}
 	if err = together.Agree(j.world, j.blameOutput(err)); err != nil {
 		return err
 	}
+	if err = together.Agree(j.world, j.blameOutput(j.writeRows(result))); err != nil {
+		return err
+	}
 	if j.world.Rank() == 0 {
 		if j.format() == ".npy" {
-			err = os.Rename(j.temp, j.Output)
+			err = os.Rename(result.Path, j.Output)
 		} else {
 			err = j.export(result)
 		}
@@ -45,19 +46,18 @@ func (j *job) blameOutput(err error) error {
 	return fmt.Errorf("%s was not written: %w", j.Output, err)
 }
 
-func (j *job) writeRows(result raster.Layout, header []byte) error {
+func (j *job) writeRows(result raster.Layout) error {
 	f, err := os.OpenFile(result.Path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	if j.world.Rank() == 0 {
-		_, err = f.Write(header)
-	}
 	size := result.Width * result.Channels
-	return cmp.Or(err, j.eachRow(func(r *reader) (rowVisitor, func() error) {
+	return cmp.Or(j.eachRow(func(r *reader) (rowVisitor, func() error) {
 		pending, first := r.narrow[0][:0], 0
 		flush := func() error {
+			start := time.Now()
 			_, err := f.WriteAt(mpi.Bytes(pending), result.Offset+int64(first*result.RowBytes()))
+			j.run.AddIO(time.Since(start))
 			r.narrow[0], pending = pending, pending[:0]
 			return err
 		}
@@ -97,69 +97,4 @@ func (j *job) compose(dst []float32, r *reader, y int, offsets [][]float32) {
 			dst[x*len(offsets)+c] = row[x]
 		}
 	}
-}
-
-// pictureShape keeps 8 and 16 bits. Other kinds become 8 bits of the range in a PNG, and floats in a TIFF.
-func (j *job) pictureShape() (s raster.Shape, lo, scale float32) {
-	s, scale = j.shape, 1
-	if s.Kind != raster.Uint8 && s.Kind != raster.Uint16 {
-		if s.Kind = raster.Float32; j.format() == ".png" {
-			s.Kind, lo, scale = raster.Uint8, float32(j.Range[0]), float32(1/j.greyLevel())
-		}
-	}
-	s.Alpha, s.Channels = s.Kind != raster.Float32 && (s.Alpha || j.cover.gaps), len(j.channels)
-	if s.Alpha {
-		s.Channels++
-	}
-	return s, lo, scale
-}
-
-func (j *job) export(result raster.Layout) error {
-	floats, err := result.Open()
-	if err != nil {
-		return err
-	}
-	defer floats.Close()
-	shape, lo, scale := j.pictureShape()
-	rows, inputs, values := floats.Rows(), j.images[pixelsInput].Rows(), make([]float32, result.Width*result.Channels)
-	white := float32(int(1)<<(8*shape.Kind.Size()) - 1)
-	fill := func(y int, dst []byte) error {
-		if shape.Kind == raster.Float32 {
-			copy(dst, rows.Row(y))
-			return rows.Err
-		}
-		put := func(v float32) {
-			if level := planes.Round(v, 0, white); shape.Kind == raster.Uint8 {
-				dst[0], dst = byte(level), dst[1:]
-			} else {
-				binary.LittleEndian.PutUint16(dst, uint16(level))
-				dst = dst[2:]
-			}
-		}
-		raster.Decode(values, rows.Row(y), raster.Float32, 0, 1)
-		for x := range shape.Width {
-			pixel := values[x*result.Channels:][:result.Channels]
-			for _, v := range pixel {
-				put((v - lo) * scale)
-			}
-			switch {
-			case !shape.Alpha:
-			case math.IsNaN(float64(pixel[0])):
-				put(0)
-			case j.shape.Alpha && j.shape.Kind == shape.Kind:
-				put(float32(shape.Kind.Value(inputs.Row(y), (x+1)*shape.Channels-1)))
-			default:
-				put(white)
-			}
-		}
-		return cmp.Or(rows.Err, inputs.Err, j.ctx.Err())
-	}
-	if j.format() == ".png" {
-		return atomicfile.Write(j.Output, func(f *os.File) error { return raster.WritePNG(f, shape, fill) })
-	}
-	temp := j.spool()
-	if err := raster.WriteTIFF(temp, shape, fill); err != nil {
-		return err
-	}
-	return os.Rename(temp, j.Output)
 }

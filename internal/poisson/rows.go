@@ -22,7 +22,7 @@ type rowVisitor func(y int, offsets [][]float32) error
 
 func (j *job) slabBytes() int { return 4 * slabRows * j.grid.Width * j.shape.Colours() }
 
-func (j *job) slabThreads() int { return min(j.Threads, max(slabMemory/j.slabBytes(), 1)) }
+func (j *job) slabThreads() int { return min(j.Job.Threads, max(slabMemory/j.slabBytes(), 1)) }
 
 // ownRows is this rank's band of the grid. Refined bands are whole slabs, cut by their work.
 func (j *job) ownRows() (lo, hi int) {
@@ -40,12 +40,14 @@ func (j *job) ownRows() (lo, hi int) {
 // eachRow visits this rank's rows of the solution, a slab to a thread. For each slab, begin gives a visitor and what to do after it.
 func (j *job) eachRow(begin func(*reader) (visit rowVisitor, end func() error)) error {
 	lo, hi := j.ownRows()
-	threads := j.Threads
+	threads := j.Job.Threads
 	if j.level > 0 {
 		threads = j.slabThreads()
 	}
 	buffers := sync.Pool{New: func() any { return new([]float32) }}
-	return together.Each(j.ctx, threads, (hi-lo+slabRows-1)/slabRows, func(i int) error {
+	slabs := (hi - lo + slabRows - 1) / slabRows
+	return together.Each(j.ctx, threads, slabs, func(i int) error {
+		j.run.Advance(i, slabs)
 		buffer := buffers.Get().(*[]float32)
 		defer buffers.Put(buffer)
 		slab := image.Rect(0, lo+i*slabRows, j.grid.Width, min(lo+(i+1)*slabRows, hi))

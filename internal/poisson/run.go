@@ -1,17 +1,17 @@
 package poisson
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/raster"
-	"github.com/terasweep/terasweep/internal/together"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/multigrid"
 )
@@ -21,9 +21,9 @@ type job struct {
 	Options
 	ctx   context.Context
 	world *mpi.World
-	temp  string   // the result, until it is whole
-	files []string // what rank 0 removes at the end
+	run   *jobs.Run
 
+	layouts [inputCount]*raster.Layout // nil for an input that was not given
 	images  [inputCount]*raster.Image
 	readers sync.Pool
 	shape   raster.Shape
@@ -40,31 +40,52 @@ type job struct {
 }
 
 // Run solves an image. Every rank calls it, and all must see the inputs and the output's folder.
-func Run(ctx context.Context, world *mpi.World, o Options) error {
+func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 	if err := o.check(); err != nil {
 		return exit.Shared(err)
 	}
-	start := time.Now()
 	j := &job{Options: o, ctx: ctx, world: world}
-	defer j.close()
-	j.temp = string(world.Bcast(0, []byte(j.spool())))
-	layouts, err := j.locate()
-	if err != nil {
+	if err := j.onFirstRank(j.inspect); err != nil {
 		return err
 	}
-	j.shape = layouts[pixelsInput].Shape
+	j.shape = j.layouts[pixelsInput].Shape
 	j.grid = j.gridOf(j.shape)
-	if o.DryRun {
-		j.printPlan(layouts)
+	if o.Plan != nil {
+		j.printPlan()
 		return nil
 	}
-	steps := []func() error{func() error { return j.open(layouts) }, j.scan, j.findRange, j.matchSeams, j.solveAll, j.keepMeans, j.write}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	options := o.Job
+	options.Dir, options.Kind = cmp.Or(o.Job.Dir, o.workFile("run")), "solve"
+	options.Inputs = slices.DeleteFunc(o.inputs(), func(path string) bool { return path == "" })
+	if j.run, err = jobs.Open(world, options); err != nil {
+		_ = os.Remove(o.workFolder()) // only if it is empty, and so not another run's
+		return err
+	}
+	defer j.close()
+	return j.run.Close(j.runSteps())
+}
+
+func (j *job) runSteps() error {
+	for _, step := range []struct {
+		name  string
+		parts []func() error
+	}{
+		{"read", []func() error{j.open, j.scan, j.findRange}},
+		{"seams", []func() error{j.matchSeams, j.chooseMethod}},
+		{"solve", []func() error{j.solveAll, j.keepMeans}},
+		{"write", []func() error{j.write}},
+	} {
+		_, err := j.run.Step(j.ctx, jobs.Step{Name: step.name}, func(context.Context) (_ []byte, err error) {
+			for i := 0; err == nil && i < len(step.parts); i++ {
+				err = step.parts[i]()
+			}
+			return nil, err
+		})
+		if err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(j.Log, "Wrote %s in %.2f s.\n", j.Output, time.Since(start).Seconds())
+	j.summarise()
 	return nil
 }
 
@@ -73,23 +94,6 @@ func (o Options) gridOf(s raster.Shape) multigrid.Grid {
 		s.Width, s.Height = 2*s.Width, s.Height/2
 	}
 	return multigrid.Grid{Width: s.Width, Height: s.Height, Topology: o.topology()}
-}
-
-// spool names a temporary file beside the output.
-func (j *job) spool() string {
-	j.files = append(j.files, atomicfile.TempName(j.Output))
-	return j.files[len(j.files)-1]
-}
-
-func (j *job) open(layouts [inputCount]*raster.Layout) (err error) {
-	for i, l := range layouts {
-		if l != nil && err == nil {
-			if j.images[i], err = l.Open(); err != nil {
-				err = exit.BadInputf("%w; every rank must see the inputs and the output's folder", err)
-			}
-		}
-	}
-	return together.Agree(j.world, err)
 }
 
 func (j *job) close() {
@@ -103,61 +107,30 @@ func (j *job) close() {
 			ch.band.Close()
 		}
 	}
-	for _, path := range j.files {
-		os.Remove(path)
+	if j.world.Rank() == 0 {
+		os.RemoveAll(j.workFolder())
 	}
 }
 
-// solveAll solves the channels in turn, and says how each converged.
-func (j *job) solveAll() error {
-	j.chooseMethod()
+// summarise says what was solved, and how each channel converged.
+func (j *job) summarise() {
 	edges := 0
 	for _, n := range j.edgesByRow {
 		edges += n
 	}
-	fmt.Fprintf(j.Log, "%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.\n", j.Pixels, describe(j.shape), len(j.cover.sources), edges, j.level)
+	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), len(j.cover.sources), edges, j.level)
 	worst := 0.0
-	for c := range j.channels {
-		if err := j.solve(c); err != nil {
-			return fmt.Errorf("%s: %w", j.Pixels, err)
-		}
+	for c, ch := range j.channels {
 		var corrections []string
-		for _, v := range j.channels[c].convergence.Corrections {
-			corrections = append(corrections, fmt.Sprintf("%.2g", v/j.greyLevel()))
+		for _, v := range ch.convergence.Corrections {
+			corrections = append(corrections, fmt.Sprintf("%.3g", v/j.greyLevel()))
 		}
-		fmt.Fprintf(j.Log, "Channel %d: corrections by cycle: %s\n", c, strings.Join(corrections, ", "))
-		worst = max(worst, (j.channels[c].convergence.Error+j.refinementError)/j.greyLevel())
+		j.run.Logf("Channel %d, corrections by cycle: %s", c, strings.Join(corrections, ", "))
+		worst = max(worst, (ch.convergence.Error+j.refinementError)/j.greyLevel())
 	}
-	fmt.Fprintf(j.Log, "Estimated largest error: %.2g, for a tolerance of %g (in 1/255 of %.6g to %.6g).\n", worst, j.Tolerance, j.Range[0], j.Range[1])
+	j.run.Logf("Estimated largest error: %.2g, for a tolerance of %g (in 1/255 of %.6g to %.6g).", worst, j.Tolerance, j.Range[0], j.Range[1])
 	if worst > j.Tolerance {
-		fmt.Fprintf(j.Warnings, "terasweep: --tolerance %g is finer than float32 can hold here; the error is about %.2g\n", j.Tolerance, worst)
+		j.run.Warnf("--tolerance %g is finer than float32 can hold here; the error is about %.2g", j.Tolerance, worst)
 	}
-	return nil
-}
-
-func (j *job) printPlan(layouts [inputCount]*raster.Layout) {
-	level, _ := j.wantedLevel()
-	p, channels := j.problem(level), int64(j.shape.Colours())
-	cost := p.Cost(j.world.Size())
-	// Each channel but the last leaves its solution, which is 3/8 of its arrays.
-	memory, scratch := cost.Memory+cost.Memory*3/8*(channels-1), int64(0)
-	if cost.Memory > p.Memory {
-		memory, scratch = 0, memory
-	}
-	if level > 0 {
-		memory += int64(2 * j.slabBytes() * j.slabThreads())
-	}
-	disk := 4 * channels * int64(j.shape.Width*j.shape.Height)
-	for _, l := range layouts {
-		if l != nil && l.Path == "" {
-			disk += int64(l.RowBytes() * l.Height)
-		}
-	}
-	const baseMemory = 32 << 20
-	fmt.Fprintf(j.Plan, "%s is %s. Topology: %s; stored level: %d.\n", j.Pixels, describe(j.shape), j.Topology, level)
-	fmt.Fprintf(j.Plan, "Memory per rank:  %d MiB\nScratch per rank: %d MiB\nDisk:             %d MiB\nHalo traffic:     %d KiB a cycle, on %d ranks\n",
-		(baseMemory+memory)>>20, scratch>>20, disk>>20+1, cost.Halo*channels>>10, j.world.Size())
-	if level > 0 {
-		fmt.Fprintln(j.Plan, "Jumps that are too large for the tolerance lower the stored level to 0; --stored-level 0 shows that plan.")
-	}
+	j.run.Logf("Wrote %s.", j.Output)
 }

@@ -30,7 +30,7 @@ func (j *job) scan() error {
 	step := max(scanPixels/j.shape.Width, 1)
 	found := make([][]run, (hi-lo+step-1)/step)
 	var count atomic.Int64
-	err := together.Each(j.ctx, j.Threads, len(found), func(i int) error {
+	err := together.Each(j.ctx, j.Job.Threads, len(found), func(i int) error {
 		return j.read(func(r *reader) error {
 			for y := lo + i*step; y < min(lo+(i+1)*step, hi); y++ {
 				found[i] = j.scanRow(r, y, found[i])
@@ -110,7 +110,7 @@ func (j *job) gaps(r *reader, y int) (gaps []byte) {
 		if !alpha && !j.shape.Kind.Float() {
 			continue
 		}
-		for x, v := range r.channel(pixelsInput, y, c, 0) {
+		for x, v := range r.channel(&r.wide, pixelsInput, y, c) {
 			if !finite(v) || alpha && v == 0 {
 				if gaps == nil {
 					gaps = make([]byte, j.shape.Width)

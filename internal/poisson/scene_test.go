@@ -3,7 +3,6 @@ package poisson
 import (
 	"bytes"
 	"image"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/testkit/exact"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -107,7 +107,7 @@ func (s *scene) save(t testing.TB) Options {
 func defaults(pixels string) Options {
 	return Options{
 		Pixels: pixels, Output: filepath.Join(filepath.Dir(pixels), "out.npy"), Topology: "plane", Seams: gradient.SlidingMedian,
-		Tolerance: 0.5, GradientScale: 1, StoredLevel: AutoLevel, MemoryMiB: 384, Threads: 1, Log: io.Discard, Warnings: io.Discard, Plan: io.Discard,
+		Tolerance: 0.5, GradientScale: 1, StoredLevel: AutoLevel, MemoryMiB: 384, Job: jobs.Options{Threads: 1},
 	}
 }
 
@@ -154,7 +154,7 @@ func loadNPY(t testing.TB, path string) []float32 {
 func solved(t testing.TB, o Options) ([]float32, string) {
 	t.Helper()
 	var log bytes.Buffer
-	o.Log, o.Warnings = &log, &log
+	o.Job.Progress = &log
 	if err := Run(t.Context(), mpi.Solo(), o); err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func (j *job) readJumps(edges []gradient.Edge) ([]float32, error) {
 	ranks, channels := j.world.Size(), j.shape.Colours()
 	edges = edges[j.world.Rank()*len(edges)/ranks : (j.world.Rank()+1)*len(edges)/ranks]
 	jumps := make([]float32, len(edges)*channels)
-	err := together.Each(j.ctx, j.Threads, (len(edges)+step-1)/step, func(part int) error {
+	err := together.Each(j.ctx, j.Job.Threads, (len(edges)+step-1)/step, func(part int) error {
 		return j.read(func(r *reader) error {
 			for i := part * step; i < min((part+1)*step, len(edges)); i++ {
 				p := image.Pt(int(edges[i].X), int(edges[i].Y))

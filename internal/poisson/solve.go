@@ -13,6 +13,7 @@ const (
 	maxAspect = 64
 	// storedShare is the part of the tolerance that goes to the stored level, when that is refined.
 	storedShare = 0.1
+	usualCycles = 3
 )
 
 // channel is one channel's problem and solution: offset = constants[source] + a smooth part.
@@ -48,7 +49,7 @@ func (j *job) wantedLevel() (level int, whyZero string) {
 }
 
 // chooseMethod takes the quickest way that meets the tolerance.
-func (j *job) chooseMethod() {
+func (j *job) chooseMethod() error {
 	level, whyZero := j.wantedLevel()
 	room := (1 - storedShare) * j.tolerance()
 	for c := 0; level > 0 && c < len(j.channels); c++ {
@@ -62,20 +63,33 @@ func (j *job) chooseMethod() {
 	}
 	j.level = level
 	if j.StoredLevel > j.level {
-		fmt.Fprintf(j.Warnings, "terasweep: storing level 0, not %d: %s\n", j.StoredLevel, whyZero)
+		j.run.Warnf("storing level 0, not %d: %s", j.StoredLevel, whyZero)
 	}
+	return nil
 }
 
 func (j *job) problem(level int) multigrid.Problem {
 	return multigrid.Problem{
-		Grid: j.grid, Level: level, Screen: j.Screen, Threads: j.Threads, Scratch: j.Scratch,
+		Grid: j.grid, Level: level, Screen: j.Screen, Threads: j.Job.Threads, Scratch: j.Job.Scratch,
 		// The earlier channels' solutions stay, at under half of this each.
 		Memory: int64(j.MemoryMiB) << 21 / int64(j.shape.Colours()+1),
 	}
 }
 
+func (j *job) solveAll() error {
+	for c := range j.channels {
+		if err := j.solve(c); err != nil {
+			return fmt.Errorf("%s: %w", j.Pixels, err)
+		}
+	}
+	return nil
+}
+
 func (j *job) solve(c int) error {
 	ch, p := &j.channels[c], j.problem(j.level)
+	p.Progress = func(cycles int) {
+		j.run.Advance(c*usualCycles+min(cycles, usualCycles-1), len(j.channels)*usualCycles)
+	}
 	points := ch.points
 	if p.Tolerance = j.tolerance(); j.level > 0 {
 		points, p.Tolerance = ch.sparse.Points(j.level), storedShare*j.tolerance()

@@ -6,12 +6,21 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"os"
 
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 )
 
 // WritePNG writes a grey or RGB picture of 8 or 16 bits, with or without alpha.
-func WritePNG(w io.Writer, s Shape, fill RowFunc) error {
+func WritePNG(path string, s Shape, fill RowFunc) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(encodePNG(f, s, fill), f.Close())
+}
+
+func encodePNG(w io.Writer, s Shape, fill RowFunc) error {
 	if s.Kind == Uint16 {
 		deep := &deepPicture{shape: s, fill: fill, row: make([]byte, s.RowBytes()), y: -1}
 		err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, deep)

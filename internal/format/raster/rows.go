@@ -3,6 +3,7 @@ package raster
 import (
 	"fmt"
 	"os"
+	"time"
 )
 
 // slabBytes is about how much is read at once.
@@ -29,6 +30,8 @@ type Rows struct {
 	slabs [4]slab // the most recently used first
 	// Err is the first failure. The rows that could not be read hold rubbish.
 	Err error
+	// Waited adds up the time spent reading.
+	Waited time.Duration
 }
 
 type slab struct {
@@ -53,9 +56,11 @@ func (r *Rows) Row(y int) []byte {
 		}
 		s.lo = y - y%n
 		s.hi = min(s.lo+n, r.Height)
+		start := time.Now()
 		if _, err := r.file.ReadAt(s.data[:(s.hi-s.lo)*size], r.Offset+int64(s.lo*size)); err != nil && r.Err == nil {
 			r.Err = fmt.Errorf("%s: row %d: %w", r.Path, y, err)
 		}
+		r.Waited += time.Since(start)
 	}
 	copy(r.slabs[1:i+1], r.slabs[:i])
 	r.slabs[0] = s
