@@ -27,26 +27,61 @@ const (
 	forgotten
 )
 
-// A task is a Task and all that the scheduler knows of it.
+// A task is what the scheduler keeps of a Task. Its size sets rank 0's memory.
 type task struct {
-	Task
+	*ties
+	Name string
+	Data []byte
+	Cost float64
+
 	index  int
 	slot   status.Slot
 	id     status.ID
 	offset int64 // of its last attempt in the journal
 
-	sources    []*location // by input; nil for a URL
-	made       []location  // by output
-	needs      []*task
 	dependents []*task
 	failedOn   []int // the node of each failed attempt
 	attempts   []*attempt
 
-	unmet, depth int32
-	state        state
-	reused       bool
-	dormant      bool // it succeeded, but its outputs are gone
-	bound        bool // it must run on a node that has its inputs
+	unmet, depth, releases int32
+	state                  state
+	Pure, OnRoot, Transfer bool
+	reused                 bool
+	dormant                bool // it succeeded, but its outputs are gone
+	bound                  bool // it must run on a node that has its inputs
+}
+
+// ties link a task to files, places and other tasks.
+type ties struct {
+	Inputs  []Input
+	Outputs []string
+	Near    []int
+	Group   int
+
+	sources []*location // by input; nil for a URL
+	made    []location  // by output
+	needs   []*task
+}
+
+// noTies is shared by the tasks that have none.
+var noTies = &ties{}
+
+// An applicant is a task that has been listed, with the settings that only its admission needs.
+type applicant struct {
+	*task
+	key               string
+	after             []int
+	always, temporary bool
+}
+
+func newApplicant(t Task, index int, slot status.Slot) applicant {
+	kept := &task{ties: noTies, Name: t.Name, Data: t.Data, Cost: t.Cost, index: index, slot: slot,
+		Pure: t.Pure, OnRoot: t.OnRoot, Transfer: t.Transfer, bound: t.Stay}
+	if len(t.Inputs)+len(t.Outputs)+len(t.Near)+len(t.After) > 0 || t.Group != 0 {
+		kept.ties = &ties{Inputs: t.Inputs, Outputs: t.Outputs, Near: t.Near, Group: t.Group,
+			sources: make([]*location, len(t.Inputs)), made: make([]location, len(t.Outputs))}
+	}
+	return applicant{kept, t.Key, t.After, t.Always, t.Temporary}
 }
 
 // A product is a declared output.
@@ -77,7 +112,7 @@ func (q *Queue) admit() {
 }
 
 // findFiles looks up the inputs that no task makes, and the outputs of tasks that may be done.
-func (s *scheduler) findFiles(batch []*task) map[string]*location {
+func (s *scheduler) findFiles(batch []applicant) map[string]*location {
 	r := s.run
 	found := map[string]*location{}
 	var anywhere, onRoot []string
@@ -95,7 +130,7 @@ func (s *scheduler) findFiles(batch []*task) map[string]*location {
 		if len(t.Outputs) == 0 {
 			continue
 		}
-		if _, done := r.ledger.earlier(s.phase.Name, s.phase.Key, t.slot); !done {
+		if _, done := r.ledger.earlier(s.phase.Name, t.slot); !done {
 			continue
 		}
 		for _, path := range t.Outputs {
@@ -123,15 +158,15 @@ func (s *scheduler) sharers() []int {
 	return s.run.sharers
 }
 
-func (s *scheduler) admit(t *task, found map[string]*location) {
+func (s *scheduler) admit(listed applicant, found map[string]*location) {
+	t := listed.task
 	s.tasks = append(s.tasks, t)
 	s.stats.Total++
-	problem := s.identify(t, found)
-	t.made = make([]location, len(t.Outputs))
+	problem := s.identify(listed, found)
 	for i, path := range t.Outputs {
 		s.run.products[s.run.absolute(path)] = product{t, i}
 	}
-	if problem == nil && s.reuse(t, found) {
+	if problem == nil && s.reuse(listed, found) {
 		return
 	}
 	if t.Cost == 0 {
@@ -151,7 +186,7 @@ func (s *scheduler) admit(t *task, found map[string]*location) {
 
 // identify finds the task's inputs and the tasks that it needs, and hashes all that it depends on.
 // Paths count from the run folder, so that a project can be moved.
-func (s *scheduler) identify(t *task, found map[string]*location) (problem error) {
+func (s *scheduler) identify(t applicant, found map[string]*location) (problem error) {
 	r := s.run
 	text := s.idText[:0]
 	addText := func(field string) { text = append(binary.AppendUvarint(text, uint64(len(field))), field...) }
@@ -163,14 +198,13 @@ func (s *scheduler) identify(t *task, found map[string]*location) (problem error
 			addText(relative)
 		}
 	}
-	for _, field := range [...]string{s.phase.Name, s.phase.Key, t.Name, t.Key, string(t.Data)} {
+	for _, field := range [...]string{s.phase.Name, s.phase.Key, t.Name, t.key, string(t.Data)} {
 		addText(field)
 	}
-	for _, index := range t.After {
+	for _, index := range t.after {
 		t.needs = append(t.needs, s.tasks[index])
 		text = append(append(text, 'a'), s.tasks[index].id[:]...)
 	}
-	t.sources = make([]*location, len(t.Inputs))
 	for i, input := range t.Inputs {
 		text = binary.AppendVarint(binary.AppendVarint(append(text, 'i'), input.Offset), input.Length)
 		if inputs.IsURL(input.Path) {
@@ -200,9 +234,9 @@ func (s *scheduler) identify(t *task, found map[string]*location) (problem error
 }
 
 // reuse takes the task's result from an earlier run, if that still holds.
-func (s *scheduler) reuse(t *task, found map[string]*location) bool {
-	earlier, done := s.run.ledger.earlier(s.phase.Name, s.phase.Key, t.slot)
-	if !done || earlier.ID != t.id || t.Always {
+func (s *scheduler) reuse(t applicant, found map[string]*location) bool {
+	earlier, done := s.run.ledger.earlier(s.phase.Name, t.slot)
+	if !done || earlier.ID != t.id || t.always {
 		return false
 	}
 	stamps := make([]stamp, len(t.Outputs))
@@ -211,7 +245,7 @@ func (s *scheduler) reuse(t *task, found map[string]*location) bool {
 		stamps[i] = t.made[i].stamp
 	}
 	lost := digest(stamps) != earlier.Outputs
-	if lost && !t.Temporary {
+	if lost && !t.temporary {
 		return false
 	}
 	t.state, t.reused, t.dormant, t.offset = succeeded, true, lost, earlier.Offset
@@ -222,7 +256,7 @@ func (s *scheduler) reuse(t *task, found map[string]*location) bool {
 
 // schedule has a task run once those that it needs have succeeded.
 func (s *scheduler) schedule(t *task) {
-	if _, done := s.run.ledger.earlier(s.phase.Name, s.phase.Key, t.slot); done {
+	if _, done := s.run.ledger.earlier(s.phase.Name, t.slot); done {
 		s.run.ledger.void(s.phase.Name, t.slot)
 		s.mustFlush = true
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/exit"
@@ -15,9 +14,6 @@ const (
 	defaultRetries = 3
 	defaultBackoff = 250 * time.Millisecond
 	longestBackoff = time.Minute
-	// A node is retired once this many tasks in a row have failed there and then succeeded
-	// elsewhere. Failures alone would not do: they may be the data's fault.
-	strikeLimit = 5
 )
 
 // conclude acts on the end of an attempt.
@@ -45,7 +41,7 @@ func (s *scheduler) record(a *attempt, e *ending, how status.Ending) *status.Att
 	t := a.task
 	record := &status.Attempt{Phase: s.phase.Name, Name: t.Name, Slot: t.slot, ID: t.id, Token: a.token, Ending: how,
 		Number: 1 + len(t.failedOn), Rank: a.rank.index, Start: s.began.Sub(s.run.started) + e.Start, Wall: e.Wall, CPU: e.CPU,
-		Staging: e.Staging, LocalBytes: e.LocalBytes, RemoteBytes: e.RemoteBytes, Outputs: digest(e.Outputs), Data: e.Data, Streams: e.Streams}
+		Staging: e.Staging, LocalBytes: e.LocalBytes, RemoteBytes: e.RemoteBytes, Outputs: digest(e.Outputs), Data: e.Data, Streams: e.Streams, Parts: a.parts}
 	if e.Fault != nil {
 		record.Error, record.Status = e.Fault.Text, e.Fault.Status
 	}
@@ -70,8 +66,7 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 	if !t.Transfer {
 		s.meanWall = cmp.Or(s.meanWall, e.Wall) + (e.Wall-cmp.Or(s.meanWall, e.Wall))/8
 	}
-	node.done, node.strikes = node.done+1, 0
-	s.blameNodes(t, node)
+	s.noteSuccess(t, node)
 	for _, dependent := range t.dependents {
 		if dependent.unmet--; dependent.unmet == 0 && dependent.state == waiting {
 			s.release(dependent)
@@ -81,24 +76,10 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 	s.wakeWaiters(t.index)
 }
 
-// blameNodes counts a strike against each node where a task failed that has now succeeded on good.
-func (s *scheduler) blameNodes(t *task, good *nodeState) {
-	for _, index := range slices.Compact(slices.Sorted(slices.Values(t.failedOn))) {
-		node := s.nodes[index]
-		if node == good || node.retired || good.retired {
-			continue
-		}
-		if node.strikes++; node.strikes == strikeLimit {
-			node.retired = true
-			s.run.Warnf("%s gets no more work: %d tasks in a row failed there and then succeeded elsewhere", s.run.world.Nodes()[index].Name, strikeLimit)
-		}
-	}
-}
-
 func (s *scheduler) fail(a *attempt, e *ending) {
 	t, node := a.task, a.rank.node
-	node.errors++
-	if e.Fault.Severity == permanent || e.TooLarge || len(t.failedOn) >= cmp.Or(s.phase.Retries, defaultRetries) {
+	willRetry := e.Fault.Severity != permanent && !e.TooLarge && len(t.failedOn) < cmp.Or(s.phase.Retries, defaultRetries)
+	if s.noteFailure(t, node, willRetry); !willRetry {
 		s.giveUp(t, s.record(a, e, status.GaveUp))
 		return
 	}

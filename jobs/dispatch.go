@@ -20,6 +20,7 @@ type attempt struct {
 	rank      *rankState
 	began     time.Time // zero while it waits its turn at the rank
 	withdrawn bool
+	parts     int // its Output records so far
 }
 
 // dispatch fills idle slots, first with each rank's own tasks and then with those of others, and
@@ -29,7 +30,7 @@ func (s *scheduler) dispatch() {
 	idle := func(r *rankState) bool { return len(r.queue) < r.slots }
 	s.deal(idle, s.pickOwn)
 	s.deal(idle, s.steal)
-	if slices.ContainsFunc(s.ranks, func(r *rankState) bool { return idle(r) && !r.node.retired }) {
+	if slices.ContainsFunc(s.ranks, func(r *rankState) bool { return idle(r) && s.takesWork(r.node) }) {
 		s.withdraw()
 		return
 	}
@@ -184,7 +185,7 @@ func (s *scheduler) rerunStragglers() {
 	for _, a := range overdue {
 		var best *rankState
 		for _, r := range s.ranks {
-			if r != a.rank && len(r.queue) < r.slots && !r.node.retired && (best == nil || best.node == a.rank.node) {
+			if r != a.rank && len(r.queue) < r.slots && s.takesWork(r.node) && (best == nil || best.node == a.rank.node) {
 				best = r
 			}
 		}

@@ -80,7 +80,7 @@ func unwritable(dir string, err error) error {
 }
 
 // prepare removes the unfinished files of a killed run, empties the journal of another kind of run,
-// and drops superseded records from a large one.
+// and drops superseded records from a large or damaged one.
 func (l *ledger) prepare(o Options, fresh bool) error {
 	atomicfile.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
 	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
@@ -100,7 +100,7 @@ func (l *ledger) prepare(o Options, fresh bool) error {
 }
 
 func (l *ledger) compact() error {
-	if l.Size() < compactAbove || l.index.Superseded < l.Size()/2 {
+	if l.damaged == 0 && (l.Size() < compactAbove || l.index.Superseded < l.Size()/2) {
 		return nil
 	}
 	keep, err := l.index.Current(l)
@@ -130,13 +130,12 @@ func (l *ledger) add(record status.Record) int64 {
 	return offset
 }
 
-// earlier returns the last attempt of an earlier run at a task, if it succeeded under the phase's key.
-func (l *ledger) earlier(phase, key string, slot status.Slot) (status.Entry, bool) {
+// earlier returns the last attempt of an earlier run at a task, if it succeeded.
+func (l *ledger) earlier(phase string, slot status.Slot) (status.Entry, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := l.index.Phase(phase)
-	entry := p.Tasks[slot]
-	return entry, entry.Succeeded && p.Key == key
+	entry := l.index.Phase(phase).Tasks[slot]
+	return entry, entry.Succeeded
 }
 
 // void withdraws a task's earlier result.

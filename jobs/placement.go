@@ -7,7 +7,15 @@ import (
 
 // A pile is ready tasks, the most urgent on top. A task may lie in several piles, and is dropped
 // from the rest when it comes up there.
-type pile []*task
+type pile []ticket
+
+// A ticket is good for one release of a task, since the next may be meant for other ranks.
+type ticket struct {
+	*task
+	release int32
+}
+
+func (t ticket) isValid() bool { return t.state == ready && t.release == t.releases }
 
 // before puts the later stages of a pipeline first, which keeps few intermediate files alive, and
 // then the costliest.
@@ -22,14 +30,14 @@ func (t *task) before(other *task) bool {
 }
 
 func (p pile) Len() int           { return len(p) }
-func (p pile) Less(i, j int) bool { return p[i].before(p[j]) }
+func (p pile) Less(i, j int) bool { return p[i].before(p[j].task) }
 func (p pile) Swap(i, j int)      { p[i], p[j] = p[j], p[i] }
-func (p *pile) Push(t any)        { *p = append(*p, t.(*task)) }
+func (p *pile) Push(t any)        { *p = append(*p, ticket{t.(*task), t.(*task).releases}) }
 
 func (p *pile) Pop() any {
 	last := len(*p) - 1
-	t := (*p)[last]
-	(*p)[last], *p = nil, (*p)[:last]
+	t := (*p)[last].task
+	(*p)[last], *p = ticket{}, (*p)[:last]
 	return t
 }
 
@@ -38,8 +46,8 @@ func (p *pile) add(t *task) { heap.Push(p, t) }
 // top returns the most urgent task, or nil.
 func (p *pile) top() *task {
 	for len(*p) > 0 {
-		if t := (*p)[0]; t.state == ready {
-			return t
+		if t := (*p)[0]; t.isValid() {
+			return t.task
 		}
 		heap.Pop(p)
 	}
@@ -55,6 +63,7 @@ type group struct {
 // release makes a task ready, in the piles of the places that suit it.
 func (s *scheduler) release(t *task) {
 	t.state = ready
+	t.releases++
 	s.readyCount++
 	homes := s.homes(t)
 	switch {
@@ -69,7 +78,7 @@ func (s *scheduler) release(t *task) {
 			}
 		}
 	case len(t.failedOn) > 0:
-		s.retries = append(s.retries, t)
+		s.retries = append(s.retries, ticket{t, t.releases})
 	default:
 		if homes == nil {
 			s.anywhere.add(t)
@@ -121,7 +130,7 @@ func (s *scheduler) homes(t *task) (homes []int) {
 
 // pickOwn returns the next task that is meant for a rank, its node or anyone.
 func (s *scheduler) pickOwn(r *rankState) *task {
-	if t := r.bound.top(); t != nil || r.node.retired {
+	if t := r.bound.top(); t != nil || !s.takesWork(r.node) {
 		return t
 	}
 	if t := s.pickRetry(r.node); t != nil {
@@ -155,13 +164,13 @@ func (s *scheduler) isAtHome(t *task, n *nodeState) bool {
 // pickRetry returns a task that has not failed on this node, or has failed on all.
 func (s *scheduler) pickRetry(n *nodeState) *task {
 	const window = 64
-	for len(s.retries) > 0 && s.retries[0].state != ready {
+	for len(s.retries) > 0 && !s.retries[0].isValid() {
 		s.retries = s.retries[1:]
 	}
 	for _, t := range s.retries[:min(window, len(s.retries))] {
-		untried := func(other *nodeState) bool { return !other.retired && !slices.Contains(t.failedOn, other.index) }
-		if t.state == ready && (untried(n) || !slices.ContainsFunc(s.nodes, untried)) {
-			return t
+		untried := func(other *nodeState) bool { return s.takesWork(other) && !slices.Contains(t.failedOn, other.index) }
+		if t.isValid() && (untried(n) || !slices.ContainsFunc(s.nodes, untried)) {
+			return t.task
 		}
 	}
 	return nil
@@ -170,7 +179,7 @@ func (s *scheduler) pickRetry(n *nodeState) *task {
 // steal returns a task that was meant for others: for a rank of the same node if there is one,
 // and otherwise from the longest pile.
 func (s *scheduler) steal(r *rankState) *task {
-	if r.node.retired {
+	if !s.takesWork(r.node) {
 		return nil
 	}
 	var longest *pile

@@ -17,7 +17,7 @@ type Queue struct {
 
 	mu      sync.Mutex // keeps the tasks in order while their files are looked up
 	started bool
-	pending []*task
+	pending []applicant
 	count   int
 	slots   map[status.Slot]struct{}
 }
@@ -36,7 +36,7 @@ func (q *Queue) Add(t Task) int {
 		q.s.stop(fmt.Errorf("%s: more than %d tasks; give each task more to do", q.s.phase.Name, MaxTasks))
 		return index
 	}
-	q.pending = append(q.pending, &task{Task: t, index: index, slot: q.claimSlot(t.Name), bound: t.Stay})
+	q.pending = append(q.pending, newApplicant(t, index, q.claimSlot(t.Name)))
 	if q.started || len(q.pending) == admitBatch {
 		q.admit()
 	}
@@ -153,7 +153,7 @@ func (s *scheduler) result(t task) (Result, error) {
 }
 
 // gone takes the place of forgotten tasks.
-var gone = &task{state: forgotten}
+var gone = &task{ties: noTies, state: forgotten}
 
 func (s *scheduler) forget(index int) *task {
 	s.mu.Lock()

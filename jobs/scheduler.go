@@ -39,7 +39,7 @@ type scheduler struct {
 	slots         int
 
 	anywhere, transfers      pile
-	retries                  []*task
+	retries                  []ticket
 	groups                   map[int]*group
 	readyCount, transferring int
 	attempts                 map[uint64]*attempt
@@ -69,8 +69,7 @@ type nodeState struct {
 	ranks        []*rankState
 	local        pile
 	done, errors int
-	strikes      int // tasks that failed here and succeeded elsewhere, since its last success
-	retired      bool
+	health
 }
 
 func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *scheduler {
@@ -80,7 +79,7 @@ func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *sc
 	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.stats.Name, s.stats.Start = p.Name, s.began.Sub(r.started).Seconds()
 	for i := range r.world.Nodes() {
-		s.nodes = append(s.nodes, &nodeState{index: i, retired: r.monitor.isRetired(i)})
+		s.nodes = append(s.nodes, &nodeState{index: i, health: health{retired: r.monitor.isRetired(i)}})
 	}
 	for i, m := range r.members {
 		rank := &rankState{index: i, slots: p.slots(m.Threads), node: s.nodes[r.world.NodeOf(i)]}
@@ -159,6 +158,7 @@ func (s *scheduler) hear(from *rankState, batch notices) {
 		case n.Ended != nil:
 			s.conclude(s.attempts[n.Ended.Token], n.Ended)
 		case n.Output != nil && s.attempts[n.Output.Token] != nil:
+			s.attempts[n.Output.Token].parts++
 			s.run.ledger.add(n.Output)
 		case n.Stop != nil:
 			s.abort(n.Stop.err())

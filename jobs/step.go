@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -20,6 +21,11 @@ type Step struct {
 	Outputs []string // files or folders, as rank 0 sees them, whose loss or change means a redo
 }
 
+func (s Step) id() status.ID {
+	sum := sha256.Sum256([]byte(s.Key))
+	return status.ID(sum[:len(status.ID{})])
+}
+
 // Recall reports whether an earlier run has done the step, and returns its result. It is collective.
 // Use it to leave out the phases that only serve a step which is done.
 func (r *Run) Recall(step Step) (result []byte, done bool) {
@@ -29,7 +35,7 @@ func (r *Run) Recall(step Step) (result []byte, done bool) {
 	}
 	var m memory
 	if r.ledger != nil && step.Key != "" {
-		if entry, ok := r.ledger.earlier(step.Name, step.Key, slotOf(step.Name)); ok && entry.Outputs == digest(stampsOf(step.Outputs)) {
+		if entry, ok := r.ledger.earlier(step.Name, slotOf(step.Name)); ok && entry.ID == step.id() && entry.Outputs == digest(stampsOf(step.Outputs)) {
 			earlier, err := r.ledger.result(entry.Offset)
 			m = memory{earlier.Data, err == nil}
 		}
@@ -90,7 +96,7 @@ func (r *Run) recordStep(step Step, result []byte, began time.Time) error {
 	if len(result) > MaxResultBytes {
 		return fmt.Errorf("%s: its result has %d bytes, and the limit is %d", step.Name, len(result), MaxResultBytes)
 	}
-	record := &status.Attempt{Phase: step.Name, Name: step.Name, Slot: slotOf(step.Name), Number: 1,
+	record := &status.Attempt{Phase: step.Name, Name: step.Name, Slot: slotOf(step.Name), ID: step.id(), Number: 1,
 		Start: began.Sub(r.started), Wall: time.Since(began), Outputs: digest(stampsOf(step.Outputs)), Data: result}
 	offset := r.ledger.add(record)
 	r.ledger.remember(offset, record)

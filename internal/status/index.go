@@ -24,6 +24,7 @@ type PhaseIndex struct {
 	Tasks    map[Slot]Entry
 	Listed   []Slot // nil if the latest listing was cut short
 	ListedAt int64
+	started  bool // false if damage took the PhaseStart, and with it the key
 }
 
 // An Entry leads to a task's last attempt.
@@ -32,7 +33,7 @@ type Entry struct {
 	Outputs   uint64
 	Offset    int64
 	Bytes     int64 // with its Output records
-	Succeeded bool
+	Succeeded bool  // and damage took none of its Output records
 }
 
 // A SessionIndex is one session and its totals.
@@ -71,13 +72,13 @@ func (x *Index) Add(offset int64, length int, record Record) {
 		x.session().SessionEnd = *r
 	case *PhaseStart:
 		p := x.Phase(r.Name)
-		if p.Key != r.Key {
+		if p.started && p.Key != r.Key {
 			for slot := range p.Tasks {
 				x.drop(p, slot)
 			}
 		}
 		x.Superseded += 8 * int64(len(p.Listed))
-		p.Key, p.Listed, p.ListedAt = r.Key, nil, 0
+		p.Key, p.Listed, p.ListedAt, p.started = r.Key, nil, 0, true
 	case *Phase:
 		s := x.session()
 		s.Phases, s.Wall = append(s.Phases, *r), max(s.Wall, r.Start+r.Wall)
@@ -100,7 +101,8 @@ func (x *Index) Add(offset int64, length int, record Record) {
 		}
 		p := x.Phase(r.Phase)
 		x.drop(p, r.Slot)
-		p.Tasks[r.Slot] = Entry{r.ID, r.Outputs, offset, int64(length) + x.unclaimed[r.Token], r.Ending == Succeeded}
+		whole := len(x.Outputs[r.Token]) == r.Parts
+		p.Tasks[r.Slot] = Entry{r.ID, r.Outputs, offset, int64(length) + x.unclaimed[r.Token], r.Ending == Succeeded && whole}
 		delete(x.unclaimed, r.Token)
 	}
 }

@@ -46,7 +46,7 @@ func (s *Snapshot) recount(history *History, p *PhaseIndex, session *SessionInde
 			if err != nil {
 				return err
 			}
-			if a.Ending == Retried {
+			if a.Ending == Retried || a.Ending == Succeeded {
 				continue
 			}
 			if counts.Failed++; len(s.Failures) < MaxFailures {

@@ -102,6 +102,7 @@ type Attempt struct {
 	Error   string
 	Data    []byte
 	Streams [2][]byte
+	Parts   int // how many Output records hold the start of the streams
 }
 
 func appendJSON(data []byte, kind byte, record any) []byte {
@@ -136,7 +137,7 @@ func (r *Output) Append(data []byte) []byte {
 func (r *Attempt) Append(data []byte) []byte {
 	data = appendCounted(appendCounted(appendCounted(append(data, 'A'), r.Phase), r.Name), r.ID[:])
 	data = appendNumbers(data, int64(r.Slot), int64(r.Token), int64(r.Ending), int64(r.Number), int64(r.Rank),
-		int64(r.Start), int64(r.Wall), int64(r.CPU), int64(r.Staging), r.LocalBytes, r.RemoteBytes, int64(r.Outputs), int64(r.Status))
+		int64(r.Start), int64(r.Wall), int64(r.CPU), int64(r.Staging), r.LocalBytes, r.RemoteBytes, int64(r.Outputs), int64(r.Status), int64(r.Parts))
 	data = appendCounted(appendCounted(data, r.Error), r.Data)
 	return appendCounted(appendCounted(data, r.Streams[Stdout]), r.Streams[Stderr])
 }
@@ -237,6 +238,7 @@ func (f *fields) attempt() *Attempt {
 		*d = time.Duration(f.number())
 	}
 	a.LocalBytes, a.RemoteBytes, a.Outputs, a.Status = f.number(), f.number(), uint64(f.number()), int(f.number())
+	a.Parts = f.upTo(most)
 	a.Error, a.Data, a.Streams = string(f.counted()), f.counted(), [2][]byte{f.counted(), f.counted()}
 	return a
 }

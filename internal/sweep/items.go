@@ -41,10 +41,10 @@ func (s *Sweep) values(i int, name string, cells []byte) command.Values {
 }
 
 // rangeForm takes bash's FIRST..LAST..STEP and Slurm's FIRST-LAST:STEP.
-var rangeForm = regexp.MustCompile(`^(-?\d{1,18})(?:\.\.|-)(-?\d{1,18})(?:(?:\.\.|:)(\d{1,18}))?$`)
+const rangeForm = `^(-?\d{1,18})(?:\.\.|-)(-?\d{1,18})(?:(?:\.\.|:)(\d{1,18}))?$`
 
 func parseRange(text string) (items, error) {
-	parts := rangeForm.FindStringSubmatch(strings.Trim(text, "{} "))
+	parts := regexp.MustCompile(rangeForm).FindStringSubmatch(strings.Trim(text, "{} "))
 	if parts == nil {
 		return items{}, exit.BadInputf("--range %s: write whole numbers as FIRST..LAST or FIRST..LAST..STEP, as in 1..100; for other values use --rows", text)
 	}
