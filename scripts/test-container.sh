@@ -44,7 +44,7 @@ caches=(--security-opt label=disable --volume "$modules:/root/go/pkg/mod" --volu
 
 "${podman[@]}" "${run[@]}" "${caches[@]}" localhost/terasweep-build scripts/multi-rank-tests.sh
 "${podman[@]}" "${run[@]}" localhost/terasweep sh -ec '
-  terasweep synth sky --level 2 -o plates
+  terasweep synth sky --level 5 --fields 20 -o plates
   terasweep sky --plates plates/plates.csv -o alone
   mpirun -n 3 --oversubscribe --bind-to none terasweep sky --plates plates/plates.csv -o three
   test -s three/pyramid/0/0/0_0.png

@@ -80,8 +80,7 @@ func TestAPBSJobSubmitsItselfAgainBeforeItsLimit(t *testing.T) {
 func TestSkyUnderPBS(t *testing.T) {
 	t.Parallel()
 	s := newPBSSite(t, 1)
-	testkit.Run(t, 0, "synth", "sky", "--level", "2", "-o", s.path("plates")).Expect(t, 0)
-	testkit.Run(t, 0, "sky", "--plates", s.path("plates/plates.csv"), "-o", s.path("clean")).Expect(t, 0)
+	makeCleanSky(t, s.dir)
 	s.run("pbs", "--nodes=3", "--threads=1", "--", "sky", "--plates", "plates/plates.csv", "-o", "run").Expect(t, 0)
 	testkit.SameFiles(t, s.path("clean"), s.path("run"), "pyramid")
 }

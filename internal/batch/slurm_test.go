@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/terasweep/terasweep/internal/batch/slurmtest"
 	"github.com/terasweep/terasweep/internal/status"
@@ -65,7 +66,12 @@ func (j slurmJob) update(settings ...string) {
 // pauseAt holds the ranks still once the run's journal has reached a size.
 func (j slurmJob) pauseAt(dir string, size int64) (resume func()) {
 	j.Helper()
-	testkit.Await(j, "the run is under way", func() bool { return journalSize(dir) >= size })
+	// Await looks too seldom for a run of a second.
+	for start := time.Now(); journalSize(dir) < size; time.Sleep(2 * time.Millisecond) {
+		if time.Since(start) > 4*time.Minute {
+			j.Fatalf("the run does not start:\n%s", j.log())
+		}
+	}
 	ranks := slices.DeleteFunc(j.cluster.Ranks(testkit.Binary(j)), func(pid int) bool {
 		environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // one that has gone is no rank
 		return !slices.Contains(strings.Split(string(environment), "\x00"), "SLURM_JOB_ID="+j.id)
@@ -89,13 +95,19 @@ func journalSize(dir string) int64 {
 	return info.Size()
 }
 
+// makeCleanSky writes dir/plates, and in dir/clean the sky that one process makes of them.
+func makeCleanSky(t *testing.T, dir string) {
+	t.Helper()
+	testkit.Run(t, 0, "synth", "sky", "--level", "5", "--fields", "20", "-o", filepath.Join(dir, "plates")).Expect(t, 0)
+	testkit.Run(t, 0, "sky", "--plates", filepath.Join(dir, "plates", "plates.csv"), "-o", filepath.Join(dir, "clean")).Expect(t, 0)
+}
+
 // Slurm looks at time limits every 30 s, so this test mostly waits.
 func TestSkyRequeuesAtItsTimeLimit(t *testing.T) {
 	t.Parallel()
 	cluster := slurmtest.Start(t)
 	in := func(name string) string { return filepath.Join(cluster.Dir, name) }
-	testkit.Run(t, 0, "synth", "sky", "--level", "3", "-o", in("plates")).Expect(t, 0)
-	testkit.Run(t, 0, "sky", "--plates", in("plates/plates.csv"), "-o", in("clean")).Expect(t, 0)
+	makeCleanSky(t, cluster.Dir)
 
 	jobs, resume := map[Launcher]slurmJob{}, []func(){}
 	for _, launcher := range []Launcher{OpenMPI, Srun} {

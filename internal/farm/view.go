@@ -3,7 +3,6 @@ package farm
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -75,7 +74,7 @@ func (s *Status) Print(out io.Writer) {
 	for _, fact := range s.facts() {
 		facts = append(facts, fact.Value+" "+fact.Label)
 	}
-	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", printable(s.Dir), printable(s.Inbox), strings.Join(facts, ", "))
+	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", report.Printable(s.Dir), report.Printable(s.Inbox), strings.Join(facts, ", "))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	header, rows := s.workerTable()
 	for _, row := range append([][]string{header}, rows...) {
@@ -86,10 +85,10 @@ func (s *Status) Print(out io.Writer) {
 	_ = table.Flush() // a closed stdout ends the program
 	for _, failure := range s.Failures {
 		cause, _, _ := strings.Cut(failure.Log, "\ncommand: ")
-		fmt.Fprintln(out, "failed:", printable(strings.TrimSpace(cause)))
+		fmt.Fprintln(out, "failed:", report.Printable(strings.TrimSpace(cause)))
 	}
 	for _, warning := range s.Warnings {
-		fmt.Fprintln(out, "warning:", printable(warning))
+		fmt.Fprintln(out, "warning:", report.Printable(warning))
 	}
 }
 
@@ -109,14 +108,6 @@ func (s *Status) printHistory(table io.Writer) {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.1f\n", when, sample.Waiting, sample.Running, sample.Done, perMinute(s.History[max(0, i-step)], sample))
 	}
 	fmt.Fprintln(table)
-}
-
-// printable keeps a file's name from steering the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }
 
 // Page is the status with its charts.
