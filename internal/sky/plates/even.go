@@ -21,10 +21,10 @@ var infinity = float32(math.Inf(1))
 
 func plainTone() tone { return tone{Gain: 1, White: infinity} }
 
-// even sets every plate's tone. Plates of a band are matched where they overlap. Each connected
+// setTones sets every plate's tone. Plates of a band are matched where they overlap. Each connected
 // patch of green or blue is then scaled so that its typical star is as bright as in the field's
 // first band, and every patch is shifted so that the dark sky is one neutral grey.
-func even(plates []*plate, links []link) {
+func setTones(plates []*plate, links []link) {
 	var same, across []link
 	for _, l := range links {
 		if plates[l.A].Band == plates[l.B].Band {

@@ -2,7 +2,6 @@ package plates
 
 import (
 	"context"
-	"fmt"
 	"image"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/format/picture"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
@@ -174,22 +172,3 @@ func paint(m reproject.Raster, window image.Rectangle, stretch *tiles.Stretch, r
 // CacheThreads, given to frames.NewOpener, makes room for the rows of raw tiles that a band of a
 // full-size picture crosses on both plates. Threads share them, so more threads need no more.
 const CacheThreads = 8
-
-// Needs estimates, from the first plate that opens, what measuring the plates takes and what their pictures add.
-func (l *List) Needs(opener *frames.Opener, pictures bool) string {
-	const measurementBytes, pictureBytes = 150 << 10, 2 // for a plate, and for a pixel
-	disk, memory := int64(len(l.entries))*measurementBytes, int64(64<<20)
-	for _, e := range l.entries {
-		file, err := opener.Open(e.Path)
-		if err != nil {
-			continue
-		}
-		width, height := file.Images[0].Size()
-		file.Close()
-		if memory += min(8*int64(width)*int64(height), 640<<20); pictures {
-			disk += int64(slices.Max(l.counts[:])) * int64(width) * int64(height) * pictureBytes
-		}
-		break
-	}
-	return fmt.Sprintf("Needs at most about %s of disk, and %s of memory for each rank", report.Bytes(disk), report.Bytes(memory))
-}

@@ -66,14 +66,21 @@ func Prepare(ctx context.Context, run *jobs.Run, list *List, opener *frames.Open
 		return nil, err
 	}
 	s.pair()
-	if !list.options.NoEven {
-		links, err := s.link(ctx)
-		if err != nil {
-			return nil, err
-		}
-		even(s.plates, links)
+	if err := s.even(ctx); err != nil {
+		return nil, err
 	}
 	return s, jobs.Agree(run.World(), s.reportCorrections())
+}
+
+func (s *Survey) even(ctx context.Context) error {
+	if s.list.options.NoEven {
+		return nil
+	}
+	links, err := s.link(ctx)
+	if err == nil {
+		setTones(s.plates, links)
+	}
+	return err
 }
 
 // reject notes that a plate is bad.
