@@ -44,13 +44,11 @@ func (r *rehearsal) predictStitch(ctx context.Context, job Job, wanted request, 
 	opener := frames.NewOpener(run.Scratch(), o.Planet, r.threads)
 	var colour []frames.Input
 	if wanted.survey != nil {
-		watch := startWatch()
-		survey, err := plates.Prepare(ctx, run, wanted.survey, opener, o.SkipBad)
-		if err != nil {
+		var cost plates.Cost
+		if colour, cost, err = plates.Rehearse(ctx, run, wanted.survey, opener, startWatch()); err != nil {
 			return nil, nil, err
 		}
-		colour = survey.Inputs()
-		r.add("plates", watch(), 0)
+		r.add("plates", cost.CPU, cost.Disk)
 	}
 	inputs := wanted.inputs(opener, colour)
 	defer inputs.close()

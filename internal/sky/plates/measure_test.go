@@ -123,7 +123,7 @@ func TestOverlapGivesTheGainDespiteSaturationGlowAndASatellite(t *testing.T) {
 func TestUnsaturatedPlatesKeepTheirHighlights(t *testing.T) {
 	sky := survey.NewSky(1, 400)
 	plates, _ := measureAll(t, starry(newSchmidt(100, 40, 400, 0), sky, func(x, y int, light float32) float32 { return light + gaussian(1, x, y) }))
-	if even(plates, nil); plates[0].tone != plainTone() {
+	if setTones(plates, nil); plates[0].tone != plainTone() {
 		t.Errorf("levels %+v give the tone %+v", plates[0].levels, plates[0].tone)
 	}
 }
