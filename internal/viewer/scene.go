@@ -29,6 +29,9 @@ func (p *pyramid) describe() (*scene, error) {
 			return nil, err
 		}
 		s.Fields, s.Sources = sky.Fields, append(s.Sources, sky.Sources...)
+		for i, name := range sky.ShortNames() {
+			s.Sources[i].Name = name
+		}
 	}
 	if len(s.Fields) == 0 {
 		s.Fields = []manifest.Field{p.survey()}

@@ -31,6 +31,9 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, er
 		return report.Section{}, err
 	}
 	sources := slices.Clone(sky.Sources)
+	for i, name := range sky.ShortNames() {
+		sources[i].Name = name
+	}
 	slices.SortStableFunc(sources, func(a, b manifest.Source) int { return cmp.Compare(math.Abs(mean(b)), math.Abs(mean(a))) })
 
 	var rows [][]string

@@ -68,11 +68,11 @@ func skipped(sky *manifest.Sky) report.Section {
 }
 
 func worstSeams(sky *manifest.Sky, preview preview) report.Section {
-	seams := sky.Seams[:min(len(sky.Seams), listedSeams)]
+	seams, names := sky.Seams[:min(len(sky.Seams), listedSeams)], sky.ShortNames()
 	var rows [][]string
 	var rings []report.HTML
 	for i, seam := range seams {
-		between := sky.Sources[seam.Sources[0]].Name + "\n" + sky.Sources[seam.Sources[1]].Name
+		between := names[seam.Sources[0]] + "\n" + names[seam.Sources[1]]
 		rows = append(rows, []string{strconv.Itoa(i + 1), between, position(seam.At), report.Count(seam.Length), number(seam.Before), number(seam.After)})
 		if seam.Spot != nil {
 			rings = append(rings, preview.ring(*seam.Spot, i+1, between))
