@@ -7,6 +7,8 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
 
+var galacticCentre = manifest.Position{266.405, -28.936}
+
 // A scene is what the page knows besides the tiles.
 type scene struct {
 	Name    string            `json:"name"`
@@ -35,6 +37,10 @@ func (p *pyramid) describe() (*scene, error) {
 	}
 	if len(s.Fields) == 0 {
 		s.Fields = []manifest.Field{p.survey()}
+	}
+	// A whole sky has no centre of its own, and the galaxy's is the best place to start.
+	if s.Fields[0].Size >= 360 && !s.Planet {
+		s.Fields[0].Center = galacticCentre
 	}
 	return s, nil
 }

@@ -72,17 +72,17 @@ func worstSeams(sky *manifest.Sky, preview preview) report.Section {
 	var rows [][]string
 	var rings []report.HTML
 	for i, seam := range seams {
-		between := names[seam.Sources[0]] + "\n" + names[seam.Sources[1]]
-		rows = append(rows, []string{strconv.Itoa(i + 1), between, position(seam.At), report.Count(seam.Length), number(seam.Before), number(seam.After)})
+		one, other := names[seam.Sources[0]], names[seam.Sources[1]]
+		rows = append(rows, []string{strconv.Itoa(i + 1), one, other, position(seam.At), report.Count(seam.Length), number(seam.Before), number(seam.After)})
 		if seam.Spot != nil {
-			rings = append(rings, preview.ring(*seam.Spot, i+1, between))
+			rings = append(rings, preview.ring(*seam.Spot, i+1, one+"\n"+other))
 		}
 	}
 	return report.Section{Title: "Seams", Body: []report.HTML{
 		preview.annotated("Where the inputs meet; the worst seams are ringed", rings),
 		report.Text("A step is the typical jump across a seam" + inUnits(sky) + ". Each input's offset removes most of it, " +
 			"and the solve spreads the rest smoothly. To look at a seam, paste its position into the go-to box of terasweep view."),
-		report.Table([]string{"", "Between", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
+		report.Table([]string{"", "Between", "and", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
 	}}
 }
 
