@@ -193,6 +193,11 @@ func (r *Run) AddSection(title string, body ...template.HTML) {
 	r.sections = append(r.sections, report.Section{Title: title, Body: body})
 }
 
+// AddOverview is AddSection for the result itself, which belongs above the stages that led to it.
+func (r *Run) AddOverview(title string, body ...template.HTML) {
+	r.sections = append([]report.Section{{Title: title, Body: body}}, r.sections...)
+}
+
 func (r *Run) node() int { return r.world.NodeOf(r.world.Rank()) }
 
 // absolute is filepath.Abs without its system call.

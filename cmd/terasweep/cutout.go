@@ -19,9 +19,9 @@ func newCutoutCommand() *cobra.Command {
 		Long: `Cutout resamples the seamless sky in DIR onto the grid of a FITS image, or onto a north-up
 tangent plane. A .fits or .npy file is in the inputs' linear units, with NaN for no-data; a
 .png has the pyramid's stretch.`,
-		Example: `  terasweep synth sky --level 2 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep sky --plates survey/plates.csv -o sky
-  terasweep cutout sky --center 266.4,-28.9 --size 40 -o centre.png`,
+  terasweep cutout sky --center 84,-5 --size 12 -o nebula.png`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()

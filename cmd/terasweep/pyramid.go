@@ -17,7 +17,7 @@ func newPyramidCommand() *cobra.Command {
 		Long: `Pyramid is the last stage of sky. It adds the solved offsets to the stitch in DIR, stretches
 it, and writes DIR/pyramid, the preview and the report. It needs none of the input images, and
 runs solve first if that has not been done.`,
-		Example: `  terasweep synth sky --level 2 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep stitch --plates survey/plates.csv -o sky
   terasweep pyramid sky --stretch sqrt`,
 		Args: cobra.ExactArgs(1),

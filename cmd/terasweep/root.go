@@ -40,7 +40,7 @@ func newRoot() *cobra.Command {
 		Use:   "terasweep",
 		Short: "Data-heavy science under MPI, on a laptop or a cluster",
 		Long:  rootHelp,
-		Example: `  terasweep synth sky --level 2 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep sky --plates survey/plates.csv -o sky
   terasweep view sky`,
 		SilenceErrors: true,

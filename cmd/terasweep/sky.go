@@ -21,8 +21,9 @@ pyramid of PNG tiles for WorldWide Telescope, with a preview and a report.
 An IMAGE is a FITS file, a raw DSS plate (.hhh), a JPEG or PNG with AVM tags or in plate
 carree, or a folder, quoted glob or @list of those. Survey plates given with --plates, or
 with --red and --blue, are flat-fielded and combined into colour first.`,
-		Example: `  terasweep synth sky --level 2 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep sky --plates survey/plates.csv -o sky
+  # With your own files:
   mpirun -n 64 terasweep sky frames/ --level 12 -o orion`,
 	}
 	stitching, painting := addStitchFlags(cmd), addPyramidFlags(cmd)

@@ -16,7 +16,7 @@ func newStitchCommand() *cobra.Command {
 		Short: "Resample images onto the TOAST strip, with the seams left in",
 		Long: `Stitch is the first stage of sky, and takes the same inputs. It writes DIR/stitch.zarr, with
 each pixel in linear units and the label of its source, and lists the seams for solve.`,
-		Example: `  terasweep synth sky --level 2 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep stitch --plates survey/plates.csv -o sky
   terasweep solve sky
   terasweep pyramid sky`,

@@ -13,7 +13,7 @@ func newSynthCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "synth",
 		Short:   "Make seeded synthetic inputs with a known answer",
-		Example: "  terasweep synth sky --level 4 -o survey",
+		Example: "  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey",
 	}
 	for _, build := range synthCommands {
 		cmd.AddCommand(build())

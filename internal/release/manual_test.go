@@ -82,7 +82,12 @@ func TestExamplesInTheHelp(t *testing.T) {
 			t.Errorf("%s --help has no example", name)
 		case !seen[match[1]]:
 			seen[match[1]] = true
-			t.Run(name, func(t *testing.T) { typeIn(t, strings.ReplaceAll("\n"+match[1], "\n  ", "\n")) })
+			// What follows this comment needs the reader's own files, but something must come before it.
+			script, _, _ := strings.Cut(strings.ReplaceAll("\n"+match[1], "\n  ", "\n"), "\n# With ")
+			if !strings.Contains(script, name) {
+				t.Errorf("%s --help has no example that runs as it stands", name)
+			}
+			t.Run(name, func(t *testing.T) { typeIn(t, script) })
 		}
 	}
 }

@@ -3,6 +3,7 @@ package sky
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -43,8 +44,8 @@ func publish(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Sol
 		return err
 	}
 	sections, err := skyreport.Sections(string(folder), sky)
-	for _, s := range sections {
-		run.AddSection(s.Title, s.Body...)
+	for _, s := range slices.Backward(sections) {
+		run.AddOverview(s.Title, s.Body...)
 	}
 	return err
 }
