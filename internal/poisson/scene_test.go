@@ -150,15 +150,21 @@ func loadNPY(t testing.TB, path string) []float32 {
 	return mpi.Values[float32](data[len(data)-4*count:])
 }
 
-// solved runs o in this process, and returns the result and the log.
-func solved(t testing.TB, o Options) ([]float32, string) {
+// logOf runs o in this process.
+func logOf(t testing.TB, o Options) string {
 	t.Helper()
 	var log bytes.Buffer
 	o.Job.Progress = &log
 	if err := Run(t.Context(), mpi.Solo(), o); err != nil {
 		t.Fatal(err)
 	}
-	return loadNPY(t, o.Output), log.String()
+	return log.String()
+}
+
+func solved(t testing.TB, o Options) (result []float32, log string) {
+	t.Helper()
+	log = logOf(t, o)
+	return loadNPY(t, o.Output), log
 }
 
 // largestError is NaN unless both have NaN in the same places.
