@@ -15,7 +15,6 @@ func init() { register(scriptCommand) }
 
 func scriptCommand() *cobra.Command {
 	var o script.Options
-	var scratchMiB int64
 	cmd := &cobra.Command{
 		Use:   "script FILE [ARG...] [--on SSH_HOST]",
 		Short: "Run an unchanged NCO shell script in parallel, here or next to its data",
@@ -30,7 +29,6 @@ Put -- before the script's arguments if any starts with a dash.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Restart, "restart", false, "run every command from the top, whatever earlier runs have done")
-	flags.Int64Var(&scratchMiB, "scratch-limit", 0, "`MiB` of intermediate files in scratch; the rest go in .terasweep (default: by free space)")
 	return launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
 		if len(args) == 0 {
 			return exit.Shared(exit.BadInputf("name a script; see %s --help", cmd.CommandPath()))
@@ -39,7 +37,6 @@ Put -- before the script's arguments if any starts with a dash.`,
 		if d, _ := disk.Of(memory); !flags.Changed("scratch") && os.Getenv("TMPDIR") == "" && d.InMemory && d.Free > enough {
 			l.Scratch = memory
 		}
-		l.ScratchLimit = scratchMiB << 20
 		o.Options, o.File, o.Args, o.DryRun, o.Stdout, o.Stderr = l.Options, args[0], args[1:], l.DryRun, l.Stdout, os.Stderr
 		status, err := script.Run(ctx, l.World, o)
 		if err == nil && status != 0 {
