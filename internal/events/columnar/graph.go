@@ -46,6 +46,7 @@ const (
 
 	opIdentity
 	opMatch
+	opMatchOrEmpty
 	opParent
 	opMember
 	opMask

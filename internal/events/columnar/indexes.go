@@ -18,6 +18,14 @@ func (g *Graph) Match(list, other *Node, message string) *Node {
 	return g.column(define(opMatch, Indexes, list, other).named(message), list)
 }
 
+// MatchOrEmpty is Match that leads to none where the other list is empty.
+func (g *Graph) MatchOrEmpty(list, other *Node, message string) *Node {
+	if list == other {
+		return g.Identity(list)
+	}
+	return g.column(define(opMatchOrEmpty, Indexes, list, other).named(message), list)
+}
+
 // Owners leads from each row of a list to its parent.
 func (g *Graph) Owners(list *Node) *Node { return g.column(define(opParent, Indexes, list), list) }
 
@@ -142,11 +150,12 @@ func (m *Machine) parents(offsets []int32) []int32 {
 func (m *Machine) makeIndexes(n *Node) []int32 {
 	x, y := n.args[0], n.args[1]
 	switch n.op {
-	case opMatch:
-		if !slices.Equal(m.Offsets(x), m.Offsets(y)) {
+	case opMatch, opMatchOrEmpty:
+		out, a, b := m.identity(m.Count(x)), m.Offsets(x), m.Offsets(y)
+		if !slices.Equal(a, b) && (n.op == opMatch || !matchOrEmpty(out, a, b)) {
 			panic(fault{errors.New(n.name)})
 		}
-		return m.identity(m.Count(x))
+		return out
 	case opIdentity:
 		return m.identity(m.Count(x))
 	case opParent:
@@ -166,6 +175,19 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 		argMin(out, m.Offsets(x), m.Numbers(y))
 	}
 	return out
+}
+
+func matchOrEmpty(out, offsets, others []int32) bool {
+	for i, end := range offsets[1:] {
+		rows, length := out[offsets[i]:end], int(others[i+1]-others[i])
+		if length != 0 && length != len(rows) {
+			return false
+		}
+		for j := range rows {
+			rows[j] = (others[i] + int32(j)) | -bit(length == 0)
+		}
+	}
+	return true
 }
 
 func nth(out, offsets []int32, positions []float64) {

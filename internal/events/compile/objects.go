@@ -114,7 +114,8 @@ func (c *compiler) column(at lang.Pos, k *collection, s fieldSource) number {
 		n = c.cache[s.definition].(number)
 	}
 	message := fmt.Sprintf("branch %s has another length than the rest of %s*", s.key, k.prefix)
-	return c.take(n, c.graph.Match(k.rows, n.Rows, message)).(number)
+	// Files of data often keep the branches of simulation, and leave them empty.
+	return c.take(n, c.graph.MatchOrEmpty(k.rows, n.Rows, message)).(number)
 }
 
 // perObject computes the right side of "Jet.pt = ...". There, Jet is one jet, and its fields need no prefix.

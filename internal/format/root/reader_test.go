@@ -62,7 +62,7 @@ func digest(t testing.TB, source storage.File, tree *root.Tree, b *root.Branch) 
 				}
 			}
 			values = root.Float64.Append(values, numbers...)
-			for i := 1; i < len(c.Offsets); i++ {
+			for i := 1; i < len(c.Offsets) && !b.Counts; i++ {
 				lengths = root.Int32.Append(lengths, float64(c.Offsets[i]-c.Offsets[i-1]))
 			}
 		}
@@ -119,5 +119,11 @@ func sameAsUproot(t *testing.T, paths ...string) {
 
 func TestEveryBranchOfRealFilesEqualsUproot(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(testkit.Data(t, "events"), "*.root"))
+	sameAsUproot(t, paths...)
+}
+
+// ROOT itself wrote the fixtures; see testdata/fixtures.C.
+func TestEveryBranchOfTheFixturesEqualsUproot(t *testing.T) {
+	paths, _ := fixtures(t)
 	sameAsUproot(t, paths...)
 }

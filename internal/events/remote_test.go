@@ -1,0 +1,177 @@
+package events_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/terasweep/terasweep/internal/testkit"
+)
+
+func listen(t *testing.T) *net.TCPListener {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
+}
+
+// metered returns an address that leads to server, and counts the bytes that pass either way.
+func metered(t *testing.T, server string) (string, *counter) {
+	listener, moved := listen(t), new(counter)
+	pass := func(to, from net.Conn) {
+		_, _ = io.Copy(to, io.TeeReader(from, moved))
+		to.Close()
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			upstream, err := net.Dial("tcp", server)
+			if err != nil {
+				client.Close()
+				continue
+			}
+			go pass(client, upstream)
+			go pass(upstream, client)
+		}
+	}()
+	return listener.Addr().String(), moved
+}
+
+// xrootd serves copies of files, and returns its address and their folder. It is handed a socket as
+// by systemd, since it has no option to listen on loopback alone.
+func xrootd(t *testing.T, files ...string) (address, dir string) {
+	if _, err := exec.LookPath("xrootd"); err != nil {
+		t.Skip("no xrootd server; run scripts/setup.sh test")
+	}
+	dir, err := os.MkdirTemp("", "xrootd") //nolint:usetesting // the server cannot enter a test's own folder, once it is nobody
+	if err != nil || os.Chmod(dir, 0o777) != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	for _, file := range files {
+		write(t, filepath.Join(dir, filepath.Base(file)), read(t, file))
+	}
+	listener := listen(t)
+	socket, err := listener.File()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	config := write(t, filepath.Join(dir, "config"), fmt.Sprintf("all.export %s r/o\nall.adminpath %[1]s\nall.pidpath %[1]s\n", dir))
+	cmd := exec.Command("sh", "-c", `LISTEN_FDS=1 LISTEN_PID=$$ exec xrootd -I v4 -c "$0" -p "$1"`, config, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	cmd.Dir, cmd.ExtraFiles = dir, []*os.File{socket}
+	if os.Getuid() == 0 { // it refuses to run as root
+		const nobody = 65534
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	server := testkit.Start(t, cmd)
+	t.Cleanup(func() { server.Signal(syscall.SIGKILL); server.Wait() })
+	testkit.Await(t, "xrootd has started", func() bool { return server.Ended() || strings.Contains(server.Stderr(), "initialization completed") })
+	if server.Ended() {
+		t.Fatal(server.Stderr())
+	}
+	return listener.Addr().String(), dir
+}
+
+func TestServersMoveLittleMoreThanTheBaskets(t *testing.T) {
+	t.Parallel()
+	files := synth(t, "--events=40000", "--cluster=4000", "--data-only")
+	file := filepath.Join(files, "data_1.root")
+	a := analysis(t, "hist m(100, 0, 200) = mass(combinations(Muon, 2) where charge == 0)\nhist met(100, 0, 200) = MET_pt")
+	local := succeed(t, 0, a, file, "--split-size=0.2")
+	needed, err := strconv.ParseFloat(strings.TrimSpace(testkit.Python(t, `
+import sys, uproot
+tree = uproot.open(sys.argv[1])["Events"]
+print(sum(tree[name].compressed_bytes for name in "MET_pt nMuon Muon_pt Muon_eta Muon_phi Muon_mass Muon_charge".split()))`, file)), 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(t *testing.T, scheme, server, folder string) {
+		address, moved := metered(t, server)
+		url := scheme + "://" + address + "/" + folder
+		dir := succeed(t, 0, a, url+"data_1.root", "--split-size=0.2")
+		testkit.SameFiles(t, local, dir, "histograms.root")
+		ratio := float64(moved.Load()) / needed
+		if t.Logf("%d bytes moved, %.3f times the baskets", moved.Load(), ratio); ratio < 1 || ratio > 1.2 {
+			t.Error("want 1 to 1.2")
+		}
+		_, result := analyse(t, 0, a, url+"gone.root")
+		result.Expect(t, 2, "gone.root: cannot be read")
+	}
+	t.Run("http", func(t *testing.T) {
+		server := httptest.NewServer(http.FileServer(http.Dir(files)))
+		defer server.Close()
+		check(t, "http", server.Listener.Addr().String(), "")
+	})
+	t.Run("xrootd", func(t *testing.T) {
+		server, dir := xrootd(t, file)
+		check(t, "root", server, dir+"/")
+	})
+}
+
+func TestHTTPServersThatMisbehave(t *testing.T) {
+	t.Parallel()
+	var file atomic.Value
+	var requests atomic.Int64
+	file.Store(numbered(t, "a.root", 0, 5))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/whole.root" {
+			r.Header.Del("Range")
+		} else if requests.Add(1) == 3 {
+			http.Error(w, "busy", http.StatusServiceUnavailable)
+			return
+		}
+		http.ServeFile(w, r, file.Load().(string))
+	}))
+	defer server.Close()
+	a := analysis(t, skimAll)
+	dir := succeed(t, 0, a, server.URL+"/a.root")
+	equal(t, "the retries", phase(t, dir, "map").Retries, 1)
+	file.Store(numbered(t, "a.root", 0, 70))
+	testkit.Run(t, 0, "events", a, server.URL+"/a.root", "-o", dir).Expect(t, 0)
+	equal(t, "the entries once the file has changed", histograms(t, dir)["x"].Entries, 70)
+	_, result := analyse(t, 0, a, server.URL+"/whole.root")
+	result.Expect(t, 2, "does not serve byte ranges")
+}
+
+func TestNodesReadTheirOwnDisks(t *testing.T) {
+	const nodes = 3
+	cluster := testkit.Nodes(t, nodes)
+	files := synth(t, "--events=6000", "--cluster=100", "--data-only", fmt.Sprint("--files=", nodes))
+	a := analysis(t, "hist m(100, 0, 500) = mass(combinations(Jet, 3))\ncut MET_pt > 50\nskim \"s.root\": event, Jet_*\nemit event")
+	want := succeed(t, 0, a, files, everyCluster)
+	for node := range nodes {
+		name := fmt.Sprintf("data_%d.root", node+1)
+		if err := os.Rename(filepath.Join(files, name), filepath.Join(cluster.Disk(node), name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// A node that runs ahead takes over the splits of others. The pause keeps them in step on a busy machine.
+	cluster.Run(1, "events", a, filepath.Join(cluster.Local, "data*.root"), everyCluster, "--threads=1", "--mapper", "sleep 0.25; cat",
+		"-o", filepath.Join(cluster.Local, "out"), "--scratch", cluster.Local).Expect(t, 0)
+	dir := filepath.Join(cluster.Disk(0), "out")
+	testkit.SameFiles(t, want, dir, "histograms.root", "s.root", "output.txt")
+	reads := phase(t, dir, "events").Reads
+	share := float64(reads.LocalBytes) / float64(reads.LocalBytes+reads.RemoteBytes)
+	if t.Logf("%.1f%% of the bytes were read locally", 100*share); share < 0.9 {
+		t.Error("want at least 90%")
+	}
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# The ADL queries and the dimuon mass against compiled RDataFrame, in CPU seconds on one thread.
+#
+# The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd, in a warm
+# cache. terasweep's time is that of its whole process. RDataFrame's is that of its event loop alone, after a
+# warm-up, and so without the start of ROOT or any compiling. Every bin of the two must agree. Each side runs once,
+# except on the MET histogram and the dimuon mass, which take the best of three.
+# shellcheck source=scripts/bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+cern=$("$scripts/cern-root.sh")
+peer=$scripts/bench/events/rdataframe.cpp
+export PATH=$cern/bin:$PATH
+
+if [[ ! rdataframe -nt $peer ]]; then
+  read -ra flags < <(root-config --cflags --libs)
+  c++ -O3 -o rdataframe "$peer" "${flags[@]}" -lGenVector -Wl,-rpath,"$cern/lib" >&2
+fi
+if [[ ! -e zstd.root ]]; then
+  "$terasweep" synth events --events 2000000 --data-only -q -o synthetic
+  hadd -O -f101 zlib.root synthetic/data_1.root >&2
+  hadd -O -f505 partial.root synthetic/data_1.root >&2
+  mv partial.root zstd.root
+  rm -r synthetic
+fi
+"$terasweep" synth events --events 1000 --data-only -q -o small
+
+# ours ANALYSIS FILE... measures a run that has no earlier one to resume.
+ours() {
+  rm -rf results
+  measure "$terasweep" events "$@" -o results --threads 1 -q
+}
+least() { printf '%s\n' "$@" | sort -g | head -1; }
+
+for compression in zlib zstd; do
+  for query in q1 q2 q3 q4 q5 q6 q7 q8 dimuon; do
+    # The example without its other histograms and regions. What only they use is then never read.
+    awk -v RS= -v wanted="hist $query" '!/^region/ || index($0, wanted) { print; print "" }' "$scripts/../docs/examples/adl.events" |
+      awk -v wanted="hist $query" '!/^hist/ || index($0, wanted)' >query.events
+    our_times=() their_times=()
+    for _ in $(if [[ $query == q1 || $query == dimuon ]]; then seq 3; else seq 1; fi); do
+      ours query.events $compression.root
+      our_times+=("$cpu")
+      measure ./rdataframe $query $compression.root results/histograms.root small/data_1.root
+      their_times+=("$(tail -1 measure.log)")
+    done
+    row "ADL $query, 2M events, $compression" "$(least "${our_times[@]}")" "RDataFrame, compiled" "$(least "${their_times[@]}")" \
+      "CPU; the peer's whole process takes $cpu s"
+  done
+done
+
+adl=$scripts/../docs/examples/adl.events
+mkdir -p tenfold
+for i in {0..9}; do ln -f zstd.root "tenfold/$i.root"; done
+ours "$adl" zstd.root
+once=$cpu once_mib=$mib
+ours "$adl" tenfold
+row "All ADL queries, 20M events" "$cpu" "ten times its own 2M" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on 2M"
+
+# variations SCALE... writes a selection of jets and muons, with a variation of the jet energy for each scale after the first.
+variations() {
+  echo "calibrate Jet.pt *= $1, Jet.mass *= $1"
+  shift
+  for scale in "$@"; do echo "vary jes${scale/./_}: Jet.pt *= $scale, Jet.mass *= $scale"; done
+  cat <<'END'
+object muons = Muon where pt > 25
+object jets = j in Jet where j.pt > 30 and all(dR(j, m) > 0.4 for m in muons)
+cut count(muons) == 1
+hist scalar_sum(100, 0, 500) = sum(jets.pt)
+cut count(jets) >= 3
+hist top_mass(100, 0, 500) = mass(argmin(combinations(jets, 3), abs(mass - 172.5)))
+END
+}
+scales=(0.95 0.96 0.97 0.98 0.99 1.01 1.02 1.03 1.04 1.05)
+apart=0
+for scale in "${scales[@]}"; do
+  variations "$scale" >query.events
+  ours query.events zstd.root
+  apart=$(awk "BEGIN { print $apart + $cpu }")
+done
+variations 1 "${scales[@]}" >query.events
+ours query.events zstd.root
+row "Ten variations and the nominal in one pass" "$cpu" "its own ten runs" "$apart" "CPU"
+
+walls=()
+for _ in 1 2 3; do
+  ours "$adl" small/data_1.root
+  walls+=("$wall")
+done
+measure ./rdataframe q1 small/data_1.root results/histograms.root
+row "First result, 1,000 events" "$(least "${walls[@]}")" "RDataFrame, compiled" "$wall" "wall; all ten histograms against one"
