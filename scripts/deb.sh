@@ -17,6 +17,10 @@ cat LICENSE THIRD_PARTY.md >"$root/usr/share/doc/terasweep/copyright"
 mkdir "$root/DEBIAN"
 touch "$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/terasweep")
+# These are loaded on first use, where it cannot see them.
+for library in libnetcdf.so libmfhdfalt.so; do
+  depends+=", $(dpkg-query --search "$(realpath "$(cc -print-file-name=$library)")" | cut -d: -f1)"
+done
 version=$(bin/terasweep --version | awk 'NR == 1 { print $2 }')
 architecture=$(dpkg --print-architecture)
 cat >"$root/DEBIAN/control" <<END

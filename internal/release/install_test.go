@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,8 +61,10 @@ func TestBinariesOutliveTheirClone(t *testing.T) {
 		}
 		checkFiles(t, filepath.Join(home, "unpacked/usr"), "share/man/man1/terasweep-sky.1.gz", "share/doc/terasweep/copyright")
 		depends := shell(t, "dpkg-deb --field terasweep.deb Depends").Expect(t, 0).Stdout
-		if !strings.Contains(depends, "libcfitsio") || !strings.Contains(depends, "libwcs") || strings.Contains(depends, "-dev") {
-			t.Errorf("the package depends on %s", depends)
+		for _, library := range []string{"libcfitsio", "libwcs", "libnetcdf", "libhdf4"} {
+			if !strings.Contains(depends, library) || strings.Contains(depends, "-dev") {
+				t.Errorf("want the run-time package of %s among %s", library, depends)
+			}
 		}
 		stitch(t, "unpacked/usr", "b")
 		shell(t, "PATH=$PWD/unpacked/usr/bin:$PATH\nterasweep view b").Expect(t, 0)
@@ -83,5 +86,16 @@ func checkFiles(t *testing.T, prefix string, names ...string) {
 	}
 	if licences := readFile(t, filepath.Join(prefix, "share/doc/terasweep/GO_LICENSES.txt")); !strings.Contains(licences, "Seth Bromberger") {
 		t.Error("gompi's notice is missing")
+	}
+}
+
+func TestTheCondaRouteNamesEveryPackage(t *testing.T) {
+	_, command, _ := strings.Cut(readFile(t, filepath.Join(testkit.Root(), "docs/install.md")), "conda create")
+	command, _, _ = strings.Cut(command, "conda activate")
+	for line := range strings.Lines(readFile(t, filepath.Join(testkit.Root(), "scripts/packages/build.txt"))) {
+		names := strings.Fields(line)
+		if len(names) == 3 && names[0] != "#" && names[2] != "-" && names[2] != "ca-certificates" && !slices.Contains(strings.Fields(command), names[2]) {
+			t.Errorf("docs/install.md does not have conda install %s", names[2])
+		}
 	}
 }
