@@ -118,6 +118,7 @@ func (h *host) lead(ctx context.Context, run *jobs.Run, q *jobs.Queue) (status i
 	if h.dropTasks(); h.broken {
 		return 0, err
 	}
+	emptyFolder(h.held)
 	if err = cmp.Or(err, h.state.finish(), h.tally.write(h.stateDir())); err == nil {
 		fmt.Fprintf(h.Progress, "script: %s in %s (%s in parallel, %s in order, %s already done)\n",
 			report.Plural(h.tally.Parallel+h.tally.InOrder+h.tally.Reused, "command", "commands"), report.Seconds(time.Since(began).Seconds()),
