@@ -11,9 +11,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/earth/collect"
+	"github.com/terasweep/terasweep/internal/earth/derive"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // ReaderCommand is the hidden subcommand that must call [ServeReads].
@@ -24,8 +28,14 @@ const readLimit = 30 * time.Minute
 
 // An order is a task's data. One of its fields is set.
 type order struct {
-	Survey  *regrid.Recipe  `json:",omitempty"`
-	Compose *regrid.TileDay `json:",omitempty"`
+	Fetch          *collect.Granule    `json:",omitempty"`
+	Survey         *regrid.Recipe      `json:",omitempty"`
+	Compose        *regrid.TileDay     `json:",omitempty"`
+	ET             *derive.TileDay     `json:",omitempty"`
+	DeriveCommand  *deriveCommand      `json:",omitempty"`
+	CheckOutput    *sinusoidal.Grid    `json:",omitempty"`
+	Reduce         *summary.TilePeriod `json:",omitempty"`
+	SummaryCommand *userCommand        `json:",omitempty"`
 }
 
 // data is JSON because, unlike gob, that gives the same bytes in every run.
@@ -73,10 +83,18 @@ func ServeReads() {
 			return nil, err
 		}
 		granules.Reading = reading
-		if o.Survey != nil {
+		switch {
+		case o.Survey != nil:
 			return encoded(granules.Survey(q.Inputs[0], *o.Survey))
+		case o.Compose != nil:
+			return encoded(granules.Compose(*o.Compose, q.Inputs, q.Outputs))
+		case o.ET != nil:
+			return encoded(true, o.ET.Run(q.Inputs, q.Outputs, reading))
+		case o.CheckOutput != nil:
+			reading(q.Inputs[0])
+			return encoded(true, derive.CheckOutput(q.Inputs[0], *o.CheckOutput))
 		}
-		return encoded(granules.Compose(*o.Compose, q.Inputs, q.Outputs))
+		return encoded(o.Reduce.Run(q.Inputs, q.Outputs, reading))
 	})
 }
 

@@ -92,11 +92,11 @@ func (t treatment) String() string {
 
 // A tileFile is a tile that a task makes.
 type tileFile struct {
-	path      string // of the netCDF, from the run folder
-	task      int
-	awaited   bool
-	variables []string // none if it came out empty
-	failure   string
+	path    string // of the netCDF, from the run folder
+	task    int
+	awaited bool
+	written bool // it did not come out empty
+	failure string
 }
 
 // compose adds the task that makes a tile-day under folder.
@@ -122,18 +122,20 @@ func tileStem(folder string, day calendar.Day, tile sinusoidal.Tile) string {
 	return filepath.Join(folder, day.String(), tile.String())
 }
 
-// settle waits for the tile, and says in e how it ended. It leaves e alone if the tile is empty.
+// settle waits for the tile, and says in e how it ended. It leaves e alone if f is nil or the tile is empty.
 func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry) error {
-	if !f.awaited {
-		made, failure, err := await[regrid.Made](ctx, q, f.task)
+	if f == nil {
+		return nil
+	} else if !f.awaited {
+		written, failure, err := await[bool](ctx, q, f.task)
 		if err != nil {
 			return err
 		}
-		f.awaited, f.variables, f.failure = true, made.Variables, failure
+		f.awaited, f.written, f.failure = true, written, failure
 	}
 	if f.failure != "" {
 		e.State, e.Note = catalogue.Failed, f.failure
-	} else if len(f.variables) > 0 {
+	} else if f.written {
 		e.State, e.File = catalogue.Done, f.path
 	}
 	return nil

@@ -210,11 +210,9 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 		}
 	}
 	for i, file := range files {
-		if file == nil {
-			continue
-		} else if err := file.settle(ctx, q, &entries[i]); err != nil {
+		if err := file.settle(ctx, q, &entries[i]); err != nil {
 			return err
-		} else if entries[i].State == catalogue.NoGranule { // fails unless the folder is empty
+		} else if file != nil && entries[i].State == catalogue.NoGranule { // fails unless the folder is empty
 			os.Remove(filepath.Join(l.run.Dir(), filepath.Dir(file.path)))
 		}
 	}

@@ -29,9 +29,8 @@ type File struct {
 	// Day is the date that the name or metadata give, if Dated. A variable's time axis overrides it.
 	Day   calendar.Day
 	Dated bool
-	// Assumed, if set, places variables of its size that say nothing of where they lie.
-	Assumed *sinusoidal.Grid
 
+	assumed   *sinusoidal.Grid // places variables of its size that say nothing of where they lie
 	header    *array.Header
 	reader    reader
 	hdf       *hdfeos.File // nil for netCDF

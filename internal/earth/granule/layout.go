@@ -38,7 +38,7 @@ func (f *File) layOut(v *array.Variable) (l *layout, err error) {
 }
 
 func (f *File) assumedLayout(v *array.Variable) (*layout, error) {
-	g, n := f.Assumed, len(v.Dims)
+	g, n := f.assumed, len(v.Dims)
 	if g == nil || !slices.Equal(v.Shape()[n-2:], []int{g.Size, g.Size}) {
 		return nil, nil
 	}

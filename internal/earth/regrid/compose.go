@@ -23,20 +23,18 @@ type TileDay struct {
 	Day     calendar.Day
 }
 
-// A Made tile has these variables. If there are none, no granule reached it, and no file was written.
-type Made struct{ Variables []string }
-
 // Compose resamples granules, one at a time, and writes the outputs that [tilefile.Paths] lists.
-func (r *Reader) Compose(t TileDay, granules, outputs []string) (Made, error) {
+// If no granule reaches the tile, it writes nothing and returns false.
+func (r *Reader) Compose(t TileDay, granules, outputs []string) (bool, error) {
 	c := composition{TileDay: t, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}, canvases: make([]*canvas, len(t.Variables)), alone: len(granules) == 1}
 	var used []string
 	for number, path := range granules {
 		file, err := r.open(path, t.Radius)
 		if err != nil {
-			return Made{}, err
+			return false, err
 		}
 		if reached, err := c.add(file, int32(number+1)); err != nil {
-			return Made{}, err
+			return false, err
 		} else if reached {
 			used = append(used, filepath.Base(path))
 		}
@@ -46,20 +44,19 @@ func (r *Reader) Compose(t TileDay, granules, outputs []string) (Made, error) {
 		for _, path := range outputs { // an earlier run may have had other granules
 			os.Remove(path)
 		}
-		return Made{}, nil
+		return false, nil
 	}
-	var made Made
 	tile := tilefile.Tile{Grid: c.grid, Day: t.Day, Attributes: array.Attributes{
 		array.Text("product", t.Product), array.Text("granules", strings.Join(used, " ")), array.Text("overlap", string(cmp.Or(t.Overlap, Nearest))),
 	}}
 	for i, name := range t.Names() {
 		v := tilefile.Variable{Name: name}
 		if c.canvases[i] != nil {
-			v, made.Variables = c.canvases[i].Variable, append(made.Variables, name)
+			v = c.canvases[i].Variable
 		}
 		tile.Variables = append(tile.Variables, v)
 	}
-	return made, tile.Write(outputs, t.Formats)
+	return true, tile.Write(outputs, t.Formats)
 }
 
 type composition struct {
@@ -83,8 +80,12 @@ type stroke struct {
 func (c *composition) add(file *granule.File, number int32) (reached bool, err error) {
 	var measures, flags []stroke
 	for i, v := range c.Variables {
-		if m, err := imageFor(file, v); err != nil || !m.Covers(c.Day) {
-			continue // another file has it; the survey has reported those that none has
+		if !file.Has(v.Variable.Name()) {
+			continue // a product may have a file for each variable
+		} else if m, err := imageFor(file, v); err != nil {
+			return false, err
+		} else if !m.Covers(c.Day) {
+			continue
 		}
 		s, err := c.prepare(file, i)
 		if err != nil {

@@ -29,7 +29,8 @@ func (r *Reader) open(path string, radius float64) (*granule.File, error) {
 	r.Reading(path)
 	wanted := keptFile{path: path, radius: radius}
 	if i := slices.IndexFunc(r.kept, func(k keptFile) bool { return k.path == path && k.radius == radius }); i >= 0 {
-		wanted, r.kept = r.kept[i], slices.Delete(r.kept, i, i+1)
+		wanted = r.kept[i]
+		r.kept = slices.Delete(r.kept, i, i+1)
 	}
 	bytes := 0
 	for _, k := range r.kept {

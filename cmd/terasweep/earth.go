@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/terasweep/terasweep/internal/earth"
+	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/exit"
+)
+
+func init() { register(earthCommand) }
+
+func earthCommand() *cobra.Command {
+	var stages []string
+	cmd := &cobra.Command{
+		Use:   "earth JOB.toml -o DIR",
+		Short: "Collect MODIS granules, reproject them, derive evapotranspiration and summarise it",
+		Long: `Earth runs a job file that names products, dates and an area. It fetches the granules, puts them
+on sinusoidal tiles, derives a quantity for each tile and day, and summarises it. DIR/catalogue.csv
+says of every tile-day whether it is done, has failed, or why it is missing.
+
+A token for NASA's archives is taken from $EARTHDATA_TOKEN.`,
+		Example: `  terasweep synth earth --days 2 -o modis
+  terasweep earth modis/job.toml -o et
+  terasweep earth modis/job.toml --stage collect,reproject -o tiles`,
+		Args: cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringSliceVar(&stages, "stage", nil, "run only these of `collect,reproject,derive,summarise`; only the first needs the network")
+	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {
+		job := earth.Job{Path: args[0], Stages: earth.Stages}
+		if len(stages) > 0 {
+			job.Stages = make([]earth.Stage, len(stages))
+		}
+		for i, name := range stages {
+			if err := regrid.Choose(&job.Stages[i], strings.Replace(name, "ize", "ise", 1), earth.Stages); err != nil {
+				return exit.Shared(exit.BadInputf("--stage: %w", err))
+			}
+		}
+		if l.DryRun {
+			job.Plan = l.Stdout
+		}
+		return job.Run(ctx, l.World, l.Options)
+	})
+}

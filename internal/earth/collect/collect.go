@@ -1,0 +1,141 @@
+// Package collect looks up which granules of a product touch an area and dates: in folders, on
+// HTTP and FTP servers, or through NASA's Common Metadata Repository (CMR).
+package collect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// EarthdataCMR is NASA's search service.
+const EarthdataCMR = "https://cmr.earthdata.nasa.gov/search"
+
+// EarthdataHosts are those that take an Earthdata token.
+var EarthdataHosts = []string{"*.earthdata.nasa.gov", "*.earthdatacloud.nasa.gov", "*.eosdis.nasa.gov"}
+
+// A Source is where a product is kept. One of Path, URL and CMR is set.
+type Source struct {
+	Path, URL string // may have the placeholders of a date
+	CMR       string // the service's address
+
+	ShortName, Version string
+	Period             calendar.Period
+	Footprints         string // the address of each day's table of swath bounds, if there is one
+}
+
+// A Granule is a file that a job needs.
+type Granule struct {
+	Name string // a local file's path, or where a remote one goes below its product's folder
+	URL  string `json:",omitempty"`
+
+	Size                int64             `json:",omitempty"`
+	Algorithm, Checksum string            `json:",omitempty"`
+	Tiles               []sinusoidal.Tile `json:",omitempty"` // those of the area that it may touch; nil if that is unknown
+}
+
+// MayTouch reports whether the lookup leaves it open that the granule reaches a tile of the area.
+func (g Granule) MayTouch(tile sinusoidal.Tile) bool {
+	return g.Tiles == nil || slices.Contains(g.Tiles, tile)
+}
+
+// A Search is what a job wants of each product.
+type Search struct {
+	Client      *fetch.Client
+	Parallel    int // requests at once
+	First, Last calendar.Day
+	Tiles       []sinusoidal.Tile
+}
+
+// Find lists the granules by name, each in its newest production.
+func (s Search) Find(ctx context.Context, source Source) (found []Granule, err error) {
+	switch {
+	case source.CMR != "":
+		found, err = s.askCMR(ctx, source)
+	case source.URL != "":
+		found, err = s.listServer(ctx, source)
+	default:
+		found, err = s.listFolders(source)
+	}
+	if err == nil {
+		found, err = s.sift(source, found)
+	}
+	if err == nil && source.Footprints != "" {
+		found, err = s.siftByFootprint(ctx, source.Footprints, found)
+	}
+	return found, err
+}
+
+func (s Search) listFolders(source Source) (found []Granule, err error) {
+	for _, place := range s.expand(source.Path, source.Period) {
+		paths, err := inputs.Expand([]string{place}, granule.HasDataSuffix)
+		if err == nil && len(paths) == 1 {
+			if _, err = os.Stat(paths[0]); err != nil {
+				err = inputs.Unreadable(paths[0], err)
+			}
+		}
+		if err != nil && place == source.Path {
+			return nil, exit.With(exit.BadInput, err)
+		} else if err != nil {
+			continue // not every date has a folder
+		}
+		for _, path := range paths {
+			found = append(found, Granule{Name: path})
+		}
+	}
+	return found, nil
+}
+
+// sift drops the granules that their names rule out, and repeats.
+func (s Search) sift(source Source, found []Granule) (kept []Granule, err error) {
+	slices.SortStableFunc(found, func(a, b Granule) int {
+		return cmp.Or(cmp.Compare(filepath.Base(a.Name), filepath.Base(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	other, ours := "", false
+	for _, g := range found {
+		name, isMODIS := granule.ParseName(g.Name)
+		if isMODIS && source.CMR == "" && !strings.EqualFold(name.Product, source.ShortName) {
+			other = name.Product
+			continue
+		}
+		ours = true
+		if n := len(kept) - 1; n >= 0 && (kept[n].Name == g.Name || isMODIS && filepath.Base(kept[n].Name) == filepath.Base(g.Name)) {
+			continue
+		}
+		if isMODIS {
+			if from, to := source.Period.Span(name.Day); from > s.Last || to < s.First || !isVersion(name, source) {
+				continue
+			}
+			if tile, err := sinusoidal.ParseTile(name.Slot); err == nil {
+				if g.Tiles = []sinusoidal.Tile{tile}; !slices.Contains(s.Tiles, tile) {
+					continue
+				}
+			}
+		}
+		kept = append(kept, g)
+	}
+	if other != "" && !ours {
+		return nil, exit.With(exit.BadInput, fmt.Errorf(`the source has no %s, but it has %s; if that is meant, set short_name = "%s"`, source.ShortName, other, other))
+	}
+	return granule.Newest(kept, func(g Granule) string { return g.Name }), nil
+}
+
+// isVersion takes "061", "61" and "6.1" as the same collection, and "6" as "006". CMR has done its own choosing.
+func isVersion(name granule.Name, source Source) bool {
+	plain := func(version string) string { return strings.TrimLeft(strings.ReplaceAll(version, ".", ""), "0") }
+	return source.Version == "" || source.CMR != "" || plain(name.Collection) == plain(source.Version)
+}
+
+func isNotFound(err error) bool { return errors.Is(err, fetch.ErrNotFound) }

@@ -1,0 +1,54 @@
+package collect
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+const indexVersion = 1
+
+// An index keeps what a server listed, so that the later stages need no network.
+type index struct {
+	Version  int
+	Search   string
+	Granules []Granule
+}
+
+// ErrNoIndex says that no earlier run has made the same search.
+var ErrNoIndex = errors.New("its granules have not been looked up for these dates and tiles; run the collect stage first")
+
+func (s Search) key(source Source) string {
+	return jobs.Key(fmt.Sprintln(s.First, s.Last, s.Tiles, fetch.Redact(source.URL), fetch.Redact(source.CMR), source.ShortName, source.Version, source.Period))
+}
+
+// Save stores what Find found, without the secrets that addresses may hold.
+func (s Search) Save(path string, source Source, found []Granule) error {
+	found = slices.Clone(found)
+	for i := range found {
+		found[i].URL = fetch.Redact(found[i].URL)
+	}
+	content, _ := json.Marshal(index{indexVersion, s.key(source), found}) // it holds nothing that cannot be encoded
+	return atomicfile.WriteBytes(path, content)
+}
+
+// Load returns what was saved for the same search.
+func (s Search) Load(path string, source Source) ([]Granule, error) {
+	var stored index
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, &stored)
+	}
+	if stored.Version > indexVersion {
+		return nil, fmt.Errorf("%s is of version %d, and this terasweep reads up to %d; use a newer release", path, stored.Version, indexVersion)
+	} else if err != nil || stored.Search != s.key(source) {
+		return nil, ErrNoIndex
+	}
+	return stored.Granules, nil
+}

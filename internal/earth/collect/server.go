@@ -1,0 +1,65 @@
+package collect
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/fetch"
+)
+
+// each makes one lookup for every item, a few at once, and joins what they find in the items' order.
+func each[T any](ctx context.Context, parallel int, items []T, look func(context.Context, T) ([]Granule, error)) ([]Granule, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallel)
+	found := make([][]Granule, len(items))
+	for i, item := range items {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				found[i], err = look(ctx, item)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found...), err
+}
+
+// listServer takes an address as a folder, as a folder and a pattern with *, or as a file.
+func (s Search) listServer(ctx context.Context, source Source) ([]Granule, error) {
+	// Files of one name in dated folders are kept apart by the part of the address that varies.
+	varies := strings.IndexByte(source.URL, '{')
+	named := func(address, folder string) Granule {
+		g := Granule{Name: fetch.Name(address), URL: address}
+		if _, isMODIS := granule.ParseName(g.Name); !isMODIS && varies >= 0 && varies < len(folder) {
+			dated, _, _ := strings.Cut(folder[varies:], "?")
+			g.Name = path.Join(strings.ReplaceAll(strings.Trim(dated, "/"), "/", "-"), g.Name)
+		}
+		return g
+	}
+	return each(ctx, s.Parallel, s.expand(source.URL, source.Period), func(ctx context.Context, place string) (found []Granule, err error) {
+		folder, glob := path.Split(place)
+		if !strings.Contains(glob, "*") {
+			if granule.HasDataSuffix(fetch.Name(place)) {
+				return []Granule{named(place, folder)}, nil
+			}
+			folder, glob = place, "*"
+		}
+		addresses, err := s.Client.List(ctx, folder)
+		if isNotFound(err) && place != source.URL {
+			return nil, nil // not every date has a folder
+		} else if err != nil {
+			return nil, err
+		}
+		for _, address := range addresses {
+			if matches, _ := path.Match(glob, fetch.Name(address)); matches && granule.HasDataSuffix(fetch.Name(address)) {
+				found = append(found, named(address, folder))
+			}
+		}
+		return found, nil
+	})
+}

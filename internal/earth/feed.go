@@ -1,0 +1,212 @@
+package earth
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/earth/collect"
+	"github.com/terasweep/terasweep/internal/earth/et"
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/jobfile"
+	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// undated stands for the date of a file that has none, such as a map of elevation. It serves every day.
+const undated calendar.Day = math.MinInt32 / 2
+
+// An arrival is a granule of a job, on its way.
+type arrival struct {
+	collect.Granule
+	source
+	product  *jobfile.Product
+	day      calendar.Day // from its name, or undated if only the survey can tell
+	download int          // the task, if it has a URL
+}
+
+// A feed finds the tile of one product that serves each tile-day.
+type feed struct {
+	*jobfile.Product
+	run      *jobs.Run
+	job      *jobfile.Job
+	arrivals []*arrival
+
+	byDay      map[calendar.Day][]*arrival // by the granules' own dates
+	days       []calendar.Day              // its keys, in order
+	unplaced   []*arrival                  // those that could not be read, and whose names give no date
+	files      map[tileDay]*tileFile       // by the granules' own dates
+	treatments []treatment
+}
+
+type tileDay struct {
+	tile sinusoidal.Tile
+	day  calendar.Day
+}
+
+func newFeed(run *jobs.Run, job *jobfile.Job, product *jobfile.Product, found []collect.Granule) *feed {
+	f := &feed{Product: product, run: run, job: job, byDay: map[calendar.Day][]*arrival{}, files: map[tileDay]*tileFile{}}
+	for _, g := range found {
+		a := &arrival{Granule: g, source: source{path: g.Name}, product: product, day: undated}
+		if g.URL != "" {
+			a.path = filepath.Join(granuleFolder(run.Dir(), product), g.Name)
+		}
+		if name, ok := granule.ParseName(g.Name); ok {
+			a.day = name.Day
+		}
+		f.arrivals = append(f.arrivals, a)
+	}
+	return f
+}
+
+// await gives the download's failure, if that is why the survey failed.
+func (a *arrival) await(ctx context.Context, q *jobs.Queue) error {
+	if a.survey != nil || a.failure != "" {
+		return nil
+	}
+	err := a.source.await(ctx, q)
+	if err == nil && a.failure != "" && a.URL != "" {
+		var failure string
+		if _, failure, err = await[bool](ctx, q, a.download); failure != "" {
+			a.failure = failure
+		}
+	}
+	return err
+}
+
+// date sorts the granules by day. It waits for the surveys of those whose names do not tell.
+func (f *feed) date(ctx context.Context, q *jobs.Queue) error {
+	var read []*source
+	for _, a := range f.arrivals {
+		days := []calendar.Day{a.day}
+		if a.day == undated {
+			if err := a.await(ctx, q); err != nil {
+				return err
+			} else if a.survey == nil {
+				f.unplaced = append(f.unplaced, a)
+				continue
+			} else if read = append(read, &a.source); len(a.survey.Days) > 0 {
+				days = a.survey.Days
+			}
+		}
+		for _, day := range days {
+			f.byDay[day] = append(f.byDay[day], a)
+		}
+	}
+	f.days = slices.Sorted(maps.Keys(f.byDay))
+	return f.vet(read, len(f.unplaced) == 0)
+}
+
+// vet checks the job's variables against the first granules that could be read.
+// If some of their fellows could not, a variable may be in those.
+func (f *feed) vet(sources []*source, complete bool) error {
+	if f.treatments != nil || len(sources) == 0 {
+		return nil
+	}
+	var list []treatment
+	for i, name := range f.Names() {
+		found, err := finding(sources, i)
+		if err != nil && !complete {
+			return nil
+		}
+		for input, wanted := range f.job.Derive.Sources {
+			for _, s := range wanted {
+				if err == nil && s.Product == f.Name && s.Variable == name {
+					if _, err = et.Input(input).Conversion(found.Units); found.Layered {
+						err = fmt.Errorf("%s has several layers, and %s takes one; choose it, as in %s[0]", name, et.Input(input), f.Variables[i].Variable)
+					}
+				}
+			}
+		}
+		if err != nil {
+			return exit.BadInputf("%s: %w", f.VariablePlaces[i], err)
+		}
+		list = append(list, treatment{f.Name, name, found})
+	}
+	f.treatments = list
+	for _, t := range list {
+		f.run.Logf("%s", t)
+	}
+	return nil
+}
+
+// candidates lists the granules' dates that may serve a day, the latest first.
+func (f *feed) candidates(day calendar.Day) (dates []calendar.Day) {
+	const longest = 366
+	from, _ := slices.BinarySearch(f.days, day-longest)
+	to, _ := slices.BinarySearch(f.days, day+longest)
+	for _, date := range slices.Backward(f.days[from:to]) {
+		if first, last := f.Period.Span(date); first <= day && day <= last {
+			dates = append(dates, date)
+		}
+	}
+	return append(dates, undated)
+}
+
+// A serving is a product's part in a tile-day.
+type serving struct {
+	entry catalogue.Entry // as it stands if file is nil or comes out empty
+	file  *tileFile
+}
+
+// serve adds the task that makes the tile for a day, unless an earlier day has.
+func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile sinusoidal.Tile) (serving, error) {
+	s := serving{entry: f.absence(day, tile)}
+	for _, date := range f.candidates(day) {
+		var read, reaching []*source
+		var lost *arrival
+		for _, a := range f.byDay[date] {
+			if err := a.await(ctx, q); err != nil {
+				return s, err
+			} else if a.survey == nil && a.MayTouch(tile) {
+				lost = a
+			} else if a.survey != nil {
+				if read = append(read, &a.source); a.reaches(tile) {
+					reaching = append(reaching, &a.source)
+				}
+			}
+		}
+		if err := f.vet(read, len(read) == len(f.byDay[date]) && len(f.unplaced) == 0); err != nil {
+			return s, err
+		}
+		if lost != nil {
+			s.entry.State, s.entry.Note = catalogue.Failed, "lacks "+lost.failure
+		}
+		if key := (tileDay{tile, date}); reaching != nil {
+			if date == undated {
+				date = 0
+			}
+			if f.files[key] == nil {
+				f.files[key] = compose(q, f.run.Dir(), "tiles", regrid.TileDay{Recipe: f.Recipe, Product: f.Name, Tile: tile, Day: date}, reaching)
+			}
+			s.file = f.files[key]
+		}
+		if reaching != nil || lost != nil {
+			return s, nil
+		}
+	}
+	if i := slices.IndexFunc(f.unplaced, func(a *arrival) bool { return a.MayTouch(tile) }); i >= 0 && s.entry.State == catalogue.NoGranule {
+		s.entry.State, s.entry.Note = catalogue.Failed, "lacks "+f.unplaced[i].failure
+	}
+	return s, nil
+}
+
+// absence says why a tile-day would have no granule.
+func (f *feed) absence(day calendar.Day, tile sinusoidal.Tile) catalogue.Entry {
+	e := catalogue.Entry{Product: f.Name, Day: day, Tile: tile, State: catalogue.NoGranule}
+	_, south, _, north := tile.Bounds()
+	dark := func(lat float64) bool { return et.SunAt(lat, day.Time().YearDay()).Hours == 0 }
+	if i := slices.IndexFunc(f.job.Outages, func(o jobfile.Outage) bool { return o.Covers(f.Name, day, tile) }); i >= 0 {
+		e.State, e.Note = catalogue.Outage, f.job.Outages[i].Note
+	} else if f.NeedsDaylight && dark(south) && dark(north) {
+		e.State = catalogue.PolarNight
+	}
+	return e
+}

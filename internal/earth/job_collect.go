@@ -1,0 +1,120 @@
+package earth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/earth/collect"
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/jobfile"
+	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/jobs"
+)
+
+func granuleFolder(dir string, product *jobfile.Product) string {
+	return filepath.Join(dir, "granules", product.Name)
+}
+
+func (p *pipeline) search() collect.Search {
+	return collect.Search{Client: p.client, Parallel: p.file.Collect.Transfers, First: p.file.First, Last: p.file.Last, Tiles: p.file.Tiles}
+}
+
+// lookUp asks a server only in the collect stage, and keeps its answer for the others.
+func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]collect.Granule, error) {
+	search, index := p.search(), filepath.Join(granuleFolder(p.run.Dir(), product), "index.json")
+	if product.Path != "" {
+		return search.Find(ctx, product.Source)
+	}
+	earlier, earlierErr := search.Load(index, product.Source)
+	if !slices.Contains(p.Stages, Collect) || earlierErr != nil && !errors.Is(earlierErr, collect.ErrNoIndex) {
+		return earlier, exit.With(exit.BadInput, earlierErr)
+	}
+	found, err := search.Find(ctx, product.Source)
+	if err == nil {
+		return found, search.Save(index, product.Source, found)
+	} else if earlierErr != nil || ctx.Err() != nil {
+		return nil, err
+	}
+	p.run.Warnf("%s: %v; going by the earlier run's list", product.Name, err)
+	return earlier, nil
+}
+
+// collect looks up each product's granules, and adds the tasks that fetch and survey them, the earliest first.
+func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
+	var all []*arrival
+	for _, product := range p.file.Products {
+		found, err := p.lookUp(ctx, product)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
+		} else if len(found) == 0 {
+			p.run.Warnf("%s: %s has no granules for these dates and tiles", product.SourcePlace, product.Name)
+		}
+		f := newFeed(p.run, p.file, product, found)
+		p.feeds, all = append(p.feeds, f), append(all, f.arrivals...)
+	}
+	slices.SortStableFunc(all, func(a, b *arrival) int { return int(a.day - b.day) })
+	for _, a := range all {
+		name := a.Name
+		if a.URL != "" {
+			name = filepath.Join(a.product.Name, a.Name)
+			wanted := collect.Granule{Name: name, Size: a.Size, Algorithm: a.Algorithm, Checksum: a.Checksum}
+			p.addresses[name] = a.URL
+			// Rank 0 fetches all, so that the token stays there. Granules may be deleted once their tiles are made.
+			a.download = q.Add(jobs.Task{
+				Name: "collect " + name, Data: order{Fetch: &wanted}.data(), Outputs: []string{a.path},
+				Cost: surveyCost, OnRoot: true, Transfer: true, Temporary: p.reaches(Reproject),
+			})
+		} else {
+			name = a.product.Name + " " + name
+		}
+		if p.reaches(Reproject) {
+			a.task = q.Add(surveyTask(name, a.path, a.product.Recipe))
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule) error {
+	err := p.client.Download(ctx, p.addresses[g.Name], w.Outputs[0], fetch.Expect{Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum, Check: granule.Sniff})
+	if _, local := errors.AsType[*os.PathError](err); local || ctx.Err() != nil {
+		return err
+	}
+	return jobs.Permanent(err) // the client has retried what was worth it
+}
+
+// plan looks the granules up, and fetches none.
+func (p *pipeline) plan(ctx context.Context, dir string) error {
+	j := p.file
+	days, images, atOnce := int(j.Last-j.First)+1, 0, 0
+	fmt.Fprintf(p.Plan, "%s from %s, on %s of %d by %d cells: %v\n", report.Plural(days, "day", "days"), j.First,
+		report.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, j.Tiles)
+	for _, product := range j.Products {
+		found, err := p.search().Find(ctx, product.Source)
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
+		}
+		absent, bytes := 0, int64(0)
+		for _, g := range found {
+			if _, err := os.Stat(filepath.Join(granuleFolder(dir, product), g.Name)); err != nil && g.URL != "" {
+				absent, bytes = absent+1, bytes+g.Size
+			}
+		}
+		fmt.Fprintf(p.Plan, "%s: %s, %d to fetch", product.Name, report.Plural(len(found), "granule", "granules"), absent)
+		if bytes > 0 {
+			fmt.Fprintf(p.Plan, " (%s)", report.Bytes(bytes))
+		}
+		fmt.Fprintln(p.Plan)
+		images, atOnce = images+len(product.Period.Starts(j.First, j.Last))*len(product.Variables), atOnce+len(product.Variables)
+	}
+	if j.Derive.Wanted() {
+		images += days * len(j.Derive.Variables())
+	}
+	_, err := fmt.Fprintln(p.Plan, needs(images*len(j.Tiles)*(1+len(j.Formats)), atOnce, j.Size))
+	return err
+}

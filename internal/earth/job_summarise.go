@@ -1,0 +1,112 @@
+package earth
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/earth/summary"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// A chapter is one product and period, with a task for each tile that has any of its days.
+type chapter struct {
+	product, period string
+	entries         map[sinusoidal.Tile]catalogue.Catalogue
+	parts           []summary.Part
+	tasks           []int
+}
+
+// summarise reduces the tile-days that are done. Each product's entries come in the order of their days.
+func (p *pipeline) summarise(ctx context.Context, q *jobs.Queue, entries catalogue.Catalogue) error {
+	j := p.file
+	book := &summary.Book{Dir: p.run.Dir(), First: j.First, Last: j.Last, Size: j.Size, Tiles: j.Tiles, Sites: j.Sites, Box: j.Box}
+	var chapters []*chapter
+	var done catalogue.Catalogue
+	for _, product := range j.Summary.Products {
+		var c *chapter
+		for _, e := range entries {
+			if e.Product != product || e.State != catalogue.Done {
+				continue
+			}
+			if period := j.Summary.Every.Label(e.Day); c == nil || c.period != period {
+				c = &chapter{product: product, period: period, entries: map[sinusoidal.Tile]catalogue.Catalogue{}}
+				chapters = append(chapters, c)
+			}
+			c.entries[e.Tile], done = append(c.entries[e.Tile], e), append(done, e)
+		}
+	}
+	for _, c := range chapters {
+		for _, tile := range j.Tiles {
+			if c.entries[tile] != nil {
+				p.reduce(q, c, book.Order(tile))
+			}
+		}
+	}
+	for _, c := range chapters {
+		for i, task := range c.tasks {
+			var err error // a tile that fails is left out, and the run ends as partial
+			if c.parts[i].Variables, _, err = await[[]summary.Reduced](ctx, q, task); err != nil {
+				return err
+			}
+		}
+		if err := book.Add(c.product, c.period, c.parts); err != nil {
+			return err
+		}
+		c.parts = nil
+	}
+	if err := book.WriteTables(); err != nil {
+		return err
+	}
+	p.run.AddSection("Summary", book.HTML())
+	if j.Summary.Command == "" {
+		return nil
+	}
+	return p.handOver(q, done)
+}
+
+func (p *pipeline) reduce(q *jobs.Queue, c *chapter, t summary.TilePeriod) {
+	var files []string
+	for _, e := range c.entries[t.Tile] {
+		path := filepath.Join(p.run.Dir(), e.File)
+		if !slices.Contains(files, path) {
+			files = append(files, path)
+		}
+		t.Days, t.Files = append(t.Days, e.Day), append(t.Files, slices.Index(files, path))
+	}
+	c.parts = append(c.parts, summary.Part{TilePeriod: t})
+	c.tasks = append(c.tasks, q.Add(jobs.Task{
+		Name: fmt.Sprint("summarise ", c.product, " ", c.period, " ", t.Tile), Data: order{Reduce: &t}.data(), Inputs: jobs.Files(files...),
+		Outputs: tilefile.Paths(filepath.Join(p.run.Dir(), summary.Folder, c.product, c.period, t.Tile.String()), nil, nil), Cost: summaryCost,
+	}))
+}
+
+// handOver lists the tiles for the user's command, and adds its task.
+func (p *pipeline) handOver(q *jobs.Queue, done catalogue.Catalogue) error {
+	dir, err := filepath.Abs(p.run.Dir())
+	if err != nil {
+		return err
+	}
+	var files, days []string
+	err = atomicfile.Write(filepath.Join(dir, summary.Folder, tileList), func(f *os.File) error {
+		w := table.NewWriter(f, "product", "date", "tile", "file")
+		for _, e := range done {
+			files, days = append(files, filepath.Join(dir, e.File)), append(days, e.File+e.Day.String())
+			w.Row(e.Product, e.Day.String(), e.Tile.String(), files[len(files)-1])
+		}
+		return w.Flush()
+	})
+	slices.Sort(files)
+	q.Add(jobs.Task{
+		Name: "summarise by command", Key: jobs.Key(days, p.file.Sites), Data: order{SummaryCommand: p.userCommand(p.file.Summary.Command)}.data(),
+		Inputs: jobs.Files(slices.Compact(files)...), Outputs: []string{filepath.Join(dir, summary.Folder+"-command")}, Cost: summaryCost, OnRoot: true,
+	})
+	return err
+}

@@ -1,0 +1,267 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// Folder is where summaries go in a run folder.
+const Folder = "summary"
+
+// A Site is a place, such as a flux tower, and the cell that holds it.
+type Site struct {
+	Name     string
+	Lat, Lon float64
+	Tile     sinusoidal.Tile
+	Cell     int // counted by rows
+}
+
+// A Book gathers the tiles' reductions into tables, maps and charts.
+type Book struct {
+	Dir         string // the run folder
+	First, Last calendar.Day
+	Size        int
+	Tiles       []sinusoidal.Tile
+	Sites       []Site
+	Box         *Box
+
+	series []*series
+}
+
+// A series is one variable of one product.
+type series struct {
+	product, name, units string
+	categorical          bool
+	daily                []Sum       // by day of the job
+	atSites              [][]float32 // by site and day
+	periods              []period
+}
+
+type period struct {
+	label       string
+	mean, total Sum
+	low, high   float64 // of the map's colours
+}
+
+// extent is the rectangle of tiles that the maps show.
+func (b *Book) extent() (corner sinusoidal.Tile, across, down int) {
+	left, top, right, bottom := 36, 18, 0, 0
+	for _, t := range b.Tiles {
+		left, top, right, bottom = min(left, t.H), min(top, t.V), max(right, t.H+1), max(bottom, t.V+1)
+	}
+	return sinusoidal.Tile{H: left, V: top}, right - left, bottom - top
+}
+
+// Order describes the reduction of a tile, without its days.
+func (b *Book) Order(tile sinusoidal.Tile) TilePeriod {
+	_, across, down := b.extent()
+	t := TilePeriod{Tile: tile, Size: b.Size, Box: b.Box, Thumbnail: min(1440/max(across, down), 360)}
+	for _, s := range b.Sites {
+		if s.Tile == tile {
+			t.Cells = append(t.Cells, s.Cell)
+		}
+	}
+	return t
+}
+
+// A Part is one tile's share of a period.
+type Part struct {
+	TilePeriod
+	Variables []Reduced
+}
+
+// Add takes all the parts of one product and period, and writes their maps.
+func (b *Book) Add(product, label string, parts []Part) error {
+	corner, across, down := b.extent()
+	mosaics := map[*series][]float32{}
+	for _, part := range parts {
+		for _, v := range part.Variables {
+			s := b.seriesOf(product, v)
+			if b.addSites(s, part.TilePeriod, v); s.categorical || v.Categorical {
+				continue
+			}
+			n := part.Thumbnail
+			if mosaics[s] == nil {
+				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label})
+			}
+			for row := range n {
+				copy(mosaics[s][(((part.Tile.V-corner.V)*n+row)*across+part.Tile.H-corner.H)*n:], v.Thumbnail[row*n:][:n])
+			}
+			for i, day := range part.Days {
+				s.daily[day-b.First].add(v.Daily[i])
+			}
+			p := &s.periods[len(s.periods)-1]
+			p.mean.add(v.Mean)
+			p.total.add(v.Total)
+		}
+	}
+	for s, mosaic := range mosaics {
+		var picture []byte
+		p := &s.periods[len(s.periods)-1]
+		picture, p.low, p.high = tilefile.Picture(mosaic, across*parts[0].Thumbnail)
+		if err := atomicfile.WriteBytes(filepath.Join(b.Dir, s.mapPath(label)), picture); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *series) mapPath(label string) string {
+	return filepath.Join(Folder, s.product, label, s.name+"_map.png")
+}
+
+func (b *Book) days() int { return int(b.Last-b.First) + 1 }
+
+func (b *Book) seriesOf(product string, v Reduced) *series {
+	if i := slices.IndexFunc(b.series, func(s *series) bool { return s.product == product && s.name == v.Name }); i >= 0 {
+		return b.series[i]
+	}
+	s := &series{product: product, name: v.Name, units: v.Units, categorical: v.Categorical, daily: make([]Sum, b.days())}
+	for range b.Sites {
+		s.atSites = append(s.atSites, slices.Repeat([]float32{float32(math.NaN())}, b.days()))
+	}
+	b.series = append(b.series, s)
+	return s
+}
+
+func (b *Book) addSites(s *series, t TilePeriod, v Reduced) {
+	nth := 0
+	for site := range b.Sites {
+		if b.Sites[site].Tile != t.Tile {
+			continue
+		}
+		for i, values := range v.AtSites {
+			if len(values) > 0 {
+				s.atSites[site][t.Days[i]-b.First] = float32(values[nth])
+			}
+		}
+		nth++
+	}
+}
+
+// totalUnits are those of a sum of daily values.
+func totalUnits(units string) string {
+	for _, perDay := range []string{" day-1", " d-1", "/day", "/d"} {
+		if amount, ok := strings.CutSuffix(units, perDay); ok {
+			return amount
+		}
+	}
+	return strings.TrimSpace(units + " day")
+}
+
+func (s Sum) mean() float64 { return s.Total / float64(s.Cells) }
+
+func number(v float64) string {
+	if math.IsNaN(v) {
+		return ""
+	}
+	return strconv.FormatFloat(v, 'g', 7, 64)
+}
+
+func (b *Book) cellArea() float64 { return math.Pow(sinusoidal.TileWidth/1000/float64(b.Size), 2) }
+
+var periodHeader = []string{"product", "variable", "period", "area_km2", "mean", "units", "total", "total_units", "total_times_km2"}
+
+func (b *Book) periodRows() (rows [][]string) {
+	for _, s := range b.series {
+		for _, p := range s.periods {
+			rows = append(rows, []string{
+				s.product, s.name, p.label, number(float64(p.mean.Cells) * b.cellArea()), number(p.mean.mean()), s.units,
+				number(p.total.mean()), totalUnits(s.units), number(p.total.Total * b.cellArea()),
+			})
+		}
+	}
+	return rows
+}
+
+// WriteTables writes periods.csv, days.csv and sites.csv.
+func (b *Book) WriteTables() error {
+	write := func(name string, header []string, rows func(w *table.Writer)) error {
+		return atomicfile.Write(filepath.Join(b.Dir, Folder, name), func(f *os.File) error {
+			w := table.NewWriter(f, header...)
+			rows(w)
+			return w.Flush()
+		})
+	}
+	return cmp.Or(
+		write("periods.csv", periodHeader, func(w *table.Writer) {
+			for _, row := range b.periodRows() {
+				w.Row(row...)
+			}
+		}),
+		write("days.csv", []string{"product", "variable", "date", "area_km2", "mean", "units", "value_times_km2"}, b.dayRows),
+		write("sites.csv", []string{"product", "variable", "site", "lat", "lon", "date", "value", "units"}, b.siteRows))
+}
+
+func (b *Book) dayRows(w *table.Writer) {
+	for _, s := range b.series {
+		for i := 0; i < len(s.daily) && !s.categorical; i++ {
+			sum := s.daily[i]
+			w.Row(s.product, s.name, (b.First + calendar.Day(i)).String(), number(float64(sum.Cells)*b.cellArea()), number(sum.mean()), s.units, number(sum.Total*b.cellArea()))
+		}
+	}
+}
+
+func (b *Book) siteRows(w *table.Writer) {
+	for _, s := range b.series {
+		for k, site := range b.Sites {
+			for i, v := range s.atSites[k] {
+				w.Row(s.product, s.name, site.Name, number(site.Lat), number(site.Lon), (b.First + calendar.Day(i)).String(), number(float64(v)), s.units)
+			}
+		}
+	}
+}
+
+// HTML shows the periods, and for each variable its time series and its latest maps.
+func (b *Book) HTML() report.HTML {
+	const mostRows, mostSites, mostMaps = 60, 7, 3
+	rows := b.periodRows()
+	parts := []report.HTML{report.Table(periodHeader, rows[:min(len(rows), mostRows)])}
+	days := make([]float64, b.days())
+	for i := range days {
+		days[i] = float64(i)
+	}
+	for _, s := range b.series {
+		if s.categorical {
+			continue
+		}
+		area := report.Series{Name: "mean of the area", X: days}
+		for _, sum := range s.daily {
+			area.Y = append(area.Y, sum.mean())
+		}
+		if len(days) <= 62 {
+			area.Style = report.Marked
+		}
+		chart := report.Chart{Title: s.product + " " + s.name, X: report.Axis{Label: "days from " + b.First.String()}, Y: report.Axis{Label: s.units}, Series: []report.Series{area}}
+		for k, site := range b.Sites[:min(len(b.Sites), mostSites)] {
+			line := report.Series{Name: site.Name, X: days}
+			for _, v := range s.atSites[k] {
+				line.Y = append(line.Y, float64(v))
+			}
+			chart.Series = append(chart.Series, line)
+		}
+		pictures := []report.HTML{chart.HTML()}
+		for _, p := range s.periods[max(len(s.periods)-mostMaps, 0):] {
+			caption := fmt.Sprintf("Mean %s, %s: from %.4g (violet) to %.4g (yellow) %s", s.name, p.label, p.low, p.high, s.units)
+			pictures = append(pictures, report.ImageFile(caption, s.mapPath(p.label)))
+		}
+		parts = append(parts, report.Grid(pictures...))
+	}
+	for _, name := range []string{"periods.csv", "days.csv", "sites.csv"} {
+		parts = append(parts, report.Link(name, Folder+"/"+name), " ")
+	}
+	return report.Join(parts...)
+}

@@ -1,0 +1,209 @@
+// Package summary reduces daily tiles to means and totals over time and area, maps, and time series at sites.
+package summary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// Every says how the days are grouped.
+type Every string
+
+// The groupings.
+const (
+	Monthly Every = "month"
+	Yearly  Every = "year"
+	Whole   Every = "all"
+)
+
+// Everies lists them.
+var Everies = []Every{Monthly, Yearly, Whole}
+
+// Label names the period that a day belongs to.
+func (e Every) Label(day calendar.Day) string {
+	if e == Whole {
+		return string(Whole)
+	}
+	return day.Time().Format(map[Every]string{Monthly: "2006-01", Yearly: "2006"}[e])
+}
+
+// A Box is in degrees. If West is greater than East, it crosses the antimeridian.
+type Box struct{ West, South, East, North float64 }
+
+// mask says which cells have their centre in the box. A nil box holds all.
+func (b *Box) mask(g sinusoidal.Grid) []bool {
+	inside := slices.Repeat([]bool{b == nil}, g.Size*g.Size)
+	for r := 0; b != nil && r < g.Size; r++ {
+		row := g.Row(r)
+		for col := row.From; col < row.To && row.Lat >= b.South && row.Lat <= b.North; col++ {
+			pastWest, beforeEast := row.Lon(col) >= b.West, row.Lon(col) <= b.East
+			inside[r*g.Size+col] = pastWest && beforeEast || b.West > b.East && (pastWest || beforeEast)
+		}
+	}
+	return inside
+}
+
+// A TilePeriod is the days of one tile and period that have a file.
+type TilePeriod struct {
+	Tile      sinusoidal.Tile
+	Size      int
+	Days      []calendar.Day
+	Files     []int // for each day, the index of its file; a composite serves several
+	Cells     []int // of the sites
+	Box       *Box
+	Thumbnail int // cells along the tile in a map
+}
+
+// A Sum adds up the cells that have a value.
+type Sum struct {
+	Total float64
+	Cells int
+}
+
+func (s *Sum) add(t Sum) { s.Total, s.Cells = s.Total+t.Total, s.Cells+t.Cells }
+
+func sumOf(values []float64, inside []bool) (s Sum) {
+	for i, v := range values {
+		if inside[i] && !math.IsNaN(v) {
+			s.add(Sum{v, 1})
+		}
+	}
+	return s
+}
+
+// A Reduced variable is what the tables and maps need of one tile and period.
+type Reduced struct {
+	Name, Units string
+	Categorical bool        // then it has only AtSites
+	AtSites     [][]float64 // by day and site; empty for a day without the variable
+	Daily       []Sum       // over the area
+	Mean, Total Sum         // over the area, of each cell's mean and total over the days
+	Thumbnail   []float32   // of the mean
+}
+
+type accumulator struct {
+	Reduced
+	totals, days []float64
+}
+
+// Run reads the files in turn, and writes the outputs that [tilefile.Paths] lists without formats.
+// It tells reading each file's path before it touches the file, and "" afterwards.
+func (t TilePeriod) Run(files, outputs []string, reading func(path string)) (reduced []Reduced, err error) {
+	r := reduction{TilePeriod: t, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}}
+	r.inside = t.Box.mask(r.grid)
+	for day, file := range t.Files {
+		reading(files[file])
+		if err := r.addDay(day, files[file]); err != nil {
+			return nil, err
+		}
+	}
+	reading("")
+	tile := tilefile.Tile{Grid: r.grid, Day: t.Days[0], Attributes: array.Attributes{
+		array.Text("time_coverage_start", t.Days[0].String()), array.Text("time_coverage_end", t.Days[len(t.Days)-1].String()),
+	}}
+	for _, a := range r.variables {
+		if !a.Categorical {
+			tile.Variables = append(tile.Variables, r.finish(a)...)
+		}
+		reduced = append(reduced, a.Reduced)
+	}
+	if len(tile.Variables) == 0 {
+		return reduced, nil
+	}
+	return reduced, tile.Write(outputs, nil)
+}
+
+type reduction struct {
+	TilePeriod
+	grid      sinusoidal.Grid
+	inside    []bool
+	variables []*accumulator
+}
+
+func (r *reduction) addDay(day int, path string) error {
+	file, err := granule.OpenTile(path, r.grid)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for _, name := range file.TileImages() {
+		field, err := file.ReadWhole(name)
+		if err != nil {
+			return err
+		}
+		for i, layer := range field.Layers {
+			selected := name
+			if len(field.Layers) > 1 {
+				selected = fmt.Sprintf("%s[%d]", name, i)
+			}
+			r.addLayer(r.accumulator(granule.Selector(selected).OutputName(), field), day, layer)
+		}
+	}
+	return nil
+}
+
+func (r *reduction) accumulator(name string, field *granule.Field) *accumulator {
+	if i := slices.IndexFunc(r.variables, func(a *accumulator) bool { return a.Name == name }); i >= 0 {
+		return r.variables[i]
+	}
+	a := &accumulator{Reduced: Reduced{Name: name, Units: field.Units(), Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
+	if !a.Categorical {
+		a.Daily, a.totals, a.days = make([]Sum, len(r.Days)), make([]float64, len(r.inside)), make([]float64, len(r.inside))
+	}
+	r.variables = append(r.variables, a)
+	return a
+}
+
+func (r *reduction) addLayer(a *accumulator, day int, layer sinusoidal.Values) {
+	cells := make([]int32, len(r.Cells))
+	for i, cell := range r.Cells {
+		cells[i] = int32(cell)
+	}
+	a.AtSites[day] = make([]float64, len(cells))
+	if layer(cells, a.AtSites[day]); a.Categorical {
+		return
+	}
+	for first, values := range granule.InOrder(layer, len(r.inside)) {
+		a.Daily[day].add(sumOf(values, r.inside[first:]))
+		for i, v := range values {
+			if !math.IsNaN(v) {
+				a.totals[first+i] += v
+				a.days[first+i]++
+			}
+		}
+	}
+}
+
+// finish gives each cell's mean, total and number of days with a value.
+func (r *reduction) finish(a *accumulator) []tilefile.Variable {
+	means := make([]float64, len(a.totals))
+	for i, days := range a.days {
+		if days == 0 {
+			a.totals[i] = math.NaN()
+		}
+		means[i] = a.totals[i] / days
+	}
+	a.Mean, a.Total = sumOf(means, r.inside), sumOf(a.totals, r.inside)
+	shown := slices.Clone(means)
+	for i, inside := range r.inside {
+		if !inside {
+			shown[i] = math.NaN()
+		}
+	}
+	a.Thumbnail = tilefile.Thumbnail(shown, r.Thumbnail)
+	variable := func(statistic, units string, values []float64) tilefile.Variable {
+		v := tilefile.Variable{Name: a.Name + "_" + statistic, Layers: [][]float64{values}, Encoding: tilefile.Encoding{Kind: array.Float32}}
+		if units != "" {
+			v.Attributes = array.Attributes{array.Text("units", units)}
+		}
+		return v
+	}
+	return []tilefile.Variable{variable("mean", a.Units, means), variable("total", totalUnits(a.Units), a.totals), variable("days", "1", a.days)}
+}
