@@ -27,8 +27,10 @@ the sources that LABELS marks. Files are .npy, PNG or TIFF, of any size. No-data
 or --no-data-label.
 
 Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o.`,
-		Example: `  terasweep solve mosaic.png --labels sources.png -o seamless.png
-  terasweep solve photo.png --gradient-scale 2 --screen 0.05 -o sharp.png
+		Example: `  terasweep synth mosaic -o mosaic
+  terasweep solve mosaic/pixels.npy --labels mosaic/labels.npy -o seamless.png
+  terasweep solve seamless.png --gradient-scale 2 --screen 0.05 -o sharp.png
+  # With your own files:
   mpirun -n 4 terasweep solve sphere.npy --labels sources.npy --topology toast -o seamless.npy`,
 	}
 	flags := cmd.Flags()

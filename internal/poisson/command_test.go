@@ -97,7 +97,7 @@ func TestBadInputIsRefused(t *testing.T) {
 	whole, _ := os.ReadFile(o.Pixels)
 	for name, content := range map[string]string{
 		"short.npy": string(whole[:500]), "text.npy": "not an image at all", "empty.png": "",
-		"huge.npy": strings.Replace(string(whole), "(30, 40,", "(3999999999, 4999999999,", 1),
+		"huge.npy": strings.Replace(string(whole), "(30,", "(3999999999,", 1),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
 			t.Fatal(err)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,12 +11,13 @@ import (
 	"github.com/kshedden/gonpy"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/synth/mosaic"
 	"github.com/terasweep/terasweep/internal/testkit/exact"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
-// scene is a synthetic mosaic: a noisy star field, in which each source has a level and a tilt of its own.
+// scene is a synthetic mosaic, and the options that its exact solution depends on.
 type scene struct {
 	topology      string
 	width, height int
@@ -28,26 +28,10 @@ type scene struct {
 }
 
 func newScene(topology string, width, height, sources int, seed uint64) *scene {
-	rng := rand.New(rand.NewPCG(seed, 1))
-	s := &scene{topology: topology, width: width, height: height, scale: 1}
-	type site struct{ x, y, level, tiltX, tiltY float64 }
-	sites := make([]site, sources)
-	for i := range sites {
-		sites[i] = site{rng.Float64(), rng.Float64(), 60 + 80*rng.Float64(), 40 * rng.NormFloat64(), 40 * rng.NormFloat64()}
-	}
-	// These two meet at the centre, which is the north pole; the corners, which are the south pole, differ too.
-	sites[0].x, sites[0].y, sites[1].x, sites[1].y = 0.49, 0.48, 0.51, 0.52
-	for i := range width * height {
-		x, y := (float64(i%width)+0.5)/float64(width), (float64(i/width)+0.5)/float64(height)
-		label, nearest := 0, math.Inf(1)
-		for k, site := range sites {
-			if d := (x-site.x)*(x-site.x) + (y-site.y)*(y-site.y); d < nearest {
-				label, nearest = k, d
-			}
-		}
-		site := sites[label]
-		v := site.level + site.tiltX*(x-site.x) + site.tiltY*(y-site.y) + 4*rng.NormFloat64() + 150*float64(rng.IntN(500)/499)
-		s.pixels, s.labels = append(s.pixels, uint8(min(max(v, 0), 255))), append(s.labels, uint16(label))
+	s := &scene{topology: topology, width: width, height: height, scale: 1, pixels: make([]uint8, width*height), labels: make([]uint16, width*height)}
+	m := mosaic.New(width, height, sources, seed)
+	for y := range height {
+		m.Row(y, s.pixels[y*width:], s.labels[y*width:])
 	}
 	return s
 }

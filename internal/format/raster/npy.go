@@ -119,7 +119,8 @@ type bufferCloser struct{ bytes.Buffer }
 
 func (*bufferCloser) Close() error { return nil }
 
-// NPYHeader is what comes before the rows in a float32 .npy file with the given number of axes.
+// NPYHeader is what comes before the rows in a .npy file with the given number of axes.
+// The kind must be Uint8, Uint16 or Float32.
 func NPYHeader(s Shape, axes int) ([]byte, error) {
 	var header bufferCloser
 	w, err := gonpy.NewWriter(&header)
@@ -127,7 +128,15 @@ func NPYHeader(s Shape, axes int) ([]byte, error) {
 		return nil, err
 	}
 	w.Shape = [][]int{{s.Width}, {s.Height, s.Width}, {s.Height, s.Width, s.Channels}}[axes-1]
-	if err := w.WriteFloat32(nil); err != nil {
+	switch s.Kind {
+	case Uint8:
+		err = w.WriteUint8(nil)
+	case Uint16:
+		err = w.WriteUint16(nil)
+	default:
+		err = w.WriteFloat32(nil)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// The format ends its padding with a newline, which gonpy leaves out.

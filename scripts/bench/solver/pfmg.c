@@ -1,9 +1,10 @@
-// pfmg SIDE CYCLES RHS OUT solves a Neumann problem with hypre's PFMG, and prints the CPU seconds
-// of its set-up and cycles. RHS and OUT hold SIDE x SIDE doubles.
+// pfmg SIDE CYCLES RHS OUT solves a Neumann problem with hypre's PFMG, and prints the user and the total
+// CPU seconds of its set-up and cycles. RHS and OUT hold SIDE x SIDE doubles.
 #include <HYPRE_struct_ls.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 // Symmetric storage keeps the centre and the links to the left and above.
@@ -40,6 +41,12 @@ static HYPRE_StructVector vector(HYPRE_StructGrid grid) {
 	return v;
 }
 
+static double user_seconds(void) {
+	struct rusage usage;
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_utime.tv_sec + 1e-6 * usage.ru_utime.tv_usec;
+}
+
 int main(int argc, char **argv) {
 	if (argc != 5) return 2;
 	int side = atoi(argv[1]), cycles = atoi(argv[2]);
@@ -61,6 +68,7 @@ int main(int argc, char **argv) {
 	HYPRE_StructVectorAssemble(b);
 	HYPRE_StructVectorAssemble(u);
 
+	double user = user_seconds();
 	clock_t start = clock();
 	HYPRE_StructSolver solver;
 	HYPRE_StructPFMGCreate(MPI_COMM_WORLD, &solver);
@@ -74,7 +82,7 @@ int main(int argc, char **argv) {
 	HYPRE_StructPFMGSetNumPostRelax(solver, 1);
 	HYPRE_StructPFMGSetup(solver, matrix, b, u);
 	HYPRE_StructPFMGSolve(solver, matrix, b, u);
-	printf("%.3f\n", (double)(clock() - start) / CLOCKS_PER_SEC);
+	printf("%.3f %.3f\n", user_seconds() - user, (double)(clock() - start) / CLOCKS_PER_SEC);
 
 	HYPRE_StructVectorGetBoxValues(u, first, last, values);
 	int failed = fwrite(values, sizeof *values, cells, out) != cells || fclose(out);
