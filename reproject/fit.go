@@ -9,7 +9,15 @@ type surfaceFit [2]quadratic
 // quadratic is in u, rightwards, and v, downwards, from the square's top left corner.
 type quadratic struct{ c, u, v, uu, uv, vv float64 }
 
-// fitSurface passes through the values at a square's nine points, by rows.
+// fitPoints passes through the positions of a square's nine points, by rows.
+func fitPoints(nine *[9]Point, rising bool, side float64) (x, y surfaceFit) {
+	var xs, ys [9]float64
+	for i, p := range nine {
+		xs[i], ys[i] = p.X, p.Y
+	}
+	return fitSurface(&xs, rising, side), fitSurface(&ys, rising, side)
+}
+
 func fitSurface(nine *[9]float64, rising bool, side float64) surfaceFit {
 	if rising {
 		return surfaceFit{fitTriangle(nine, 0, 0, side), fitTriangle(nine, 1, 1, side)}

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -64,19 +65,27 @@ type latticeBuilder struct {
 	view       *View
 	layer      *layer
 	projection Projection
-	tree       lattice
+	tree       *lattice
 	tolerance  float64 // in layer pixels, at the midpoints of a square
 	largest    int     // the size up to which nine points outside the layer rule a square out
+	*latticeBuffers
 }
 
-func buildLattice(v *View, l *layer) (*lattice, error) {
+type latticeBuffers struct {
+	open, judged []square
+	sky          []toast.Vec
+	cells        [][4]toast.Cell
+	points       []Point
+}
+
+func buildLattice(v *View, l *layer, buffers *latticeBuffers) (*lattice, error) {
 	m, release, err := l.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	// A square is judged by its parent's fit. Its own has half that error at a kink, and an eighth elsewhere.
-	b := latticeBuilder{view: v, layer: l, projection: m.Projection, tree: lattice{make([]node, 1, 32)},
+	b := latticeBuilder{view: v, layer: l, projection: m.Projection, tree: &lattice{make([]node, 1, 32)}, latticeBuffers: buffers,
 		tolerance: 0.1 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
 	if l.Draft {
 		b.tolerance *= 10
@@ -90,17 +99,17 @@ func buildLattice(v *View, l *layer) (*lattice, error) {
 	root.expected[0].X = math.NaN()
 	sky := []toast.Vec{v.cell.TopLeft, v.cell.TopRight, v.cell.BottomLeft, v.cell.BottomRight}
 	if v.flat != nil {
-		v.flat.ToSky(b.appendFlatPoints(nil, root, squareCorners[:]), sky)
+		v.flat.ToSky(b.appendFlatPoints(nil, &root, squareCorners[:]), sky)
 	}
 	copy(root.at[:], b.locate(sky))
-	for squares := []square{root}; len(squares) > 0; {
-		squares = b.refine(squares)
+	for b.open = append(b.open[:0], root); len(b.open) > 0; {
+		b.open, b.judged = b.refine(b.judged[:0], b.open), b.open
 	}
-	return &b.tree, nil
+	return b.tree, nil
 }
 
 func (b *latticeBuilder) locate(sky []toast.Vec) []Point {
-	points := make([]Point, len(sky))
+	points := resize(&b.points, len(sky))
 	b.projection.ToPixels(sky, points)
 	for i, p := range points {
 		points[i] = b.layer.fromSource(p)
@@ -109,7 +118,7 @@ func (b *latticeBuilder) locate(sky []toast.Vec) []Point {
 }
 
 // appendFlatPoints gives some of a square's nine points as positions in a flat view's image.
-func (b *latticeBuilder) appendFlatPoints(points []Point, s square, which []int) []Point {
+func (b *latticeBuilder) appendFlatPoints(points []Point, s *square, which []int) []Point {
 	for _, i := range which {
 		x, y := float64(s.corner.X)+float64(i%3*s.size)/2, float64(s.corner.Y)+float64(i/3*s.size)/2
 		scale := 1 / float64(b.layer.samples)
@@ -118,21 +127,26 @@ func (b *latticeBuilder) appendFlatPoints(points []Point, s square, which []int)
 	return points
 }
 
-// refine judges squares of one size, and returns those of the next that are still open.
-func (b *latticeBuilder) refine(squares []square) (next []square) {
-	sky, cells := make([]toast.Vec, 5*len(squares)), make([][4]toast.Cell, len(squares))
-	var flatPoints []Point
-	for i, s := range squares {
-		if b.view.flat != nil {
-			flatPoints = b.appendFlatPoints(flatPoints, s, midpoints[:])
-			continue
-		}
-		cells[i] = s.cell.Children()
-		first, last := &cells[i][0], &cells[i][3]
-		copy(sky[5*i:], []toast.Vec{first.TopRight, first.BottomLeft, first.BottomRight, last.TopRight, last.BottomLeft})
+// refine judges squares of one size, and appends those of the next that are still open.
+func (b *latticeBuilder) refine(next, squares []square) []square {
+	which := midpoints[:]
+	if squares[0].size == 1 {
+		which = []int{4} // its one sample is at its centre
 	}
+	sky, cells := resize(&b.sky, len(which)*len(squares)), resize(&b.cells, len(squares))
 	if b.view.flat != nil {
-		b.view.flat.ToSky(flatPoints, sky)
+		b.points = b.points[:0]
+		for i := range squares {
+			b.points = b.appendFlatPoints(b.points, &squares[i], which)
+		}
+		b.view.flat.ToSky(b.points, sky)
+	}
+	for i := 0; i < len(squares) && b.view.flat == nil; i++ {
+		cells[i] = squares[i].cell.Children()
+		for j, at := range which {
+			first, last := &cells[i][0], &cells[i][3]
+			sky[len(which)*i+j] = *[9]*toast.Vec{1: &first.TopRight, 3: &first.BottomLeft, 4: &first.BottomRight, 5: &last.TopRight, 7: &last.BottomLeft}[at]
+		}
 	}
 	located := b.locate(sky)
 
@@ -142,8 +156,11 @@ func (b *latticeBuilder) refine(squares []square) (next []square) {
 		for j, at := range squareCorners {
 			nine[at] = s.at[j]
 		}
-		for j, at := range midpoints {
-			nine[at] = located[5*i+j]
+		for j, at := range which {
+			nine[at] = located[len(which)*i+j]
+		}
+		if s.size == 1 {
+			planes.Fill(nine[:], nine[4])
 		}
 		next = b.judge(next, s, &nine, &cells[i])
 	}
@@ -151,28 +168,21 @@ func (b *latticeBuilder) refine(squares []square) (next []square) {
 }
 
 func (b *latticeBuilder) judge(next []square, s *square, nine *[9]Point, cells *[4]toast.Cell) []square {
-	if s.size == 1 {
-		for i := range nine {
-			nine[i] = nine[4]
-		}
-	}
 	lo, hi, lost := extent(nine[:])
-	smooth := lost == 0 && (s.size == 1 || s.size <= largestSquare && s.miss(nine) <= b.tolerance)
+	bend := bendOf(nine, s.cell.Rising)
+	// The second test serves the squares beside a cut, whose parent's fit means nothing.
+	smooth := lost == 0 && (s.size <= largestSquare && s.miss(nine) <= b.tolerance || s.size <= b.largest && bend <= b.tolerance/2)
 	switch {
 	case lost == len(nine) && s.size <= smallestLost:
 		return next
-	case (smooth || lost == 0 && s.size <= b.largest) && b.outside(lo, hi, 4*bendOf(nine, s.cell.Rising)):
+	case (smooth || lost == 0 && s.size <= b.largest) && b.outside(lo, hi, 4*bend):
 		return next
 	case smooth && max(hi.X-lo.X, hi.Y-lo.Y) <= largestSpan:
 		b.tree.nodes[s.index].leaf = newLeaf(s.corner, s.size, nine, s.cell.Rising)
 		return next
 	}
 
-	var xs, ys [9]float64
-	for i, p := range nine {
-		xs[i], ys[i] = p.X, p.Y
-	}
-	fitX, fitY := fitSurface(&xs, s.cell.Rising, 1), fitSurface(&ys, s.cell.Rising, 1)
+	fitX, fitY := fitPoints(nine, s.cell.Rising, 1)
 	first := int32(len(b.tree.nodes))
 	b.tree.nodes[s.index].children = first
 	b.tree.nodes = append(b.tree.nodes, make([]node, 4)...)

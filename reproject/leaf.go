@@ -22,11 +22,11 @@ const one = 1 << planes.FractionBits
 // newLeaf takes the positions of the square's nine points.
 func newLeaf(corner image.Point, size int, nine *[9]Point, rising bool) *leaf {
 	f := &leaf{corner: corner, size: size, origin: image.Pt(int(nine[4].X), int(nine[4].Y)), rising: rising}
-	var xs, ys [9]float64
+	relative := *nine
 	for i, p := range nine {
-		xs[i], ys[i] = (p.X-float64(f.origin.X))*one, (p.Y-float64(f.origin.Y))*one
+		relative[i] = Point{(p.X - float64(f.origin.X)) * one, (p.Y - float64(f.origin.Y)) * one}
 	}
-	f.x, f.y = fitSurface(&xs, rising, float64(size)), fitSurface(&ys, rising, float64(size))
+	f.x, f.y = fitPoints(&relative, rising, float64(size))
 	return f
 }
 

@@ -13,6 +13,7 @@ import (
 type Renderer struct {
 	mosaic  *Mosaic
 	sampler sampler
+	lattice latticeBuffers
 	rivals  []rival
 	best    [patchSize * patchSize]float32 // the winning claim so far, or -1
 	pixels  [3 * patchSize * patchSize]float32
@@ -80,7 +81,7 @@ func (r *Renderer) find(c *cover, v *View, candidate int, area image.Rectangle) 
 	c.source = v.candidates[candidate]
 	c.layer = &r.mosaic.layers[c.source]
 	if v.lattices[candidate] == nil {
-		if v.lattices[candidate], err = buildLattice(v, c.layer); err != nil {
+		if v.lattices[candidate], err = buildLattice(v, c.layer, &r.lattice); err != nil {
 			return err
 		}
 	}

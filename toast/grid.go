@@ -37,7 +37,7 @@ func (g Grid) Locate(v Vec) (x, y float64) {
 	}
 	t := octant(v)
 	for range min(g.Level+tileDepth, flatDepth) {
-		t = t.quarter(v)
+		t.narrow(v)
 	}
 	a, b, c := t[0], t[1], t[2]
 	wa, wb, wc := turn(b.Vec, c.Vec, v), turn(c.Vec, a.Vec, v), turn(a.Vec, b.Vec, v)
@@ -67,21 +67,24 @@ func octant(v Vec) triangle {
 	return triangle{a, b, pole}
 }
 
-// quarter is the part of t that holds v.
-func (t triangle) quarter(v Vec) triangle {
-	between := func(p, q vertex) vertex {
-		return vertex{midpoint(p.Vec, q.Vec), (p.x + q.x) / 2, (p.y + q.y) / 2}
+// narrow makes t the quarter of itself that holds v.
+func (t *triangle) narrow(v Vec) {
+	var sides triangle // their midpoints, each opposite its vertex
+	for i := range sides {
+		p, q := &t[(i+1)%3], &t[(i+2)%3]
+		sides[i].Vec, sides[i].x, sides[i].y = midpoint(p.Vec, q.Vec), (p.x+q.x)/2, (p.y+q.y)/2
 	}
-	ab, bc, ca := between(t[0], t[1]), between(t[1], t[2]), between(t[2], t[0])
+	bc, ca, ab := &sides[0], &sides[1], &sides[2]
 	switch {
 	case turn(ab.Vec, ca.Vec, v) > 0:
-		return triangle{t[0], ab, ca}
+		t[1], t[2] = *ab, *ca
 	case turn(bc.Vec, ab.Vec, v) > 0:
-		return triangle{ab, t[1], bc}
+		t[0], t[2] = *ab, *bc
 	case turn(ca.Vec, bc.Vec, v) > 0:
-		return triangle{ca, bc, t[2]}
+		t[0], t[1] = *ca, *bc
+	default:
+		*t = sides
 	}
-	return triangle{bc, ca, ab}
 }
 
 // turn is positive if a, b, c run anticlockwise. Differences keep it accurate for tiny triangles.

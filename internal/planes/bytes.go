@@ -24,16 +24,11 @@ func HalveBytes(dst, upper, lower []uint8) {
 }
 
 // SubtractMean sets dst to row less the mean of left and above, rounded down: PNG's Average filter.
-// It returns the number of zeros in dst.
-func SubtractMean(dst, row, left, above []uint8) (zeros int) {
+func SubtractMean(dst, row, left, above []uint8) {
 	row, left, above = row[:len(dst)], left[:len(dst)], above[:len(dst)]
-	i, zeros := subtractMeanVector(dst, row, left, above)
-	for ; i < len(dst); i++ {
-		if dst[i] = row[i] - uint8((uint(left[i])+uint(above[i]))>>1); dst[i] == 0 {
-			zeros++
-		}
+	for i := subtractMeanVector(dst, row, left, above); i < len(dst); i++ {
+		dst[i] = row[i] - uint8((uint(left[i])+uint(above[i]))>>1)
 	}
-	return zeros
 }
 
 // Reverse turns a row round.

@@ -68,16 +68,14 @@ none:
 	MOVQ AX, ret+72(FP)
 	RET
 
-TEXT ·subtractMeanVector(SB), NOSPLIT, $0-112
+TEXT ·subtractMeanVector(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
 	MOVQ row_base+24(FP), SI
 	MOVQ left_base+48(FP), R8
 	MOVQ above_base+72(FP), R9
-	XORL DX, DX
 	START(32)
 	SPLAT(0x01010101, X4, Y4)
-	VPXOR Y5, Y5, Y5
 
 loop:
 	// VPAVGB rounds up, so take off the odd bit.
@@ -89,15 +87,10 @@ loop:
 	VMOVDQU   (SI)(AX*1), Y1
 	VPSUBB    Y0, Y1, Y0
 	VMOVDQU   Y0, (DI)(AX*1)
-	VPCMPEQB  Y5, Y0, Y0
-	VPMOVMSKB Y0, BX
-	POPCNTL   BX, BX
-	ADDQ      BX, DX
 	NEXT(32)
 
 none:
-	MOVQ AX, done+96(FP)
-	MOVQ DX, zeros+104(FP)
+	MOVQ AX, ret+96(FP)
 	RET
 
 TEXT ·reverseVector(SB), NOSPLIT, $0-32

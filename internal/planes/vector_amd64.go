@@ -66,4 +66,4 @@ func halveBytesVector(dst, upper, lower []uint8) int
 func reverseVector(row []uint8) int
 
 //go:noescape
-func subtractMeanVector(dst, row, left, above []uint8) (done, zeros int)
+func subtractMeanVector(dst, row, left, above []uint8) int

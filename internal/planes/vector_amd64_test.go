@@ -69,7 +69,7 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 			func() any { Shift(f, d.floats(n), 0.3); return f },
 			func() any { LookUp(b, d.floats(n), -20, 300, &curve); return b },
 			func() any { HalveBytes(b[:n], bytes(2*n), bytes(2*n)); return b },
-			func() any { return []any{SubtractMean(b[:n], bytes(n), bytes(n), bytes(n)), b} },
+			func() any { SubtractMean(b[:n], bytes(n), bytes(n), bytes(n)); return b },
 			func() any { row := bytes(n); Reverse(row); return row },
 		} {
 			results = append(results, fmt.Sprint("kernel ", name, ": ", kernel()))

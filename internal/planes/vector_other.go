@@ -22,4 +22,4 @@ func skipEqualVector(labels []uint32) int                                       
 func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) int { return 0 }
 func halveBytesVector(dst, upper, lower []uint8) int                               { return 0 }
 func reverseVector(row []uint8) int                                                { return 0 }
-func subtractMeanVector(dst, row, left, above []uint8) (done, zeros int)           { return 0, 0 }
+func subtractMeanVector(dst, row, left, above []uint8) int                         { return 0 }

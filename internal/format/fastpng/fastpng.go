@@ -1,18 +1,15 @@
 // Package fastpng encodes 8-bit PNG files in strips of rows that can be compressed in parallel.
 //
 // It always uses the Average filter. On noisy skies, entropy coding alone then beats a search for
-// matches in both speed and size, so matches are sought only in strips that are mostly flat.
+// matches in both speed and size, so the only matches are runs of zeros.
 package fastpng
 
 import (
-	"bytes"
 	"encoding/binary"
-	"hash/adler32"
 	"hash/crc32"
 	"slices"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/terasweep/terasweep/internal/format/libdeflate"
 	"github.com/terasweep/terasweep/internal/planes"
 )
 
@@ -27,11 +24,7 @@ type Strip struct {
 }
 
 // Compressor makes strips. The zero value is ready; it keeps buffers, so use one per goroutine.
-type Compressor struct {
-	noisy, flat *flate.Writer
-	filtered    []byte
-	deflated    bytes.Buffer
-}
+type Compressor struct{ filtered, deflated []byte }
 
 const averageFilter = 3
 
@@ -44,27 +37,15 @@ func (c *Compressor) Compress(shape Shape, rows, above []byte) Strip {
 		above = make([]byte, stride)
 	}
 	c.filtered = slices.Grow(c.filtered[:0], len(rows)+len(rows)/stride)[:len(rows)+len(rows)/stride]
-	zeros := 0
 	for out := c.filtered; len(rows) > 0; out, above, rows = out[1+stride:], rows[:stride], rows[stride:] {
 		out[0] = averageFilter
 		for i := range pixel {
 			out[1+i] = rows[i] - above[i]/2
 		}
-		zeros += planes.SubtractMean(out[1+pixel:1+stride], rows[pixel:], rows, above[pixel:])
+		planes.SubtractMean(out[1+pixel:1+stride], rows[pixel:], rows, above[pixel:])
 	}
-
-	writer, level := &c.noisy, flate.HuffmanOnly
-	if zeros > len(c.filtered)*3/4 {
-		writer, level = &c.flat, flate.BestSpeed
-	}
-	if *writer == nil {
-		*writer, _ = flate.NewWriter(nil, level) // both levels are valid
-	}
-	c.deflated.Reset()
-	(*writer).Reset(&c.deflated)
-	_, _ = (*writer).Write(c.filtered) // a bytes.Buffer cannot fail
-	_ = (*writer).Flush()
-	return Strip{c.deflated.Bytes(), adler32.Checksum(c.filtered), len(c.filtered)}
+	c.deflated = deflate(c.deflated, c.filtered)
+	return Strip{c.deflated, libdeflate.Adler32(c.filtered), len(c.filtered)}
 }
 
 // Stream joins strips into a file. Each method appends the next bytes of the file to dst.

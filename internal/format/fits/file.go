@@ -5,15 +5,10 @@
 package fits
 
 import (
-	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/spool"
@@ -78,45 +73,6 @@ func (f *File) startsWith(prefix string) bool {
 	head := make([]byte, len(prefix))
 	_, err := f.data.ReadAt(head, 0)
 	return err == nil && string(head) == prefix
-}
-
-func (f *File) unpack() error {
-	var stream io.Reader
-	var err error
-	switch {
-	case f.startsWith("\x1f\x8b"):
-		if stream, err = gzip.NewReader(f.data); err != nil {
-			return fmt.Errorf("damaged gzip stream: %w", err)
-		}
-	case f.startsWith("BZh"):
-		stream = bzip2.NewReader(f.data)
-	default:
-		return nil
-	}
-	defer f.data.Close()
-
-	head := make([]byte, len(signature))
-	if _, err = io.ReadFull(stream, head); err == nil && string(head) != signature {
-		return ErrNotFITS
-	}
-	if err == nil {
-		unpacked, failure := spool.Create(f.scratch)
-		if failure != nil {
-			return failure
-		}
-		f.data = unpacked
-		whole := io.LimitReader(io.MultiReader(bytes.NewReader(head), stream), MaxUnpackedBytes)
-		f.ScratchBytes, err = io.Copy(unpacked, whole)
-	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return errors.New("truncated: the compressed stream ends early; fetch the file again")
-	case err != nil:
-		return fmt.Errorf("cannot be unpacked: %w", err)
-	case f.ScratchBytes == MaxUnpackedBytes:
-		return fmt.Errorf("unpacks to more than the limit of %d GiB", MaxUnpackedBytes>>30)
-	}
-	return nil
 }
 
 const signature = "SIMPLE  ="

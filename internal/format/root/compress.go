@@ -1,29 +1,14 @@
 package root
 
 /*
-#cgo pkg-config: libdeflate liblzma
-#include <libdeflate.h>
+#cgo pkg-config: liblzma
 #include <lzma.h>
-
-static int unzlib(const void *in, size_t in_size, void *out, size_t out_size) {
-	struct libdeflate_decompressor *d = libdeflate_alloc_decompressor();
-	int ok = d && libdeflate_zlib_decompress(d, in, in_size, out, out_size, NULL) == LIBDEFLATE_SUCCESS;
-	libdeflate_free_decompressor(d);
-	return ok;
-}
 
 static int unxz(const void *in, size_t in_size, void *out, size_t out_size) {
 	uint64_t memory_limit = 128 << 20;
 	size_t read = 0, written = 0;
 	return lzma_stream_buffer_decode(&memory_limit, 0, NULL, in, &read, in_size, out, &written, out_size) == LZMA_OK &&
 		written == out_size;
-}
-
-static size_t zlib(const void *in, size_t in_size, void *out, size_t out_size) {
-	struct libdeflate_compressor *c = libdeflate_alloc_compressor(1);
-	size_t size = c ? libdeflate_zlib_compress(c, in, in_size, out, out_size) : 0;
-	libdeflate_free_compressor(c);
-	return size;
 }
 */
 import "C"
@@ -36,6 +21,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/terasweep/terasweep/internal/format/libdeflate"
 )
 
 // MaxRecord is the largest basket or tree header, uncompressed. ROOT's own buffers stop there too.
@@ -93,7 +80,7 @@ func expandBlock(algorithm string, out, in []byte) error {
 	var ok bool
 	switch algorithm {
 	case "ZL":
-		ok = C.unzlib(unsafe.Pointer(&in[0]), C.size_t(len(in)), unsafe.Pointer(&out[0]), C.size_t(len(out))) != 0
+		ok = libdeflate.Unzlib(out, in)
 	case "XZ":
 		ok = C.unxz(unsafe.Pointer(&in[0]), C.size_t(len(in)), unsafe.Pointer(&out[0]), C.size_t(len(out))) != 0
 	case "ZS":
@@ -130,7 +117,7 @@ func (c Compression) Compress(data []byte) []byte {
 		if c == Zstd {
 			packed, name = zstdEncoder().EncodeAll(block, packed[:0]), "ZS\x01"
 		} else {
-			packed = packed[:C.zlib(unsafe.Pointer(&block[0]), C.size_t(len(block)), unsafe.Pointer(&packed[0]), C.size_t(len(packed)))]
+			packed = libdeflate.Zlib(packed, block)
 		}
 		n, m := len(packed), len(block)
 		if n == 0 || n > maxBlock {

@@ -88,6 +88,12 @@ func (o *Opener) Open(path string) (*File, error) {
 // It returns ErrBlank for an image that is all no-data.
 func (m Image) Verify() error {
 	width, height := m.Size()
+	if picture, ok := m.Raster.(*spooledPicture); ok && m.Unverified {
+		if err := picture.decodeTo(height); err != nil {
+			return err
+		}
+		m.Unverified = false
+	}
 	whole, step := image.Rect(0, 0, width, height), image.Pt(min(width, 768), 16)
 	if m.Unverified {
 		step.Y = 128

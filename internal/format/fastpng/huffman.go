@@ -1,0 +1,77 @@
+package fastpng
+
+import (
+	"math/bits"
+	"slices"
+)
+
+const (
+	endOfBlock = 256
+	symbols    = 286 // literals, the end of a block, and lengths
+	// longestCode lets four codes and seven pending bits share a word.
+	longestCode = 14
+)
+
+// A code has its bits, in the order of writing, above its length in the low byte.
+type code uint32
+
+// huffmanCodes gives every symbol a code, whether or not it was counted.
+func huffmanCodes(counts *[symbols]uint32) (codes [symbols]code) {
+	var total uint32
+	for _, count := range counts {
+		total += count
+	}
+	// Raising the rarest counts shortens the longest codes.
+	var lengths [symbols]uint8
+	for least := total>>longestCode + 1; ; least *= 2 {
+		if lengths = codeLengths(counts, least); slices.Max(lengths[:]) <= longestCode {
+			break
+		}
+	}
+	var next [longestCode + 2]uint16
+	for _, length := range lengths {
+		next[length+1]++
+	}
+	for length := 2; length < len(next); length++ {
+		next[length] = (next[length] + next[length-1]) << 1
+	}
+	for symbol, length := range lengths {
+		codes[symbol] = code(bits.Reverse16(next[length])>>(16-length))<<8 | code(length)
+		next[length]++
+	}
+	return codes
+}
+
+// codeLengths builds a Huffman tree by merging two queues: the sorted leaves, and the nodes made so far.
+func codeLengths(counts *[symbols]uint32, least uint32) (lengths [symbols]uint8) {
+	const nodes, symbolBits = 2*symbols - 1, 9
+	var leaves [symbols]uint64
+	for symbol, count := range counts {
+		leaves[symbol] = uint64(max(count, least))<<symbolBits | uint64(symbol)
+	}
+	slices.Sort(leaves[:])
+	var weight [nodes]uint64
+	var parent [nodes]uint16
+	for i, leaf := range leaves {
+		weight[i] = leaf >> symbolBits
+	}
+	leaf, inner := 0, symbols
+	for made := symbols; made < nodes; made++ {
+		for range 2 {
+			lightest := &inner
+			if leaf < symbols && (inner == made || weight[leaf] <= weight[inner]) {
+				lightest = &leaf
+			}
+			weight[made], parent[*lightest] = weight[made]+weight[*lightest], uint16(made)
+			*lightest++
+		}
+	}
+	var depth [nodes]uint8
+	for node := nodes - 2; node >= 0; node-- {
+		depth[node] = depth[parent[node]] + 1
+	}
+	for i, leaf := range leaves {
+		lengths[leaf&(1<<symbolBits-1)] = depth[i]
+	}
+	return lengths
+}
