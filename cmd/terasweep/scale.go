@@ -59,6 +59,9 @@ marked, or with --batch become jobs for a cluster.`,
 		if flags.Changed("threads") {
 			study.Threads = l.Threads
 		}
+		if flags.Changed("scratch") {
+			study.Batch.Scratch = l.Scratch
+		}
 		if launcher != "" {
 			study.Launcher = strings.Fields(launcher)
 		}

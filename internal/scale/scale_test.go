@@ -3,6 +3,8 @@ package scale_test
 import (
 	"encoding/csv"
 	"fmt"
+	"image"
+	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -122,6 +124,23 @@ func TestWeakScalingSharesOutTheInputs(t *testing.T) {
 	rows := b.table("scaling.csv", 2)
 	if !near(rows[1].Number("efficiency"), rows[0].Number("wall_s")/rows[1].Number("wall_s")) {
 		t.Errorf("the table is %v", rows)
+	}
+}
+
+func TestTheSolverShowsItsHaloWait(t *testing.T) {
+	t.Parallel()
+	b := bench{T: t, dir: t.TempDir()}
+	picture := image.NewGray(image.Rect(0, 0, 512, 512))
+	for i := range picture.Pix {
+		picture.Pix[i] = uint8(i * i >> 7)
+	}
+	if err := atomicfile.Write(filepath.Join(b.dir, "in.png"), func(file *os.File) error { return png.Encode(file, picture) }); err != nil {
+		t.Fatal(err)
+	}
+	b.run("scale", "--ranks", "2", "-o", "study", "--", "solve", "in.png", "--gradient-scale", "2", "-o", "out.png").Expect(t, 0)
+	rows := b.table("phases.csv", 4)
+	if solve, write := rows[2], rows[3]; solve["phase"] != "solve" || !(solve.Number("wait_s") > 0 && write.Number("io_s") > 0) {
+		t.Errorf("the phases are %v", rows)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -109,7 +110,7 @@ func (t trial) args(scratch string) []string {
 	if t.Report {
 		args = append(args, "--report", t.runFolder())
 	}
-	if scratch != "" {
+	if scratch != "" && !slices.ContainsFunc(t.Words, func(word string) bool { return strings.HasPrefix(word, "--scratch=") }) {
 		args = append(args, "--scratch", scratch)
 	}
 	return slices.Concat(args, []string{"--"}, t.Operands, t.Inputs)
