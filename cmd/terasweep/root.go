@@ -48,8 +48,6 @@ func newRoot() *cobra.Command {
 	}
 	addVersion(root)
 	root.SetFlagErrorFunc(usageError)
-	// A parent command runs only to complain or to show its help, so it needs no usage line of its own.
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .Runnable}}", "{{if not .HasSubCommands}}", 1))
 
 	var commands []*cobra.Command
 	for _, build := range subcommands {
@@ -71,6 +69,7 @@ func newRoot() *cobra.Command {
 	root.SetCompletionCommandGroupID(last)
 	root.InitDefaultCompletionCmd()
 	markUsageErrors(root)
+	arrangeHelp(root)
 	return root
 }
 

@@ -46,7 +46,7 @@ marked, or with --batch become jobs for a cluster.`,
 	flags.BoolVar(&study.Keep, "keep", false, "keep each run's output")
 	flags.IntVar(&study.Cores, "cores", runtime.GOMAXPROCS(0), "cores at hand; 0 with --batch makes a job of every count")
 	flags.StringVar(&launcher, "mpirun", "", "`command` that starts the ranks, given -n, as in 'srun --mpi=pmix'")
-	flags.StringVar(&scheduler, "batch", "", "write jobs for slurm, pbs or torque for the counts beyond --cores")
+	flags.StringVar(&scheduler, "batch", "", "write jobs for the counts beyond --cores, for this `scheduler`: slurm, pbs or torque")
 	flags.IntVar(&study.Batch.RanksPerNode, "ranks-per-node", 0, "ranks on each node of a job")
 	flags.BoolVar(&study.Submit, "submit", false, "submit the jobs")
 	study.Batch.AddSiteFlags(flags)
