@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // Identity leads from each row of a set to itself.
@@ -88,37 +89,48 @@ func (m *Machine) gather(n *Node, r *result) {
 	switch n.Kind {
 	case Numbers:
 		r.numbers = take[float64](m, len(indexes))
-		if gather(r.numbers, m.Numbers(source), indexes, math.NaN()); otherwise != nil {
-			fillGaps(r.numbers, m.Numbers(otherwise), indexes)
-		}
+		gather(bitsOf(r.numbers), bitsOf(m.Numbers(source)), indexes, bitsOf(m.Numbers(otherwise)))
 	case Indexes:
 		r.indexes = take[int32](m, len(indexes))
-		if gather(r.indexes, m.indexes(source), indexes, -1); otherwise != nil {
-			fillGaps(r.indexes, m.indexes(otherwise), indexes)
-		}
+		gather(r.indexes, m.indexes(source), indexes, m.indexes(otherwise))
 	case Vectors:
 		r.vectors = take[Vector](m, len(indexes))
-		if gather(r.vectors, m.vectorsAt(source, indexes), indexes, missingVector()); otherwise != nil {
-			fillGaps(r.vectors, m.vectors(otherwise), indexes)
-		}
+		gatherVectors(r.vectors, m.vectorsAt(source, indexes), indexes, m.vectors(otherwise))
 	}
 }
 
-func gather[T any](out, source []T, indexes []int32, missing T) {
-	out = out[:len(indexes)]
+func bitsOf(numbers []float64) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers))
+}
+
+// gather has no jump for an index of -1, which comes at random. Without otherwise, it then sets
+// every bit, which is both the index of none and a NaN.
+func gather[T int32 | int64](out, source []T, indexes []int32, otherwise []T) {
+	if out = out[:len(indexes)]; len(source) == 0 {
+		source = []T{0}
+	}
+	if otherwise == nil {
+		for i, index := range indexes {
+			none := index >> 31
+			out[i] = source[index&^none] | T(none)
+		}
+		return
+	}
 	for i, index := range indexes {
-		if uint(index) < uint(len(source)) {
+		none := index >> 31
+		out[i] = source[index&^none]&^T(none) | otherwise[i]&T(none)
+	}
+}
+
+func gatherVectors(out, source []Vector, indexes []int32, otherwise []Vector) {
+	for i, index := range indexes {
+		switch {
+		case index >= 0:
 			out[i] = source[index]
-		} else {
-			out[i] = missing
-		}
-	}
-}
-
-func fillGaps[T any](out, otherwise []T, indexes []int32) {
-	for i, index := range indexes {
-		if index < 0 {
+		case otherwise != nil:
 			out[i] = otherwise[i]
+		default:
+			out[i] = missingVector()
 		}
 	}
 }

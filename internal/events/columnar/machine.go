@@ -29,6 +29,7 @@ type result struct {
 // A Machine evaluates the nodes of a graph. It is for one goroutine.
 type Machine struct {
 	results    []result
+	nothing    result // of a nil node
 	slots      map[string]int
 	columns    []root.Column
 	first, end int
@@ -71,12 +72,7 @@ func (m *Machine) Evaluate(nodes []*Node, columns []root.Column, first, end, lim
 }
 
 // Numbers returns a column that was given to Evaluate, or nil for a nil node.
-func (m *Machine) Numbers(n *Node) []float64 {
-	if n == nil {
-		return nil
-	}
-	return m.get(n).numbers
-}
+func (m *Machine) Numbers(n *Node) []float64 { return m.get(n).numbers }
 
 // Count returns the number of rows in a set.
 func (m *Machine) Count(set *Node) int { return m.get(set).rows }
@@ -87,6 +83,9 @@ func (m *Machine) Offsets(list *Node) []int32 { return m.get(list).offsets }
 func (m *Machine) indexes(n *Node) []int32 { return m.get(n).indexes }
 
 func (m *Machine) get(n *Node) *result {
+	if n == nil {
+		return &m.nothing
+	}
 	r := &m.results[n.id]
 	if !r.ready {
 		switch {

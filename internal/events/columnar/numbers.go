@@ -127,7 +127,7 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 	case opLookup:
 		m.lookup(n, out)
 	case opMeasure:
-		measure(n.name, out, m.vectors(x))
+		m.measure(n.name, x, out)
 	case opSame:
 		others := m.indexes(y)
 		for i, index := range m.indexes(x) {

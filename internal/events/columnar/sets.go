@@ -70,7 +70,7 @@ func (m *Machine) makeSet(n *Node, r *result) {
 		r.indexes = r.offsets[:m.Count(x)]
 	case opFlatten:
 		r.offsets, r.indexes = take[int32](m, len(m.Offsets(x.Parent))), m.identity(m.Count(x))
-		gather(r.offsets, m.Offsets(x), m.Offsets(x.Parent), 0)
+		gather(r.offsets, m.Offsets(x), m.Offsets(x.Parent), nil)
 	case opCombinations:
 		m.combinations(r, m.Offsets(x), n.whole)
 	case opProduct:
@@ -92,7 +92,7 @@ func (m *Machine) keep(r *result, offsets []int32, condition []float64) {
 	r.rows, r.indexes = int(count), kept[:count]
 	if offsets != nil {
 		r.offsets = take[int32](m, len(offsets))
-		gather(r.offsets, before, offsets, 0)
+		gather(r.offsets, before, offsets, nil)
 	}
 }
 
@@ -147,6 +147,8 @@ func choose(n, k int) int {
 		return 0
 	case k == 2:
 		return n * (n - 1) / 2
+	case k == 3 && n < 1<<20:
+		return n * (n - 1) * (n - 2) / 6
 	}
 	ways := 1
 	for i := range min(k, n-k) {
@@ -160,6 +162,57 @@ func choose(n, k int) int {
 func (m *Machine) combinations(r *result, offsets []int32, k int) {
 	total := m.layOut(r, len(offsets)-1, func(i int) int { return choose(int(offsets[i+1]-offsets[i]), k) })
 	r.indexes = take[int32](m, k*total)
+	if total == 0 {
+		return
+	}
+	switch k {
+	case 2:
+		pairs(r.indexes[:total], r.indexes[total:], offsets)
+	case 3:
+		triples(r.indexes[:total], r.indexes[total:2*total], r.indexes[2*total:], offsets)
+	default:
+		anyCombinations(r, offsets, k, total)
+	}
+}
+
+func pairs(first, second, offsets []int32) {
+	row := 0
+	for parent, end := range offsets[1:] {
+		for i := offsets[parent]; i < end-1; i++ {
+			for j := i + 1; j < end; j++ {
+				first[row], second[row] = i, j
+				row++
+			}
+		}
+	}
+}
+
+// triples copies from the longest list so far, which takes one loop where there would be three.
+// Counted from the end of their list, the triples of n items are the last of those of any longer list.
+func triples(first, second, third, offsets []int32) {
+	row, longest, longestEnd, lastRow := 0, int32(2), int32(0), 0
+	for parent, end := range offsets[1:] {
+		start := offsets[parent]
+		if end-start <= longest {
+			from, shift := lastRow-choose(int(end-start), 3), end-longestEnd
+			for ; from < lastRow; from, row = from+1, row+1 {
+				first[row], second[row], third[row] = first[from]+shift, second[from]+shift, third[from]+shift
+			}
+			continue
+		}
+		for i := start; i < end; i++ {
+			for j := i + 1; j < end; j++ {
+				for k := j + 1; k < end; k++ {
+					first[row], second[row], third[row] = i, j, k
+					row++
+				}
+			}
+		}
+		longest, longestEnd, lastRow = end-start, end, row
+	}
+}
+
+func anyCombinations(r *result, offsets []int32, k, total int) {
 	var members [MaxCombination]int32
 	for parent, end := range offsets[1:] {
 		row, lastRow := int(r.offsets[parent]), int(r.offsets[parent+1])

@@ -65,8 +65,7 @@ func (m *Machine) makeVectors(n *Node, r *result) {
 	case opAddVectors:
 		others := m.vectors(n.args[1])[:len(out)]
 		for i, a := range m.vectors(n.args[0])[:len(out)] {
-			b := others[i]
-			out[i] = Vector{a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.T + b.T}
+			out[i] = add(a, others[i])
 		}
 	case opScaleVector:
 		factors := m.Numbers(n.args[1])
@@ -90,26 +89,37 @@ func (m *Machine) vectors(n *Node) []Vector {
 	return r.vectors
 }
 
+// notDone returns those of the rows that are not yet done, each once, and marks them as done.
+func (m *Machine) notDone(done []bool, rows []int32) []int32 {
+	isWanted := take[bool](m, len(done)+1) // from none
+	clear(isWanted)
+	for _, row := range rows {
+		isWanted[row+1] = true
+	}
+	wanted, count := take[int32](m, len(done)+1), int32(0)
+	for row, isDone := range done {
+		isNew := bit(isWanted[row+1]) &^ bit(isDone)
+		wanted[count], done[row] = int32(row), isNew|bit(isDone) != 0
+		count += isNew
+	}
+	return wanted[:count]
+}
+
 // vectorsAt returns a column in which at least the given rows are computed.
 func (m *Machine) vectorsAt(n *Node, rows []int32) []Vector {
 	r := m.get(n)
 	if r.done == nil {
 		return r.vectors
 	}
-	wanted, count := take[int32](m, min(len(rows), len(r.done)+1)), int32(0)
-	for _, row := range rows {
-		if row >= 0 {
-			wanted[count] = row
-			count += bit(!r.done[row])
-			r.done[row] = true
-		}
+	if len(rows) > len(r.done) { // choosing would cost more than it saves
+		return m.vectors(n)
 	}
-	wanted = wanted[:count]
+	wanted := m.notDone(r.done, rows)
 	if n.op == opDirections {
 		eta, phi := m.Numbers(n.args[0]), m.Numbers(n.args[1])
 		for _, i := range wanted {
-			sin, cos := math.Sincos(phi[i])
-			r.vectors[i] = Vector{X: cos, Y: sin, Z: math.Sinh(eta[i])}
+			sin, cos := sincos(phi[i])
+			r.vectors[i] = Vector{X: cos, Y: sin, Z: sinh(eta[i])}
 		}
 		return r.vectors
 	}
@@ -144,23 +154,64 @@ func approach(p, u, q, v Vector) Vector {
 	return Vector{a.X + across.X/2, a.Y + across.Y/2, a.Z + across.Z/2, math.Sqrt(dot(across, across))}
 }
 
-func measure(name string, out []float64, vectors []Vector) {
-	out = out[:len(vectors)]
-	if name == "mass" { // the one that runs over every combination
-		for i, v := range vectors {
-			out[i] = math.Sqrt(max(0, v.T*v.T-v.X*v.X-v.Y*v.Y-v.Z*v.Z))
-		}
+func (m *Machine) measure(name string, n *Node, out []float64) {
+	if name == "mass" && m.massOfMembers(n, out) {
 		return
 	}
 	f := measures[name]
-	for i, v := range vectors {
+	for i, v := range m.vectors(n) {
 		out[i] = f(v)
 	}
+}
+
+// massOfMembers takes the mass of a sum of two or three gathered vectors without storing any of
+// them, since that is what runs over every combination. It reports whether n is such a sum.
+func (m *Machine) massOfMembers(n *Node, out []float64) bool {
+	isMember := func(n *Node) bool { return n.op == opGather && n.args[2] == nil }
+	isPair := func(n *Node) bool { return n.op == opAddVectors && isMember(n.args[0]) && isMember(n.args[1]) }
+	member := func(n *Node) ([]Vector, []int32) {
+		indexes := m.indexes(n.args[1])
+		return m.vectorsAt(n.args[0], indexes), indexes[:len(out)]
+	}
+	switch {
+	case isPair(n):
+		a, inA := member(n.args[0])
+		b, inB := member(n.args[1])
+		for i := range out {
+			if out[i] = math.NaN(); inA[i]|inB[i] >= 0 {
+				out[i] = mass(add(a[inA[i]], b[inB[i]]))
+			}
+		}
+	case n.op == opAddVectors && isPair(n.args[0]) && isMember(n.args[1]):
+		a, inA := member(n.args[0].args[0])
+		b, inB := member(n.args[0].args[1])
+		c, inC := member(n.args[1])
+		for i := range out {
+			if out[i] = math.NaN(); inA[i]|inB[i]|inC[i] >= 0 {
+				out[i] = mass(add(add(a[inA[i]], b[inB[i]]), c[inC[i]]))
+			}
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func add(a, b Vector) Vector { return Vector{a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.T + b.T} }
+
+// mass is 0 where rounding has made its square negative.
+func mass(v Vector) float64 {
+	square := v.T*v.T - v.X*v.X - v.Y*v.Y - v.Z*v.Z
+	if square < 0 {
+		return 0
+	}
+	return math.Sqrt(square)
 }
 
 func transverse(v Vector) float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
 
 var measures = map[string]func(Vector) float64{
+	"mass":     mass,
 	"pt":       transverse,
 	"eta":      func(v Vector) float64 { return math.Asinh(v.Z / transverse(v)) },
 	"phi":      func(v Vector) float64 { return math.Atan2(v.Y, v.X) },
