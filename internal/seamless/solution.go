@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"math"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/memo"
@@ -125,10 +127,26 @@ func readHeader(f *os.File) (h header, err error) {
 	if _, err := f.ReadAt(text, at); err != nil {
 		return h, err
 	}
-	if json.Unmarshal(text, &h) != nil || h.Side < minSectorSide || len(h.Constants) != h.Channels || h.storedAt(h.Channels, 0) != at {
+	if json.Unmarshal(text, &h) != nil || !h.valid() || h.storedAt(h.Channels, 0) != at {
 		return h, damaged(f.Name())
 	}
 	return h, nil
+}
+
+func (h *header) valid() bool {
+	if h.Level < 0 || h.Level > toast.MaxLevel || h.Channels < 1 || h.Channels > gradient.MaxChannels || len(h.Constants) != h.Channels ||
+		h.StoredLevel < 0 || h.StoredLevel >= h.grid().Levels() || h.Side < minSectorSide || h.Side > max(h.grid().Width, minSectorSide) ||
+		h.Mode < gradient.Overlap || h.Mode > gradient.None {
+		return false
+	}
+	var edges int64
+	for i, s := range h.Sectors {
+		if s.Start != edges || s.Edges < 0 || s.Edges > math.MaxInt32 || i > 0 && byRows(h.key(h.Sectors[i-1].Area.Min), h.key(s.Area.Min)) >= 0 {
+			return false
+		}
+		edges += int64(s.Edges)
+	}
+	return !slices.ContainsFunc(h.Constants, func(c []float32) bool { return len(c) != h.Sources })
 }
 
 func newSolution(h header, f *os.File) *Solution {
