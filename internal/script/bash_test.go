@@ -214,3 +214,23 @@ func TestRandomScriptsMatchBash(t *testing.T) {
 		})
 	}
 }
+
+func TestLanguageMatchesBash(t *testing.T) {
+	text, err := os.ReadFile("testdata/language.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, script := range strings.Split(string(text), "\n\n")[1:] {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, script+"\n")
+			want, files := d.bash(), d.files()
+			d.reset()
+			got := d.run(0, "-q")
+			if got.Stdout != want.Stdout || got.Status != want.Status || strings.Contains(got.Stderr, "needs bash") {
+				t.Errorf("%s\nstatus %d\n%s%s\nbash: status %d\n%s", script, got.Status, got.Stdout, got.Stderr, want.Status, want.Stdout)
+			}
+			d.expectFiles(files)
+		})
+	}
+}

@@ -63,6 +63,14 @@ func (h *host) publish() error {
 	if err := h.state.complete(); err != nil {
 		return err
 	}
+	for _, entries := range h.committed {
+		for _, e := range entries {
+			if e.version != nil {
+				h.release(e.version)
+			}
+		}
+	}
+	h.discardUnused()
 	h.dropTasks()
 	if len(h.committed) > 0 {
 		emptyFolder(h.held)
@@ -162,10 +170,18 @@ func (h *host) save() error {
 			r.Files[c.path] = provenance{v.id, stampAt(v.path)}
 		}
 	}
-	h.fresh, h.lastSave = nil, time.Now()
-	if err := h.state.write(r); err != nil {
-		return err
+	for _, e := range h.pending[:h.offered] {
+		if t := e.task; t != nil && t.attempt != nil && t.attempt.hasEnded() && t.attempt.err == nil {
+			h.state.remember(t.key, &t.attempt.outcome)
+		}
 	}
+	h.fresh, h.lastSave = nil, time.Now()
+	if len(r.Early)+len(h.state.unsaved) > 0 {
+		if err := h.state.write(r); err != nil {
+			return err
+		}
+	}
+	h.discardUnused()
 	for _, c := range shown { // what fails here is left to publish
 		if v := c.entry.version; v != nil {
 			_ = os.Link(v.path, c.path)

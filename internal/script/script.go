@@ -133,7 +133,7 @@ func (h *host) begin() error {
 		name, _, _ := strings.Cut(pair, "=")
 		return !h.script.Mentions(name) || strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "PBS_")
 	})
-	key := jobs.Key(h.File, h.text, h.Args, h.shell.Dir, mentioned)
+	key := jobs.Key(h.File, h.text, h.Args, mentioned)
 	if err := h.state.recover(h.held); err != nil {
 		return err
 	}
