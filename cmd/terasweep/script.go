@@ -37,10 +37,12 @@ that bash would. NCO operators and file commands run in parallel as far as their
 any other command runs in order. A rerun redoes only what has changed.
 
 Put -- before the script's arguments if any starts with a dash.`,
-		Example: `  echo 'for y in 2001 2002; do ncap2 -O -s "year=$y" empty.nc $y.nc; done' > years.sh
-  ncap2 -O -s 'year=0' empty.nc
+		Example: `  echo 'for y in 2001 2002; do ncap2 -O -s "year=$y" seed.nc $y.nc; done' > years.sh
+  ncap2 -O -s 'year=0' seed.nc
   terasweep script years.sh --dry-run
-  terasweep script years.sh`,
+  terasweep script years.sh
+  # With your own files:
+  terasweep script resample.sh 1979 --on datahost --send mask.nco`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Restart, "restart", false, "run every command from the top, whatever earlier runs have done")
@@ -58,7 +60,7 @@ Put -- before the script's arguments if any starts with a dash.`,
 	flags.StringVar(&f.supervise, "supervise", "", "")
 	flags.BoolVar(&f.sandboxed, "sandboxed", false, "")
 	flags.Lookup("supervise").Hidden, flags.Lookup("sandboxed").Hidden = true, true
-	return launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
+	launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
 		for _, pair := range [][2]string{{"send", "on"}, {"detach", "on"}, {"work", "serve"}, {"restricted", "serve"},
 			{"data", "restricted"}, {"time-limit", "restricted"}, {"space-limit", "restricted"}} {
 			if flags.Changed(pair[0]) && !flags.Changed(pair[1]) {
@@ -80,6 +82,9 @@ Put -- before the script's arguments if any starts with a dash.`,
 		}
 		return f.runScript(ctx, l, args)
 	})
+	flags.Lookup("scratch").Usage = "node-local `folder` for intermediate files (default $TMPDIR, or else /dev/shm)"
+	flags.Lookup("scratch-limit").Usage = "most `size` of intermediate files in scratch, such as 20GiB; the rest go in .terasweep (default: by free space)"
+	return cmd
 }
 
 func (f *scriptFlags) runScript(ctx context.Context, l *launch, args []string) (err error) {

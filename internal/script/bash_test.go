@@ -178,7 +178,7 @@ func randomScript(r *rand.Rand, lines int) string {
 	for i := range lines {
 		line := pick(
 			"ncap2 -h -O -s v=v+# @ @", "ncap2 -h -O -s v=v*2 ../seed.nc @", "ncra -h -O @ @", "ncks -h -O -d time,0 @ @", "ncrcat -h -O @ @ @",
-			"ncatted -h -a n#,v,c,i,# @", "ncks -h -A @ @", "ncks -h @ @", "ncrcat -h -O ?.nc @", "ncks -h -O -v w @ @",
+			"ncatted -h -a n#,v,c,i,# @", "ncap2 -h -O -s v=# @", "ncks -h -A @ @", "ncks -h @ @", "ncrcat -h -O ?.nc @", "ncks -h -O -v w @ @",
 			"mv @ @", "mv @ d", "cp @ @", "cp ../seed.nc @", "rm @", "rm -f @", "rm -r d; mkdir -p d/e", "cp -p @ @",
 			"echo # *.nc d/*", "ls d >>log", "echo # >log", "cat log", "mv log d/log", "ncks -H -C -v v @ >>log", "ncks -H -C -v v @ | tail -4",
 			"[ -f @ ] && echo yes", "[ -s log ] || echo no", "x=$(ncks -H -C -s '%g ' -v v @); echo $x", "cksum @",

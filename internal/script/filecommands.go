@@ -65,7 +65,7 @@ func (h *host) remove(dir, letters string, names []string) (changes []change, ok
 		changes = append(changes, change{f.path, &entry{}})
 		return true
 	}
-	forced, seen := strings.Contains(letters, "f"), map[string]bool{}
+	forced, seen := strings.Contains(letters, "f") || h.plan != nil && h.plan.blind, map[string]bool{}
 	for _, name := range names {
 		f := h.find(absolute(dir, name))
 		if !f.exists() && !f.linked && forced {

@@ -99,6 +99,10 @@ func ofOperator(name string, args []string, input func() (string, bool)) Use {
 		output, use.Places = args[operands[last]], append(use.Places, Place{Word: operands[last]})
 		operands = operands[:last]
 	}
+	if name == "ncap2" && output == "" && len(operands) == 1 && prefix == "" { // it makes the file, or changes it
+		use.Writes, use.Places, use.Edits = []string{args[operands[0]]}, append(use.Places, Place{Word: operands[0]}), true
+		return use
+	}
 	var inputs []string
 	for _, i := range operands {
 		if inputs = append(inputs, args[i]); prefix == "" {
