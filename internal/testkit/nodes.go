@@ -20,12 +20,18 @@ type Cluster struct {
 	nodes int
 }
 
+// NeedNamespaces skips the test where it may not have networks and mounts of its own.
+func NeedNamespaces(t testing.TB) {
+	t.Helper()
+	if out, err := exec.Command("unshare", "--map-root-user", "--net", "--mount", "--uts", "true").CombinedOutput(); err != nil {
+		t.Skipf("needs the privilege to make namespaces: %v: %s", err, out)
+	}
+}
+
 // Nodes returns a cluster, or skips the test where namespaces or Open MPI are not to be had.
 func Nodes(t testing.TB, nodes int) *Cluster {
 	t.Helper()
-	if out, err := exec.Command("unshare", "--map-root-user", "--net", "--mount", "--uts", "true").CombinedOutput(); err != nil {
-		t.Skipf("test nodes need the privilege to make namespaces: %v: %s", err, out)
-	}
+	NeedNamespaces(t)
 	if version, _ := exec.Command("mpirun", "--version").Output(); !strings.Contains(string(version), "Open MPI") {
 		t.Skip("test nodes need Open MPI's mpirun")
 	}

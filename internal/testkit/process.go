@@ -76,6 +76,18 @@ func (p *Process) Ended() bool {
 	}
 }
 
+// Await returns once condition holds, and fails the test if the command ends before that.
+func (p *Process) Await(t testing.TB, what string, condition func() bool) {
+	t.Helper()
+	Await(t, what, func() bool {
+		ended, met := p.Ended(), condition()
+		if ended && !met {
+			t.Fatalf("while waiting until %s: %+v", what, p.Wait())
+		}
+		return met
+	})
+}
+
 // Stdout is what the command has written there so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
 
