@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -25,13 +27,22 @@ func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	return nil, atomicfile.WriteBeside(w.Outputs[0], func(draft string) error {
 		values[outName] = command.NotAnOption(draft)
 		if err := s.runCommand(ctx, w, values); err != nil {
-			return err
+			return blameFullDisk(w.Outputs[0], err)
 		}
 		if _, err := os.Lstat(draft); err != nil {
 			return jobs.Permanent(fmt.Errorf("the command ended without writing {out}, which is %s", filepath.Base(draft)))
 		}
 		return nil
 	})
+}
+
+// blameFullDisk ends the sweep if a command failed with no room left, since all others would too.
+func blameFullDisk(output string, err error) error {
+	const nearlyNone = 64 << 10
+	if d, _ := disk.Of(filepath.Dir(output)); d.Size > 0 && d.Free < nearlyNone {
+		return fmt.Errorf("%s: %w", output, syscall.ENOSPC)
+	}
+	return err
 }
 
 func (s *Sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Values) error {
