@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
 )
 
 // subcommands is filled by each subcommand's file, through register.
@@ -105,7 +106,7 @@ func markUsageErrors(cmd *cobra.Command) {
 				return err
 			}
 			if !cmd.HasSubCommands() {
-				err = fmt.Errorf("%w; call it as %s", err, cmd.UseLine())
+				err = fmt.Errorf("got %s; call it as %s", report.Plural(len(args), "argument", "arguments"), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
 			}
 			return usageError(cmd, err)
 		}
