@@ -46,6 +46,8 @@ func (p *progress) show(s status.Snapshot, share float64) {
 	if phase.Total > 0 {
 		share = float64(phase.Done+phase.Failed) / float64(phase.Total)
 		text = fmt.Sprintf("%s of %s tasks%s, %s", report.Count(phase.Done), report.Count(phase.Total), troubles(phase), text)
+	} else {
+		text += " so far"
 	}
 	if s.Remaining > 0 {
 		text += ", " + s.Estimate()
