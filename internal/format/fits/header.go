@@ -33,12 +33,14 @@ func Card(keyword string, value any) string {
 	case bool:
 		text = fmt.Sprintf("%20s", map[bool]string{true: "T", false: "F"}[v])
 	case float64:
-		text = fmt.Sprintf("%20s", strconv.FormatFloat(v, 'E', 16, 64))
+		text = strconv.FormatFloat(v, 'E', 16, 64)
 	default:
 		text = fmt.Sprintf("%20d", v)
 	}
-	return fmt.Sprintf("%-8s= %-70s", keyword, text)
+	return keyword + padding(keyword, 8) + "= " + text + padding(text, 70)
 }
+
+func padding(text string, width int) string { return strings.Repeat(" ", max(width-len(text), 0)) }
 
 // Keyword is the name of a card.
 func Keyword(card string) string { return strings.TrimSpace(card[:min(8, len(card))]) }

@@ -17,18 +17,32 @@ const (
 )
 
 var (
-	isNumberCard = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + numberCards + `)$`) })
-	isOtherCard  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + otherCards + `)$`) })
+	isNumberCard = matcher(numberCards)
+	isOtherCard  = matcher(otherCards)
 )
+
+// matcher remembers its answers: a survey opens thousands of headers with the same keywords.
+func matcher(pattern string) func(keyword string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)$`) })
+	var answers sync.Map
+	return func(keyword string) bool {
+		answer, known := answers.Load(keyword)
+		if !known {
+			answer = compiled().MatchString(keyword)
+			answers.Store(strings.Clone(keyword), answer)
+		}
+		return answer.(bool)
+	}
+}
 
 // Cards are the cards of h that make up its primary WCS, with numbers in standard form.
 func Cards(h fits.Header) fits.Header {
 	var kept fits.Header
 	for _, card := range h {
 		keyword := fits.Keyword(card)
-		if isOtherCard().MatchString(keyword) {
+		if isOtherCard(keyword) {
 			kept = append(kept, card)
-		} else if isNumberCard().MatchString(keyword) {
+		} else if isNumberCard(keyword) {
 			// Real headers quote numbers, and write equinoxes such as 'J2000'.
 			text := strings.Replace(strings.TrimLeft(strings.ToUpper(fits.Value(card)), "JB"), "D", "E", 1)
 			if number, err := strconv.ParseFloat(text, 64); err == nil {

@@ -3,6 +3,7 @@ package plates
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -44,7 +45,26 @@ func flatDonors(group []*plate) (donors []*plate, note string) {
 	for i := range picked {
 		picked[i] = donors[i*len(donors)/len(picked)]
 	}
-	return picked, ""
+	return inDarkestSky(picked), ""
+}
+
+// inDarkestSky keeps the darkest part of a large group. Elsewhere the Milky Way slopes across the plates, and
+// its mean slope would pass for a tilt of the flat. One plate's level is mostly its gain and its
+// night's glow, so the sky is judged by those around it.
+func inDarkestSky(plates []*plate) []*plate {
+	const keepAll, reach = 50, 1.75 // plates, and their sides
+	levels, around := each(plates, func(p *plate) float64 { return math.Log(float64(p.Sky)) }), map[*plate]float64{}
+	for _, p := range plates {
+		nearby, sum, count := math.Cos(min(reach*p.side(), math.Pi)), 0.0, 0.0
+		for i, other := range plates {
+			if other == p || p.Centre.Dot(other.Centre) >= nearby {
+				sum, count = sum+levels[i], count+1
+			}
+		}
+		around[p] = sum / count
+	}
+	slices.SortStableFunc(plates, func(a, b *plate) int { return cmp.Compare(around[a], around[b]) })
+	return plates[:max(len(plates)*3/10, min(len(plates), keepAll))]
 }
 
 // combine makes a flat as the Terapixel project did: each plate is divided by the median of its
@@ -82,9 +102,9 @@ func combine(backgrounds []grid, skies []float32) flat {
 	return f
 }
 
-// plainest keeps the half of the maps that are most like the average, which leaves out the Milky Way.
+// plainest leaves out the maps that are much less like the average than the best are: those of nebulae.
 func plainest(maps []grid) []grid {
-	const keepAll = 8
+	const keepAll, tolerated = 8, 2.5
 	type ranked struct {
 		grid
 		misfit float64
@@ -92,7 +112,11 @@ func plainest(maps []grid) []grid {
 	average := midMean(maps)
 	order := each(maps, func(m grid) ranked { return ranked{m, m.distance(average)} })
 	slices.SortStableFunc(order, func(a, b ranked) int { return cmp.Compare(a.misfit, b.misfit) })
-	return each(order[:max(len(order)/2, min(len(order), keepAll))], func(r ranked) grid { return r.grid })
+	keep := min(len(order), keepAll)
+	for keep < len(order) && order[keep].misfit <= tolerated*order[len(order)/4].misfit {
+		keep++
+	}
+	return each(order[:keep], func(r ranked) grid { return r.grid })
 }
 
 // midMean averages the middle half of the maps' values in each cell. A cell with no data is 1.
