@@ -39,7 +39,8 @@ type sampler struct {
 
 func newSampler(width, height int) *sampler {
 	s := &sampler{side: min(max(min(width, height)/8, 4), maxGridSide)}
-	s.perCell = min(max(min(width, height)/s.side/2-1, 3), 9) | 1
+	// Every other pixel, or more where the cells are too few for smoothing to average their noise away.
+	s.perCell = min(max(min(width, height)/s.side/2-1, 112/s.side, 3), 9) | 1
 	n := s.side * s.perCell
 	for i := range n {
 		s.xs, s.ys = append(s.xs, (2*i+1)*width/(2*n)), append(s.ys, (2*i+1)*height/(2*n))
