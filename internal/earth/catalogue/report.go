@@ -79,7 +79,7 @@ func (c Catalogue) tileMap() report.HTML {
 				x += width
 			}
 		}
-		shapes = append(shapes, report.Markup(`<text transform="translate(%d.5 %d.57) scale(.02)" font-size="11" text-anchor="middle" fill="#fff" pointer-events="none">%s</text>`, t.H, t.V, t.String()))
+		shapes = append(shapes, report.Markup(`<text transform="translate(%d.5 %d.57) scale(.02)" style="font-size:10px;fill:#fff" text-anchor="middle" pointer-events="none">%s</text>`, t.H, t.V, t.String()))
 	}
 	var outline strings.Builder
 	for lat := -90; lat < 270; lat += 5 { // up the eastern edge, and down the western
