@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +73,9 @@ func writeJob(job *batch.Job, cmd *cobra.Command, args []string) (script string,
 		return "", fmt.Errorf("--ranks-per-node is 0; give 1 or more")
 	}
 	job.NoRequeue = job.MaxRequeues == 0
+	if target, rest, err := newRoot().Find(job.Args); err == nil && (target.HasParent() || slices.Contains(rest, "--version")) {
+		job.NoCommonFlags = target.Flags().Lookup("scratch") == nil
+	}
 	return job.Script()
 }
 
@@ -84,9 +88,9 @@ func checkCommandLine(args []string) error {
 	cmd.InitDefaultHelpFlag()
 	cmd.InitDefaultVersionFlag()
 	if err := cmd.ParseFlags(rest); err != nil {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+		return usageError(cmd, err)
 	}
-	return nil
+	return cmd.ValidateArgs(cmd.Flags().Args())
 }
 
 func submitJob(cmd *cobra.Command, scheduler batch.Scheduler, script string) error {

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"math"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -30,9 +28,9 @@ With --scale, this process runs no commands itself: it submits and retires
 worker jobs as the backlog demands.`
 
 func newFarm() *cobra.Command {
-	var opts farm.Options
+	opts := farm.Options{MinFree: -1}
 	var elastic farm.Elastic
-	var scheduler, minFree string
+	var scheduler string
 	cmd := &cobra.Command{
 		Use:   "farm --run 'COMMAND {}' --inbox DIR -o DIR",
 		Short: "Process files as they arrive, on workers that come and go",
@@ -48,7 +46,7 @@ func newFarm() *cobra.Command {
 	flags.StringVar(&opts.Ship, "ship", "", "copy results to this remote `folder`")
 	flags.BoolVar(&opts.RemoveShipped, "remove-shipped", false, "keep only the receipt of a result that has been shipped")
 	flags.DurationVar(&opts.Poll, "poll", 30*time.Second, "time between rounds of pulling and shipping")
-	flags.StringVar(&minFree, "min-free", "", "stop pulling at this free `size` (default: a tenth of the disk, at most 10GiB)")
+	sizeVar(flags, &opts.MinFree, "min-free", "stop pulling at this free `size` (default: a tenth of the disk, at most 10GiB)")
 	flags.StringVar(&scheduler, "scale", "", "submit workers through this `scheduler`: slurm, pbs or torque")
 	flags.IntVar(&elastic.Min, "min-workers", 0, "with --scale: the jobs to keep when the inbox is empty")
 	flags.IntVar(&elastic.Max, "max-workers", 10, "with --scale: the most jobs")
@@ -61,13 +59,6 @@ func newFarm() *cobra.Command {
 		}
 		if !flags.Changed("settle") {
 			opts.Settle = -1
-		}
-		if opts.MinFree = -1; minFree != "" {
-			size, err := humanize.ParseBytes(minFree)
-			if err != nil || size > math.MaxInt64 {
-				return exit.BadInputf("--min-free %q is not a size; write it as in 500MB or 20GiB", minFree)
-			}
-			opts.MinFree = int64(size)
 		}
 		if scheduler != "" {
 			if elastic.Job.Scheduler, err = batch.ParseScheduler(scheduler); err != nil {

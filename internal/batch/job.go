@@ -36,6 +36,8 @@ type Job struct {
 	Scheduler Scheduler
 	Args      []string // the command line after the word terasweep
 	Name      string   // default: after the subcommand
+	// NoCommonFlags is for a command that takes no --threads and --scratch.
+	NoCommonFlags bool
 
 	Nodes        int
 	RanksPerNode int // default 1

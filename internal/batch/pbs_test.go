@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -65,13 +66,19 @@ func TestAPBSJobSubmitsItselfAgainBeforeItsLimit(t *testing.T) {
 	t.Parallel()
 	s := newPBSSite(t, 1)
 	writeProgram(t, s.path("input"), "")
-	// The script's own clock starts the test's wait, so the run must not depend on how far it has come.
-	sweep := []string{"--", "sweep", "--run", "[ -e submitted ] || sleep 600; echo {/} >> ran", "input", "-o", "out"}
-	s.run(append([]string{"torque", "--nodes=3", "--time=1h", "--grace=59m52s"}, sweep...)...).Expect(t, 0, "the time limit is near")
+	// With this sleep, the script's clock runs out once the task has started.
+	writeProgram(t, s.path("sleep"), "#!/bin/sh\necho $1 >slept\nuntil rm started 2>/dev/null; do command -p sleep 0.05; done\n")
+	const run = "[ -e submitted ] || { touch started; command -p sleep 600; }; echo {/} >> ran"
+	job := []string{"torque", "--nodes=3", "--time=4h", "--", "sweep", "--run", run, "input", "-o", "out"}
+	s.run(job...).Expect(t, 0, "the time limit is near")
+	const stopAfter = (4*60 - 2) * 60
+	if slept, _ := strconv.Atoi(strings.TrimSpace(s.read("slept"))); slept > stopAfter || slept < stopAfter-100 {
+		t.Errorf("the clock was set to %d s, want %d less the start-up", slept, stopAfter)
+	}
 	if got, want := s.read("submitted"), "-W depend=afterany:7.head -v TERASWEEP_REQUEUES=1 "+s.path("job.sh")+"\n"; got != want {
 		t.Fatalf("qsub got %q, want %q", got, want)
 	}
-	s.run(append([]string{"torque", "--nodes=3"}, sweep...)...).Expect(t, 0)
+	s.run(job...).Expect(t, 0)
 	if s.read("ran") != "input\n" {
 		t.Errorf("the resumed run did %q", s.read("ran"))
 	}
@@ -81,7 +88,7 @@ func TestSkyUnderPBS(t *testing.T) {
 	t.Parallel()
 	s := newPBSSite(t, 1)
 	makeCleanSky(t, s.dir)
-	s.run("pbs", "--nodes=3", "--threads=1", "--", "sky", "--plates", "plates/plates.csv", "-o", "run").Expect(t, 0)
+	s.run("pbs", "--nodes=3", "--", "sky", "--plates", "plates/plates.csv", "-o", "run").Expect(t, 0)
 	testkit.SameFiles(t, s.path("clean"), s.path("run"), "pyramid")
 }
 

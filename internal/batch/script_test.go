@@ -74,7 +74,7 @@ func TestEveryKindOfScriptPassesShellcheck(t *testing.T) {
 		{Nodes: 2},
 		{Nodes: 2, RanksPerNode: 4, NoRequeue: true, ScratchEnv: "LSCRATCH"},
 		{Nodes: 2, RanksPerNode: 4, Launcher: MPICH, Scratch: "/local/my scratch"},
-		{Nodes: 1, Launcher: NoLauncher, Threads: 2},
+		{Nodes: 1, Launcher: NoLauncher, Threads: 2, NoCommonFlags: true},
 		{Nodes: 3, RanksPerNode: 2, Threads: 8, Account: "phy-1", Partition: "long", Mail: "me@example.org", Modules: []string{"openmpi/4.1"}, Image: "my image.sif"},
 		{Nodes: 2, Launcher: Srun},
 	}
@@ -114,6 +114,13 @@ func TestHeaders(t *testing.T) {
 	}
 }
 
+func TestACommandWithoutTheCommonFlags(t *testing.T) {
+	script := testkit.Run(t, 0, "batch", "slurm", "--launcher=none", "--", "--version").Expect(t, 0).Stdout
+	if out := testkit.Finish(t, exec.Command("bash", "-c", script)).Expect(t, 0).Stdout; !strings.Contains(out, "MPI") {
+		t.Errorf("the job printed %q", out)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for phrase, args := range map[string][]string{
 		`unknown scheduler "lsf"`:    {"lsf", "--", "sky"},
@@ -123,7 +130,7 @@ func TestRefusals(t *testing.T) {
 		"is ambiguous":               {"slurm", "--time", "4:30", "--", "sky"},
 		"cannot stand in":            {"slurm", "--account", "a\nrm x", "--", "sky"},
 		"works only under Slurm":     {"pbs", "--launcher", "srun", "--", "sky"},
-		`unknown command "skye"`:     {"slurm", "--submit", "--", "skye"},
+		`did you mean sky`:           {"slurm", "--submit", "--", "skye"},
 		"sbatch is not on PATH":      {"slurm", "--submit", "--", "batch"},
 		"qsub is not on PATH":        {"torque", "--submit", "--", "batch"},
 		"unknown flag: --no-such-on": {"slurm", "--submit", "--", "batch", "--no-such-one"},

@@ -212,7 +212,7 @@ func TestRefusals(t *testing.T) {
 		"folders of their own":                   {"--archive", "inbox"},
 		"is not valid shell":                     {"--run", "cat '{}"},
 		"say where snapshots come from":          {"--run", "cat {snapshot}"},
-		"is not a size":                          {"--min-free", "lots"},
+		"give a size such as":                    {"--min-free", "lots"},
 		"put quotes around":                      {"{}"},
 		"sbatch is not on PATH":                  {"--scale", "slurm"},
 		"rclone is not on PATH":                  {"--ship", "far", "--via", "rclone"},

@@ -17,6 +17,7 @@ import (
 const (
 	// overloadedFor is how long a high load may last: shorter spells are usual.
 	overloadedFor = 10 * time.Minute
+	silentAfter   = 6 * longestBeat
 	// remembered is how long a worker that has gone is still shown.
 	remembered    = 24 * time.Hour
 	shownFailures = 20
@@ -117,9 +118,9 @@ func (w *WorkerStatus) judge(now time.Time) (warnings []string) {
 			warn("gave up: %s", w.Error)
 		}
 		return warnings
-	case silence > w.LeaseSeconds:
+	case silence > min(w.LeaseSeconds, silentAfter.Seconds()):
 		if w.State = "silent"; w.Running > 0 {
-			warn("has been silent for %s; another will take its %s", report.Seconds(silence), someFiles(w.Running))
+			warn("has been silent for %s; once its lease has run out, another takes its %s", report.Seconds(silence), someFiles(w.Running))
 		} else {
 			warn("has been silent for %s; it holds no files", report.Seconds(silence))
 		}

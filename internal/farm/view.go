@@ -25,7 +25,7 @@ func (s *Status) facts() []report.Fact {
 		{Label: "files a minute", Value: fmt.Sprintf("%.1f", s.PerMinute)},
 	}
 	if s.Waiting > 0 && s.PerMinute > 0 && s.Living() > 0 {
-		facts = append(facts, report.Fact{Label: "to clear the backlog", Value: report.Seconds(60 * float64(s.Waiting) / s.PerMinute)})
+		facts = append(facts, report.Fact{Label: "backlog cleared in", Value: report.Seconds(60 * float64(s.Waiting) / s.PerMinute)})
 	}
 	return facts
 }
@@ -72,7 +72,7 @@ func (s *Status) curves() (minutes, waiting, running, throughput []float64) {
 func (s *Status) Print(out io.Writer) {
 	var facts []string
 	for _, fact := range s.facts() {
-		facts = append(facts, fact.Value+" "+fact.Label)
+		facts = append(facts, fact.Label+" "+fact.Value)
 	}
 	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", report.Printable(s.Dir), report.Printable(s.Inbox), strings.Join(facts, ", "))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
