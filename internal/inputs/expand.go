@@ -116,54 +116,6 @@ func (e *expansion) addPath(root string) error {
 	return err
 }
 
-func (e *expansion) addList(list string) error {
-	text, err := ReadText(list)
-	if err != nil {
-		return err
-	}
-	found := false
-	for line := range strings.Lines(text) {
-		name := unquote(strings.TrimSpace(line))
-		if name == "" || strings.HasPrefix(name, "#") {
-			continue
-		}
-		found = true
-		if err := e.addPattern(resolve(filepath.Dir(list), name)); err != nil {
-			return exit.BadInputf("%s: %w", list, err)
-		}
-	}
-	if !found {
-		return exit.BadInputf("%s: the list names no files", list)
-	}
-	return nil
-}
-
-// unquote removes the quotes that spreadsheets and "copy as path" add.
-func unquote(name string) string {
-	if len(name) >= 2 && name[0] == '"' && name[len(name)-1] == '"' {
-		return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
-	}
-	return name
-}
-
-func resolve(listDir, name string) string {
-	if filepath.IsAbs(name) || IsURL(name) {
-		return name
-	}
-	if beside := filepath.Join(listDir, name); matchesAny(beside) || !matchesAny(name) {
-		return beside
-	}
-	return name
-}
-
-func matchesAny(pattern string) bool {
-	if exists(pattern) {
-		return true
-	}
-	matches, _ := filepath.Glob(pattern)
-	return len(matches) > 0
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -45,6 +45,31 @@ func TestExpand(t *testing.T) {
 	}
 }
 
+func TestOrdinaryFormsOfAList(t *testing.T) {
+	want := []string{"in/été 1.fits", "in/b.fits"}
+	for form, text := range map[string]string{
+		"title and header":   "Night of 3 May\r\n\r\nFile\r\nété 1.fits\r\nb.fits\r\n",
+		"empty cells":        "path;;\n\"été 1.fits\";;\n;;\nb.fits,\t\n",
+		"Windows-1252":       "Relev\xe9 du ciel\r\n\xe9t\xe9 1.fits\r\nb.fits",
+		"decomposed accents": "e\u0301te\u0301 1.fits\rb.fits\r",
+		"backslashes":        "in\\été 1.fits\n.\\b.fits\n",
+	} {
+		enterFolder(t, map[string]string{want[0]: "", want[1]: "", "in/list.txt": text})
+		if got, err := Expand([]string{"@in/list.txt"}, nil); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, %v", form, got, err)
+		}
+	}
+}
+
+func TestAMissingInputIsNotTakenForATitle(t *testing.T) {
+	for _, text := range []string{"night 1.fits\nb.fits", "night1\nb.fits", "night 1\nnight 2", "night 1\nb.fits\nnight 2", "old/night 1\nb.fits"} {
+		enterFolder(t, map[string]string{"b.fits": "", "night 2": "", "list.txt": text})
+		if got, err := Expand([]string{"@list.txt"}, nil); err != nil || !slices.Equal(got, strings.Split(text, "\n")) {
+			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+}
+
 func TestExpandNamesWhatGaveNothing(t *testing.T) {
 	enterFolder(t, map[string]string{"notes/a.txt": "", "empty.txt": "\n"})
 	for _, arg := range []string{"notes", "*.fits", "@empty.txt", "@gone.txt"} {

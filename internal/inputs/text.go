@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -34,6 +36,15 @@ func ReadText(path string) (string, error) {
 		return "", exit.BadInputf("%s: larger than the limit of %d MiB for a text file", path, MaxTextBytes>>20)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+}
+
+// AsUTF8 reads text that is not UTF-8 as Windows-1252, in which Excel saves plain CSV in the West.
+func AsUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	decoded, _ := charmap.Windows1252.NewDecoder().String(text) // every byte has a meaning
+	return decoded
 }
 
 // Unreadable words a failure to open or read an input as "path: cause".

@@ -62,7 +62,7 @@ func Read(path string, columns ...Column) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(path, text, columns)
+	return parse(path, inputs.AsUTF8(text), columns)
 }
 
 func parse(path, text string, columns []Column) (*Table, error) {
@@ -166,17 +166,11 @@ func (r Row) File(column string) string {
 	if typed == "" {
 		return ""
 	}
-	resolve := func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return filepath.Join(filepath.Dir(r.table.Path), name)
-	}
-	slashed := tidy(strings.ReplaceAll(typed, `\`, "/"))
-	for _, name := range slices.Compact([]string{typed, slashed, norm.NFD.String(slashed)}) {
-		if _, err := os.Stat(resolve(name)); err == nil {
-			return resolve(name)
+	dir := filepath.Dir(r.table.Path)
+	for _, name := range inputs.Spellings(typed) {
+		if _, err := os.Stat(inputs.Beside(dir, name)); err == nil {
+			return inputs.Beside(dir, name)
 		}
 	}
-	return resolve(typed)
+	return inputs.Beside(dir, typed)
 }

@@ -51,6 +51,7 @@ func TestOrdinaryFormsReadAlike(t *testing.T) {
 		"clean":          clean,
 		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":             strings.ReplaceAll(clean, "\n", "\r"),
+		"Windows-1252":   strings.ReplaceAll(clean, "ä", "\xe4"),
 		"UTF-16 tabs":    string(wide),
 		"decimal commas": "sep=;\nname;lat;height\nLägeren;47,478;1.200,5\nEl Sur;-35,6;7\n",
 		"quoted commas":  "name,lat,height\nLägeren,\"47,478\",\"1200,5\"\nEl Sur,\"-35,6\",7\n",

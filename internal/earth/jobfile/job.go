@@ -109,7 +109,7 @@ func Read(path string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, text)
+	return Parse(path, inputs.AsUTF8(text))
 }
 
 // Parse is Read for text that stands at path.
