@@ -98,9 +98,9 @@ func (r *windowReader) gather(l *layer, w *window, shift int) error {
 	return nil
 }
 
-// reach is how far a pixel's data extend from its centre: a half, plus the lattice's error, so that
-// images that only just meet leave no gap.
-const reach = 0.55
+// reach is how far a pixel's data extend from its centre: a little over a half, so that images that
+// only just meet leave no gap, nor do all-sky maps whose rim just overhangs their array.
+const reach = 0.65
 
 // blendNearHole interpolates one channel where some of the four pixels are no-data.
 func (w *window) blendNearHole(plane []float32, x, y int32) float32 {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/bits"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/plates"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -109,9 +111,12 @@ func (j Job) hint(made, next string) {
 	fmt.Fprintf(j.Log, "%s\nNext: terasweep %s %s\n", made, next, folder)
 }
 
-// isInput picks the images in a folder, but not those of an output folder inside it.
+// isInput picks the images in a folder, but not those that an earlier run made there.
 func (j Job) isInput(path string) bool {
 	output, _ := filepath.Abs(j.Dir)
 	file, _ := filepath.Abs(path)
-	return frames.IsImageName(path) && !strings.HasPrefix(file, output+string(filepath.Separator))
+	name, inside := strings.CutPrefix(file, output+string(filepath.Separator))
+	top, _, _ := strings.Cut(name, string(filepath.Separator))
+	made := []string{manifest.PyramidName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, "flats"}
+	return frames.IsImageName(path) && (!inside || !slices.Contains(made, top))
 }
