@@ -191,6 +191,19 @@ func TestRealFilesThatCannotBeReadInFull(t *testing.T) {
 	}
 }
 
+func TestSkimOfEverythingEqualsItsInput(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"NanoAODv5_sample.root", "data_D.4lep.root", "uproot-HZZ.root"} {
+		file := testkit.Data(t, "events/"+name)
+		got := skimmed(t, succeed(t, 0, analysis(t, `skim "s.root": *`), file, everyCluster))
+		for branch, want := range roottest.Read(t, file) {
+			if slices.Compare(got[branch], want) != 0 {
+				t.Errorf("%s: the skim's %s differs", name, branch)
+			}
+		}
+	}
+}
+
 func TestAnalysisSavedInOtherWays(t *testing.T) {
 	t.Parallel()
 	const text = "# Énergie\nregion r:\n  cut x > 1 and x <= 8\n  hist h(5, 0, 10) \"énergie\" = x\n"

@@ -76,7 +76,7 @@ func (j *job) join(ctx context.Context, key string) error {
 	}
 	var writers []func(context.Context, *os.File) (summary string, err error) // by task
 	_, err = j.run.Sweep(ctx, jobs.Phase{
-		Name: "join", Key: key, FailFast: true,
+		Name: "join", Key: jobs.Key(key, j.plan.Skims), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			var names []string
 			for sample, skims := range j.plan.Skims {

@@ -57,7 +57,7 @@ func metered(t *testing.T, server string) (string, *counter) {
 
 // xrootd serves copies of files, and returns its address and their folder. It is handed a socket as
 // by systemd, since it has no option to listen on loopback alone.
-func xrootd(t *testing.T, files ...string) (address, dir string) {
+func xrootd(t *testing.T, settings string, files ...string) (address, dir string) {
 	if _, err := exec.LookPath("xrootd"); err != nil {
 		t.Skip("no xrootd server; run scripts/setup.sh test")
 	}
@@ -75,7 +75,7 @@ func xrootd(t *testing.T, files ...string) (address, dir string) {
 		t.Fatal(err)
 	}
 	defer socket.Close()
-	config := write(t, filepath.Join(dir, "config"), fmt.Sprintf("all.export %s r/o\nall.adminpath %[1]s\nall.pidpath %[1]s\n", dir))
+	config := write(t, filepath.Join(dir, "config"), fmt.Sprintf("all.export %s r/o\nall.adminpath %[1]s\nall.pidpath %[1]s\n%[2]s\n", dir, settings))
 	cmd := exec.Command("sh", "-c", `LISTEN_FDS=1 LISTEN_PID=$$ exec xrootd -I v4 -c "$0" -p "$1"`, config, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	cmd.Dir, cmd.ExtraFiles = dir, []*os.File{socket}
 	if os.Getuid() == 0 { // it refuses to run as root
@@ -122,8 +122,10 @@ print(sum(tree[name].compressed_bytes for name in "MET_pt nMuon Muon_pt Muon_eta
 		check(t, "http", server.Listener.Addr().String(), "")
 	})
 	t.Run("xrootd", func(t *testing.T) {
-		server, dir := xrootd(t, file)
+		server, dir := xrootd(t, "", file)
 		check(t, "root", server, dir+"/")
+		redirector, _ := xrootd(t, "xrootd.redirect "+server+" "+dir)
+		testkit.SameFiles(t, local, succeed(t, 0, a, "root://"+redirector+"/"+dir+"/data_1.root", "--split-size=0.2"), "histograms.root")
 	})
 }
 

@@ -2,9 +2,9 @@
 # The ADL queries and the dimuon mass against compiled RDataFrame, in CPU seconds on one thread.
 #
 # The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd, in a warm
-# cache. terasweep's time is that of its whole process. RDataFrame's is that of its event loop alone, after a
-# warm-up, and so without the start of ROOT or any compiling. Every bin of the two must agree. Each side runs once,
-# except on the MET histogram and the dimuon mass, which take the best of three.
+# cache. Neither time includes starting the program, which would favour terasweep: RDataFrame's is its event loop after
+# a warm-up, and terasweep's is the run, from reading the header to writing the histograms. The notes give the whole
+# processes. Every bin of the two must agree. The MET histogram and the dimuon mass take the best of three runs.
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 cern=$("$scripts/cern-root.sh")
@@ -39,12 +39,12 @@ for compression in zlib zstd; do
     our_times=() their_times=()
     for _ in $(if [[ $query == q1 || $query == dimuon ]]; then seq 3; else seq 1; fi); do
       ours query.events $compression.root
-      our_times+=("$cpu")
+      our_times+=("$("$terasweep" status results --json | grep -o '"cpu_seconds": *[0-9.]*' | tail -1 | tr -dc 0-9.)") whole=$cpu
       measure ./rdataframe $query $compression.root results/histograms.root small/data_1.root
       their_times+=("$(tail -1 measure.log)")
     done
     row "ADL $query, 2M events, $compression" "$(least "${our_times[@]}")" "RDataFrame, compiled" "$(least "${their_times[@]}")" \
-      "CPU; the peer's whole process takes $cpu s"
+      "CPU; whole processes $whole and $cpu s"
   done
 done
 

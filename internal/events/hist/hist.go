@@ -97,27 +97,31 @@ func (h *Hist) Fill(axes []root.Axis, x, y, weights []float64) {
 	}
 }
 
-// count is Fill for equal bins and no weights. It gives the same bits.
+// count is Fill for equal bins and no weights. It gives the same bits, and calls nothing, so that
+// its sums stay in registers.
 func (h *Hist) count(a root.Axis, values []float64) {
-	cells, bins, width := h.Cells, float64(a.Bins), a.High-a.Low
-	sum, squares, missing := h.X, h.X2, int64(0)
+	low, high, bins, width := a.Low, a.High, float64(a.Bins), a.High-a.Low
+	inside, under, over := h.Cells[1:1+a.Bins], 0.0, 0.0
+	sum, squares, outside, missing := h.X, h.X2, h.Outside, 0
 	for _, x := range values {
-		var cell *Cell
 		switch {
-		case x >= a.Low && x < a.High:
-			cell = &cells[1+min(int(bins*(x-a.Low)/width), a.Bins-1)]
+		case x >= low && x < high:
+			cell := &inside[min(int(bins*(x-low)/width), len(inside)-1)]
+			cell.W++
+			cell.W2++
 			sum, squares = sum+x, squares+x*x
-		case math.IsNaN(x):
-			missing++
-			continue
+		case x >= high:
+			over, outside = over+1, outside+x
+		case x < low:
+			under, outside = under+1, outside+x
 		default:
-			cell = &cells[bin(&a, x)]
-			h.Outside += x
+			missing++
 		}
-		cell.W++
-		cell.W2++
 	}
-	h.X, h.X2, h.Missing, h.Entries = sum, squares, h.Missing+missing, h.Entries+int64(len(values))-missing
+	first, last := &h.Cells[0], &h.Cells[1+a.Bins]
+	first.W, first.W2, last.W, last.W2 = first.W+under, first.W2+under, last.W+over, last.W2+over
+	h.X, h.X2, h.Outside = sum, squares, outside
+	h.Missing, h.Entries = h.Missing+int64(missing), h.Entries+int64(len(values)-missing)
 }
 
 // Add adds another histogram with the same bins, with its weights multiplied by scale.

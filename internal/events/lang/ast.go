@@ -155,7 +155,7 @@ type Analysis struct {
 	Luminosity   *Expr
 	Units        []*Expr
 
-	// Outline is the text without its layout and its tunable numbers. Analyses with the same
+	// Outline is the text without its comments and its tunable numbers. Analyses with the same
 	// outline use the same branches.
 	Outline string
 }

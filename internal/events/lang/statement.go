@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -69,6 +70,12 @@ func (p *parser) outline() string {
 			out.WriteString(t.text)
 		}
 		out.WriteByte(byte(t.kind))
+		if i == 0 || p.tokens[i-1].kind == endOfLine { // the indent says what a region holds
+			out.WriteString(strconv.Itoa(t.Column))
+		}
+		if t.is("default") { // a warning may give its place
+			out.WriteString(strconv.Itoa(t.Line))
+		}
 	}
 	return out.String()
 }

@@ -78,13 +78,22 @@ func (t Type) Decode(out []float64, raw []byte) {
 			out[i] = float64(big.Uint64(raw[8*i:]))
 		}
 	case Float32:
-		for i := range out {
-			out[i] = float64(math.Float32frombits(big.Uint32(raw[4*i : 4*i+4])))
-		}
+		decodeFloat32(out, raw)
 	case Float64:
 		for i := range out {
 			out[i] = math.Float64frombits(big.Uint64(raw[8*i : 8*i+8]))
 		}
+	}
+}
+
+// decodeFloat32 takes four values at a time, as most of an analysis's bytes are of this type.
+func decodeFloat32(out []float64, raw []byte) {
+	at := func(raw []byte) float64 { return float64(math.Float32frombits(big.Uint32(raw))) }
+	for ; len(out) >= 4 && len(raw) >= 16; out, raw = out[4:], raw[16:] {
+		out[0], out[1], out[2], out[3] = at(raw), at(raw[4:8]), at(raw[8:12]), at(raw[12:16])
+	}
+	for i := range out {
+		out[i] = at(raw[4*i:])
 	}
 }
 
