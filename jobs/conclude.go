@@ -62,7 +62,8 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 	t.state = succeeded
 	s.callOff(t)
 	s.stats.Done++
-	s.weightDone, s.weightLeft, s.wallDone = s.weightDone+t.weight(), s.weightLeft-t.weight(), s.wallDone+e.Wall
+	s.weightLeft -= t.weight()
+	s.forecast.add(t.weight(), e.Wall.Seconds())
 	if !t.Transfer {
 		s.meanWall = cmp.Or(s.meanWall, e.Wall) + (e.Wall-cmp.Or(s.meanWall, e.Wall))/8
 	}

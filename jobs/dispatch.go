@@ -169,13 +169,13 @@ func (s *scheduler) callOff(t *task) {
 
 // rerunStragglers gives idle ranks a second copy of overdue tasks that have no side effects.
 func (s *scheduler) rerunStragglers() {
-	if s.readyCount > 0 || s.weightDone == 0 {
+	if s.readyCount > 0 || !s.forecast.isReady() {
 		return
 	}
 	var overdue []*attempt
 	for _, a := range s.attempts {
 		t := a.task
-		expected := time.Duration(float64(s.wallDone) * t.weight() / s.weightDone)
+		expected := time.Duration(s.forecast.seconds(1, t.weight()) * float64(time.Second))
 		repeatable := t.Pure && len(t.Outputs) == 0 && !t.Transfer && !t.OnRoot && !t.bound
 		if repeatable && t.state == running && len(t.attempts) == 1 && !a.began.IsZero() && time.Since(a.began) > max(stragglerFloor, stragglerFactor*expected) {
 			overdue = append(overdue, a)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -167,5 +169,29 @@ func TestEveryRankCanMerge(t *testing.T) {
 	}}, numbered(10), idle)
 	if merged.Load() != 30 {
 		t.Fatal(merged.Load())
+	}
+}
+
+func TestFinishEstimate(t *testing.T) {
+	for name, seconds := range map[string]func(cost float64) float64{
+		"in proportion to cost": func(cost float64) float64 { return cost / 100 },
+		"whatever the cost":     func(float64) float64 { return 0.5 },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b, tasks := newBench(t, 2), numbered(100)
+			for i := range tasks {
+				tasks[i].Cost = float64(100 - i)
+			}
+			var midway status.Snapshot
+			b.sweep(jobs.Phase{}, tasks, func(ctx context.Context, w *jobs.Work, _ int) error {
+				if w.Index == 50 {
+					midway = b.status()
+				}
+				return sleep(ctx, time.Duration(seconds(tasks[w.Index].Cost)*float64(time.Second)))
+			})
+			if left := time.Since(midway.Updated).Seconds(); math.Abs(midway.Remaining/left-1) > 0.1 {
+				t.Errorf("time %s: %.1f s were left, and the estimate was %.1f s", name, left, midway.Remaining)
+			}
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
 )
@@ -73,9 +74,7 @@ func (s *scheduler) release(t *task) {
 		s.ranks[0].bound.add(t)
 	case t.bound && homes != nil:
 		for _, node := range homes {
-			for _, rank := range s.nodes[node].ranks {
-				rank.bound.add(t)
-			}
+			s.nodes[node].bound.add(t)
 		}
 	case len(t.failedOn) > 0:
 		s.retries = append(s.retries, ticket{t, t.releases})
@@ -130,7 +129,7 @@ func (s *scheduler) homes(t *task) (homes []int) {
 
 // pickOwn returns the next task that is meant for a rank, its node or anyone.
 func (s *scheduler) pickOwn(r *rankState) *task {
-	if t := r.bound.top(); t != nil || !s.takesWork(r.node) {
+	if t := cmp.Or(r.bound.top(), r.node.bound.top()); t != nil || !s.takesWork(r.node) {
 		return t
 	}
 	if t := s.pickRetry(r.node); t != nil {

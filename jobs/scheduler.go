@@ -45,10 +45,11 @@ type scheduler struct {
 	attempts                 map[uint64]*attempt
 	lastToken                uint64
 
-	stats                  status.Phase
-	failures               []status.Failure
-	weightDone, weightLeft float64
-	wallDone, meanWall     time.Duration
+	stats      status.Phase
+	failures   []status.Failure
+	forecast   forecast
+	weightLeft float64
+	meanWall   time.Duration // of recent tasks
 }
 
 type rankState struct {
@@ -67,7 +68,7 @@ type rankState struct {
 type nodeState struct {
 	index        int
 	ranks        []*rankState
-	local        pile
+	bound, local pile // tasks that must, and that should, run here
 	done, errors int
 	health
 }
@@ -247,9 +248,9 @@ func (s *scheduler) observe(snapshot *status.Snapshot) {
 			snapshot.Active = append(snapshot.Active, status.Active{Name: a.task.Name, Node: node.Name, Elapsed: time.Since(a.began).Seconds()})
 		}
 	}
-	if s.listed && s.weightDone > 0 && s.unfinished() > 0 {
+	if s.listed && s.forecast.isReady() && s.unfinished() > 0 {
 		// Throughput so far, from task times, so that neither listing nor tasks under way skew it.
-		work := s.wallDone.Seconds() * max(0, s.weightLeft) / s.weightDone
+		work := s.forecast.seconds(s.unfinished(), max(0, s.weightLeft))
 		spent := 0.0
 		for _, a := range snapshot.Active {
 			spent += a.Elapsed

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/signal"
 	"runtime"
@@ -13,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
@@ -53,14 +51,7 @@ func launched(cmd *cobra.Command, outputHelp string, run launchFunc) *cobra.Comm
 	}
 	flags.IntVar(&l.Threads, "threads", 0, "threads per rank (default: the rank's share of its node's cores)")
 	flags.StringVar(&l.Scratch, "scratch", "", "node-local `folder` for temporary files (default $TMPDIR)")
-	flags.Func("scratch-limit", "most `size` of staged inputs on a node, such as 20GiB (default: half the free space)", func(text string) error {
-		bytes, err := humanize.ParseBytes(text)
-		if err != nil || bytes == 0 || bytes > math.MaxInt64 {
-			return errors.New("give a size such as 500MiB or 20GiB")
-		}
-		l.ScratchLimit = int64(bytes)
-		return nil
-	})
+	sizeVar(flags, &l.ScratchLimit, "scratch-limit", "most `size` of staged inputs on a node, such as 20GiB (default: half the free space)")
 	flags.BoolVar(&l.DryRun, "dry-run", false, "print the plan and what it needs, and do nothing")
 	flags.BoolVarP(&l.Quiet, "quiet", "q", false, "print only errors and warnings")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

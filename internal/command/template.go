@@ -35,6 +35,8 @@ type Template struct {
 	script  string
 	program string   // the line's first word, if it is literal
 	words   []string // the marked words of a line that needs no shell
+
+	endsInArgument bool // the first placeholder is the last argument of a command
 }
 
 type quoting int
@@ -75,6 +77,7 @@ func Parse(line string, extra ...string) (*Template, error) {
 	}
 	t.quoting = make([]quoting, len(t.names))
 	t.classify(file, bare)
+	t.endsInArgument = endsInArgument(file)
 	t.words, t.script, t.program = plainWords(file), t.shellScript(), firstWord(file)
 	return t, nil
 }
@@ -84,6 +87,26 @@ func (t *Template) Uses(name string) bool { return slices.Contains(t.names, name
 
 // HasPlaceholders reports whether the line has any.
 func (t *Template) HasPlaceholders() bool { return len(t.names) > 0 }
+
+// WithInput returns a line that has no placeholders with {} as its last argument. A line that
+// cannot take one stays as it is: after a semicolon, say, the input would be run as a program.
+func (t *Template) WithInput() *Template {
+	longer, err := Parse(strings.TrimSpace(t.marked) + " {}")
+	if t.HasPlaceholders() || err != nil || !longer.endsInArgument {
+		return t
+	}
+	return longer
+}
+
+func endsInArgument(file *syntax.File) (found bool) {
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 {
+			found = found || call.Args[len(call.Args)-1].Lit() == string(rune(firstMark))
+		}
+		return true
+	})
+	return found
+}
 
 // CheckProgram refuses a line that starts with a program which the shell cannot find.
 func (t *Template) CheckProgram() error {
@@ -136,10 +159,12 @@ func (t *Template) classify(root syntax.Node, around quoting) {
 		case *syntax.SglQuoted:
 			note(node.Value, inSingle)
 		case *syntax.DblQuoted:
-			inner = inDouble
+			if around != inArithmetic {
+				inner = inDouble
+			}
 		case *syntax.CmdSubst:
 			inner = bare
-		case *syntax.ArithmExp:
+		case *syntax.ArithmExp, *syntax.ArithmCmd:
 			inner = inArithmetic
 		case *syntax.Redirect:
 			if node.Hdoc != nil {

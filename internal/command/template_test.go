@@ -39,12 +39,28 @@ func TestValuesStayTextWhereverTheyStand(t *testing.T) {
 }
 
 func TestTextIsKeptOutOfArithmetic(t *testing.T) {
-	template, err := Parse("echo $(({} + 1))")
-	if err != nil {
-		t.Fatal(err)
+	for _, line := range []string{"echo $(({} + 1))", `echo $(("{}"))`, "(({} > 1))"} {
+		template, err := Parse(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := template.Args(TextValues("x[$(echo run)]", 1)); err == nil {
+			t.Error(line, "took text")
+		}
 	}
-	if _, err := template.Args(TextValues("x[$(echo run)]", 1)); err == nil {
-		t.Fatal("accepted")
+}
+
+func TestInputIsAddedOnlyAsAnArgument(t *testing.T) {
+	for line, want := range map[string]string{
+		"date | wc -l\n": "date | wc -l in", "wc {/} -": "wc in -", "date;": "date;", "date &": "date &", "X=1": "X=1", "(date)": "(date)",
+	} {
+		template, err := Parse(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := template.WithInput().Show(PathValues("in", 1)); got != want {
+			t.Errorf("%q became %q", line, got)
+		}
 	}
 }
 

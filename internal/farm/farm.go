@@ -172,10 +172,7 @@ func (o Options) template() (*command.Template, error) {
 	if line.Uses("snapshot") && o.Snapshots == "" {
 		return nil, errors.New("the command uses {snapshot}; say where snapshots come from with --snapshots")
 	}
-	if !line.HasPlaceholders() {
-		return command.Parse(o.Command + " {}")
-	}
-	return line, nil
+	return line.WithInput(), nil
 }
 
 func (w *worker) checkInbox() error {

@@ -95,10 +95,9 @@ func (s *Sweep) parseCommand() (err error) {
 		return exit.BadInputf("--out names an output, but the command does not; have it write to {out}, as in 'gzip -c {} > {out}'")
 	case s.Out == "" && uses && !slices.Contains(s.columns, outName):
 		return exit.BadInputf("the command uses {out}; say what that is with --out, as in --out '{/.}.txt'")
-	case !s.template.HasPlaceholders():
-		s.template, err = command.Parse(strings.TrimSpace(s.Command) + " {}")
 	}
-	return err
+	s.template = s.template.WithInput()
+	return nil
 }
 
 // checkOutputs makes sure that each task has an output of its own, inside the run folder.
