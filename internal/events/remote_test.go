@@ -124,8 +124,12 @@ print(sum(tree[name].compressed_bytes for name in "MET_pt nMuon Muon_pt Muon_eta
 	t.Run("xrootd", func(t *testing.T) {
 		server, dir := xrootd(t, "", file)
 		check(t, "root", server, dir+"/")
-		redirector, _ := xrootd(t, "xrootd.redirect "+server+" "+dir)
+		target, moved := metered(t, server)
+		redirector, _ := xrootd(t, fmt.Sprintf("all.export %s r/o\nxrootd.redirect %s %[1]s", dir, target))
 		testkit.SameFiles(t, local, succeed(t, 0, a, "root://"+redirector+"/"+dir+"/data_1.root", "--split-size=0.2"), "histograms.root")
+		if float64(moved.Load()) < needed {
+			t.Error("the baskets did not come from the server that was redirected to")
+		}
 	})
 }
 

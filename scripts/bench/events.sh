@@ -3,8 +3,8 @@
 #
 # The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd, in a warm
 # cache. Neither time includes starting the program, which would favour terasweep: RDataFrame's is its event loop after
-# a warm-up, and terasweep's is the run, from reading the header to writing the histograms. The notes give the whole
-# processes. Every bin of the two must agree. The MET histogram and the dimuon mass take the best of three runs.
+# a warm-up, and terasweep's is the run, from reading the header to writing the histograms. Every bin of the two
+# must agree. The MET histogram and the dimuon mass take the best of three runs.
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 cern=$("$scripts/cern-root.sh")
@@ -29,26 +29,32 @@ ours() {
   rm -rf results
   measure "$terasweep" events "$@" -o results --threads 1 -q
 }
-least() { printf '%s\n' "$@" | sort -g | head -1; }
+# least NAME FILE is the best time of the lines "NAME SECONDS" in FILE.
+least() { awk -v name="$1" '$1 == name { print $2 }' "$2" | sort -g | sed -n 1p; }
 
+adl=$scripts/../docs/examples/adl.events
+queries=(q1 q2 q3 q4 q5 q6 q7 q8 dimuon)
+for query in "${queries[@]}"; do
+  # The example without its other histograms and regions. What only they use is then never read.
+  awk -v RS= -v wanted="hist $query" '!/^region/ || index($0, wanted) { print; print "" }' "$adl" |
+    awk -v wanted="hist $query" '!/^hist/ || index($0, wanted)' >"$query.events"
+done
+runs=("${queries[@]}" q1 dimuon q1 dimuon)
 for compression in zlib zstd; do
-  for query in q1 q2 q3 q4 q5 q6 q7 q8 dimuon; do
-    # The example without its other histograms and regions. What only they use is then never read.
-    awk -v RS= -v wanted="hist $query" '!/^region/ || index($0, wanted) { print; print "" }' "$scripts/../docs/examples/adl.events" |
-      awk -v wanted="hist $query" '!/^hist/ || index($0, wanted)' >query.events
-    our_times=() their_times=()
-    for _ in $(if [[ $query == q1 || $query == dimuon ]]; then seq 3; else seq 1; fi); do
-      ours query.events $compression.root
-      our_times+=("$("$terasweep" status results --json | grep -o '"cpu_seconds": *[0-9.]*' | tail -1 | tr -dc 0-9.)") whole=$cpu
-      measure ./rdataframe $query $compression.root results/histograms.root small/data_1.root
-      their_times+=("$(tail -1 measure.log)")
-    done
-    row "ADL $query, 2M events, $compression" "$(least "${our_times[@]}")" "RDataFrame, compiled" "$(least "${their_times[@]}")" \
-      "CPU; whole processes $whole and $cpu s"
+  for query in "${runs[@]}"; do
+    ours "$query.events" $compression.root
+    echo "$query $("$terasweep" status results --json | grep -o '"cpu_seconds": *[0-9.]*' | tail -1 | tr -dc 0-9.)"
+    echo "whole_$query $cpu"
+    rm -rf "$query"
+    mv results "$query"
+  done >ours.txt
+  ./rdataframe small/data_1.root $compression.root "${runs[@]}" >theirs.txt
+  for query in "${queries[@]}"; do
+    row "ADL $query, 2M events, $compression" "$(least "$query" ours.txt)" "RDataFrame, compiled" "$(least "$query" theirs.txt)" \
+      "CPU, without either's start; $(least "whole_$query" ours.txt) s with terasweep's"
   done
 done
 
-adl=$scripts/../docs/examples/adl.events
 mkdir -p tenfold
 for i in {0..9}; do ln -f zstd.root "tenfold/$i.root"; done
 ours "$adl" zstd.root
@@ -81,10 +87,10 @@ variations 1 "${scales[@]}" >query.events
 ours query.events zstd.root
 row "Ten variations and the nominal in one pass" "$cpu" "its own ten runs" "$apart" "CPU"
 
-walls=()
 for _ in 1 2 3; do
-  ours "$adl" small/data_1.root
-  walls+=("$wall")
-done
-measure ./rdataframe q1 small/data_1.root results/histograms.root
-row "First result, 1,000 events" "$(least "${walls[@]}")" "RDataFrame, compiled" "$wall" "wall; all ten histograms against one"
+  ours q1.events small/data_1.root
+  echo "first $wall"
+done >ours.txt
+cp results/histograms.root q1
+measure ./rdataframe small/data_1.root small/data_1.root q1
+row "First result, 1,000 events" "$(least first ours.txt)" "RDataFrame, compiled" "$wall" "wall, whole processes"

@@ -1,7 +1,6 @@
-// rdataframe QUERY EVENTS.root HISTOGRAMS.root [SMALL.root] runs one ADL query with compiled, typed
-// RDataFrame nodes. It prints the CPU seconds of the event loop alone, and fails unless each bin
-// equals that of the histogram with the same name in HISTOGRAMS.root. A first loop over SMALL.root
-// keeps what ROOT loads on first use out of that time.
+// rdataframe SMALL.root EVENTS.root QUERY... runs ADL queries with compiled, typed RDataFrame nodes,
+// and prints the CPU seconds of each event loop. A first loop over SMALL.root keeps what ROOT loads on
+// first use out of that time. It fails unless each bin equals that in QUERY/histograms.root.
 #include <Math/Vector4D.h>
 #include <ROOT/RDataFrame.hxx>
 #include <ROOT/RVec.hxx>
@@ -122,25 +121,28 @@ static Histograms book(const std::string &query, ROOT::RDataFrame &events) {
   return {pairs().Histo1D<ROOT::RVecD>(model("dimuon", 120, 0, 120), "masses")};
 }
 
-int main(int argc, char **argv) {
-  if (argc < 4) return 2;
-  if (argc > 4) {
-    ROOT::RDataFrame small("Events", argv[4]);
-    book(argv[1], small)[0].GetValue();
-  }
-  ROOT::RDataFrame events("Events", argv[2]);
-  Histograms histograms = book(argv[1], events);
-  const std::clock_t began = std::clock();
-  histograms[0].GetValue();
-  std::cout << double(std::clock() - began) / CLOCKS_PER_SEC << "\n";
-
-  TFile file(argv[3]);
+static bool agree(Histograms &histograms, const std::string &path) {
+  TFile file(path.c_str());
   for (auto &h : histograms) {
     const auto *other = file.Get<TH1D>(h->GetName());
     for (int bin = 0; bin < h->GetNcells(); bin++)
       if (!other || other->GetBinContent(bin) != h->GetBinContent(bin)) {
         std::cerr << h->GetName() << " differs in bin " << bin << "\n";
-        return 1;
+        return false;
       }
+  }
+  return true;
+}
+
+int main(int argc, char **argv) {
+  for (int i = 3; i < argc; i++) {
+    const std::string query = argv[i];
+    ROOT::RDataFrame small("Events", argv[1]), events("Events", argv[2]);
+    book(query, small)[0].GetValue();
+    Histograms histograms = book(query, events);
+    const std::clock_t began = std::clock();
+    histograms[0].GetValue();
+    std::cout << query << " " << double(std::clock() - began) / CLOCKS_PER_SEC << "\n";
+    if (!agree(histograms, query + "/histograms.root")) return 1;
   }
 }
