@@ -17,6 +17,20 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
+// TestMain also makes the test binary a program, for tests that need processes of their own and
+// for scripts/bench/sweep.sh.
+func TestMain(m *testing.M) {
+	switch args := os.Args[1:]; {
+	case len(args) == 3 && args[0] == "empty":
+		count, _ := strconv.Atoi(args[1])
+		runEmpty(count, args[2])
+	case len(args) == 2 && args[0] == "pipeline":
+		runPipeline(args[1])
+	default:
+		os.Exit(m.Run())
+	}
+}
+
 // A bench runs ranks as goroutines on one run folder. Inside synctest.Test their clock is a fake,
 // so that tests of timing are exact and take no time.
 type bench struct {

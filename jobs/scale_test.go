@@ -16,14 +16,8 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
-// TestMain turns the test binary into a run of JOBS_TEST_TASKS empty tasks in the folder that its
-// argument names. scripts/bench/sweep.sh uses that too.
-func TestMain(m *testing.M) {
-	count, err := strconv.Atoi(os.Getenv("JOBS_TEST_TASKS"))
-	if err != nil {
-		os.Exit(m.Run())
-	}
-	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: os.Args[1]})
+func runEmpty(count int, dir string) {
+	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -46,8 +40,7 @@ func TestMain(m *testing.M) {
 }
 
 func runEmptyTasks(t *testing.T, dir string, count, reused int) (cpu time.Duration, mebibytes int64) {
-	cmd := exec.Command(os.Args[0], dir)
-	cmd.Env = append(os.Environ(), fmt.Sprint("JOBS_TEST_TASKS=", count))
+	cmd := exec.Command(os.Args[0], "empty", strconv.Itoa(count), dir)
 	if out := testkit.Finish(t, cmd).Expect(t, 0).Stdout; out != fmt.Sprintln(count, "merged,", reused, "reused") {
 		t.Fatal(out)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/terasweep/terasweep/internal/report"
 )
 
-// What the engine needs for each task besides its name and what it prints, rounded up.
-const memoryPerTask, journalPerTask = 1 << 10, 128
+// What the engine needs for each task that has an input and an output, rounded up.
+const memoryPerTask, journalPerTask = 1536, 256
 
 // Plan prints the first commands and what the sweep needs. Only rank 0 prints.
 func (s *Sweep) Plan(out io.Writer) {
@@ -32,7 +32,7 @@ func (s *Sweep) Plan(out io.Writer) {
 	if count > shown {
 		fmt.Fprintf(out, "  and %s more\n", report.Count(count-shown))
 	}
-	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", report.Bytes(32<<20+int64(count)*memoryPerTask))
+	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", report.Bytes(48<<20+int64(count)*memoryPerTask))
 	fmt.Fprintf(out, "Disk: about %s in %s, besides what the commands write, and twice what they print.\n",
 		report.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir)
 	if s.Stage {

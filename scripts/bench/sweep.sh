@@ -36,9 +36,9 @@ row "sweep, task times that vary 10x" "$wall" "ideal plus one longest task" "$(a
 
 "$scripts/go.sh" test -C "$scripts/.." -trimpath -c -o "$PWD/jobs.test" ./jobs
 rm -rf run
-JOBS_TEST_TASKS=250000 measure ./jobs.test run
+measure ./jobs.test empty 250000 run
 small=$(awk -v cpu="$cpu" 'BEGIN { print 10 * cpu }') small_mib=$mib
 rm -rf run
-JOBS_TEST_TASKS=2500000 measure ./jobs.test run
+measure ./jobs.test empty 2500000 run
 rm -rf run
 row "2,500,000 in-process tasks" "$cpu" "10 x 250,000 tasks" "$small" "CPU; $mib MiB, and $small_mib MiB for 250,000"
