@@ -60,7 +60,7 @@ func TestEveryRealFileHasTheRightValues(t *testing.T) {
 	var cases []map[string]string
 	for _, c := range [][5]string{
 		{"swath/MOD04_L2.A2016001.0010*", "Optical_Depth_Land_And_Ocean", "h28v03", "swath", "stored / 1000"},
-		{"swath/MOD04_L2.A2016001.0015*", "Corrected_Optical_Depth_Land", "h28v04", "swath", "stored / 1000"},
+		{"swath/MOD04_L2.A2016001.0015*", "Effective_Optical_Depth_Best_Ocean", "h28v04", "swath", "stored / 1000"},
 		{"swath/MOD04_L2.A2016001.0150*", "Optical_Depth_Land_And_Ocean", "h27v04", "swath", "stored / 1000"},
 		{"swath/MOD04_L2.A2016001.0155*", "Effective_Optical_Depth_Average_Ocean", "h28v05", "swath", "stored / 1000"},
 		{"swath/MOD05_L2.A2019336.0000*", "Water_Vapor_Infrared", "h15v03", "swath", "stored / 1000"},
