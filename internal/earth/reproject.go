@@ -261,7 +261,6 @@ func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment)
 	}
 	run.AddSection("Availability", entries.HTML())
 	run.AddSection("Variables", report.Table(treatmentHeader, rows))
-	path := filepath.Join(run.Dir(), "catalogue.csv")
-	run.Logf("%s; see %s", entries, path)
-	return entries.Write(path)
+	run.Logf("%s; see %s", entries, filepath.Join(run.Dir(), "report.html"))
+	return entries.Write(filepath.Join(run.Dir(), "catalogue.csv"))
 }

@@ -182,6 +182,8 @@ func TestBadFilesFailOnlyThemselves(t *testing.T) {
 		"0200": {read(good)[:len(read(good))/2], "truncated"},
 		"0300": {"<!DOCTYPE html><title>Log in</title>", "HTML"},
 		"0400": {"", "empty"},
+		// A version record of 1024 bytes overruns a buffer in the HDF4 library.
+		"0500": {read(good)[:18] + "\x00\x00\x04\x00" + read(good)[22:], "crashed"},
 	}
 	for slot, file := range bad {
 		write(t, strings.Replace(good, ".0100.", "."+slot+".", 1), file[0])
