@@ -98,6 +98,7 @@ func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err err
 	if err = jobs.Agree(job.World, err); err != nil {
 		return err
 	}
+	job.Force = true // it is a sky, even if it was copied without its journal
 	run, err := job.open()
 	if err != nil {
 		return err
@@ -207,7 +208,7 @@ func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record, o P
 		err = publish(ctx, run, l, solution, key)
 	}
 	if err == nil {
-		job.hint(fmt.Sprintf("Wrote %s at level %d and those above it, with --stretch %s --range %.5g,%.5g.\nSee %s and %s.",
+		job.hint(fmt.Sprintf("Wrote %s at level %d and those above it, with --stretch %s --range %.5g,%.5g.\nPreview: %s\nReport: %s",
 			counted(l.tileCount(r.Grid().Level), "tile"), r.Grid().Level, l.curve, l.limits[0], l.limits[1],
 			r.Folder.Path(manifest.PreviewName), r.Folder.Path("report.html")), "view")
 	}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# A synthetic colour survey of the whole sky, from plates to pyramid, at growing levels. Each is run on
+# two ranks of one thread, beside what --dry-run predicted for it. LEVELS picks them; level 7 is a
+# gigapixel and takes 20 GiB of disk, and each level takes four times that of the one before.
+# shellcheck source=scripts/bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+layout=()
+[[ ! -f $data/sky/dss-plate-centres.csv ]] || layout=(--layout "$data/sky/dss-plate-centres.csv")
+
+# predicted LABEL gives a figure of the dry run in seconds or MiB.
+predicted() {
+  awk -v label="$1" 'BEGIN { split("s 1 min 60 h 3600 MiB 1 GiB 1024", pairs); for (i = 1; i < 10; i += 2) unit[pairs[i]] = pairs[i + 1] }
+    index($0, label) == 1 { $0 = substr($0, length(label) + 1); print $1 * unit[$2] }' plan.txt
+}
+
+first=
+for level in ${LEVELS:-5 6 7}; do
+  rm -rf survey out
+  "$terasweep" synth sky -q --level "$level" --truth-every 0 "${layout[@]}" -o survey
+  sky=("$terasweep" sky --plates survey/plates.csv --level "$level" --threads 1 -o out)
+  "${sky[@]}" --dry-run --ranks 2 >plan.txt
+  measure mpirun -n 2 "${sky[@]}"
+  pixel=$(awk -v cpu="$cpu" -v level="$level" 'BEGIN { printf "%.0f", cpu * 1e9 / 4 ^ (level + 8) }')
+  row "Colour survey, level $level" "$cpu" "its dry run" "$(predicted total)" \
+    "synthetic; $pixel ns a pixel; $mib MiB a rank, predicted $(predicted 'Memory per rank')"
+  if [[ -z $first ]]; then
+    first=$level two=$wall
+    rm -rf out
+    measure mpirun -n 1 "${sky[@]}"
+    row "Colour survey, level $level, two ranks" "$two" "one rank" "$wall" "wall time"
+  fi
+done
+rm -rf survey out
