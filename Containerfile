@@ -23,16 +23,16 @@ COPY scripts/setup.sh scripts/
 COPY scripts/packages/build.txt scripts/packages/
 RUN scripts/setup.sh build && apt-get install -y -qq --no-install-recommends make >/dev/null
 COPY . .
-# The image that users run needs only the packages whose libraries the binary loads.
-RUN go mod download && make build \
-    && ldd bin/terasweep | awk '$3 ~ /^\// { print $3 }' | xargs realpath | sed 's|^/usr|*|' \
-    | xargs dpkg-query --search | cut -d: -f1 | sort -u >/libraries.txt
+RUN go mod download && make build
+# The image that users run needs only the packages whose libraries the binary loads, at its start or on first use.
+RUN { ldd bin/terasweep | awk '$3 ~ /^\// { print $3 }'; cc -print-file-name=libnetcdf.so; cc -print-file-name=libmfhdfalt.so; } \
+    | xargs realpath | sed 's|^/usr|*|' | xargs dpkg-query --search | cut -d: -f1 | sort -u >/libraries.txt
 
 FROM ${BASE}
 COPY --from=build /libraries.txt /tmp/
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/libraries.txt apt-get install -y -qq --no-install-recommends \
-    ca-certificates openmpi-bin rsync >/dev/null \
+    ca-certificates nco openmpi-bin rsync >/dev/null \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/libraries.txt
 COPY --from=build /src/bin/terasweep /usr/local/bin/
 # A container's user is often root, and may not read the memory of its other processes.

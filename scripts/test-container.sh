@@ -48,5 +48,8 @@ caches=(--security-opt label=disable --volume "$modules:/root/go/pkg/mod" --volu
   terasweep sky --plates plates/plates.csv -o alone
   mpirun -n 3 --oversubscribe --bind-to none terasweep sky --plates plates/plates.csv -o three
   test -s three/pyramid/0/0/0_0.png
-  diff -r alone/pyramid three/pyramid'
+  diff -r alone/pyramid three/pyramid
+  # These load their libraries only now.
+  terasweep synth earth --days 1 --tiles 1 -o modis
+  terasweep reproject modis/archive/MOD07_L2 --var Dew_Point --size 120 -o dew'
 echo "In the image localhost/terasweep, three ranks made the same sky as one."
