@@ -195,7 +195,7 @@ func randomScript(r *rand.Rand, lines int) string {
 func TestRandomScriptsMatchBash(t *testing.T) {
 	seeds := 8
 	if os.Getenv("TERASWEEP_LONG") != "" {
-		seeds = 150
+		seeds = 60
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -189,6 +189,9 @@ func (d *draft) addStage(c shell.Command, index int) (why string) {
 	}
 	use, keptMode := h.useOf(c, input)
 	if use.Kind == operands.Unknown && c.Declared == nil && use.Writes == nil {
+		if c.Args[0] == "date" || c.Args[0] == "sleep" {
+			return c.Args[0] + " depends on when the lines before it end"
+		}
 		return c.Args[0] + " is not understood, or not with these arguments"
 	}
 	program := h.programOf(c)
@@ -224,6 +227,10 @@ func (d *draft) addStage(c shell.Command, index int) (why string) {
 		if why := d.addOutput(name, use, keptMode, c.Declared != nil); why != "" {
 			return why
 		}
+	}
+	// A task's folder is private already, and NCO starts two more programs to rename its temporary file.
+	if use.CanWriteDirectly && len(use.Writes) > 0 && !slices.ContainsFunc(d.spec.Files, func(p placement) bool { return p.Copy }) {
+		d.spec.Stages[index].Args = append(slices.Clip(c.Args), "--no_tmp_fl")
 	}
 	return ""
 }

@@ -74,7 +74,7 @@ func (h *host) enqueue(e *event) {
 		if c.entry.modified == 0 || c.entry.kind == written {
 			c.entry.modified = h.tick()
 		}
-		if old := h.ahead.put(c.path, c.entry); old != nil && old.version != nil {
+		if old := h.change(c.path, c.entry); old != nil && old.version != nil {
 			old.version.named = false
 		}
 		if v := c.entry.version; v != nil {

@@ -48,7 +48,7 @@ func (h *host) publish() error {
 		if err != nil {
 			return err
 		}
-		if e.kind == made {
+		if e.kind == made && (e.version.maker != nil || h.state.paths[e.version.id] != "") {
 			files[path] = provenance{e.version.id, stampAt(s.From)}
 		}
 		if e.kind != gone {

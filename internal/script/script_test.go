@@ -56,6 +56,13 @@ func TestRerunRedoesOnlyWhatChanged(t *testing.T) {
 	d.expectFiles(files)
 }
 
+func TestFilesOfOneSizeAndTimeAreToldApart(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, `for f in ../1.nc ../2.nc; do cp -p $f in.nc; ncks -H -C -v v in.nc; mv in.nc x.nc; touch t; cp -p ../1.nc x.nc; ncks -H -C -v v x.nc; done`).seed()
+	d.sh("for i in 1 2; do ncap2 -h -s v=v+$i ../seed.nc ../$i.nc; done; touch -r ../1.nc ../2.nc")
+	d.matchBash(0)
+}
+
 func TestScratchLimit(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, oneTemporary).seed()
@@ -141,7 +148,7 @@ done; ncrcat -h out/?.nc all.nc; rm tmp.nc`).seed()
 	d.expectFiles(want)
 }
 
-func TestChainsStayOnTheirNodes(t *testing.T) {
+func TestNodesWithTheirOwnScratch(t *testing.T) {
 	t.Parallel()
 	cluster := testkit.Nodes(t, 2)
 	d := newDesk(t, oneTemporary).seed()

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -54,12 +55,14 @@ type provenance struct {
 
 type stamp struct{ Size, Modified int64 }
 
+var noFile = stamp{Size: -1}
+
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
 func stampAt(path string) stamp {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return stamp{Size: -1}
+		return noFile
 	}
 	return stampOf(info)
 }
@@ -171,7 +174,8 @@ func (s *state) identity(path string, info fs.FileInfo) string {
 	if p := s.files[path]; p.ID != "" && p.Stamp == stampOf(info) {
 		return p.ID
 	}
-	return jobs.Key(path, info.Size(), info.ModTime().UnixNano())
+	// Files from one archive often share their size and time, and may take turns under one name.
+	return jobs.Key(path, stampOf(info), info.Sys().(*syscall.Stat_t).Ctim.Nano())
 }
 
 // pathOf returns the real file that is a version, or "".

@@ -120,6 +120,15 @@ type view struct {
 
 func newView() view { return view{tree{}, map[string]file{}, map[string][]string{}} }
 
+// change puts an entry in the tree. A removal that hides nothing is dropped, which keeps listings short.
+func (v *view) change(path string, e *entry) (old *entry) {
+	if old = v.ahead.put(path, e); e.kind == gone && stampAt(path) == noFile {
+		dir, name := filepath.Split(path)
+		delete(v.ahead[dir], name)
+	}
+	return old
+}
+
 // find resolves an absolute path as the kernel would.
 func (v *view) find(path string) file {
 	const mostLinks = 40

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # NCO scripts against bash, by wall time, in the shape of the SWAMP paper's: for each of two passes a day, ncap2 masks
 # a wind field and ncwa averages it, and ncrcat joins each half year. Once with a temporary name for each pass, once
-# with one name for all. The two must leave the same bytes.
+# with one name for all. The two must leave the same bytes. Commands have -h, which lets terasweep spare NCO its
+# temporary file.
 #
 # The paper's 7,300 passes (14,620 commands) take about 25 minutes here: run this with PASSES=7300. By default 300
 # passes run, and the analysis of all 7,300 is set against bash's time scaled up from those.

@@ -95,6 +95,8 @@ func ofOperator(name string, args []string, input func() (string, bool)) Use {
 		use.Places = append(use.Places, o.at)
 	}
 	use.Records = use.Records || regrids
+	use.CanWriteDirectly = !use.Records && !use.Edits && name != "ncatted" && name != "ncrename" && !slices.Contains(args, "--") &&
+		!slices.ContainsFunc(options, func(o option) bool { return o.name == "D" })
 	if last := len(operands) - 1; output == "" && last >= op.inputs && last >= 0 {
 		output, use.Places = args[operands[last]], append(use.Places, Place{Word: operands[last]})
 		operands = operands[:last]

@@ -35,6 +35,8 @@ type Use struct {
 	Edits      bool // it changes its output where it lies
 	Overwrites bool // it replaces an output that exists, and does not ask
 	Records    bool // it stores its file names in its output
+	// CanWriteDirectly says that --no_tmp_fl can follow its words, and would leave no trace.
+	CanWriteDirectly bool
 }
 
 // Of describes a command. Input returns its standard input, if that is known.
