@@ -9,9 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/plates"
-	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
 )
 
@@ -27,27 +26,23 @@ func newColorCommand() *cobra.Command {
 		Long: `Correct each plate's vignetting, even out brightness, noise and saturation between plates,
 align blue to red through both plate solutions, and make green their mean.
 Each pair becomes DIR/color/NAME.png, with its sky position in AVM tags.`,
-		Example: `  terasweep synth sky --level 6 --fields 12 -o survey
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep color --red survey/red --blue survey/blue -o pictures`,
-	}, "a PNG for each pair",
-		func(ctx context.Context, l *launch, run *jobs.Run, list *plates.List, opener *frames.Opener, skipBad bool) (*plates.Survey, error) {
-			survey, err := plates.Prepare(ctx, run, list, opener, skipBad)
-			if err != nil {
-				return nil, err
-			}
+	}, plateStage{
+		makes: "a PNG for each pair", next: "sky", pictures: true, prepare: plates.Prepare,
+		finish: func(ctx context.Context, survey *plates.Survey, dir string) (string, error) {
 			look := survey.Look()
 			if look.Curve = cmp.Or(curve, look.Curve); limits != nil {
 				look.Lo, look.Hi = limits[0], limits[1]
 			}
 			count, err := survey.WritePictures(ctx, look)
-			if err == nil {
-				fmt.Fprintf(l.Log, "Pictures in %s: %d, made with --stretch %s --range %.6g,%.6g\nNext: terasweep sky, with the same plates and -o %s\n",
-					filepath.Join(l.Dir, plates.PictureFolder), count, look.Curve, look.Lo, look.Hi, l.Dir)
-			}
-			return survey, err
-		})
+			return fmt.Sprintf("Wrote %s to %s, with --stretch %s --range %.6g,%.6g.",
+				report.Plural(count, "picture", "pictures"), filepath.Join(dir, plates.PictureFolder), look.Curve, look.Lo, look.Hi), err
+		},
+	})
 	cmd.Flags().StringVar(&curve, "stretch", "", "asinh, linear, log or sqrt (default: linear if stars saturate, or else asinh)")
 	cmd.Flags().Float64SliceVar(&limits, "range", nil, "`LO,HI`: the values shown as black and white (default: from the dark sky to the brightest stars)")
+	cmd.Flag("range").DefValue = ""
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		lo, hi := 0.0, 1.0
 		if len(limits) == 2 {

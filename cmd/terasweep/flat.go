@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/plates"
-	"github.com/terasweep/terasweep/jobs"
 )
 
 func init() { register(newFlatCommand) }
@@ -22,15 +21,12 @@ func newFlatCommand() *cobra.Command {
 color and sky do this themselves; given the same DIR, they go on from here.`,
 		Example: `  terasweep synth sky --level 4 --fields 60 --near 190,30 -o survey
   terasweep flat --plates survey/plates.csv -o sky`,
-	}, "a flat field for each group",
-		func(ctx context.Context, l *launch, run *jobs.Run, list *plates.List, opener *frames.Opener, skipBad bool) (*plates.Survey, error) {
-			survey, err := plates.Flats(ctx, run, list, opener, skipBad)
-			if err == nil {
-				fmt.Fprintf(l.Log, "Flat fields in %s: %d\nNext: terasweep color, or terasweep sky, with the same plates and -o %s\n",
-					filepath.Join(l.Dir, "flats"), survey.FlatCount(), l.Dir)
-			}
-			return survey, err
-		})
+	}, plateStage{
+		makes: "a flat field for each group", next: "color", prepare: plates.Flats,
+		finish: func(_ context.Context, survey *plates.Survey, dir string) (string, error) {
+			return fmt.Sprintf("Wrote %s to %s.", report.Plural(survey.FlatCount(), "flat field", "flat fields"), filepath.Join(dir, plates.FlatFolder)), nil
+		},
+	})
 	cmd.Flag("no-flat").Hidden, cmd.Flag("no-even").Hidden = true, true
 	return cmd
 }

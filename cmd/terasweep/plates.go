@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/plates"
@@ -17,18 +19,24 @@ func addPlateFlags(cmd *cobra.Command) *plates.Options {
 	o, flags := &plates.Options{}, cmd.Flags()
 	flags.StringVar(&o.Table, "plates", "", "`table` with the columns red, blue and optionally green and group")
 	flags.StringArrayVar(&o.Red, "red", nil, "red plates: a file, folder, quoted `glob` or @list; they are paired by position")
-	flags.StringArrayVar(&o.Green, "green", nil, "green plates, likewise a `glob` (default: the mean of red and blue)")
-	flags.StringArrayVar(&o.Blue, "blue", nil, "blue plates, likewise a `glob`")
+	flags.StringArrayVar(&o.Green, "green", nil, "green plates: a file, folder, quoted `glob` or @list (default: the mean of red and blue)")
+	flags.StringArrayVar(&o.Blue, "blue", nil, "blue plates: a file, folder, quoted `glob` or @list")
 	flags.BoolVar(&o.NoFlat, "no-flat", false, "leave the plates' vignetting in")
 	flags.BoolVar(&o.NoEven, "no-even", false, "leave each plate its own brightness, noise and saturation")
 	return o
 }
 
-// A plateStage is the body of flat or color, on an open run.
-type plateStage func(ctx context.Context, l *launch, run *jobs.Run, list *plates.List, opener *frames.Opener, skipBad bool) (*plates.Survey, error)
+// A plateStage is what flat or color does.
+type plateStage struct {
+	makes, next string // what it writes, and the command that goes on from there
+	pictures    bool
+	prepare     func(context.Context, *jobs.Run, *plates.List, *frames.Opener, bool) (*plates.Survey, error)
+	// finish returns a line on what was written.
+	finish func(ctx context.Context, survey *plates.Survey, dir string) (string, error)
+}
 
-// plateCommand makes cmd run a stage in a folder that sky can go on from. Its dry run says that it writes what.
-func plateCommand(cmd *cobra.Command, what string, stage plateStage) *cobra.Command {
+// plateCommand makes cmd run a stage in a folder that sky can go on from.
+func plateCommand(cmd *cobra.Command, stage plateStage) *cobra.Command {
 	options := addPlateFlags(cmd)
 	skipBad := cmd.Flags().Bool("skip-bad", false, "leave out bad plates, list them and exit 3")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -44,7 +52,7 @@ func plateCommand(cmd *cobra.Command, what string, stage plateStage) *cobra.Comm
 		}
 		opener := frames.NewOpener(l.Scratch, false, plates.CacheThreads)
 		if l.DryRun {
-			fmt.Fprintf(l.Stdout, "%v\nWrites %s to %s\n%s\n", list, what, l.Dir, list.Needs(opener, cmd.Name() == "color"))
+			fmt.Fprintf(l.Stdout, "Makes:  %s, from %v\n%s\n", stage.makes, list, list.Needs(opener, stage.pictures))
 			return nil
 		}
 		l.Kind, l.Inputs = "sky", list.Paths()
@@ -53,10 +61,19 @@ func plateCommand(cmd *cobra.Command, what string, stage plateStage) *cobra.Comm
 			return err
 		}
 		defer func() { err = run.Close(err) }()
-		survey, err := stage(ctx, l, run, list, opener, *skipBad)
+		survey, err := stage.prepare(ctx, run, list, opener, *skipBad)
 		if err != nil {
 			return err
 		}
+		written, err := stage.finish(ctx, survey, l.Dir)
+		if err != nil {
+			return err
+		}
+		next := append([]string{"terasweep", stage.next, "-o", l.Dir}, options.Args()...)
+		if *skipBad {
+			next = append(next, "--skip-bad")
+		}
+		run.Logf("%s\nReport: %s\nNext: %s", written, filepath.Join(l.Dir, "report.html"), command.Quote(next...))
 		return survey.ReportSkipped()
 	})
 }

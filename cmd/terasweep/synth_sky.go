@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/synth/survey"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/toast"
@@ -25,8 +27,8 @@ func newSynthSkyCommand() *cobra.Command {
 		Long: `Make red and blue plates of a synthetic sky with stars and a Milky Way. Each plate has
 vignetting, its own gain, sky glow, noise and saturation, and a DSS plate solution.
 DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
-		Example: `  terasweep synth sky --level 3 -o survey
-  terasweep synth sky --level 6 --fields 20 --near 266,-29 --raw -o centre`,
+		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
+  terasweep synth sky --plate-size 1000 --fields 2 --raw -o raw`,
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
@@ -36,6 +38,7 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 	flags.StringVar(&o.Layout, "layout", "", "`table` of plate centres, such as dss-plate-centres.csv (default: the survey's 5-degree scheme of fields)")
 	flags.IntVar(&o.Fields, "fields", 0, "keep only this many fields, around --near (default: all)")
 	flags.Float64SliceVar(&near, "near", nil, "`RA,DEC` in degrees (default: the galactic centre)")
+	flags.Lookup("near").DefValue = ""
 	flags.BoolVar(&o.Raw, "raw", false, "write raw H-compressed tiles in place of FITS files")
 	flags.IntVar(&o.TruthEvery, "truth-every", 20, "write the true sky of every `N`th field: 1 for all, 0 for none")
 	flags.Float64Var(&o.Vignetting, "vignetting", 0.3, "share of the light lost in the corners")
@@ -54,16 +57,15 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 		if err := jobs.Agree(l.World, err); err != nil {
 			return err
 		}
-		summary := fmt.Sprintf("Synthetic survey on %s: %v\n", cmp.Or(o.Layout, "the built-in layout"), plan)
+		what := fmt.Sprintf("%v, on %s", plan, cmp.Or(o.Layout, "the built-in layout"))
 		if l.DryRun {
-			fmt.Fprint(l.Stdout, summary)
+			fmt.Fprintf(l.Stdout, "Makes:  %s\nMemory: about %s for each rank\nDisk:   about %s\n", what, report.Bytes(plan.Memory(l.Threads)), report.Bytes(plan.Disk()))
 			return nil
 		}
-		fmt.Fprint(l.Log, summary)
 		if err := plan.Write(ctx, l.World, l.Options); err != nil {
 			return err
 		}
-		fmt.Fprintf(l.Log, "Next: terasweep sky --plates %s -o sky\n", filepath.Join(l.Dir, "plates.csv"))
+		fmt.Fprintf(l.Log, "Wrote %s, to %s.\nNext: terasweep sky --plates %s -o sky\n", what, l.Dir, command.Quote(filepath.Join(l.Dir, "plates.csv")))
 		return nil
 	})
 }

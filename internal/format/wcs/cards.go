@@ -19,6 +19,7 @@ const (
 var (
 	isNumberCard = matcher(numberCards)
 	isOtherCard  = matcher(otherCards)
+	isPlateCard  = matcher(`(CNPIX|PPO|AMD[XY]|PLT|[XY]PIXELSZ).*`)
 )
 
 // matcher remembers its answers: a survey opens thousands of headers with the same keywords.
@@ -69,6 +70,9 @@ func normalize(h fits.Header) fits.Header {
 	if IsPlate(h) {
 		// Plate solutions are J2000, and EPOCH is the date of the exposure.
 		h = slices.DeleteFunc(h, func(card string) bool { return fits.Keyword(card) == "EPOCH" })
+	} else {
+		// WCSLIB would take what is left of a plate solution for a whole one.
+		h = slices.DeleteFunc(h, func(card string) bool { return isPlateCard(fits.Keyword(card)) })
 	}
 	// PV terms on a TAN header date from before the name TPV.
 	distorted := h.Text("PV2_1") != "" && h.Text("PV1_1") != "" && (h.Text("PV2_2") != "" || h.Text("PV2_0") != "")

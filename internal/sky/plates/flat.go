@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -77,29 +80,41 @@ func combine(backgrounds []grid, skies []float32) flat {
 		maps[i] = grid{side, each(background.resized(side).Cells, func(v float32) float32 { return v / skies[i] })}
 	}
 	maps = plainest(maps)
-	var halves [2][]grid
-	for i, m := range maps {
-		halves[i%2] = append(halves[i%2], m)
-	}
-	whole, even, odd := midMean(maps), midMean(halves[0]), midMean(halves[1])
-
-	// Smooth as far as helps each half to predict the other.
-	radius := slices.MinFunc([]int{0, side / 16, side / 8, side / 4, side/2 - 1}, func(a, b int) int {
-		misfit := func(radius int) float64 {
-			return even.smoothed(radius).distance(odd) + odd.smoothed(radius).distance(even)
-		}
-		return cmp.Compare(misfit(a), misfit(b))
-	})
-	f := flat{Light: whole.smoothed(radius), Plates: len(maps), Error: typicalDifference(even.smoothed(radius), odd.smoothed(radius)) / 2}
+	smooth, typicalError := bestSmoother(maps)
+	f := flat{Light: smooth(midMean(maps)), Plates: len(maps), Error: typicalError}
 	top := slices.Max(f.Light.centre())
 	for i, v := range f.Light.Cells {
 		f.Light.Cells[i] = min(max(v/top, minFlat), maxFlat)
 	}
 	ones := grid{side, slices.Repeat([]float32{median(slices.Clone(f.Light.Cells))}, side*side)}
 	if !(top > 0 && typicalDifference(f.Light, ones) > 2*f.Error) {
-		return flat{Note: "its plates show no common vignetting"}
+		return flat{Note: "its plates show no vignetting that can be told from the sky's own structure"}
 	}
 	return f
+}
+
+// bestSmoother finds how far to smooth so that half of the maps best predict the other half.
+// The difference between the halves also gives the error of the whole.
+func bestSmoother(maps []grid) (best func(grid) grid, typicalError float32) {
+	const few = 40 // maps, which may fix no more than how the light falls with the radius
+	side, splits := maps[0].Side, 1
+	smoothers := each([]int{0, side / 16, side / 8, side / 4, side/2 - 1}, func(radius int) func(grid) grid { return localCubic(side, radius) })
+	if len(maps) <= few {
+		smoothers, splits = append(smoothers, grid.offAxis, grid.centred), 8
+	}
+	misfits, variances := make([]float64, len(smoothers)), make([]float64, len(smoothers))
+	shuffled, random := slices.Clone(maps), rand.New(rand.NewPCG(1, 1))
+	for range splits {
+		random.Shuffle(len(maps), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		a, b := midMean(shuffled[:len(maps)/2]), midMean(shuffled[len(maps)/2:])
+		for i, smooth := range smoothers {
+			smoothA, smoothB := smooth(a), smooth(b)
+			misfits[i] += smoothA.distance(b) + smoothB.distance(a)
+			variances[i] += math.Pow(float64(typicalDifference(smoothA, smoothB))/2, 2) / float64(splits)
+		}
+	}
+	i := floats.MinIdx(misfits)
+	return smoothers[i], float32(math.Sqrt(variances[i]))
 }
 
 // plainest leaves out the maps that are much less like the average than the best are: those of nebulae.

@@ -63,13 +63,34 @@ func (g grid) distance(other grid) (sum float64) {
 	return sum
 }
 
-// smoothed fits a cubic around each cell, along the rows and then the columns. Unlike a blur,
-// that keeps the fall of the light towards the edges.
-func (g grid) smoothed(radius int) grid {
-	if radius < 2 {
-		return g
+// centred fits a parabola in the square of the distance from the centre.
+func (g grid) centred() grid { return g.radial(3) }
+
+// offAxis also lets the parabola's axis miss the centre a little.
+func (g grid) offAxis() grid { return g.radial(7) }
+
+func (g grid) radial(count int) grid {
+	powers, values := mat.NewDense(len(g.Cells), count, nil), mat.NewVecDense(len(g.Cells), nil)
+	for i, v := range g.Cells {
+		x, y := (float64(i%g.Side)+0.5)/float64(g.Side)-0.5, (float64(i/g.Side)+0.5)/float64(g.Side)-0.5
+		r2 := x*x + y*y
+		powers.SetRow(i, []float64{1, r2, r2 * r2, x, y, x * r2, y * r2}[:count])
+		values.SetVec(i, float64(v))
 	}
-	n := g.Side
+	var terms mat.VecDense
+	if err := terms.SolveVec(powers, values); err != nil {
+		panic(err) // a grid of four cells a side has three radii
+	}
+	values.MulVec(powers, &terms)
+	return grid{g.Side, each(values.RawVector().Data, func(v float64) float32 { return float32(v) })}
+}
+
+// localCubic smooths grids of n cells a side. It fits a cubic around each cell, along the rows and
+// then the columns. Unlike a blur, that keeps the fall of the light towards the edges.
+func localCubic(n, radius int) func(grid) grid {
+	if radius < 2 {
+		return func(g grid) grid { return g }
+	}
 	weights := mat.NewDense(n, n, nil)
 	for i := range n {
 		first := min(max(i-radius, 0), n-2*radius-1)
@@ -87,18 +108,18 @@ func (g grid) smoothed(radius int) grid {
 		}
 		copy(weights.RawRowView(i)[first:], fit.RawRowView(0))
 	}
-	for range 2 {
-		transposed := newGrid(n)
-		for i := range transposed.Cells {
+	alongRowsAndTranspose := func(g grid) grid {
+		out := newGrid(n)
+		for i := range out.Cells {
 			sum := 0.0
 			for k, weight := range weights.RawRowView(i / n) {
 				sum += float64(weight * float64(g.Cells[i%n*n+k]))
 			}
-			transposed.Cells[i] = float32(sum)
+			out.Cells[i] = float32(sum)
 		}
-		g = transposed
+		return out
 	}
-	return g
+	return func(g grid) grid { return alongRowsAndTranspose(alongRowsAndTranspose(g)) }
 }
 
 var nan = float32(math.NaN())

@@ -50,8 +50,11 @@ func groupPlates(plates []*plate) []*group {
 	return groups
 }
 
+// FlatFolder holds the flat fields, in the run's folder.
+const FlatFolder = "flats"
+
 func (s *Survey) flatPath(g *group) string {
-	return filepath.Join(s.run.Dir(), "flats", g.name+".fits")
+	return filepath.Join(s.run.Dir(), FlatFolder, g.name+".fits")
 }
 
 // makeFlats is the reduction of the plates' backgrounds, with a task for each group.
@@ -109,7 +112,7 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 		return err
 	}
 	current := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.flat.Note != "" })
-	return s.removeOthers("flats", ".fits", each(current, s.flatPath))
+	return s.removeOthers(FlatFolder, ".fits", each(current, s.flatPath))
 }
 
 // removeOthers removes what earlier runs, with other plates, left in one of the output's folders.

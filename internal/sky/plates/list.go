@@ -29,6 +29,27 @@ type Options struct {
 // Given reports whether the options name any plates.
 func (o Options) Given() bool { return o.Table != "" || len(o.Red)+len(o.Green)+len(o.Blue) > 0 }
 
+// Args are the flags that give these options.
+func (o Options) Args() (args []string) {
+	if o.Table != "" {
+		args = append(args, "--plates", o.Table)
+	}
+	for b, patterns := range o.patterns() {
+		for _, pattern := range patterns {
+			args = append(args, "--"+band(b).String(), pattern)
+		}
+	}
+	if o.NoFlat {
+		args = append(args, "--no-flat")
+	}
+	if o.NoEven {
+		args = append(args, "--no-even")
+	}
+	return args
+}
+
+func (o Options) patterns() [bands][]string { return [bands][]string{o.Red, o.Green, o.Blue} }
+
 type band int
 
 const (
@@ -90,7 +111,7 @@ func Find(world *mpi.World, o Options) (*List, error) {
 
 func (l *List) expand(world *mpi.World) error {
 	bandOf := map[string]band{}
-	for b, args := range [bands][]string{l.options.Red, l.options.Green, l.options.Blue} {
+	for b, args := range l.options.patterns() {
 		if len(args) == 0 {
 			continue
 		}

@@ -95,5 +95,5 @@ func (l *List) Needs(opener *frames.Opener, pictures bool) string {
 		}
 		break
 	}
-	return fmt.Sprintf("Needs at most about %s of disk, and %s of memory for each rank", report.Bytes(disk), report.Bytes(memory))
+	return fmt.Sprintf("Memory: about %s for each rank\nDisk:   at most about %s", report.Bytes(memory), report.Bytes(disk))
 }

@@ -43,7 +43,7 @@ func (s *Survey) reportFlats() {
 		return
 	}
 	for _, g := range leftAlone[:min(len(leftAlone), namesShown)] {
-		s.run.Logf("Group %s (%s) is left alone: %s.", g.name, counted(len(g.plates), "plate"), g.flat.Note)
+		s.run.Logf("Group %s (%s) is left alone: %s.", g.name, report.Plural(len(g.plates), "plate", "plates"), g.flat.Note)
 	}
 	if len(leftAlone) > namesShown {
 		s.run.Logf("So are %d more groups, which the report lists.", len(leftAlone)-namesShown)
@@ -123,7 +123,7 @@ func (s *Survey) reportUnpaired() report.HTML {
 	if len(lone) > namesShown {
 		names += fmt.Sprintf(" and %d more, which the report lists", len(lone)-namesShown)
 	}
-	s.run.Logf("%s with no partner, used in grey: %s", counted(len(lone), "plate"), names)
+	s.run.Logf("%s with no partner, used in grey: %s", report.Plural(len(lone), "plate", "plates"), names)
 	return report.Details("Plates with no partner, which are used in grey", report.Table([]string{"Plate", "Band", "RA", "Dec"}, each(lone, func(p *plate) []string {
 		ra, dec := p.Centre.LonLat()
 		return []string{p.Path, p.Band.String(), fmt.Sprintf("%.3f", ra), fmt.Sprintf("%.3f", dec)}
@@ -139,17 +139,10 @@ func (s *Survey) ReportSkipped() error {
 	s.run.AddSection("Skipped inputs", report.Table([]string{"Input", "Cause"}, each(s.Skipped, func(bad manifest.Skipped) []string {
 		return []string{bad.Name, bad.Cause}
 	})))
-	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n%s", counted(len(s.Skipped), "input"), s.skippedLines()))
+	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n%s", report.Plural(len(s.Skipped), "input", "inputs"), s.skippedLines()))
 }
 
 // FlatCount is how many groups have a flat field.
 func (s *Survey) FlatCount() int {
 	return len(slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.flat.Note != "" }))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return report.Count(n) + " " + noun
 }

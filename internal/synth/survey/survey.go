@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/toast"
@@ -99,16 +99,27 @@ func (s *Survey) trueFields() []Field {
 	return fields
 }
 
-// String gives the survey's size and what it takes on disk.
 func (s *Survey) String() string {
-	const rawCompression = 8
-	plates, truth := float64(len(s.Plates)), 3*float64(len(s.trueFields()))
+	return fmt.Sprintf("%s of %d x %d pixels in %s", report.Plural(len(s.Plates), "synthetic plate", "synthetic plates"),
+		s.PlateWidth, s.Plates[0].Solution.Height, report.Plural(len(s.Fields), "field", "fields"))
+}
+
+// Disk is about how many bytes the survey's files take.
+func (s *Survey) Disk() int64 {
+	const rawCompression = 10
+	plate := 2 * int64(s.PlateWidth) * int64(s.PlateWidth)
+	plates := int64(len(s.Plates)) * plate
 	if s.Raw {
 		plates /= rawCompression
 	}
-	mebibytes := 2 * (plates + truth) * float64(s.PlateWidth*s.PlateWidth) / (1 << 20)
-	return fmt.Sprintf("%d fields, %d plates of %d x %d pixels, about %.0f MiB",
-		len(s.Fields), len(s.Plates), s.PlateWidth, s.Plates[0].Solution.Height, math.Ceil(mebibytes))
+	return plates + 3*plate*int64(len(s.trueFields()))
+}
+
+// Memory is about what a rank needs: the map of the galaxy and each thread's block, with as much again in garbage.
+func (s *Survey) Memory(threads int) int64 {
+	const program = 48 << 20
+	side := min(s.PlateWidth, blockSide)
+	return program + 2*4*int64(2*s.Sky.galaxy.width*s.Sky.galaxy.height+3*threads*side*side)
 }
 
 // Write makes the survey's files in the folder of folder.Dir. It is collective.
