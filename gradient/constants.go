@@ -19,7 +19,7 @@ func Tally(edges []Edge) []Pair {
 	index := map[uint64]int{}
 	last, at := uint64(0), 0 // no pair has the key 0
 	for _, e := range edges {
-		key, sign := e.pair()
+		key, sign := pairOf(&e)
 		if key != last {
 			var known bool
 			if at, known = index[key]; !known {

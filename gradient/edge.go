@@ -48,8 +48,8 @@ func (e Edge) Ends(g multigrid.Grid) (p, q image.Point) {
 	return p, g.Fold(p.Add(steps[e.Dir]))
 }
 
-// pair is the edge's labels in ascending order, and the sign that turns its jump that way.
-func (e Edge) pair() (key uint64, sign float32) {
+// pairOf is the edge's labels in ascending order, and the sign that turns its jump that way.
+func pairOf(e *Edge) (key uint64, sign float32) {
 	if e.From > e.To {
 		return uint64(e.To)<<32 | uint64(e.From), -1
 	}
@@ -58,11 +58,15 @@ func (e Edge) pair() (key uint64, sign float32) {
 
 // Points returns the right-hand side for the jumps of one channel that the sources' constants leave.
 func Points(g multigrid.Grid, edges []Edge, channel int, constants []float32) []multigrid.Point {
-	points := make([]multigrid.Point, 0, 2*len(edges))
-	for _, e := range edges {
+	points := make([]multigrid.Point, 2*len(edges))
+	for i := range edges {
+		e := &edges[i]
 		left := e.Jump[channel] - (constants[e.From] - constants[e.To])
-		_, q := e.Ends(g)
-		points = append(points, multigrid.Point{X: e.X, Y: e.Y, Value: left}, multigrid.Point{X: int32(q.X), Y: int32(q.Y), Value: -left})
+		q := image.Pt(int(e.X), int(e.Y)).Add(steps[e.Dir])
+		if !q.In(g.Bounds()) {
+			q = g.Fold(q)
+		}
+		points[2*i], points[2*i+1] = multigrid.Point{X: e.X, Y: e.Y, Value: left}, multigrid.Point{X: int32(q.X), Y: int32(q.Y), Value: -left}
 	}
 	return points
 }

@@ -62,7 +62,7 @@ func Median(g multigrid.Grid, edges []Edge, own, channels, radius int) {
 			window = gather(window[:0], near)
 			middle := median(window)
 			for _, i := range s.members {
-				if _, sign := edges[i].pair(); int(i) < own {
+				if _, sign := pairOf(&edges[i]); int(i) < own {
 					edges[i].Jump[channel] = sign * middle
 				}
 			}
@@ -78,13 +78,20 @@ func findStretches(edges []Edge, own, side int) []*stretch {
 	}
 	byKey := map[key]*stretch{}
 	var stretches []*stretch
-	for i, e := range edges {
-		pair, _ := e.pair()
+	// Successive edges mostly belong to the few stretches that cross one row.
+	var recent [64]*stretch
+	for i := range edges {
+		e := &edges[i]
+		pair, _ := pairOf(e)
 		k := key{pair, e.X / int32(side), e.Y / int32(side)}
-		s := byKey[k]
-		if s == nil {
-			s = &stretch{pair: pair, column: k.column, row: k.row, own: i < own, members: make([]int32, 0, side)}
-			byKey[k], stretches = s, append(stretches, s)
+		slot := &recent[(uint32(k.column)+5*(e.From+e.To))%uint32(len(recent))]
+		s := *slot
+		if s == nil || k != (key{s.pair, s.column, s.row}) {
+			if s = byKey[k]; s == nil {
+				s = &stretch{pair: pair, column: k.column, row: k.row, own: i < own, members: make([]int32, 0, side)}
+				byKey[k], stretches = s, append(stretches, s)
+			}
+			*slot = s
 		}
 		s.members = append(s.members, int32(i))
 		s.x, s.y = s.x+float64(e.X), s.y+float64(e.Y)
@@ -105,7 +112,7 @@ func collect(stretches []*stretch, edges []Edge, channel int, store []float32) {
 			start := len(store)
 			for _, i := range s.members {
 				if e := &edges[i]; e.Overlap == overlap {
-					_, sign := e.pair()
+					_, sign := pairOf(e)
 					store = append(store, sign*e.Jump[channel])
 				}
 			}

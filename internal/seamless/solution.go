@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/memo"
@@ -67,8 +68,8 @@ func (h *header) storedAt(channel, y int) int64 {
 	return h.edgesAt(end) + 4*int64(g.Width)*int64(channel*g.Height+y)
 }
 
-func (h *header) smoothing() multigrid.Smoothing {
-	if h.Mode == gradient.Zero {
+func smoothingFor(mode gradient.Mode) multigrid.Smoothing {
+	if mode == gradient.Zero {
 		return multigrid.Precise // raw jumps hold whole stars
 	}
 	return multigrid.Quick
@@ -90,6 +91,9 @@ type partKey struct{ sector, channel int }
 
 // cachedEdges is how many edges' right-hand sides stay in memory, at about 80 bytes each.
 const cachedEdges = 1 << 20
+
+// cachedParts is the least that stay: the sectors under a coarse block, and some for each thread.
+func cachedParts(channels int) int { return channels * (36 + 4*runtime.GOMAXPROCS(0)) }
 
 // Open opens the file that Solve wrote.
 func Open(path string) (*Solution, error) {
@@ -151,11 +155,11 @@ func (h *header) valid() bool {
 
 func newSolution(h header, f *os.File) *Solution {
 	s := &Solution{header: h, file: f}
-	s.parts = memo.New(max(h.Channels*(36+4*runtime.GOMAXPROCS(0)), h.sectorsHolding(cachedEdges)), s.loadPart)
+	s.parts = memo.New(max(cachedParts(h.Channels), h.sectorsHolding(cachedEdges)), s.loadPart)
 	for channel := range h.Channels {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
 			Grid: h.grid(), Level: h.StoredLevel,
-			Smoothing: h.smoothing(),
+			Smoothing: smoothingFor(h.Mode),
 			Stored:    func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
 			Parts: func(level int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
 				for _, i := range s.reaching(s.grid(), level, r) {
@@ -201,13 +205,23 @@ func (s *Solution) readStored(channel int, r image.Rectangle, dst []float32) err
 // loadPart builds a sector's share of the right-hand side, on all levels up to the stored one.
 func (s *Solution) loadPart(key partKey) (*multigrid.Sparse, error) {
 	sector := s.Sectors[key.sector]
-	data := make([]byte, sector.Edges*edgeSize(s.Channels))
-	if _, err := s.file.ReadAt(data, s.edgesAt(sector)); err != nil {
+	b := partBuffers.Get().(*partBuffer)
+	defer partBuffers.Put(b)
+	size := sector.Edges * edgeSize(s.Channels)
+	b.data = slices.Grow(b.data[:0], size)[:size]
+	if _, err := s.file.ReadAt(b.data, s.edgesAt(sector)); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.file.Name(), err)
 	}
-	edges, ok := parseEdges(nil, data, s.shape)
-	if !ok {
+	var ok bool
+	if b.edges, ok = parseEdges(b.edges[:0], b.data, s.shape); !ok {
 		return nil, damaged(s.file.Name())
 	}
-	return multigrid.NewSparse(s.grid(), s.StoredLevel, gradient.Points(s.grid(), edges, key.channel, s.Constants[key.channel])), nil
+	return multigrid.NewSparse(s.grid(), s.StoredLevel, gradient.Points(s.grid(), b.edges, key.channel, s.Constants[key.channel])), nil
 }
+
+type partBuffer struct {
+	data  []byte
+	edges []gradient.Edge
+}
+
+var partBuffers = sync.Pool{New: func() any { return new(partBuffer) }}

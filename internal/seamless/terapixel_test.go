@@ -60,6 +60,7 @@ func checkRealPlates(t *testing.T, level, nth int) {
 	before, _ := cpuTime()
 	solution := open(t, solveOn(t, 1, p))
 	after, peak := cpuTime()
+	solving := after - before
 	t.Logf("level %d: %d plates, %d seam edges, stored level %d, %+v", level, len(s.centres), solution.edges(), solution.StoredLevel, solution.Convergence[0])
 	p.Sources = len(s.centres)
 	t.Logf("solve: %v of CPU time, peak memory %d MiB; estimate %+v", after-before, peak, Estimate(p, 1<<(2*level+16), 1))
@@ -86,10 +87,12 @@ func checkRealPlates(t *testing.T, level, nth int) {
 	}
 
 	before, _ = cpuTime()
-	const side = 8192
-	for i := range 4 * side / 256 * side / 256 {
+	const tiles = 4
+	side := min(8192, 32<<level)
+	for i := range tiles * side / 256 * side / 256 {
 		offsets(t, solution, 0, image.Rect(0, 0, 256, 256).Add(image.Pt(i%(side/256)*256+i/(side*side>>16)*side, i/(side/256)%(side/256)*256)))
 	}
 	after, _ = cpuTime()
-	t.Logf("refinement: %.2f ns a pixel", float64(after-before)/(4*side*side))
+	t.Logf("summary: %.0f %d real plates, %d seam edges, stored level %d; error %.2f in %d finest blocks; %d MiB; refining takes %.2f ns a pixel",
+		solving.Seconds(), len(s.centres), solution.edges(), solution.StoredLevel, (hi-lo)/2, len(places), peak, float64(after-before)/float64(tiles*side*side))
 }

@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -130,12 +131,13 @@ func appendEdges(data []byte, edges []gradient.Edge, channels int) []byte {
 // parseEdges appends to edges, and says whether all that it read fit the shape.
 func parseEdges(edges []gradient.Edge, data []byte, s shape) ([]gradient.Edge, bool) {
 	size, bounds := edgeSize(s.Channels), s.grid().Bounds()
-	edges = append(edges, make([]gradient.Edge, len(data)/size)...)[:len(edges)]
+	edges = slices.Grow(edges, len(data)/size)
 	for ; len(data) >= size; data = data[size:] {
-		e := gradient.Edge{
-			X: int32(le.Uint32(data)), Y: int32(le.Uint32(data[4:])), From: le.Uint32(data[8:]), To: le.Uint32(data[12:]),
-			Dir: gradient.Direction(data[16] % overlapFlag), Overlap: data[16]&overlapFlag != 0,
-		}
+		edges = edges[:len(edges)+1]
+		e := &edges[len(edges)-1]
+		e.X, e.Y, e.From, e.To = int32(le.Uint32(data)), int32(le.Uint32(data[4:])), le.Uint32(data[8:]), le.Uint32(data[12:])
+		e.Dir, e.Overlap = gradient.Direction(data[16]%overlapFlag), data[16]&overlapFlag != 0
+		e.Jump = [gradient.MaxChannels]float32{}
 		for c := range s.Channels {
 			// An infinite pixel says nothing about the seam.
 			if jump := math.Float32frombits(le.Uint32(data[17+4*c:])); jump-jump == 0 {
@@ -145,7 +147,6 @@ func parseEdges(edges []gradient.Edge, data []byte, s shape) ([]gradient.Edge, b
 		if e.From == e.To || int(max(e.From, e.To)) >= s.Sources || !image.Pt(int(e.X), int(e.Y)).In(bounds) {
 			return edges, false
 		}
-		edges = append(edges, e)
 	}
 	return edges, true
 }

@@ -4,6 +4,7 @@
 # Errors are the largest, in grey levels, against a float64 DCT. The peers start from the right-hand side in memory, and hypre's
 # matrix is assembled before its clock starts. terasweep's times are those of the whole process, the mean of ten runs.
 # Rows marked "no I/O" are user CPU time for both sides; the others add the kernel's, but for the two ranks, which are wall time.
+# TERASWEEP_LONG=1 adds the level-12 sphere, which takes some minutes and 5 GB of disk.
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -61,3 +62,9 @@ done
 [[ ${sums[1]} == "${sums[2]}" ]]
 row "dense solve 12928², 2 ranks, wall" "${walls[2]}" "1 rank" "${walls[1]}" "same bytes; start-up and I/O included"
 rm out.npy pfmg.f64
+
+if [[ -n ${TERASWEEP_LONG:-} ]]; then
+  TERASWEEP_DATA=$data TMPDIR=$PWD "$scripts/go.sh" test -C "$scripts/.." ./internal/seamless -run TestTerapixelOfRealPlates -count 1 -timeout 0 -v >terapixel.log
+  read -r seconds notes < <(sed -n 's/.*summary: //p' terapixel.log)
+  echo "| solve a level-12 sphere, one channel | $seconds | none | | | $notes |"
+fi
