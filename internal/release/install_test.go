@@ -23,7 +23,7 @@ func TestBinariesOutliveTheirClone(t *testing.T) {
 	shell := func(t *testing.T, script string) testkit.Result {
 		t.Helper()
 		cmd := exec.Command("bash", "-c", readFile(t, "testdata/reader.sh")+script)
-		cmd.Dir, cmd.Env = home, append(testkit.MPIRun(1, "").Env, "ORIGIN=file://"+testkit.Root(), "ENGINE="+engine[0])
+		cmd.Dir, cmd.Env = home, readersEnv("ORIGIN=file://"+testkit.Root(), "ENGINE="+engine[0])
 		return testkit.Finish(t, cmd)
 	}
 	_, notDebian := exec.LookPath("dpkg-shlibdeps")

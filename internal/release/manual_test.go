@@ -128,7 +128,7 @@ func typeIn(t *testing.T, script string) {
 		path = bin + ":" + filepath.Dir(testkit.Peer(t, "python")) + ":" + os.Getenv("PATH")
 	}
 	cmd := exec.Command("bash", "-c", readFile(t, "testdata/reader.sh")+script)
-	cmd.Dir, cmd.Env = dir, append(testkit.MPIRun(1, "").Env, "PATH="+path)
+	cmd.Dir, cmd.Env = dir, readersEnv("PATH="+path)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // a failed script may leave a background command holding its output
 	result := testkit.Finish(t, cmd)
@@ -138,6 +138,9 @@ func typeIn(t *testing.T, script string) {
 		t.Errorf("status %d from:\n%s\n%s", result.Status, script, result.Stderr)
 	}
 }
+
+// readersEnv lets a script call mpirun as the tests do.
+func readersEnv(settings ...string) []string { return append(testkit.MPIRun(1, "").Env, settings...) }
 
 func needEngine(t *testing.T) {
 	t.Helper()

@@ -58,7 +58,6 @@ type trial struct {
 
 // A result is what a trial measured. Times are in seconds.
 type result struct {
-	Version int     `json:"version"`
 	Host    string  `json:"host"`    // of rank 0
 	Wall    float64 `json:"wall"`    // from the start of rank 0 to its end
 	Partial bool    `json:"partial"` // some tasks failed or inputs were skipped
@@ -179,7 +178,7 @@ func RunTrial(dir, scratch string, execute func(args []string) error) error {
 	}
 	start := time.Now()
 	err := execute(t.args(scratch))
-	r := result{Version: formatVersion, Wall: time.Since(start).Seconds(), Partial: err != nil && exit.Status(err) == exit.Partial}
+	r := result{Wall: time.Since(start).Seconds(), Partial: err != nil && exit.Status(err) == exit.Partial}
 	if err != nil && !r.Partial {
 		return err
 	}
@@ -188,7 +187,10 @@ func RunTrial(dir, scratch string, execute func(args []string) error) error {
 	}
 	r.Host, _ = os.Hostname()
 	r.Phases = t.phases()
-	content, err := json.MarshalIndent(r, "", "  ")
+	content, err := json.MarshalIndent(struct {
+		Version int `json:"version"`
+		result
+	}{formatVersion, r}, "", "  ")
 	if err == nil {
 		err = atomicfile.WriteBytes(t.path(resultName), content)
 	}
