@@ -23,7 +23,7 @@ on sinusoidal tiles, derives a quantity for each tile and day, and summarises it
 says of every tile-day whether it is done, has failed, or why it is missing.
 
 A token for NASA's archives is taken from $EARTHDATA_TOKEN.`,
-		Example: `  terasweep synth earth --days 2 -o modis
+		Example: `  terasweep synth earth --days 2 --tiles 2 -o modis
   terasweep earth modis/job.toml -o et
   terasweep earth modis/job.toml --stage collect,reproject -o tiles`,
 		Args: cobra.ExactArgs(1),

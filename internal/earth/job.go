@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
+	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/fetch"
 	"github.com/terasweep/terasweep/jobs"
@@ -53,7 +54,7 @@ type pipeline struct {
 	client    *fetch.Client
 	feeds     []*feed
 	addresses map[string]string // of each download, with any secrets; not changed once tasks start
-	outcome   string            // for the announcement
+	outcome   string            // in one line
 }
 
 // Run is collective.
@@ -82,16 +83,33 @@ func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (e
 	if p.run, err = jobs.Open(world, options); err != nil {
 		return err
 	}
-	summary, err := p.run.Sweep(ctx, jobs.Phase{
+	tasks, err := p.run.Sweep(ctx, jobs.Phase{
 		Name: "earth", Key: resultVersion, List: p.list, Run: p.perform, Retries: limits.Retries, Transfers: limits.Transfers,
 	})
-	err = p.run.Close(cmp.Or(err, summary.Err()))
+	if err == nil && world.Rank() == 0 {
+		conclude(p.run, p.outcome, p.places()...)
+	}
+	err = p.run.Close(cmp.Or(err, tasks.Err()))
 	if world.Rank() == 0 && exit.Status(err) != exit.Stopped {
 		if problem := p.announce(ctx, err); problem != nil {
 			fmt.Fprintln(options.Warnings, "warning: the end was not announced:", problem)
 		}
 	}
 	return err
+}
+
+func (p *pipeline) places() []place {
+	if !p.reaches(Reproject) {
+		return []place{{"Granules", "granules"}}
+	}
+	places := []place{{"Tiles", "tiles"}}
+	if p.reaches(Derive) && p.file.Derive.Wanted() {
+		places = append(places, place{"Derived", jobfile.Derived})
+	}
+	if p.reaches(Summarise) {
+		places = append(places, place{"Tables and maps", summary.Folder})
+	}
+	return places
 }
 
 // list adds the stages' tasks as the results that they depend on come in.

@@ -58,6 +58,7 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 		f := newFeed(p.run, p.file, product, found)
 		p.feeds, all = append(p.feeds, f), append(all, f.arrivals...)
 	}
+	p.outcome = report.Plural(len(all), "granule", "granules") + " for these dates and tiles"
 	slices.SortStableFunc(all, func(a, b *arrival) int { return int(a.day - b.day) })
 	for _, a := range all {
 		name := a.Name
@@ -92,8 +93,8 @@ func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule
 func (p *pipeline) plan(ctx context.Context, dir string) error {
 	j := p.file
 	days, images, atOnce := int(j.Last-j.First)+1, 0, 0
-	fmt.Fprintf(p.Plan, "%s from %s, on %s of %d by %d cells: %v\n", report.Plural(days, "day", "days"), j.First,
-		report.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, j.Tiles)
+	fmt.Fprintf(p.Plan, "Makes:  %s from %s, on %s of %d by %d cells: %s\n", report.Plural(days, "day", "days"), j.First,
+		report.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, tileNames(j.Tiles))
 	for _, product := range j.Products {
 		found, err := p.search().Find(ctx, product.Source)
 		if err != nil {

@@ -72,6 +72,9 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 		Name: "reproject", Key: resultVersion, Run: pool.run,
 		List: func(ctx context.Context, q *jobs.Queue) error { return l.list(ctx, q, newest) },
 	})
+	if err == nil {
+		conclude(run, l.outcome, place{"Tiles", "PRODUCT/DATE/TILE.nc"})
+	}
 	return run.Close(cmp.Or(err, summary.Err(), l.skipped))
 }
 
@@ -154,17 +157,9 @@ func (r Reprojection) plan(ctx context.Context, pool *readers, paths []string) e
 	for _, key := range keys {
 		tileDays += len(groups[key])
 	}
-	fmt.Fprintf(r.Plan, "%s would make up to %s of %d by %d cells\n%s\n", report.Plural(len(paths), "file", "files"),
-		report.Plural(tileDays, "tile", "tiles"), r.Size, r.Size, needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size))
+	fmt.Fprintf(r.Plan, "Makes:  up to %s of %d by %d cells from %s\n%s\n", report.Plural(tileDays, "tile", "tiles"), r.Size, r.Size,
+		report.Plural(len(paths), "file", "files"), needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size))
 	return nil
-}
-
-// needs estimates the disk for some images, and the memory for those that one task holds.
-func needs(images, atOnce, size int) string {
-	const reader = 200 << 20
-	cells := int64(size * size)
-	return fmt.Sprintf("estimated needs: %s of disk for tiles before compression, and %s of memory for each thread",
-		report.Bytes(4*cells*int64(images)), report.Bytes(reader+24*cells*int64(atOnce)))
 }
 
 // A reprojectLister lists the tasks, on rank 0.
@@ -172,6 +167,7 @@ type reprojectLister struct {
 	Reprojection
 	run     *jobs.Run
 	skipped error
+	outcome string
 }
 
 func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []string) error {
@@ -183,6 +179,12 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 		if err := s.await(ctx, q); err != nil {
 			return err
 		}
+	}
+	if !slices.ContainsFunc(sources, func(s *source) bool { return s.survey != nil }) {
+		if len(sources) > 1 {
+			return exit.BadInputf("none of the %d files can be read; %s", len(sources), sources[0].failure)
+		}
+		return exit.BadInputf("%s", sources[0].failure)
 	}
 	treatments, err := l.treatments(sources)
 	if err != nil {
@@ -219,8 +221,9 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 	if l.Tiles == nil { // a tile that a swath only came near was never asked for
 		entries = slices.DeleteFunc(entries, func(e catalogue.Entry) bool { return e.State == catalogue.NoGranule })
 	} else if i := slices.IndexFunc(sources, func(s *source) bool { return s.survey != nil && len(s.survey.Tiles) > 0 }); i >= 0 && entries.Count(catalogue.NoGranule) == len(entries) {
-		l.run.Warnf("no file reaches the tiles that were asked for; %s lies on or near %v", sources[i].path, sources[i].survey.Tiles)
+		l.run.Warnf("no file reaches the tiles that were asked for; %s lies on or near %s", sources[i].path, tileNames(sources[i].survey.Tiles))
 	}
+	l.outcome = entries.String()
 	l.run.AddSection("Quick looks", quickLooks(entries))
 	return publish(l.run, entries, treatments)
 }
@@ -240,27 +243,4 @@ func (l *reprojectLister) warn(sources []*source) {
 			l.run.Warnf("%s gives no date, so its tiles go under %s; name one with --date", s.path, calendar.Day(0))
 		}
 	}
-}
-
-func quickLooks(entries catalogue.Catalogue) report.HTML {
-	const most = 24
-	var pictures []report.HTML
-	for _, e := range entries {
-		if e.State == catalogue.Done && len(pictures) < most {
-			pictures = append(pictures, report.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
-		}
-	}
-	return report.Grid(pictures...)
-}
-
-// publish writes the catalogue, and adds it to the report.
-func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment) error {
-	var rows [][]string
-	for _, t := range treatments {
-		rows = append(rows, t.row())
-	}
-	run.AddSection("Availability", entries.HTML())
-	run.AddSection("Variables", report.Table(treatmentHeader, rows))
-	run.Logf("%s; see %s", entries, filepath.Join(run.Dir(), "report.html"))
-	return entries.Write(filepath.Join(run.Dir(), "catalogue.csv"))
 }

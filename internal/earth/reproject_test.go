@@ -234,5 +234,5 @@ func TestStoredTiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, result = reproject(t, newer, "--var", "ndvi")
-	result.Expect(t, 3, "use a newer release")
+	result.Expect(t, 2, "use a newer release")
 }

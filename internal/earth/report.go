@@ -1,0 +1,54 @@
+package earth
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+// needs estimates the disk for some images, and the memory for those that one task holds.
+func needs(images, atOnce, size int) string {
+	const reader = 200 << 20
+	cells := int64(size * size)
+	return fmt.Sprintf("Memory: about %s for each thread\nDisk:   about %s of tiles, before compression",
+		report.Bytes(reader+24*cells*int64(atOnce)), report.Bytes(4*cells*int64(images)))
+}
+
+func quickLooks(entries catalogue.Catalogue) report.HTML {
+	const most = 24
+	var pictures []report.HTML
+	for _, e := range entries {
+		if e.State == catalogue.Done && len(pictures) < most {
+			pictures = append(pictures, report.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
+		}
+	}
+	return report.Grid(pictures...)
+}
+
+type place struct{ label, path string }
+
+// conclude says what was made, and where in the run folder.
+func conclude(run *jobs.Run, outcome string, places ...place) {
+	run.Logf("%s", outcome)
+	for _, p := range append(places, place{"Report", "report.html"}) {
+		run.Logf("%s: %s", p.label, filepath.Join(run.Dir(), p.path))
+	}
+}
+
+func tileNames(tiles []sinusoidal.Tile) string { return strings.Trim(fmt.Sprint(tiles), "[]") }
+
+// publish writes the catalogue, and adds it to the report.
+func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment) error {
+	var rows [][]string
+	for _, t := range treatments {
+		rows = append(rows, t.row())
+	}
+	run.AddSection("Availability", entries.HTML())
+	run.AddSection("Variables", report.Table(treatmentHeader, rows))
+	return entries.Write(filepath.Join(run.Dir(), "catalogue.csv"))
+}
