@@ -45,9 +45,8 @@ func (s *scheduler) deal(wants func(*rankState) bool, pick func(*rankState) *tas
 	if s.readyCount == 0 {
 		return
 	}
-	for takers := append(s.takers[:0], s.ranks...); len(takers) > 0; {
-		s.takers = takers
-		takers = slices.DeleteFunc(takers, func(r *rankState) bool {
+	for s.takers = append(s.takers[:0], s.ranks...); len(s.takers) > 0; {
+		s.takers = slices.DeleteFunc(s.takers, func(r *rankState) bool {
 			if s.readyCount == 0 || !wants(r) {
 				return true
 			}

@@ -16,14 +16,14 @@ import (
 func Example() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
 
 	for _, words := range [][]string{{"red", "blue"}, {"red", "green", "blue"}} {
 		run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir, Kind: "example"})
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		var shouted []string
 		summary, err := run.Sweep(context.Background(), jobs.Phase{
@@ -43,7 +43,7 @@ func Example() {
 			},
 		})
 		if err := run.Close(err); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(shouted, summary.Reused, "reused")
 	}

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -57,7 +58,7 @@ func cut(_ context.Context, w *jobs.Work) ([]byte, error) {
 	defer file.Close()
 	part := make([]byte, pipelinePart)
 	n, err := file.ReadAt(part, int64(w.Index*pipelinePart))
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return nil, cmp.Or(err, os.WriteFile(w.Outputs[0], part[:n], 0o666))

@@ -168,7 +168,8 @@ func TestLongOutputSurvivesResumeAndCompaction(t *testing.T) {
 	if len(journal) > 6*len(text) {
 		t.Fatalf("the journal was not compacted: %d bytes", len(journal))
 	}
-	clear(journal[bytes.Index(journal, []byte("kept0123")):][:4096])
+	_, output, _ := bytes.Cut(journal, []byte("kept0123"))
+	clear(output[:4096])
 	write(t, status.JournalPath(b.options.Dir), string(journal))
 	b.sweep(phase, tasks, print)
 	b.expectRan("again kept")

@@ -242,7 +242,8 @@ func TestForeignLauncherIsRefused(t *testing.T) {
 	if !strings.Contains(Library(), "Open MPI") {
 		foreign = "OMPI_COMM_WORLD_SIZE=4"
 	}
-	cmd.Env = append(scenario("none", 1).Env, foreign, "OMPI_MCA_ess_singleton_isolated=1")
+	cmd.Env = scenario("none", 1).Env
+	cmd.Env = append(cmd.Env, foreign, "OMPI_MCA_ess_singleton_isolated=1")
 	testkit.Finish(t, cmd).Expect(t, 2, "the launcher started 4 processes", "sees 1")
 }
 
