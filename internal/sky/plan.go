@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -185,8 +186,5 @@ func angleText(radians float64) string {
 }
 
 func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return report.Plural(n, noun, noun+"s")
 }

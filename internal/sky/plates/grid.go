@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/terasweep/terasweep/internal/quickselect"
 )
 
 // A grid is a coarse map of a plate: Side rows of Side cells.
@@ -142,29 +144,7 @@ func quantile(values []float32, q float64) float32 {
 	if len(values) == 0 {
 		return nan
 	}
-	k := int(q*float64(len(values)-1) + 0.5)
-	for lo, hi := 0, len(values)-1; lo < hi; {
-		pivot, i, j := values[k], lo, hi
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for values[j] > pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
-		}
-		if j < k {
-			lo = i
-		}
-		if k < i {
-			hi = j
-		}
-	}
-	return values[k]
+	return quickselect.Nth(values, int(q*float64(len(values)-1)+0.5))
 }
 
 func median(values []float32) float32 { return quantile(values, 0.5) }

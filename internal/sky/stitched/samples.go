@@ -5,8 +5,9 @@ import (
 	"image"
 	"iter"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/terasweep/terasweep/internal/quickselect"
 )
 
 var le = binary.LittleEndian
@@ -41,11 +42,11 @@ func (s *Samples) Add(label uint32, values []float32) {
 // Range is the 0.5 to 99.5 percentiles of all channels, once each source's constant is added.
 // The constants are by channel and label.
 func (s Samples) Range(constants [][]float32) [2]float64 {
-	var values []float64
+	var values []float32
 	for size := 4 + 4*len(constants); len(s) >= size; s = s[size:] {
 		for c, ofLabel := range constants {
 			if label := int(le.Uint32(s)); label < len(ofLabel) {
-				values = append(values, float64(math.Float32frombits(le.Uint32(s[4+4*c:]))+ofLabel[label]))
+				values = append(values, math.Float32frombits(le.Uint32(s[4+4*c:]))+ofLabel[label])
 			}
 		}
 	}
@@ -53,9 +54,9 @@ func (s Samples) Range(constants [][]float32) [2]float64 {
 		return [2]float64{0, 1}
 	}
 	tail := len(values) / 200
-	lo, hi := nth(values, tail), nth(values, len(values)-1-tail)
+	lo, hi := float64(quickselect.Nth(values, tail)), float64(quickselect.Nth(values, len(values)-1-tail))
 	if lo == hi {
-		lo, hi = floats.Min(values), floats.Max(values)
+		lo, hi = float64(slices.Min(values)), float64(slices.Max(values))
 	}
 	if lo == hi {
 		// A constant image is mid-grey.
@@ -63,33 +64,4 @@ func (s Samples) Range(constants [][]float32) [2]float64 {
 		return [2]float64{lo - half, hi + half}
 	}
 	return [2]float64{lo, hi}
-}
-
-// nth is the value that sorting would put at index n. It reorders values.
-func nth(values []float64, n int) float64 {
-	for len(values) > 1 {
-		pivot := values[len(values)/2]
-		i, j := 0, len(values)-1
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for values[j] > pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
-		}
-		switch {
-		case n <= j:
-			values = values[:j+1]
-		case n >= i:
-			values, n = values[i:], n-i
-		default:
-			return pivot
-		}
-	}
-	return values[0]
 }
