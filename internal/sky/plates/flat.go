@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,7 +23,7 @@ const (
 type flat struct {
 	Light  grid    // empty if the group has no flat
 	Plates int     // how many were combined
-	Error  float32 // typical, from the difference between two halves of the plates
+	Error  float32 // typical
 	Note   string  // why there is no flat
 }
 
@@ -80,8 +79,8 @@ func combine(backgrounds []grid, skies []float32) flat {
 		maps[i] = grid{side, each(background.resized(side).Cells, func(v float32) float32 { return v / skies[i] })}
 	}
 	maps = plainest(maps)
-	smooth, typicalError := bestSmoother(maps)
-	f := flat{Light: smooth(midMean(maps)), Plates: len(maps), Error: typicalError}
+	f := flat{Plates: len(maps)}
+	f.Light, f.Error = smoothedMean(maps)
 	top := slices.Max(f.Light.centre())
 	for i, v := range f.Light.Cells {
 		f.Light.Cells[i] = min(max(v/top, minFlat), maxFlat)
@@ -93,28 +92,37 @@ func combine(backgrounds []grid, skies []float32) flat {
 	return f
 }
 
-// bestSmoother finds how far to smooth so that half of the maps best predict the other half.
-// The difference between the halves also gives the error of the whole.
-func bestSmoother(maps []grid) (best func(grid) grid, typicalError float32) {
-	const few = 40 // maps, which may fix no more than how the light falls with the radius
-	side, splits := maps[0].Side, 1
+// smoothedMean smooths the maps' average as far as best predicts maps that were held out of it.
+// How much holding them out moves the result gives its typical error, by the jackknife.
+func smoothedMean(maps []grid) (mean grid, typicalError float32) {
+	const few, mostFolds = 40, 8 // few maps may fix no more than how the light falls with the radius
+	side, folds := maps[0].Side, min(len(maps), mostFolds)
 	smoothers := each([]int{0, side / 16, side / 8, side / 4, side/2 - 1}, func(radius int) func(grid) grid { return localCubic(side, radius) })
 	if len(maps) <= few {
-		smoothers, splits = append(smoothers, grid.offAxis, grid.centred), 8
+		smoothers = append(smoothers, grid.offAxis, grid.centred)
 	}
-	misfits, variances := make([]float64, len(smoothers)), make([]float64, len(smoothers))
-	shuffled, random := slices.Clone(maps), rand.New(rand.NewPCG(1, 1))
-	for range splits {
-		random.Shuffle(len(maps), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
-		a, b := midMean(shuffled[:len(maps)/2]), midMean(shuffled[len(maps)/2:])
+	misfits, partial := make([]float64, len(smoothers)), make([]grid, folds)
+	for fold := range folds {
+		var kept, heldOut []grid
+		for i, m := range maps {
+			if i%folds == fold {
+				heldOut = append(heldOut, m)
+			} else {
+				kept = append(kept, m)
+			}
+		}
+		partial[fold] = midMean(kept)
+		target := midMean(heldOut)
 		for i, smooth := range smoothers {
-			smoothA, smoothB := smooth(a), smooth(b)
-			misfits[i] += smoothA.distance(b) + smoothB.distance(a)
-			variances[i] += math.Pow(float64(typicalDifference(smoothA, smoothB))/2, 2) / float64(splits)
+			misfits[i] += smooth(partial[fold]).distance(target)
 		}
 	}
-	i := floats.MinIdx(misfits)
-	return smoothers[i], float32(math.Sqrt(variances[i]))
+	smooth, variance := smoothers[floats.MinIdx(misfits)], 0.0
+	mean = smooth(midMean(maps))
+	for _, part := range partial {
+		variance += math.Pow(float64(typicalDifference(smooth(part), mean)), 2) * float64(folds-1) / float64(folds)
+	}
+	return mean, float32(math.Sqrt(variance))
 }
 
 // plainest leaves out the maps that are much less like the average than the best are: those of nebulae.

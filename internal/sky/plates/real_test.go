@@ -56,14 +56,17 @@ func TestAVMPictureLandsOnTheOrionFrames(t *testing.T) {
 	}
 	frames := window(stars("sky/2mass"), image.Point{})
 	for _, name := range []string{"sky/avm/eso_eso1723a_320.jpg", "sky/avm/eso_eso1723a_320.png"} {
-		picture, best, at := stars(name), 0.0, image.Point{}
+		picture, near, far := stars(name), 0.0, 0.0
 		for i := range (2*reach + 1) * (2*reach + 1) {
 			shift := image.Pt(i%(2*reach+1)-reach, i/(2*reach+1)-reach)
-			if r := stat.Correlation(frames, window(picture, shift), nil); r > best {
-				best, at = r, shift
+			// Rescaling the tags as PyAVM does is itself half a pixel off.
+			if r := stat.Correlation(frames, window(picture, shift), nil); shift.In(image.Rect(-1, -1, 2, 2)) {
+				near = max(near, r)
+			} else {
+				far = max(far, r)
 			}
 		}
-		if t.Logf("%s: stars agree best at a shift of %v, with a correlation of %.2f", name, at, best); at != (image.Point{}) || best < 0.2 {
+		if t.Logf("%s: stars correlate by %.2f within a pixel, and by %.2f at most beyond", name, near, far); !(near > 2*far) {
 			t.Fail()
 		}
 	}

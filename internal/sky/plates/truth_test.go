@@ -182,8 +182,12 @@ func checkSeams(t *testing.T, source, dir string, level int) {
 		return out
 	}
 	truth := stitch(filepath.Join(source, "truth", "sky"))
-	after := seamSteps(t, dir, truth, true)
-	before := seamSteps(t, stitch("--plates", filepath.Join(source, "plates.csv"), "--no-flat", "--no-even"), truth, false)
+	uncorrected := stitch("--plates", filepath.Join(source, "plates.csv"), "--no-flat", "--no-even")
+	compareSteps(t, seamSteps(t, uncorrected, truth, false), seamSteps(t, dir, truth, true))
+}
+
+func compareSteps(t *testing.T, before, after map[string][]float64) {
+	t.Helper()
 	underOne := func(steps []float64) float64 {
 		count, _ := slices.BinarySearch(steps, 1)
 		return 100 * float64(count) / float64(len(steps))
