@@ -52,6 +52,7 @@ type host struct {
 	lastPump    time.Time
 	lastSave    time.Time
 	acted       bool // something has been committed
+	halted      bool // this pass is over, though the shell may still close its sinks
 	broken      bool // the host itself has failed
 }
 
@@ -80,7 +81,7 @@ func (h *host) stateDir() string { return filepath.Join(h.shell.Dir, status.Stat
 // must ends this pass over the script on an error.
 func (h *host) must(err error) {
 	if err != nil {
-		h.broken = !errors.Is(err, errReplay)
+		h.halted, h.broken = true, !errors.Is(err, errReplay)
 		shell.Halt(err)
 	}
 }
@@ -235,7 +236,7 @@ func (h *host) send(to shell.Sink, c chunk) {
 }
 
 func (h *host) Close(line int, number shell.Sink) string {
-	if !h.isCapture(number) && h.live() && h.direct[number] != nil {
+	if !h.halted && !h.isCapture(number) && h.live() && h.direct[number] != nil {
 		h.must(h.settle(line, "it writes to a device or a linked file"))
 		h.direct[number].Close()
 		delete(h.direct, number)

@@ -160,7 +160,7 @@ func (h *host) interpret() (int, error) {
 		return 0, h.script.NeedsBash
 	}
 	for {
-		h.calls, h.answered, h.sinks, h.nextSink = 0, 0, map[shell.Sink]*sink{}, shell.FirstSink
+		h.halted, h.calls, h.answered, h.sinks, h.nextSink = false, 0, 0, map[shell.Sink]*sink{}, shell.FirstSink
 		status, err := h.script.Run(h.ctx, h, h.shell)
 		if _, unsupported := errors.AsType[*shell.UnsupportedError](err); unsupported && !h.acted && h.Programs == nil {
 			return 0, err

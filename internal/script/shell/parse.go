@@ -59,6 +59,10 @@ func Parse(name, text string) (*Script, error) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			err = errors.Join(err, s.readDeclaration(node))
+		case *syntax.FuncDecl:
+			if node.Name == nil {
+				err = errors.Join(err, fmt.Errorf("%s:%d: a function needs a name", name, node.Pos().Line()))
+			}
 		case *syntax.Lit:
 			if syntax.ValidName(node.Value) {
 				s.names[node.Value] = true
