@@ -67,7 +67,7 @@ func (sh *shell) parameter(out []piece, p *syntax.ParamExp, kind pieceKind) []pi
 		op := p.Exp.Op.String()
 		missing = missing || op[0] == ':' && len(s.values) == 1 && s.values[0] == ""
 		op = strings.TrimPrefix(op, ":")
-		guarded = strings.Contains("-+=?", op)
+		guarded = strings.ContainsAny(op, "-+=?")
 		switch {
 		case op == "-" && missing, op == "+" && !missing:
 			if kind == quoted {

@@ -104,7 +104,7 @@ func (sh *shell) runPrograms(stages []stage, endsPipeline bool) []int {
 			defer sh.enterFrame()()
 			sh.assignForCommand(call.Assigns)
 			commands[i] = sh.command(args, call)
-			commands[i].Unwatched = !(last && endsPipeline) && !sh.option["pipefail"] && !sh.watchesPipes
+			commands[i].Unwatched = (!last || !endsPipeline) && !sh.option["pipefail"] && !sh.watchesPipes
 			sh.hold(sh.files)
 			held = append(held, sh.files)
 		})
