@@ -97,7 +97,9 @@ cut count(jets) >= 3
 hist top(50, 0, 500) = mass(argmin(combinations(jets, 3), abs(mass - 172.5)))
 hist jet_pt(50, 0, 500) = jets.pt`
 	file := filepath.Join(synth(t, "--events=4000"), "ttbar.root")
-	change := func(i int) string { return fmt.Sprintf("Jet.pt *= %g, weight *= %g\n", 0.91+0.02*float64(i), 1+0.1*float64(i%2)) }
+	change := func(i int) string {
+		return fmt.Sprintf("Jet.pt *= %g, weight *= %g\n", 0.91+0.02*float64(i), 1+0.1*float64(i%2))
+	}
 	var all string
 	for i := range 10 {
 		all += fmt.Sprintf("vary v%d: %s", i, change(i))

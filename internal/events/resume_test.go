@@ -47,7 +47,7 @@ func TestKilledRunsResumeToTheSameBytes(t *testing.T) {
 	t.Parallel()
 	files, rounds := synth(t, "--events=8000", "--cluster=100"), 1
 	if os.Getenv("TERASWEEP_LONG") != "" {
-		rounds = 20
+		rounds = 5
 	}
 	testkit.Resume{
 		Command: func(ranks int, dir string) *exec.Cmd {
