@@ -211,7 +211,7 @@ func (j *job) summarise(r *results.Results, bytes int64) {
 	for _, s := range r.Samples {
 		events += int(s.Events)
 	}
-	j.run.Logf("%s in %s (%s of baskets) gave %s", report.Plural(events, "event", "events"),
+	j.run.Logf("%s in %s (%s of baskets) gave %s.", report.Plural(events, "event", "events"),
 		report.Plural(len(j.files)-len(r.Skipped), "file", "files"), report.Bytes(bytes), report.Plural(len(r.Hists), "histogram", "histograms"))
-	j.run.Logf("Open %s for the plots and the cutflow.", filepath.Join(j.Dir, "report.html"))
+	j.run.Logf("Report: %s", filepath.Join(j.Dir, "report.html"))
 }

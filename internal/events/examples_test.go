@@ -115,28 +115,32 @@ hist jet_pt(50, 0, 500) = jets.pt`
 	}
 }
 
-// cernROOT installs ROOT if need be, and returns the path of one of its programs.
-func cernROOT(t *testing.T, program string) string {
-	testkit.Long(t)
+// cernROOT runs one of ROOT's programs, which must not complain, and returns what it prints. It installs ROOT if need be.
+func cernROOT(t *testing.T, program string, args ...string) string {
 	prefix := testkit.Finish(t, exec.Command(filepath.Join(testkit.Root(), "scripts", "cern-root.sh"))).Expect(t, 0).Stdout
-	return filepath.Join(strings.TrimSpace(prefix), "bin", program)
-}
-
-func runROOT(t *testing.T, macro string) string {
-	root := cernROOT(t, "root")
-	cmd := exec.Command(root, "-l", "-b", "-q", "-e", macro)
-	cmd.Env = append(cmd.Environ(), "PATH="+filepath.Dir(root)+":/usr/bin:/bin")
+	bin := filepath.Join(strings.TrimSpace(prefix), "bin")
+	cmd := exec.Command(filepath.Join(bin, program), args...)
+	cmd.Env = append(cmd.Environ(), "PATH="+bin+":/usr/bin:/bin")
 	result := testkit.Finish(t, cmd).Expect(t, 0)
-	equal(t, "what ROOT complains of", result.Stderr, "")
+	for line := range strings.Lines(result.Stderr) {
+		if !strings.HasPrefix(line, "Info in") {
+			t.Errorf("%s: %s", program, line)
+		}
+	}
 	return strings.TrimSpace(result.Stdout)
 }
 
+// runROOT ends a macro in 0, since its last value is ROOT's exit status.
+func runROOT(t *testing.T, macro string) string {
+	return cernROOT(t, "root", "-l", "-b", "-q", "-e", macro+" 0;")
+}
+
 func TestROOTOpensAndMergesTheResults(t *testing.T) {
-	hadd := cernROOT(t, "hadd")
+	testkit.Long(t)
 	dir := succeed(t, 0, example("single-top"), synth(t, "--events=8000", "--cluster=500"), everyCluster)
 	merge := func(files ...string) string {
 		merged := temp(t, "merged.root")
-		equal(t, "what hadd complains of", testkit.Finish(t, exec.Command(hadd, append([]string{merged}, files...)...)).Expect(t, 0).Stderr, "")
+		cernROOT(t, "hadd", append([]string{merged}, files...)...)
 		return merged
 	}
 	hists, skim, empty := filepath.Join(dir, "histograms.root"), filepath.Join(dir, "ttbar", "signal.root"), filepath.Join(dir, "z_jets", "signal.root")
