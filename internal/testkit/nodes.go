@@ -23,7 +23,7 @@ type Cluster struct {
 // NeedNamespaces skips the test where it may not have networks and mounts of its own.
 func NeedNamespaces(t testing.TB) {
 	t.Helper()
-	if out, err := exec.Command("unshare", "--map-root-user", "--net", "--mount", "--uts", "true").CombinedOutput(); err != nil {
+	if out, err := exec.Command("unshare", "--map-root-user", "--net", "--mount", "--uts", "hostname", "head").CombinedOutput(); err != nil {
 		t.Skipf("needs the privilege to make namespaces: %v: %s", err, out)
 	}
 }
