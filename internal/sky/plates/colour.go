@@ -90,14 +90,24 @@ func (s *Survey) Inputs() []frames.Input {
 	})
 }
 
-// depth keeps 16 bits where the plates have them and the corrected values are known to fit.
+// depth keeps 16 bits where the plates have them. Without a common white, corrected stars may pass
+// the signed range, and the unsigned one serves if the sky stays well above zero.
 func (s *Survey) depth() tiles.Depth {
+	signed, unsigned := true, true
 	for _, p := range s.plates {
-		if p.Depth != tiles.Int16 || p.White > math.MaxInt16 {
+		if p.Depth != tiles.Int16 {
 			return tiles.Float32
 		}
+		signed = signed && p.White <= math.MaxInt16
+		unsigned = unsigned && p.Gain*(p.darkSky()-2*p.Noise)+p.Offset > 0 && min(p.Gain*p.Top+p.Offset, p.White) < math.MaxUint16
 	}
-	return tiles.Int16
+	switch {
+	case signed:
+		return tiles.Int16
+	case unsigned:
+		return tiles.Uint16
+	}
+	return tiles.Float32
 }
 
 func (s *Survey) open(f field, paths [bands]string, depth tiles.Depth) (*frames.File, error) {

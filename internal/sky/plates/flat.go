@@ -98,8 +98,16 @@ func smoothedMean(maps []grid) (mean grid, typicalError float32) {
 	const few, mostFolds = 40, 8 // few maps may fix no more than how the light falls with the radius
 	side, folds := maps[0].Side, min(len(maps), mostFolds)
 	smoothers := each([]int{0, side / 16, side / 8, side / 4, side/2 - 1}, func(radius int) func(grid) grid { return localCubic(side, radius) })
+	whole := midMean(maps)
 	if len(maps) <= few {
-		smoothers = append(smoothers, grid.offAxis, grid.centred)
+		// Neighbouring plates share the sky's slope, so holding some out cannot expose it. Optics are not so lopsided.
+		const lopsided = 0.01
+		if typicalDifference(whole.offAxis(), whole.centred()) > lopsided {
+			smoothers = nil
+		} else {
+			smoothers = append(smoothers, grid.offAxis)
+		}
+		smoothers = append(smoothers, grid.centred)
 	}
 	misfits, partial := make([]float64, len(smoothers)), make([]grid, folds)
 	for fold := range folds {
@@ -118,7 +126,7 @@ func smoothedMean(maps []grid) (mean grid, typicalError float32) {
 		}
 	}
 	smooth, variance := smoothers[floats.MinIdx(misfits)], 0.0
-	mean = smooth(midMean(maps))
+	mean = smooth(whole)
 	for _, part := range partial {
 		variance += math.Pow(float64(typicalDifference(smooth(part), mean)), 2) * float64(folds-1) / float64(folds)
 	}

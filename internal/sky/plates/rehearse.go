@@ -50,7 +50,7 @@ func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Ope
 
 	like := sample.plates[0]
 	for _, p := range s.plates {
-		p.group, p.White = like.group, like.White
+		p.group, p.levels, p.White = like.group, like.levels, like.White
 	}
 	s.pair()
 	stored, err := os.Stat(s.measurePath(like))
