@@ -70,7 +70,7 @@ func (w *World) Sent() int64 { return w.sent.Load() }
 
 // Close waits for every rank to call it, then leaves the job. A launcher kills the other ranks as
 // soon as one exits with a non-zero status, so finish writing files first. Do not defer Close: a
-// panic would then wait for ranks that never come.
+// panic would then wait for ranks that never come. End the process with [Exit].
 func (w *World) Close() {
 	w.Barrier()
 	w.link.close()

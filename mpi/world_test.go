@@ -55,7 +55,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("ranks:", w.Size())
 	}
 	w.Close()
-	os.Exit(outcome.Status)
+	Exit(outcome.Status)
 }
 
 func scenario(name string, ranks int) *exec.Cmd {

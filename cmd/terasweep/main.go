@@ -21,5 +21,5 @@ func main() {
 			time.Sleep(2 * time.Second)
 		}
 	}
-	os.Exit(exit.Status(err))
+	mpi.Exit(exit.Status(err))
 }
