@@ -69,7 +69,7 @@ func (s *Solution) describe(pair gradient.Pair) (Seam, error) {
 
 // weigh sums the smooth offset over each source's pixels in a sector, taking it as even within a chunk.
 func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
-	data, err := s.readSector(sector)
+	cover, err := readTiles(nil, s.Sectors[sector].tiles, s.shape, tileFile.appendCoverage)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
 		return image.Rectangle{r.Min.Div(1 << level), r.Max.Div(1 << level)}
 	}
 	var area image.Rectangle
-	for _, c := range data.cover {
+	for _, c := range cover {
 		area = area.Union(shrink(c.chunk()))
 	}
 	var weights []weight
@@ -88,7 +88,7 @@ func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
 		if err := refiner.Read(level, area, offsets); err != nil {
 			return nil, err
 		}
-		for _, c := range data.cover {
+		for _, c := range cover {
 			i := slices.IndexFunc(weights, func(w weight) bool { return w.label == c.Label })
 			if i < 0 {
 				i, weights = len(weights), append(weights, weight{label: c.Label})

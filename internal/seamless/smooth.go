@@ -2,7 +2,6 @@ package seamless
 
 import (
 	"image"
-	"io"
 	"os"
 	"slices"
 
@@ -18,11 +17,9 @@ func (s *solver) countEdges() error {
 	counts := make([]int, hi-lo)
 	err := together.Each(s.ctx, s.problem.Threads, len(counts), func(i int) error {
 		for _, t := range s.Sectors[lo+i].tiles {
-			edges, err := edgeCount(t.Path)
-			if err != nil {
+			if err := withTile(t.Path, s.shape, func(f tileFile) error { counts[i] += f.edges; return nil }); err != nil {
 				return err
 			}
-			counts[i] += edges
 		}
 		return nil
 	})
@@ -40,31 +37,13 @@ func (s *solver) countEdges() error {
 	return nil
 }
 
-func edgeCount(path string) (int, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
-	head := make([]byte, tileHeadSize)
-	if _, err := io.ReadFull(f, head); err != nil {
-		return 0, damaged(path)
-	}
-	return int(le.Uint32(head[16:])), checkPreamble(path, tileMagic, head)
-}
-
-func (s *solver) readSector(i int) (data tileData, err error) {
-	for _, t := range s.Sectors[i].tiles {
-		if err := data.read(t.Path, s.shape); err != nil {
-			return data, err
-		}
-	}
-	return data, nil
+func (s *solver) rawEdges(sector int) ([]gradient.Edge, error) {
+	return readTiles(make([]gradient.Edge, 0, s.Sectors[sector].Edges), s.Sectors[sector].tiles, s.shape, tileFile.appendEdges)
 }
 
 // smoothSeams takes the median along the seams, stores the edges, and tallies them on every rank.
 func (s *solver) smoothSeams() error {
-	raw := memo.New(12+4*s.problem.Threads, s.readSector)
+	raw := memo.New(12+4*s.problem.Threads, s.rawEdges)
 	tallies := make([][]gradient.Pair, s.hi-s.lo)
 	err := s.withFile(func(f *os.File) error {
 		return together.Each(s.ctx, s.problem.Threads, len(tallies), func(i int) error {
@@ -86,12 +65,12 @@ func (s *solver) smoothSeams() error {
 	return err
 }
 
-func (s *solver) smoothSector(i int, raw *memo.Cache[int, tileData]) ([]gradient.Edge, error) {
+func (s *solver) smoothSector(i int, raw *memo.Cache[int, []gradient.Edge]) ([]gradient.Edge, error) {
 	own, err := raw.Get(i)
 	if err != nil || s.Mode == gradient.Zero {
-		return own.edges, err
+		return own, err
 	}
-	edges := append(make([]gradient.Edge, 0, len(own.edges)*3/2), own.edges...)
+	edges := append(make([]gradient.Edge, 0, len(own)*3/2), own...)
 	window := s.Sectors[i].Area.Inset(-gradient.MedianReach(medianRadius))
 	cover := s.grid().Cover(window)
 	for _, j := range s.near(s.grid(), window) {
@@ -102,12 +81,12 @@ func (s *solver) smoothSector(i int, raw *memo.Cache[int, tileData]) ([]gradient
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range neighbour.edges {
+		for _, e := range neighbour {
 			if slices.ContainsFunc(cover, image.Pt(int(e.X), int(e.Y)).In) {
 				edges = append(edges, e)
 			}
 		}
 	}
-	gradient.Median(s.grid(), edges, len(own.edges), s.Channels, medianRadius)
-	return edges[:len(own.edges)], nil
+	gradient.Median(s.grid(), edges, len(own), s.Channels, medianRadius)
+	return edges[:len(own)], nil
 }

@@ -77,14 +77,12 @@ func TestSkyMatchesExactSolve(t *testing.T) {
 	s := randomSurvey(2, 20)
 	p := s.stitch(t, 2)
 	p.Mode = gradient.Zero
-	var raw tileData
-	for _, tile := range p.Tiles {
-		if err := raw.read(tile.Path, shape{p.Level, p.Channels, p.Sources}); err != nil {
-			t.Fatal(err)
-		}
+	raw, err := readTiles(nil, p.Tiles, shape{p.Level, p.Channels, p.Sources}, tileFile.appendEdges)
+	if err != nil {
+		t.Fatal(err)
 	}
 	b := make([]float64, n*n)
-	for _, e := range raw.edges {
+	for _, e := range raw {
 		q := toast.Grid{Level: 2}.Fold(image.Pt(int(e.X), int(e.Y)).Add(e.Dir.Step()))
 		b[exact.ToSquare(n, int(e.X), int(e.Y))] += float64(e.Jump[1])
 		b[exact.ToSquare(n, q.X, q.Y)] -= float64(e.Jump[1])

@@ -73,39 +73,72 @@ func WriteTile(path string, channels int, edges []gradient.Edge, cover []Coverag
 	return atomicfile.WriteBytes(path, appendEdges(data, edges, channels))
 }
 
-// tileData is the content of one or more tiles' files.
-type tileData struct {
-	edges []gradient.Edge
-	cover []Coverage
+// tileFile is an open file that WriteTile made.
+type tileFile struct {
+	*os.File
+	shape
+	edges, covers int
 }
 
-func (t *tileData) read(path string, s shape) error {
-	data, err := os.ReadFile(path)
+// withTile opens a tile's file, and checks its head against its size.
+func withTile(path string, s shape, use func(tileFile) error) error {
+	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	if err := checkPreamble(path, tileMagic, data); err != nil {
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
 		return err
 	}
-	if len(data) < tileHeadSize {
+	head := make([]byte, tileHeadSize)
+	_, _ = f.ReadAt(head, 0) // a short file fails the checks
+	if err := checkPreamble(path, tileMagic, head); err != nil {
+		return err
+	}
+	t := tileFile{f, s, int(le.Uint32(head[16:])), int(le.Uint32(head[20:]))}
+	if int(le.Uint32(head[12:])) != s.Channels || info.Size() != int64(tileHeadSize+t.covers*coverageSize+t.edges*edgeSize(s.Channels)) {
 		return damaged(path)
 	}
-	channels, edges, covers := int(le.Uint32(data[12:])), int(le.Uint32(data[16:])), int(le.Uint32(data[20:]))
-	if data = data[tileHeadSize:]; channels != s.Channels || len(data) != covers*coverageSize+edges*edgeSize(channels) {
-		return damaged(path)
+	return use(t)
+}
+
+func (t tileFile) appendCoverage(cover []Coverage) ([]Coverage, error) {
+	data := make([]byte, t.covers*coverageSize)
+	if _, err := t.ReadAt(data, tileHeadSize); err != nil {
+		return nil, err
 	}
-	for ; covers > 0; covers, data = covers-1, data[coverageSize:] {
+	for ; len(data) > 0; data = data[coverageSize:] {
 		c := Coverage{int32(le.Uint32(data)), int32(le.Uint32(data[4:])), le.Uint32(data[8:]), le.Uint32(data[12:])}
-		if int(c.Label) >= s.Sources || !c.chunk().Min.In(s.grid().Bounds()) {
-			return damaged(path)
+		if int(c.Label) >= t.Sources || !c.chunk().Min.In(t.grid().Bounds()) {
+			return nil, damaged(t.Name())
 		}
-		t.cover = append(t.cover, c)
+		cover = append(cover, c)
 	}
-	var ok bool
-	if t.edges, ok = parseEdges(t.edges, data, s); !ok {
-		return damaged(path)
+	return cover, nil
+}
+
+func (t tileFile) appendEdges(edges []gradient.Edge) ([]gradient.Edge, error) {
+	data := make([]byte, t.edges*edgeSize(t.Channels))
+	if _, err := t.ReadAt(data, int64(tileHeadSize+t.covers*coverageSize)); err != nil {
+		return nil, err
 	}
-	return nil
+	edges, ok := parseEdges(edges, data, t.shape)
+	if !ok {
+		return nil, damaged(t.Name())
+	}
+	return edges, nil
+}
+
+// readTiles appends one kind of record from each tile's file.
+func readTiles[T any](records []T, tiles []Tile, s shape, read func(tileFile, []T) ([]T, error)) (_ []T, err error) {
+	for i := 0; err == nil && i < len(tiles); i++ {
+		err = withTile(tiles[i].Path, s, func(t tileFile) (err error) {
+			records, err = read(t, records)
+			return err
+		})
+	}
+	return records, err
 }
 
 const overlapFlag = 4
