@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/fits"
@@ -61,6 +62,8 @@ type residual struct {
 	record, true *stitched.Record
 	read, truth  *stitched.Reader
 	tiles        map[image.Point]*residualTile
+	last         *residualTile
+	lastKey      image.Point
 }
 
 type residualTile struct {
@@ -74,7 +77,9 @@ const tilePixels = toast.TileSize * toast.TileSize
 func (r *residual) at(p image.Point) (tile *residualTile, index int) {
 	p = r.grid.Fold(p)
 	key := p.Div(toast.TileSize)
-	if tile = r.tiles[key]; tile == nil {
+	if r.last != nil && key == r.lastKey {
+		tile = r.last
+	} else if tile = r.tiles[key]; tile == nil {
 		if len(r.tiles) > 200 {
 			clear(r.tiles)
 		}
@@ -90,6 +95,7 @@ func (r *residual) at(p image.Point) (tile *residualTile, index int) {
 		}
 		r.tiles[key] = tile
 	}
+	r.last, r.lastKey = tile, key
 	return tile, p.Y%toast.TileSize*toast.TileSize + p.X%toast.TileSize
 }
 
@@ -119,9 +125,26 @@ func (r *residual) medians(p, direction image.Point) (medians [3]float64, ok boo
 	return medians, 2*len(values[0]) >= block*block
 }
 
+// loneChannels gives, by name, the one channel that was exposed of each plate that has no partner.
+func loneChannels(source string) map[string]int {
+	lone := map[string]int{}
+	for _, row := range rowsOf(filepath.Join(source, "plates.csv")) {
+		for band, channel := range []int{0, 2} {
+			if row[1-band] == "" {
+				lone[strings.TrimSuffix(filepath.Base(row[band]), ".fits")] = channel
+			}
+		}
+	}
+	return lone
+}
+
+// anyColour holds the seams' steps in all three colours, even where no plate of that colour exists.
+const anyColour = "any colour"
+
 // seamSteps measures, on every 16th row and column, each step between plates and each step across a
-// fold of the strip. A step is the largest in any colour. They are sorted, and kept by where they lie.
-func seamSteps(t *testing.T, dir, trueDir string, solved bool) map[string][]float64 {
+// fold of the strip. A step is the largest in any colour that was exposed on both sides.
+// They are sorted, and kept by where they lie.
+func seamSteps(t *testing.T, source, dir, trueDir string, solved bool) map[string][]float64 {
 	t.Helper()
 	r := &residual{record: must(stitched.Load(stitched.Folder(dir))), true: must(stitched.Load(stitched.Folder(trueDir))), tiles: map[image.Point]*residualTile{}}
 	var solution *seamless.Solution
@@ -133,7 +156,7 @@ func seamSteps(t *testing.T, dir, trueDir string, solved bool) map[string][]floa
 	defer r.read.Close()
 	defer r.truth.Close()
 
-	steps := map[string][]float64{}
+	steps, lone := map[string][]float64{}, loneChannels(source)
 	width, height := r.grid.StripSize()
 	measure := func(p, direction image.Point) {
 		q := p.Add(direction)
@@ -146,7 +169,19 @@ func seamSteps(t *testing.T, dir, trueDir string, solved bool) map[string][]floa
 		if !nearOK || !farOK {
 			return
 		}
-		step := max(math.Abs(near[0]-far[0]), math.Abs(near[1]-far[1]), math.Abs(near[2]-far[2]))
+		exposed := func(label uint32, channel int) bool {
+			only, isLone := lone[r.record.Sources[label-1].Name]
+			return !isLone || only == channel
+		}
+		var step, largest float64
+		for c := range near {
+			if largest = max(largest, math.Abs(near[c]-far[c])); exposed(a, c) && exposed(b, c) {
+				step = max(step, math.Abs(near[c]-far[c]))
+			}
+		}
+		if a != b {
+			steps[anyColour] = append(steps[anyColour], largest)
+		}
 		square := r.grid.ToSquare(p)
 		_, dec := r.grid.Center(square.X, square.Y).LonLat()
 		for where, applies := range map[string]bool{"seams": a != b, "folds": folded, "poles": math.Abs(dec) > 80} {
@@ -183,7 +218,7 @@ func checkSeams(t *testing.T, source, dir string, level int) {
 	}
 	truth := stitch(filepath.Join(source, "truth", "sky"))
 	uncorrected := stitch("--plates", filepath.Join(source, "plates.csv"), "--no-flat", "--no-even")
-	compareSteps(t, seamSteps(t, uncorrected, truth, false), seamSteps(t, dir, truth, true))
+	compareSteps(t, seamSteps(t, source, uncorrected, truth, false), seamSteps(t, source, dir, truth, true))
 }
 
 func compareSteps(t *testing.T, before, after map[string][]float64) {
@@ -203,6 +238,7 @@ func compareSteps(t *testing.T, before, after map[string][]float64) {
 			t.Errorf("too many steps at the %s", where)
 		}
 	}
+	t.Logf("counting colours that have no plate too: %.2f%%", underOne(after[anyColour]))
 	if underOne(before["seams"]) > 50 {
 		t.Error("the uncorrected stitch has few steps, so this test shows little")
 	}
