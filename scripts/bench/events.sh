@@ -57,10 +57,10 @@ done
 
 mkdir -p tenfold
 for i in {0..9}; do ln -f zstd.root "tenfold/$i.root"; done
-ours "$adl" zstd.root
+ours q7.events zstd.root
 once=$cpu once_mib=$mib
-ours "$adl" tenfold
-row "All ADL queries, 20M events" "$cpu" "ten times its own 2M" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on 2M"
+ours q7.events tenfold
+row "ADL q7, 20M events, zstd" "$cpu" "ten times its own 2M" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on 2M"
 
 # variations SCALE... writes a selection of jets and muons, with a variation of the jet energy for each scale after the first.
 variations() {

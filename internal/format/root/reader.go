@@ -38,8 +38,12 @@ type Reader struct {
 	windowEnd int64
 }
 
-// buffers keeps memory from one Reader for the next, since a run makes one for each split.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+// The pools keep memory from one Reader for the next, since a run makes one for each split. In a
+// single pool, the buffer of every branch would in time grow to the size of a window.
+var (
+	windows = sync.Pool{New: func() any { return new([]byte) }}
+	buffers = sync.Pool{New: func() any { return new([]byte) }}
+)
 
 // NewReader prepares to read the entries from first up to end. The branches must include the
 // counters of those that have one. The column of a counter has the Offsets of what it counts.
@@ -68,7 +72,7 @@ func NewReader(ctx context.Context, source storage.File, branches []*Branch, fir
 			}
 		}
 	}
-	r.window = buffers.Get().(*[]byte)
+	r.window = windows.Get().(*[]byte)
 	return r, nil
 }
 
@@ -91,7 +95,7 @@ func (r *Reader) sum(ctx context.Context, counter *Branch, first, end int64) (to
 
 // Close gives up the memory behind the columns. It leaves the source open.
 func (r *Reader) Close() {
-	buffers.Put(r.window)
+	windows.Put(r.window)
 	for _, c := range r.cursors {
 		buffers.Put(c.expanded)
 	}
