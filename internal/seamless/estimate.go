@@ -27,8 +27,8 @@ type Cost struct {
 const (
 	plainPerSmoothed  = 0.2 // a cell that is only interpolated, for one that is smoothed too
 	storedPerSmoothed = 4   // a cell of the stored level
-	filesPerMedian    = 3   // reading, writing and tallying an edge, for its median
-	tilePerMedian     = 400 // opening a tile's file three times
+	filesPerMedian    = 4   // reading, writing and tallying an edge, for its median
+	tilePerMedian     = 600 // opening a tile's file three times
 	maxTiles          = 256 * 64
 	// bytesPerCachedEdge includes the garbage collector's slack.
 	bytesPerCachedEdge = 140
