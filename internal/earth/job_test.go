@@ -130,7 +130,7 @@ func TestADamagedGranuleFailsItsOwnDays(t *testing.T) {
 		t.Error("another day was made again")
 	}
 
-	line := 1 + strings.Count(job[:strings.Index(job, `["Dew_Point"]`)], "\n")
+	line := 1 + slices.Index(strings.Split(job, "\n"), `variables = ["Dew_Point"]`)
 	write(t, path, strings.ReplaceAll(job, "Dew_Point", "Dew"))
 	testkit.Run(t, 2, "earth", path, "-o", dir).Expect(t, 2, fmt.Sprint("job.toml:", line, ":"), "no variable Dew; it has Latitude, Longitude, Dew_Point")
 	write(t, path, strings.Replace(job, `pressure = "weather/sp"`, `pressure = "weather/u10"`, 1))

@@ -107,7 +107,7 @@ type deriveCommand struct {
 
 // derive reports whether the command wrote a file.
 func (d deriveCommand) derive(ctx context.Context, w *jobs.Work, r *readers) (written bool, err error) {
-	values := command.Values{"tile": d.Grid.Tile.String(), "date": d.Day.String()}
+	values := command.Values{"tile": d.Grid.String(), "date": d.Day.String()}
 	for i, product := range slices.Concat(d.Present, d.Absent) {
 		if values[product] = ""; i < len(d.Present) {
 			if values[product], err = filepath.Abs(w.Inputs[i]); err != nil {

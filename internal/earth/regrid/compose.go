@@ -97,7 +97,7 @@ func (c *composition) add(file *granule.File, number int32) (reached bool, err e
 			measures, c.lead = append(measures, s), cmp.Or(c.lead, s.canvas)
 		}
 	}
-	for strokes := append(measures, flags...); len(strokes) > 0; {
+	for strokes := slices.Concat(measures, flags); len(strokes) > 0; {
 		source := strokes[0].source
 		for strip := range sinusoidal.Strips(source, c.grid) {
 			reached = true
