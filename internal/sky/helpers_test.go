@@ -44,7 +44,9 @@ func makeSky(t *testing.T, ranks int, args ...string) string {
 }
 
 // trueSky is a synthetic sky with no edges.
-func trueSky(v toast.Vec) float64 { return 100 + 10*math.Sin(40*v.X+25*v.Y) + 8*math.Cos(33*v.Z-20*v.Y) }
+func trueSky(v toast.Vec) float64 {
+	return 100 + 10*math.Sin(40*v.X+25*v.Y) + 8*math.Cos(33*v.Z-20*v.Y)
+}
 
 // A shot is a synthetic frame of trueSky, 4 degrees wide, with a background of its own.
 type shot struct {
