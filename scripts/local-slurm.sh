@@ -3,12 +3,12 @@
 # once it takes jobs. It has its own network, host name and processes, so nothing else can reach
 # it and nothing outlives it. Needs root. To talk to it:
 #
-#   SLURM_CONF=DIR/slurm.conf nsenter --target PID --net --uts sbatch job.sh
+#   SLURM_CONF=DIR/slurm.conf TMPDIR=DIR/tmp nsenter --target PID --net --uts sbatch job.sh
 set -euo pipefail
 dir=${1:?usage: local-slurm.sh DIR}
 
 if (($$ != 1)); then
-  exec unshare --net --uts --pid --mount-proc --kill-child "$0" "$@"
+  exec unshare --net --uts --ipc --pid --mount-proc --kill-child "$0" "$@"
 fi
 
 hostname localhost
@@ -18,7 +18,9 @@ ip link add unplugged type bridge
 ip address add 192.0.2.1/24 dev unplugged
 ip link set unplugged up
 
-mkdir -p "$dir"/{munge,state,spool}
+# MPI names its files after the host, job and process, which are alike in every such cluster.
+mount -t tmpfs tmpfs /dev/shm
+mkdir -p "$dir"/{munge,state,spool,tmp}
 cat >"$dir/slurm.conf" <<CONF
 ClusterName=local
 SlurmctldHost=localhost(127.0.0.1)
@@ -27,6 +29,7 @@ AuthInfo=socket=$dir/munge/socket
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool
+TmpFS=$dir/tmp
 SlurmctldPidFile=$dir/slurmctld.pid
 SlurmdPidFile=$dir/slurmd.pid
 SlurmdParameters=config_overrides

@@ -126,6 +126,11 @@ func TestSkyRequeuesAtItsTimeLimit(t *testing.T) {
 	}
 	for _, job := range jobs {
 		job.awaitState("PENDING")
+	}
+	// Slurm would wait two minutes. Skipping all of that would give the job a credential from the
+	// very second in which its old one was revoked, which the node refuses.
+	time.Sleep(2 * time.Second)
+	for _, job := range jobs {
 		job.update("TimeLimit=60", "StartTime=now")
 	}
 	for launcher, job := range jobs {

@@ -48,6 +48,12 @@ func Start(t testing.TB) *Cluster {
 	t.Cleanup(func() {
 		_ = stdin.Close()
 		daemons.Wait()
+		if t.Failed() {
+			for _, name := range []string{"slurmctld.log", "slurmd.log"} {
+				log, _ := os.ReadFile(filepath.Join(state, name)) // a daemon that never started has none
+				t.Logf("%s:\n%s", name, log)
+			}
+		}
 	})
 	testkit.Await(t, "Slurm takes jobs", func() bool { return daemons.Stdout() == "ready\n" || daemons.Ended() })
 	if daemons.Ended() {
@@ -63,7 +69,7 @@ func (c *Cluster) Ranks(program string) []int { return c.daemons.Ranks(program) 
 func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(c.pid), "--net", "--uts", program}, args...)...)
 	cmd.Dir = c.Dir
-	cmd.Env = append(os.Environ(), "SLURM_CONF="+c.conf, "PWD="+c.Dir,
+	cmd.Env = append(os.Environ(), "SLURM_CONF="+c.conf, "TMPDIR="+filepath.Join(filepath.Dir(c.conf), "tmp"), "PWD="+c.Dir,
 		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl_vader_single_copy_mechanism=none")
 	return cmd
