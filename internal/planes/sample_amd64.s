@@ -65,11 +65,12 @@ none:
 	MOVQ AX, ret+32(FP)
 	RET
 
-// PAIRS loads the pixel pairs of the two positions at offset in the index buffer, from both rows.
-// Plain loads beat the gather instructions on AMD and on patched Intel cores.
-#define PAIRS(offset, top, bottom) \
-	MOVL    offset(SP), BX \
-	MOVL    (offset+4)(SP), DX \
+// PAIRS loads the pixel pairs of the two positions whose indexes are the halves of DX, from both rows.
+// Plain loads beat the gather instructions on AMD and on patched Intel cores, and indexes that pass
+// through memory stall where speculative store bypass is off, as on cloud machines.
+#define PAIRS(top, bottom) \
+	MOVL    DX, BX \
+	SHRQ    $32, DX \
 	VMOVQ   (SI)(BX*4), top \
 	VMOVHPS (SI)(DX*4), top, top \
 	VMOVQ   (R10)(BX*4), bottom \
@@ -83,7 +84,7 @@ none:
 	VMULPS  Y0, Y10, Y10 \
 	VADDPS  Y10, a, a
 
-TEXT ·blendVector(SB), NOSPLIT, $32-112
+TEXT ·blendVector(SB), NOSPLIT, $0-112
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX
 	MOVQ src_base+24(FP), SI
@@ -98,33 +99,37 @@ TEXT ·blendVector(SB), NOSPLIT, $32-112
 	SPLAT(0x37800000, X14, Y14) // 1/65536
 
 loop:
-	VMOVDQU     (R8)(AX*4), Y0
-	VMOVDQU     (R9)(AX*4), Y1
-	VPSRAD      $16, Y0, Y2
-	VPSRAD      $16, Y1, Y3
-	VPMULLD     Y12, Y3, Y3
-	VPADDD      Y3, Y2, Y2
-	VMOVDQU     Y2, (SP)
-	VPAND       Y13, Y0, Y0
-	VPAND       Y13, Y1, Y1
-	VCVTDQ2PS   Y0, Y0
-	VCVTDQ2PS   Y1, Y1
-	VMULPS      Y14, Y0, Y0
-	VMULPS      Y14, Y1, Y1
-	PAIRS(0, X2, X6)
-	PAIRS(8, X3, X7)
-	PAIRS(16, X4, X8)
-	PAIRS(24, X5, X9)
-	VINSERTF128 $1, X4, Y2, Y2
-	VINSERTF128 $1, X5, Y3, Y3
-	VINSERTF128 $1, X8, Y6, Y6
-	VINSERTF128 $1, X9, Y7, Y7
+	VMOVDQU      (R8)(AX*4), Y0
+	VMOVDQU      (R9)(AX*4), Y1
+	VPSRAD       $16, Y0, Y2
+	VPSRAD       $16, Y1, Y3
+	VPMULLD      Y12, Y3, Y3
+	VPADDD       Y3, Y2, Y11
+	VEXTRACTI128 $1, Y11, X10
+	VPAND        Y13, Y0, Y0
+	VPAND        Y13, Y1, Y1
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y14, Y1, Y1
+	VMOVQ        X11, DX
+	PAIRS(X2, X6)
+	VPEXTRQ      $1, X11, DX
+	PAIRS(X3, X7)
+	VMOVQ        X10, DX
+	PAIRS(X4, X8)
+	VPEXTRQ      $1, X10, DX
+	PAIRS(X5, X9)
+	VINSERTF128  $1, X4, Y2, Y2
+	VINSERTF128  $1, X5, Y3, Y3
+	VINSERTF128  $1, X8, Y6, Y6
+	VINSERTF128  $1, X9, Y7, Y7
 	ACROSS(Y2, Y3)
 	ACROSS(Y6, Y7)
-	VSUBPS      Y2, Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VADDPS      Y6, Y2, Y2
-	VMOVUPS     Y2, (DI)(AX*4)
+	VSUBPS       Y2, Y6, Y6
+	VMULPS       Y1, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (DI)(AX*4)
 	NEXT(8)
 
 none:

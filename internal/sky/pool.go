@@ -8,8 +8,9 @@ import (
 )
 
 // The pool keeps this much open while it is not in use, so that a compressed file is unpacked once.
+// A plate solution takes a quarter of a megabyte in WCSLIB.
 const (
-	idleFiles        = 256
+	idleFiles        = 96
 	idleScratchBytes = 4 << 30
 )
 

@@ -14,7 +14,6 @@ predicted() {
     index($0, label) == 1 { $0 = substr($0, length(label) + 1); print $1 * unit[$2] }' plan.txt
 }
 
-first=
 for level in ${LEVELS:-5 6 7}; do
   rm -rf survey out
   "$terasweep" synth sky -q --level "$level" --truth-every 0 "${layout[@]}" -o survey
@@ -24,8 +23,10 @@ for level in ${LEVELS:-5 6 7}; do
   pixel=$(awk -v cpu="$cpu" -v level="$level" 'BEGIN { printf "%.0f", cpu * 1e9 / 4 ^ (level + 8) }')
   row "Colour survey, level $level" "$cpu" "its dry run" "$(predicted total)" \
     "synthetic; $pixel ns a pixel; $mib MiB a rank, predicted $(predicted 'Memory per rank')"
-  if [[ -z $first ]]; then
-    first=$level two=$wall
+  cp plan.txt "plan-$level.txt"
+  cp out/.terasweep/status.json "status-$level.json"
+  if ((level == 6)); then
+    two=$wall
     rm -rf out
     measure mpirun -n 1 "${sky[@]}"
     row "Colour survey, level $level, two ranks" "$two" "one rank" "$wall" "wall time"

@@ -3,6 +3,7 @@ package plates
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/reproject"
@@ -124,16 +125,36 @@ func (p *probe) read(window image.Rectangle, pixels []float32, radius float32, a
 	}
 	peak, at := float32(math.Inf(-1)), image.Point{}
 	for y := box.Min.Y; y < box.Max.Y; y++ {
-		var rowSum float32
-		for i, value := range pixels[(y-window.Min.Y)*window.Dx()+box.Min.X-window.Min.X:][:len(across)] {
-			rowSum += float32(across[i] * value)
-			if value > peak {
-				peak, at = value, image.Pt(box.Min.X+i, y)
-			}
+		row := pixels[(y-window.Min.Y)*window.Dx()+box.Min.X-window.Min.X:][:len(across)]
+		rowSum, rowPeak := weighRow(row, across)
+		if rowPeak > peak {
+			peak, at = rowPeak, image.Pt(box.Min.X+slices.Index(row, rowPeak), y)
 		}
 		w := weight(float32(y) - p.Y)
 		sum, columnWeight = sum+float32(w*rowSum), columnWeight+w
 	}
 	p.Light, p.Peak = sum/(rowWeight*columnWeight), peak
 	return !planes.IsNaN(sum) && max(abs(float32(at.X)-p.X), abs(float32(at.Y)-p.Y)) < 0.6*radius
+}
+
+// weighRow is apart from its caller so that its loop stays in registers, and has two sums so that they overlap.
+//
+//go:noinline
+func weighRow(row, weights []float32) (sum, peak float32) {
+	var odd float32
+	peak, weights = float32(math.Inf(-1)), weights[:len(row)]
+	for i := 1; i < len(row); i += 2 {
+		a, b := row[i-1], row[i]
+		sum, odd = sum+float32(weights[i-1]*a), odd+float32(weights[i]*b)
+		if a > peak {
+			peak = a
+		}
+		if b > peak {
+			peak = b
+		}
+	}
+	if last := len(row) - 1; last%2 == 0 {
+		sum, peak = sum+float32(weights[last]*row[last]), max(peak, row[last])
+	}
+	return sum + odd, peak
 }
