@@ -9,7 +9,7 @@ if ! { command -v golangci-lint && command -v ruff && command -v mypy; } >/dev/n
     echo "Install golangci-lint, ruff and mypy, or micromamba to fetch them." >&2
     exit 1
   fi
-  micromamba create -q -y -p "$tools" -c conda-forge golangci-lint=2.12.2 ruff mypy >&2
+  micromamba create -q -y -p "$tools" -c conda-forge golangci-lint=2.12.2 ruff=0.16.9 mypy=2.3.0 >&2
 fi
 
 if (($#)); then
@@ -17,6 +17,7 @@ if (($#)); then
 fi
 go vet ./...
 golangci-lint run --allow-serial-runners ./...
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x
+# The interpreter's test inputs are written as loosely as users write theirs.
+git ls-files -z '*.sh' .ci/run ':!internal/script/testdata' | xargs -0 shellcheck -x
 git ls-files -z '*.py' | xargs -0r ruff check
-git ls-files -z '*.py' ':!*testdata/*' | xargs -0r mypy --disallow-untyped-defs --ignore-missing-imports
+git ls-files -z '*.py' ':!*testdata/*' | xargs -0r mypy --explicit-package-bases --disallow-untyped-defs --ignore-missing-imports

@@ -3,12 +3,13 @@
 import resource
 import sys
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-Array = NDArray[np.floating]
+Array: TypeAlias = NDArray[np.floating]
 
 
 def dct_solve(b: Array) -> Array:

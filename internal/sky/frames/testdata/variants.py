@@ -14,7 +14,7 @@ from astropy.wcs import WCS
 folder = Path(sys.argv[1])
 pixels = np.arange(1200, dtype="f4").reshape(30, 40)
 pixels[7, 31] = np.nan
-plain = dict(CTYPE1="RA---TAN", CTYPE2="DEC--TAN", CRVAL1=83.8, CRVAL2=-25.4, CRPIX1=20, CRPIX2=15, CDELT1=-0.01, CDELT2=0.01)
+plain = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": 83.8, "CRVAL2": -25.4, "CRPIX1": 20, "CRPIX2": 15, "CDELT1": -0.01, "CDELT2": 0.01}
 positions = {}
 
 
@@ -37,8 +37,8 @@ save("swapped.fits", CTYPE1="DEC--TAN", CTYPE2="RA---TAN", CRVAL1=-25.4, CRVAL2=
 save("galactic.fits", CTYPE1="GLON-SIN", CTYPE2="GLAT-SIN")
 save("ecliptic.fits", frame="barycentricmeanecliptic", CTYPE1="ELON-TAN", CTYPE2="ELAT-TAN")
 save("supergalactic.fits", frame="supergalactic", CTYPE1="SLON-TAN", CTYPE2="SLAT-TAN")
-terms = dict(PV1_0=0.0, PV1_1=1.0, PV1_4=0.2, PV2_0=0.001, PV2_1=1.0, PV2_2=0.01)
-save("tan-pv.fits", terms | dict(CTYPE1="RA---TPV", CTYPE2="DEC--TPV"), **terms)
+terms = {"PV1_0": 0.0, "PV1_1": 1.0, "PV1_4": 0.2, "PV2_0": 0.001, "PV2_1": 1.0, "PV2_2": 0.01}
+save("tan-pv.fits", terms | {"CTYPE1": "RA---TPV", "CTYPE2": "DEC--TPV"}, **terms)
 save("four-axes.fits", {}, data=pixels[None, None], CTYPE3="FREQ", CTYPE4="STOKES")
 save("doubles.fits", data=pixels.astype("f8"))
 for bits in ("i2", "i4", "i8"):
