@@ -3,6 +3,8 @@ PREFIX ?= /usr/local
 INSTALLED := $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BIN := $(CURDIR)/bin/terasweep
 export GOFLAGS += -trimpath
+# Property tests draw the same cases every time. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 
 .PHONY: build test test-long test-container test-mpich test-setup lint api demo bench install uninstall deb clean
 

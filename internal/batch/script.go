@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/template"
 	"time"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -70,8 +71,18 @@ func confusesLauncher(arg string) bool {
 	return name != arg && (strings.HasSuffix(name, "mca") || slices.Contains([]string{"am", "tune", "app"}, name))
 }
 
+// quote writes what cannot be printed as bytes, because bash reads \u only in a UTF-8 locale.
 func quote(text string) (string, error) {
-	return syntax.Quote(text, syntax.LangBash)
+	if strings.IndexFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII && (!unicode.IsPrint(r) || r == unicode.ReplacementChar)
+	}) < 0 {
+		return syntax.Quote(text, syntax.LangBash)
+	}
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		fmt.Fprintf(&escaped, `\x%02x`, b)
+	}
+	return "$'" + escaped.String() + "'", nil
 }
 
 func words(texts []string) (string, error) {

@@ -99,7 +99,7 @@ func exists(path string) bool {
 
 // restricted offers ../data as /data, and keeps ../secret out of it.
 func restricted(t *testing.T, limits string) (*desk, []string) {
-	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").CombinedOutput(); err != nil {
+	if out, err := exec.Command("bwrap", "--unshare-all", "--hostname", "sandbox", "--ro-bind", "/", "/", "true").CombinedOutput(); err != nil {
 		t.Skipf("needs privileges: bubblewrap cannot make a sandbox here: %s", out)
 	}
 	d := newDesk(t, "").seed()

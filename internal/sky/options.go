@@ -15,9 +15,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -107,8 +106,7 @@ func (o PyramidOptions) over(curve string, limits [2]float64) (_ string, _ [2]fl
 
 // hint ends a command by saying what it made, and what to run next on its folder.
 func (j Job) hint(made, next string) {
-	folder, _ := syntax.Quote(j.Dir, syntax.LangPOSIX) // a path has no NUL
-	fmt.Fprintf(j.Log, "%s\nNext: terasweep %s %s\n", made, next, folder)
+	fmt.Fprintf(j.Log, "%s\nNext: terasweep %s %s\n", made, next, command.Quote(j.Dir))
 }
 
 // isInput picks the images in a folder, but not those that an earlier run made there.

@@ -91,6 +91,7 @@ func TestFlyingToAKnownStar(t *testing.T) {
 func checkStar(t *testing.T, p page) {
 	const east, north = 3.0, 2.0 // from the centre of the view to the star, in arcseconds
 	p.goTo(fmt.Sprintf("%.7f %.7f", starRA-east/3600/math.Cos(starDec*math.Pi/180), starDec-north/3600))
+	p.WaitFor(fmt.Sprintf(`Math.abs(new URLSearchParams(location.hash).get("lat") - %.7f) < 1e-6`, starDec-north/3600))
 	p.press("++++++")
 	if level := p.text("level"); level != "level 12 of 12" {
 		t.Errorf("the page shows %s", level)

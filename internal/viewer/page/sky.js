@@ -121,6 +121,7 @@ export class Sky {
 
   // zoom multiplies the field by factor, and keeps in place the point (x, y) of the window if one is given.
   zoom(factor, x, y) {
+    if (x === undefined) this.#flight?.(Infinity); // the centre that is meant is the flight's end
     this.#flight = null;
     const anchor = x === undefined ? null : this.fromScreen(x, y);
     this.view = { ...this.view, field: this.view.field * factor };
@@ -145,8 +146,8 @@ export class Sky {
     const duration = matchMedia("(prefers-reduced-motion)").matches ? 1 : 700 + 200 * rise;
     const start = performance.now();
     const ease = (t) => t * t * (3 - 2 * t);
-    this.#flight = () => {
-      const t = ease(Math.min(1, (performance.now() - start) / duration));
+    this.#flight = (now = performance.now()) => {
+      const t = ease(Math.min(1, (now - start) / duration));
       const along = ease(ease(t));
       const field = Math.exp(low + (high - low) * t + rise * Math.sin(Math.PI * t));
       this.view = t === 1 ? to : { ...toLonLat(a.map((c, i) => c + (b[i] - c) * along)), field };
