@@ -156,7 +156,8 @@ func TestRestrictedModeHasLimits(t *testing.T) {
 	d.run(0, on...).Expect(t, 1, "limit of 1s")
 
 	d, on = restricted(t, "--space-limit 1")
-	d.write("../s.sh", "for i in 1 2 3 4; do seq 60000 >$i.txt; done")
+	// The pause lets the output reach the client before the server discards it.
+	d.write("../s.sh", "seq 100 >&2; while ((SECONDS < 2)); do :; done; for i in 1 2 3 4; do seq 60000 >$i.txt; done")
 	d.run(0, on...).Expect(t, 1, "limit of 1.0 MiB")
 	d.write("../s.sh", "echo small >a.txt")
 	d.run(0, on...).Expect(t, 0)

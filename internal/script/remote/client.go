@@ -81,6 +81,8 @@ func (c *Client) Run(ctx context.Context) (int, error) {
 		return 0, exit.With(exit.Stopped, fmt.Errorf("the script goes on at %s; run the same command to collect its results", c.Host))
 	case err != nil:
 		return 0, c.explain(err, ssh.ProcessState.ExitCode())
+	case end.Cause != "":
+		return 0, exit.With(end.Status, fmt.Errorf("%s: %s", c.Host, end.Cause))
 	case end.Running:
 		fmt.Fprintf(c.Progress, "script: running on %s; run the same command without --detach to collect the results\n", c.Host)
 	case !c.DryRun:

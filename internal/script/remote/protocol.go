@@ -56,6 +56,8 @@ type ending struct {
 	Running    bool
 	Status     int
 	InputBytes int64
+	// Cause says why the server ended the job. It is kept out of the job's output, which a limit discards.
+	Cause string `json:",omitempty"`
 }
 
 type sender struct{ *tar.Writer }

@@ -38,8 +38,7 @@ func (s *Server) Supervise(ctx context.Context, dir string) error {
 		if errors.Is(err, errLimit) { // nothing is kept, so that the next job has room
 			err = errors.Join(err, removeAll(j.path("work")), os.Mkdir(j.path("work"), 0o777), os.Truncate(j.path(stdoutEntry), 0), os.Truncate(j.path(stderrEntry), 0))
 		}
-		end.Status = exit.Failed
-		fmt.Fprintln(os.Stderr, "terasweep:", err)
+		end.Status, end.Cause = exit.Failed, err.Error()
 	}
 	return errors.Join(removeAll(j.path("scratch")), j.write(endingEntry, end))
 }
