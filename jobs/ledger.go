@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/journal"
 	"github.com/terasweep/terasweep/internal/status"
 )
@@ -85,7 +86,7 @@ func (l *ledger) prepare(o Options, fresh bool) error {
 	atomicfile.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
 	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
 		// A folder below may hold a run of its own, which is still going.
-		atomicfile.RemoveTemps(o.Dir, func(dir string) bool { return exists(status.JournalPath(dir)) })
+		atomicfile.RemoveTemps(o.Dir, func(dir string) bool { return disk.Exists(status.JournalPath(dir)) })
 	}
 	if !fresh {
 		return l.compact()

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/mpi"
@@ -106,7 +107,7 @@ func (r *Run) meet() error {
 		}
 	}
 	root := broadcast(r.world, mine)
-	r.seesDir = r.node() == 0 || exists(root.Beacon)
+	r.seesDir = r.node() == 0 || disk.Exists(root.Beacon)
 	r.scratch = newScratch(r.absolute(cmp.Or(r.options.Scratch, os.TempDir())), root.Dir)
 	r.cache = newCache(r)
 	r.members = gather(r.world, member{r.options.Threads, r.seesDir})
@@ -206,9 +207,4 @@ func (r *Run) absolute(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(r.workDir, path)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

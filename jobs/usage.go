@@ -1,9 +1,9 @@
 package jobs
 
 import (
-	"syscall"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/internal/status"
 )
 
@@ -20,18 +20,8 @@ type meter struct {
 	from  usage
 }
 
-func resources(who int) (cpu time.Duration, peakBytes int64) {
-	var used syscall.Rusage
-	_ = syscall.Getrusage(who, &used) // fails only for a bad argument
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), used.Maxrss << 10
-}
-
 // cpuTime is that of this process and its finished children.
-func cpuTime() time.Duration {
-	own, _ := resources(syscall.RUSAGE_SELF)
-	children, _ := resources(syscall.RUSAGE_CHILDREN)
-	return own + children
-}
+func cpuTime() time.Duration { return rusage.Own().CPU + rusage.Children().CPU }
 
 func (r *Run) totals() usage {
 	return usage{Wait: r.world.Waited(), IO: time.Duration(r.ioTime.Load()), CPU: cpuTime(), Sent: r.world.Sent()}
@@ -42,9 +32,8 @@ func (r *Run) startMeter() meter { return meter{r, time.Now(), r.totals()} }
 // read returns the usage so far, given how many goroutines shared the I/O time.
 func (m meter) read(goroutines int) usage {
 	now := m.run.totals()
-	_, peak := resources(syscall.RUSAGE_SELF)
 	return usage{Wall: time.Since(m.began), Wait: now.Wait - m.from.Wait, IO: (now.IO - m.from.IO) / time.Duration(goroutines),
-		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: peak}
+		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: rusage.Own().PeakBytes}
 }
 
 // endPhase closes the books on the current phase or step, given every rank's usage.

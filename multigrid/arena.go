@@ -2,11 +2,11 @@ package multigrid
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/terasweep/terasweep/internal/spool"
 	"golang.org/x/sys/unix"
 )
 
@@ -42,14 +42,11 @@ func (a *arena) allocate(n int) ([]float32, error) {
 }
 
 func mapScratch(dir string, size int) ([]byte, error) {
-	f, err := os.CreateTemp(dir, "multigrid")
+	f, err := spool.Create(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	if err := os.Remove(f.Name()); err != nil {
-		return nil, err
-	}
 	// Writing the zeros makes a full disk an error here, and not a signal later.
 	zeros := make([]byte, 1<<20)
 	for left := size; left > 0; left -= len(zeros) {

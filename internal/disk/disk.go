@@ -1,4 +1,4 @@
-// Package disk says what kind of filesystem a path is on, and how full it is.
+// Package disk says whether a path exists, what kind of filesystem it is on, and how full that is.
 package disk
 
 import (

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/batch"
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 const (
@@ -52,7 +53,7 @@ func (w *worker) heartbeat(ctx context.Context) {
 				stop.(context.CancelFunc)()
 			}
 		}
-		if job := batch.CurrentJob(); job != "" && w.scaler == nil && exists(filepath.Join(w.retiring(), job)) {
+		if job := batch.CurrentJob(); job != "" && w.scaler == nil && disk.Exists(filepath.Join(w.retiring(), job)) {
 			w.retired.Store(true)
 			w.nudge()
 		}

@@ -53,6 +53,26 @@ func TestAKilledWorkersFileIsTakenAgain(t *testing.T) {
 	s.expectFiles("inbox", 0)
 }
 
+func TestAFileThatKillsItsWorkersIsSetAside(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.put("inbox/x", "data")
+	const run = "echo >> started; sleep 600"
+	for deaths := range mostTakeovers {
+		worker := s.start(run, "--lease", "1h")
+		s.awaitFile("started")
+		testkit.Await(t, "the file has been started again", func() bool { return len(s.read("started")) > deaths })
+		stop(worker, syscall.SIGKILL)
+	}
+	s.drain(run).Expect(t, 3, "x failed")
+	s.expect("out/failed/x/x", "data")
+	if log := s.read("out/failed/x/" + failureName); !strings.Contains(log, "10 workers died") {
+		t.Errorf("the log says %q", log)
+	}
+	s.expectFiles("inbox", 0)
+	s.expectFiles("out/.takeovers", 0)
+}
+
 func TestFilesArriveAmidFaults(t *testing.T) { arriveAmidFaults(t, 300) }
 
 func TestTwoThousandFilesArriveAmidFaults(t *testing.T) {

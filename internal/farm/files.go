@@ -13,23 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// missing is not the opposite of exists: both are false if the disk cannot tell.
+// missing is not the opposite of disk.Exists: both are false if the disk cannot tell.
 func missing(path string) bool {
 	_, err := os.Lstat(path)
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // gone reports whether err means that another worker moved the file first.
@@ -53,7 +43,7 @@ func cause(err error) error {
 // can succeed and still report failure, so the target has the last word.
 func seize(from, to string) error {
 	err := os.Rename(from, to)
-	if err != nil && exists(to) {
+	if err != nil && disk.Exists(to) {
 		return nil
 	}
 	return err
@@ -125,9 +115,9 @@ func renameNoReplace(from, to string) error {
 	// NFS and Lustre lack the flag, but a link never replaces either.
 	err = os.Link(from, to)
 	switch {
-	case err == nil || sameFile(from, to):
+	case err == nil || disk.SameFile(from, to):
 		return os.Remove(from)
-	case errors.Is(err, fs.ErrPermission) && !exists(to):
+	case errors.Is(err, fs.ErrPermission) && !disk.Exists(to):
 		return os.Rename(from, to) // another user's file may be moved but not linked
 	}
 	return err

@@ -88,7 +88,7 @@ func (in inbox) namesBelow(folder string) ([]string, error) {
 			names = append(names, below...)
 		case entry.Type() == fs.ModeSymlink && movableLink(filepath.Join(in.dir, name)):
 			names = append(names, name)
-		case exists(filepath.Join(in.dir, name)):
+		case disk.Exists(filepath.Join(in.dir, name)):
 			in.warn(filepath.Join(in.dir, name) + " is left alone: it is neither a file nor an absolute link to one")
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 // formatVersion covers everything that a farm stores: see docs/formats.md.
@@ -22,14 +23,15 @@ const markerName = "farm.json"
 // staging inside the output, because a rename cannot leave its filesystem.
 type layout struct{ inbox, out string }
 
-func (l layout) claims() string   { return filepath.Join(l.inbox, ".terasweep") }
-func (l layout) staging() string  { return filepath.Join(l.out, ".staging") }
-func (l layout) results() string  { return filepath.Join(l.out, "results") }
-func (l layout) failed() string   { return filepath.Join(l.out, "failed") }
-func (l layout) workers() string  { return filepath.Join(l.out, "workers") }
-func (l layout) retiring() string { return filepath.Join(l.out, "retiring") }
-func (l layout) jobLogs() string  { return filepath.Join(l.out, "logs") }
-func (l layout) history() string  { return filepath.Join(l.out, "history.jsonl") }
+func (l layout) claims() string    { return filepath.Join(l.inbox, ".terasweep") }
+func (l layout) staging() string   { return filepath.Join(l.out, ".staging") }
+func (l layout) results() string   { return filepath.Join(l.out, "results") }
+func (l layout) failed() string    { return filepath.Join(l.out, "failed") }
+func (l layout) workers() string   { return filepath.Join(l.out, "workers") }
+func (l layout) retiring() string  { return filepath.Join(l.out, "retiring") }
+func (l layout) takeovers() string { return filepath.Join(l.out, ".takeovers") }
+func (l layout) jobLogs() string   { return filepath.Join(l.out, "logs") }
+func (l layout) history() string   { return filepath.Join(l.out, "history.jsonl") }
 
 // A marker makes a folder a farm's output, and tells status where the rest is.
 type marker struct {
@@ -40,7 +42,7 @@ type marker struct {
 }
 
 // Is reports whether dir is the output folder of a farm.
-func Is(dir string) bool { return exists(filepath.Join(dir, markerName)) }
+func Is(dir string) bool { return disk.Exists(filepath.Join(dir, markerName)) }
 
 func readMarker(out string) (marker, error) {
 	var m marker
@@ -63,7 +65,7 @@ func (l layout) checkOutput(force bool) error {
 	}
 	if Is(l.out) {
 		m, err := readMarker(l.out)
-		if err == nil && !force && !sameFile(m.Inbox, l.inbox) && exists(m.Inbox) {
+		if err == nil && !force && !disk.SameFile(m.Inbox, l.inbox) && disk.Exists(m.Inbox) {
 			return fmt.Errorf("%s belongs to the farm with the inbox %s; choose another -o, or pass --force to change its inbox", l.out, m.Inbox)
 		}
 		return err

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/disk"
 	"golang.org/x/sys/unix"
 )
 
@@ -84,7 +85,7 @@ func (l *lease) renew() error {
 			l.renewed.Store(now)
 		}
 		// Go round again only if the lease was revoked between two steps.
-		if !gone(err) || !exists(filepath.Dir(l.root)) {
+		if !gone(err) || !disk.Exists(filepath.Dir(l.root)) {
 			return err
 		}
 	}

@@ -62,11 +62,16 @@ func (w *worker) process(ctx context.Context, c *claim, yield func()) error {
 	if result.Err == nil || c.lost() || w.store.has(c) {
 		return w.end(c)
 	}
-	if err := w.store.fail(c, failureLog(w.command, j, result)); err != nil {
+	return w.setAside(c, result.Err, failureLog(w.command, j, result))
+}
+
+// setAside ends a claim as failed.
+func (w *worker) setAside(c *claim, why error, log string) error {
+	if err := w.store.fail(c, log); err != nil {
 		return cmp.Or(w.end(c), err)
 	}
 	w.tally.fail()
-	w.warn(fmt.Sprintf("%s failed: %v", c.name, result.Err))
+	w.warn(fmt.Sprintf("%s failed: %v", c.name, why))
 	return nil
 }
 

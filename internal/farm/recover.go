@@ -2,15 +2,18 @@ package farm
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 // recoverFrom takes over every claim of a worker whose lease has lapsed, and
 // returns their number. That worker may only be paused, and wake at any step.
-func (w *claimant) recoverFrom(worker string) (taken int, err error) {
-	dir, stage := filepath.Join(w.claims(), worker), filepath.Join(w.staging(), worker)
+func (w *worker) recoverFrom(peer string) (taken int, err error) {
+	dir, stage := filepath.Join(w.claims(), peer), filepath.Join(w.staging(), peer)
 	names, err := namesIn(dir)
 	if err != nil {
 		return 0, err
@@ -30,7 +33,7 @@ func (w *claimant) recoverFrom(worker string) (taken int, err error) {
 		taken++
 		w.revoke(filepath.Join(stage, name))
 		c.name = inputOf(c)
-		err = cmp.Or(err, w.end(c))
+		err = cmp.Or(err, w.endTakenOver(c))
 	}
 	staged, _ := namesIn(stage) // what cannot be listed only takes up room
 	for _, name := range staged {
@@ -42,6 +45,20 @@ func (w *claimant) recoverFrom(worker string) (taken int, err error) {
 	w.revoke(filepath.Join(dir, incomingName))
 	removeLease(dir)
 	return taken, err
+}
+
+// endTakenOver is end, unless the file has outlived too many workers.
+func (w *worker) endTakenOver(c *claim) error {
+	if w.store.has(c) || !disk.Exists(c.path()) {
+		return w.end(c)
+	}
+	// A count that cannot be written must not keep the file from the inbox.
+	count, _ := w.countTakeover(c)
+	if count < mostTakeovers {
+		return w.end(c)
+	}
+	why := fmt.Errorf("%d workers died or fell silent while they held it; it may need more memory than they have", count)
+	return w.setAside(c, why, why.Error())
 }
 
 // revoke deletes a folder of another worker's unfinished files. It renames it

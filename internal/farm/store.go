@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 const (
@@ -85,7 +86,7 @@ func (s store) publish(c *claim, r receipt) error {
 			return syncPath(s.results())
 		}
 		if there, ok := s.receiptOf(name); ok && there.Key == c.key {
-			if there.Worker == r.Worker && !exists(c.stage) {
+			if there.Worker == r.Worker && !disk.Exists(c.stage) {
 				return syncPath(s.results()) // NFS reported a rename that succeeded as failed
 			}
 			return errLost
@@ -127,6 +128,7 @@ func (s store) seal(c *claim, r receipt) error {
 
 // retire archives or removes the input of a published result.
 func (s store) retire(c *claim) error {
+	s.forgetTakeovers(c)
 	for _, name := range folderNames(c) {
 		// A file that was put back in the inbox no longer counts as failed.
 		dir := filepath.Join(s.failed(), name)
@@ -143,8 +145,9 @@ func (s store) retire(c *claim) error {
 
 // fail moves a claim's input, with a log, to the folder of failed files.
 func (s store) fail(c *claim, log string) error {
+	s.forgetTakeovers(c)
 	dir := filepath.Join(s.failed(), folderNames(c)[0])
-	if exists(filepath.Join(dir, filepath.Base(c.name))) {
+	if disk.Exists(filepath.Join(dir, filepath.Base(c.name))) {
 		names := folderNames(c)
 		dir = filepath.Join(s.failed(), names[len(names)-1])
 	}

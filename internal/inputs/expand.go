@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 )
 
@@ -21,7 +22,7 @@ func Expand(args []string, wanted func(path string) bool) ([]string, error) {
 	e := expansion{wanted: wanted, seen: map[string]bool{}}
 	for _, arg := range args {
 		add := e.addPattern
-		if strings.HasPrefix(arg, "@") && !exists(arg) {
+		if strings.HasPrefix(arg, "@") && !disk.Exists(arg) {
 			add, arg = e.addList, arg[1:]
 		}
 		if err := add(arg); err != nil {
@@ -68,7 +69,7 @@ func (e *expansion) addPattern(pattern string) error {
 		e.addFile(pattern)
 		return nil
 	}
-	if !strings.ContainsAny(pattern, "*?[") || exists(pattern) {
+	if !strings.ContainsAny(pattern, "*?[") || disk.Exists(pattern) {
 		return e.addPath(pattern)
 	}
 	matches, _ := filepath.Glob(pattern) // a malformed pattern matches nothing
@@ -114,11 +115,6 @@ func (e *expansion) addPath(root string) error {
 		return exit.BadInputf("%s: the folder holds no input files", root)
 	}
 	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func isFolder(path string) bool {

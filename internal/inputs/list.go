@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 )
 
@@ -96,7 +97,7 @@ func Spellings(name string) []string {
 }
 
 func matchesAny(pattern string) bool {
-	if exists(pattern) {
+	if disk.Exists(pattern) {
 		return true
 	}
 	matches, _ := filepath.Glob(pattern)

@@ -101,7 +101,7 @@ func (c *catalogue) add(r jobs.Result) error {
 }
 
 func (c *catalogue) refusal() error {
-	text := listSkipped(c.skipped)
+	text := manifest.ListSkipped(c.skipped)
 	if len(c.skipped) > 1 {
 		text = fmt.Sprintf("%d of %d inputs cannot be used:\n  %s", len(c.skipped), len(c.pool.inputs), text)
 	}
@@ -109,18 +109,6 @@ func (c *catalogue) refusal() error {
 		text += "\nPass --skip-bad to go on without " + map[bool]string{true: "it.", false: "them."}[len(c.skipped) == 1]
 	}
 	return exit.BadInputf("%s", text)
-}
-
-func listSkipped(skipped []manifest.Skipped) string {
-	const shown = 20
-	var lines []string
-	for _, s := range skipped[:min(shown, len(skipped))] {
-		lines = append(lines, s.Name+": "+s.Cause)
-	}
-	if len(skipped) > shown {
-		lines = append(lines, fmt.Sprintf("and %d more, which report.html lists", len(skipped)-shown))
-	}
-	return strings.Join(lines, "\n  ")
 }
 
 func inspectInput(inputs *pool, input int, thorough bool) ([]frame, error) {

@@ -6,10 +6,10 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/together"
 	"github.com/terasweep/terasweep/toast"
@@ -128,7 +128,7 @@ func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit,
 	}
 	scale := p.chunks() / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add("stitch", scaled(watch(), scale)+time.Duration(len(p.units))*taskCost, int64(scale*float64(bytesUnder(record.Store.Dir))))
-	r.memory = max(r.memory, peakMemory())
+	r.memory = max(r.memory, rusage.Own().PeakBytes)
 	return record, err
 }
 
@@ -160,25 +160,17 @@ func (r *rehearsal) predictPyramid(ctx context.Context, record *stitched.Record,
 	})
 	scale := chunks / float64(max(painted, 1))
 	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
-	r.memory = max(r.memory, peakMemory())
+	r.memory = max(r.memory, rusage.Own().PeakBytes)
 	return err
 }
 
 func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
 
-func usage() (u syscall.Rusage) {
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // fails only for a bad argument
-	return u
-}
-
 // startWatch returns a function that gives the CPU time used since.
 func startWatch() func() time.Duration {
-	now := func() time.Duration { u := usage(); return time.Duration(u.Utime.Nano() + u.Stime.Nano()) }
-	start := now()
-	return func() time.Duration { return now() - start }
+	start := rusage.Own().CPU
+	return func() time.Duration { return rusage.Own().CPU - start }
 }
-
-func peakMemory() int64 { return usage().Maxrss << 10 }
 
 func bytesUnder(dir string) (total int64) {
 	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error { // a folder that is missing holds nothing

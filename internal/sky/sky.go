@@ -155,7 +155,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 		err = next(run, record)
 	}
 	if err == nil && len(record.Skipped) > 0 {
-		err = exit.With(exit.Partial, errors.New("skipped "+counted(len(record.Skipped), "input")+":\n  "+listSkipped(record.Skipped)))
+		err = exit.With(exit.Partial, errors.New("skipped "+counted(len(record.Skipped), "input")+":\n  "+manifest.ListSkipped(record.Skipped)))
 	}
 	return err
 }

@@ -1,9 +1,9 @@
 package viewer
 
 import (
-	"os"
 	"path/filepath"
 
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
 
@@ -24,8 +24,8 @@ func (p *pyramid) describe() (*scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scene{Name: filepath.Base(dir), Planet: p.planet, Report: exists(dir, reportName), Sources: []manifest.Source{}}
-	if exists(dir, manifest.FileName) {
+	s := &scene{Name: filepath.Base(dir), Planet: p.planet, Report: disk.Exists(filepath.Join(dir, reportName)), Sources: []manifest.Source{}}
+	if disk.Exists(filepath.Join(dir, manifest.FileName)) {
 		sky, err := manifest.Read(p.dir)
 		if err != nil {
 			return nil, err
@@ -43,9 +43,4 @@ func (p *pyramid) describe() (*scene, error) {
 		s.Fields[0].Center = galacticCentre
 	}
 	return s, nil
-}
-
-func exists(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
 }

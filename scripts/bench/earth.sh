@@ -9,8 +9,6 @@ source "$(dirname "$0")/lib.sh"
 python=$("$scripts/peers.sh")/python
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-least() { printf '%s\n' "$@" | sort -g | head -1; }
-
 # compare LABEL HHMM TILE
 compare() {
   local ours=() theirs=() calls=() peak

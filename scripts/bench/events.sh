@@ -29,8 +29,8 @@ ours() {
   rm -rf results
   measure "$terasweep" events "$@" -o results --threads 1 -q
 }
-# least NAME FILE is the best time of the lines "NAME SECONDS" in FILE.
-least() { awk -v name="$1" '$1 == name { print $2 }' "$2" | sort -g | sed -n 1p; }
+# best_of NAME FILE is the best time of the lines "NAME SECONDS" in FILE.
+best_of() { awk -v name="$1" '$1 == name { print $2 }' "$2" | sort -g | sed -n 1p; }
 
 adl=$scripts/../docs/examples/adl.events
 queries=(q1 q2 q3 q4 q5 q6 q7 q8 dimuon)
@@ -50,8 +50,8 @@ for compression in zlib zstd; do
   done >ours.txt
   ./rdataframe small/data_1.root $compression.root "${runs[@]}" >theirs.txt
   for query in "${queries[@]}"; do
-    row "ADL $query, 2M events, $compression" "$(least "$query" ours.txt)" "RDataFrame, compiled" "$(least "$query" theirs.txt)" \
-      "CPU, without either's start; $(least "whole_$query" ours.txt) s with terasweep's"
+    row "ADL $query, 2M events, $compression" "$(best_of "$query" ours.txt)" "RDataFrame, compiled" "$(best_of "$query" theirs.txt)" \
+      "CPU, without either's start; $(best_of "whole_$query" ours.txt) s with terasweep's"
   done
 done
 
@@ -93,4 +93,4 @@ for _ in 1 2 3; do
 done >ours.txt
 cp results/histograms.root q1
 measure ./rdataframe small/data_1.root small/data_1.root q1
-row "First result, 1,000 events" "$(least first ours.txt)" "RDataFrame, compiled" "$wall" "wall, whole processes"
+row "First result, 1,000 events" "$(best_of first ours.txt)" "RDataFrame, compiled" "$wall" "wall, whole processes"

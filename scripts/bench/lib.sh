@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Shared by the benchmarks: enters the work folder and defines measure and row.
+# Shared by the benchmarks: enters the work folder and defines measure, least and row.
 set -euo pipefail
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 terasweep=${TERASWEEP_BIN:-$scripts/../bin/terasweep}
@@ -18,6 +18,9 @@ measure() {
   read -r cpu wall < <(awk '{ print $1 + $2, $3 }' <<<"$times")
   mib=$(($(tail -1 measure.rss) / 1024))
 }
+
+# least NUMBER... prints the smallest.
+least() { printf '%s\n' "$@" | sort -g | sed -n 1p; }
 
 # row JOB OUR_SECONDS PEER PEER_SECONDS NOTE prints a table row with the ratio.
 row() {

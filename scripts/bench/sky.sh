@@ -11,13 +11,13 @@ export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 # best COMMAND... is measure on a command that writes out, at its fastest.
 best() {
-  local least=1e9
+  local times=()
   for _ in 1 2 3; do
     rm -rf out
     measure "$@"
-    least=$(awk -v a="$least" -v b="$cpu" 'BEGIN { print a < b ? a : b }')
+    times+=("$cpu")
   done
-  cpu=$least
+  cpu=$(least "${times[@]}")
 }
 
 rm -rf peer

@@ -10,8 +10,6 @@
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-least() { awk 'BEGIN { print (ARGV[1] < ARGV[2] + 0 ? ARGV[1] : ARGV[2]) }' "$@"; }
-
 mkdir -p files
 (cd files && seq 3000 | xargs touch)
 find files -type f >list

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/seamless"
@@ -43,7 +44,7 @@ func Run(ctx context.Context, o Options) error {
 	if write == nil {
 		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Output)
 	}
-	if sameFile(o.Like, o.Output) && !o.Force {
+	if disk.SameFile(o.Like, o.Output) && !o.Force {
 		return exit.BadInputf("%s: is the file that --like names; choose another output, or pass --force", o.Output)
 	}
 	record, err := stitched.Load(stitched.Folder(o.Dir))
@@ -76,12 +77,6 @@ func Run(ctx context.Context, o Options) error {
 	fmt.Fprintf(o.Log, "Wrote %s: %d x %d pixels, %.0f%% with data.\n", o.Output, size.X, size.Y,
 		math.Floor(100*float64(c.covered)/float64(size.X*size.Y)))
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // cut is a cutout being made.

@@ -77,12 +77,6 @@ type Seam struct {
 	Spot   *Spot   `json:"spot,omitempty"`
 }
 
-// Skipped is a bad input that was left out.
-type Skipped struct {
-	Name  string `json:"name"`
-	Cause string `json:"cause"`
-}
-
 // Read loads the manifest of the sky in dir.
 func Read(dir string) (*Sky, error) {
 	path := filepath.Join(dir, FileName)

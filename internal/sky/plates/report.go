@@ -139,7 +139,7 @@ func (s *Survey) ReportSkipped() error {
 	s.run.AddSection("Skipped inputs", report.Table([]string{"Input", "Cause"}, each(s.Skipped, func(bad manifest.Skipped) []string {
 		return []string{bad.Name, bad.Cause}
 	})))
-	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n%s", report.Plural(len(s.Skipped), "input", "inputs"), s.skippedLines()))
+	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n  %s", report.Plural(len(s.Skipped), "input", "inputs"), manifest.ListSkipped(s.Skipped)))
 }
 
 // FlatCount is how many groups have a flat field.

@@ -103,20 +103,11 @@ func (s *Survey) dropBad() error {
 	}
 	switch {
 	case len(s.plates) == 0:
-		return exit.Shared(exit.BadInputf("%s\nno plate can be used", s.skippedLines()))
+		return exit.Shared(exit.BadInputf("%s\nno plate can be used", manifest.ListSkipped(s.Skipped)))
 	case len(s.Skipped) > 0 && !s.skipBad:
-		return exit.Shared(exit.BadInputf("%s\nmend or remove each, or pass --skip-bad to go on without", s.skippedLines()))
+		return exit.Shared(exit.BadInputf("%s\nmend or remove each, or pass --skip-bad to go on without", manifest.ListSkipped(s.Skipped)))
 	}
 	return nil
-}
-
-func (s *Survey) skippedLines() string {
-	const shown = 20
-	lines := each(s.Skipped[:min(len(s.Skipped), shown)], func(bad manifest.Skipped) string { return bad.Name + ": " + bad.Cause })
-	if len(s.Skipped) > shown {
-		lines = append(lines, fmt.Sprintf("and %d more", len(s.Skipped)-shown))
-	}
-	return strings.Join(lines, "\n")
 }
 
 // checkPairs finds pairs that do not overlap, before any pixel is read.
