@@ -4,8 +4,11 @@ package mpi
 // The same paths as gompi's, so that both see one library. CGO_CFLAGS and CGO_LDFLAGS come first.
 #cgo linux CFLAGS: -I/usr/lib/x86_64-linux-gnu/openmpi/include -pthread
 #cgo linux LDFLAGS: -pthread -L/usr/lib/x86_64-linux-gnu/openmpi/lib -lmpi
+#define _GNU_SOURCE
 #include <mpi.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 
 static MPI_Comm halo_comm;
 static void open_halo_comm(void) { MPI_Comm_dup(MPI_COMM_WORLD, &halo_comm); }
@@ -50,6 +53,20 @@ static long long message_bytes(void *status) {
 	return bytes;
 }
 
+typedef struct { int rank, tag; } envelope;
+
+static void doze(int doorbell, long long nanoseconds, int naps, int n, envelope *wanted) {
+	struct timespec length = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+	struct pollfd bell = {doorbell, POLLIN};
+	for (int found = 0; !found;) {
+		eventfd_t rings;
+		if (ppoll(&bell, 1, &length, 0) > 0 && eventfd_read(doorbell, &rings) == 0) return;
+		if (--naps <= 0) return;
+		for (int i = 0; i < 2 * n && !found; i++) // twice, for the reason given in accept
+			MPI_Iprobe(wanted[i % n].rank, wanted[i % n].tag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+	}
+}
+
 // Network plug-ins install crash handlers when they load, and Go needs its own for panics.
 static struct sigaction handlers[32];
 static void save_handlers(void) { for (int s = 1; s < 32; s++) sigaction(s, 0, &handlers[s]); }
@@ -59,6 +76,7 @@ import "C"
 
 import (
 	"strings"
+	"time"
 	"unsafe"
 
 	gompi "github.com/sbromberger/gompi"
@@ -69,6 +87,7 @@ import (
 type (
 	handle      = C.MPI_Request
 	handleIndex = C.int
+	envelope    = C.envelope
 )
 
 // Library returns the name and version of the MPI library in use, such as "Open MPI v4.1.4".
@@ -104,6 +123,24 @@ func startTransfer(kind transferKind, data []byte, peer address) handle {
 // finishedAmong returns the positions of the finished transfers, in room, which is as long as handles.
 func finishedAmong(handles []handle, room []handleIndex) []handleIndex {
 	return room[:C.test_some(C.int(len(handles)), &handles[0], &room[0])]
+}
+
+// envelopeOf gives an address the library's own wildcards.
+func envelopeOf(want address) envelope {
+	e := envelope{C.int(want.rank), C.int(want.tag)}
+	if want.rank == AnyRank {
+		e.rank = C.MPI_ANY_SOURCE
+	}
+	if want.tag == anyTag {
+		e.tag = C.MPI_ANY_TAG
+	}
+	return e
+}
+
+// doze takes naps until the doorbell rings or a wanted message is announced. They are one C call because
+// Go's monitor thread wakes some sixty times after each call that it finds blocked.
+func doze(doorbell int, length time.Duration, naps int, wanted []envelope) {
+	C.doze(C.int(doorbell), C.longlong(length), C.int(naps), C.int(len(wanted)), unsafe.SliceData(wanted))
 }
 
 // messageLength is right past 2 GiB, unlike Status.GetCount. A gompi.Status is one MPI_Status.

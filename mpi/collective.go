@@ -70,7 +70,7 @@ func (w *World) unpack(root int, packed []byte) [][]byte {
 }
 
 func (w *World) collect(from int) []byte {
-	data, _, _ := w.receive(context.Background(), address{from, tagCollective}, false)
+	data, _, _ := w.receive(context.Background(), address{from, tagCollective}, awaited)
 	return data
 }
 

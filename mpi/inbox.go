@@ -18,9 +18,18 @@ type message struct {
 	filled *Request
 }
 
+// urgency is how much harm a late message does, and so how often the library is polled for it.
+type urgency int
+
+const (
+	patient    urgency = iota // none
+	background                // the rank usually has other work
+	awaited                   // the rank stands still
+)
+
 type receiver struct {
 	want    address
-	patient bool // a late answer does no harm, so it is no reason to poll often
+	urgency urgency
 	matched chan *message
 }
 
@@ -46,8 +55,8 @@ func (b *inbox) deliver(m *message) {
 	b.receivers = slices.Delete(b.receivers, i, i+1)
 }
 
-func (b *inbox) expect(want address, patient bool) *receiver {
-	r := &receiver{want: want, patient: patient, matched: make(chan *message, 1)}
+func (b *inbox) expect(want address, u urgency) *receiver {
+	r := &receiver{want: want, urgency: u, matched: make(chan *message, 1)}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	i := slices.IndexFunc(b.messages, func(m *message) bool { return want.matches(m.from) })
@@ -71,15 +80,17 @@ func (b *inbox) withdraw(r *receiver) bool {
 	return i >= 0
 }
 
-// wanted appends the addresses that are waited for, and reports whether any receiver is in a hurry.
-func (b *inbox) wanted(wants []address) (_ []address, urgent bool) {
+// wanted appends the addresses that are waited for, and returns the urgency of the most urgent.
+func (b *inbox) wanted(wants []envelope) (_ []envelope, most urgency) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, r := range b.receivers {
-		wants = append(wants, r.want)
-		urgent = urgent || b.hurried || !r.patient
+		wants, most = append(wants, envelopeOf(r.want)), max(most, r.urgency)
+		if b.hurried {
+			most = awaited
+		}
 	}
-	return wants, urgent
+	return wants, most
 }
 
 // hurry ends the patience of all receivers, present and future.

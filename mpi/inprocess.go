@@ -46,7 +46,7 @@ func (l *memoryLink) exchange(halos []Halo, done *Request) {
 			l.haloBoxes[h.Peer].deliver(&message{from: address{l.rank, h.Tag}, data: bytes.Clone(Bytes(h.Send))})
 		}
 		if len(h.Recv) > 0 {
-			receivers[i] = l.haloBoxes[l.rank].expect(address{h.Peer, h.Tag}, false)
+			receivers[i] = l.haloBoxes[l.rank].expect(address{h.Peer, h.Tag}, awaited)
 		}
 	}
 	go func() {

@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -53,7 +54,7 @@ type libraryLink struct {
 	handles   []handle
 	transfers []*transfer // parallel to handles
 	finished  []handleIndex
-	wants     []address
+	wants     []envelope
 	closed    bool
 }
 
@@ -139,43 +140,64 @@ func (l *libraryLink) serve() {
 				return
 			}
 		}
-		var urgent bool
-		l.wants, urgent = l.inbox.wanted(l.wants[:0])
+		var need urgency
+		l.wants, need = l.inbox.wanted(l.wants[:0])
 		if l.sendHasStalled() {
 			// The peer may be stuck in a send to this rank; taking its message frees both.
-			l.wants = append(l.wants, address{AnyRank, anyTag})
+			l.wants = append(l.wants, envelopeOf(address{AnyRank, anyTag}))
 		}
 		accepted, retired := l.accept(), l.retire()
 		idle := time.Since(lastEvent)
 		switch {
 		case accepted || retired || len(orders) > 0:
 			lastEvent = time.Now()
-		case !urgent && len(l.transfers) == 0:
-			l.nap(patientNap)
-		case idle < spinTime:
-		case slices.ContainsFunc(l.transfers, func(t *transfer) bool { return t.kind == receiveMessage }):
-			l.nap(spinTime) // bytes are flowing, and only move while the library is called
-		case idle > deepAfter:
-			l.nap(deepNap)
+		case len(l.transfers) > 0:
+			l.awaitTransfers(idle)
 		default:
-			l.nap(min(idle/8, longestNap))
+			l.awaitMessages(idle, need)
 		}
 	}
 }
 
-func (l *libraryLink) nap(length time.Duration) {
+func (l *libraryLink) awaitTransfers(idle time.Duration) {
+	switch {
+	case idle < spinTime:
+	case slices.ContainsFunc(l.transfers, func(t *transfer) bool { return t.kind == receiveMessage }):
+		l.nap(spinTime, 1) // bytes are flowing, and only move while the library is called
+	default:
+		l.nap(min(idle/8, longestNapAfter(idle)), 1)
+	}
+}
+
+func (l *libraryLink) awaitMessages(idle time.Duration, need urgency) {
+	switch longest := longestNapAfter(idle); {
+	case need == patient:
+		l.nap(patientNap, math.MaxInt32)
+	case idle < spinTime:
+	case need == awaited && idle/8 < longest:
+		l.nap(idle/8, 1)
+	case need == background && idle < longest:
+		l.nap(idle, 1)
+	default:
+		l.nap(longest, int(deepAfter/longestNap))
+	}
+}
+
+func longestNapAfter(idle time.Duration) time.Duration {
+	if idle > deepAfter {
+		return deepNap
+	}
+	return longestNap
+}
+
+// nap sleeps up to the given number of times, and no longer than it takes an order or a wanted message to come.
+func (l *libraryLink) nap(length time.Duration, times int) {
 	l.mu.Lock()
 	l.napping = len(l.orders) == 0
 	napping := l.napping
 	l.mu.Unlock()
-	if !napping {
-		return
-	}
-	timeout := unix.NsecToTimespec(int64(length))
-	// An interrupted nap is only a short one.
-	if rung, _ := unix.Ppoll([]unix.PollFd{{Fd: int32(l.doorbell), Events: unix.POLLIN}}, &timeout, nil); rung > 0 {
-		var count [8]byte
-		_, _ = unix.Read(l.doorbell, count[:])
+	if napping {
+		doze(l.doorbell, length, times, l.wants)
 	}
 }
 
@@ -200,16 +222,10 @@ func (l *libraryLink) sendHasStalled() bool {
 // senders, which keeps a rank that reads its peers one at a time from being flooded.
 func (l *libraryLink) accept() (accepted bool) {
 	for _, want := range l.wants {
-		if want.rank == AnyRank {
-			want.rank = gompi.AnySource
-		}
-		if want.tag == anyTag {
-			want.tag = gompi.AnyTag
-		}
-		found, status := l.comm.Iprobe(want.rank, want.tag)
+		found, status := l.comm.Iprobe(int(want.rank), int(want.tag))
 		if !found {
 			// OpenMPI looks for a match before it reads the network, so it may have one only now.
-			if found, status = l.comm.Iprobe(want.rank, want.tag); !found {
+			if found, status = l.comm.Iprobe(int(want.rank), int(want.tag)); !found {
 				continue
 			}
 		}

@@ -74,22 +74,23 @@ func (w *World) post(to, tag int, data []byte) *Request {
 // Recv waits for the next message with the tag from a rank, or from [AnyRank].
 func (w *World) Recv(from, tag int) (data []byte, source int) {
 	defer w.countWait(time.Now())
-	data, source, _ = w.Listen(context.Background(), from, tag)
+	checkTag(tag)
+	data, source, _ = w.receive(context.Background(), address{from, tag}, awaited)
 	return data, source
 }
 
 // Listen is [World.Recv] for a goroutine that serves requests in the background: it gives up when
-// ctx ends, and its time does not count in [World.Waited].
+// ctx ends, polls less often, and its time does not count in [World.Waited].
 func (w *World) Listen(ctx context.Context, from, tag int) (data []byte, source int, err error) {
 	checkTag(tag)
-	return w.receive(ctx, address{from, tag}, false)
+	return w.receive(ctx, address{from, tag}, background)
 }
 
-func (w *World) receive(ctx context.Context, want address, patient bool) ([]byte, int, error) {
+func (w *World) receive(ctx context.Context, want address, u urgency) ([]byte, int, error) {
 	if want.rank != AnyRank {
 		w.checkRank(want.rank)
 	}
-	r := w.inbox.expect(want, patient)
+	r := w.inbox.expect(want, u)
 	w.link.listen()
 	var m *message
 	select {

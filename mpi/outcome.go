@@ -38,7 +38,7 @@ func (w *World) Conclude(mine Outcome) Outcome {
 	// Not a Bcast: a rank that is stuck in one would take the verdict for its data.
 	parent, children := w.tree(0)
 	if w.rank != 0 {
-		data, _, _ := w.receive(context.Background(), address{parent, tagOutcome}, false)
+		data, _, _ := w.receive(context.Background(), address{parent, tagOutcome}, awaited)
 		verdict = decodeOutcome(data)
 	}
 	for _, child := range children {
@@ -58,7 +58,7 @@ func (w *World) watchOutcomes() {
 		outcomes := make([]Outcome, w.size)
 		var deadline *time.Timer
 		for range w.size {
-			data, rank, _ := w.receive(context.Background(), address{AnyRank, tagOutcome}, true)
+			data, rank, _ := w.receive(context.Background(), address{AnyRank, tagOutcome}, patient)
 			outcome := decodeOutcome(data)
 			outcomes[rank] = outcome
 			if outcome.Fatal && deadline == nil {

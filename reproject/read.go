@@ -10,7 +10,7 @@ import (
 )
 
 // blockSize is wide because files are stored by rows.
-var blockSize = image.Pt(512, 128)
+var blockSize = image.Pt(528, 64)
 
 // blockAround is the area of the block that holds a pixel of the layer.
 func (l *layer) blockAround(p image.Point) image.Rectangle {

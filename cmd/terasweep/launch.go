@@ -102,10 +102,10 @@ func (l *launch) join(world *mpi.World) {
 	if l.Scratch == "" {
 		l.Scratch = os.TempDir()
 	}
-	// Ranks that share a node would otherwise each collect garbage on all of its cores. The spare
-	// thread keeps messages and the journal moving while tasks compute.
+	// Ranks that share a node would otherwise each collect garbage on all of its cores. Of the two
+	// spare threads one polls MPI, and one keeps the scheduler and the journal moving while tasks compute.
 	if world.Size() > 1 {
-		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), l.Threads) + 1)
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), l.Threads) + 2)
 	}
 }
 

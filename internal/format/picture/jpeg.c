@@ -12,7 +12,17 @@ struct jpeg_state {
 	jmp_buf escape;
 	bool started;
 	JSAMPARRAY cmyk; // one row, if the file is CMYK
+	JOCTET input[256 << 10];
 };
+
+// refill stands in for that of jpeg_stdio_src, whose 4 KiB are too few for libjpeg-turbo's fast Huffman decoder.
+static boolean refill(j_decompress_ptr info) {
+	decoder *d = info->client_data;
+	info->src->next_input_byte = d->jpeg->input;
+	info->src->bytes_in_buffer = fread(d->jpeg->input, 1, sizeof d->jpeg->input, d->file);
+	if (!info->src->bytes_in_buffer) ERREXIT(info, JWRN_JPEG_EOF);
+	return TRUE;
+}
 
 static void fail(j_common_ptr info) {
 	decoder *d = info->client_data;
@@ -58,6 +68,7 @@ void decoder_jpeg_read(decoder *d, unsigned char *dst, int rows) {
 	if (setjmp(s->escape)) return;
 	if (!s->started) {
 		s->started = true;
+		s->info.src->fill_input_buffer = refill;
 		jpeg_start_decompress(&s->info);
 		if (s->info.out_color_space == JCS_CMYK)
 			s->cmyk = s->info.mem->alloc_sarray((j_common_ptr)&s->info, JPOOL_IMAGE, 4 * d->width, 1);

@@ -91,7 +91,7 @@ type spooledPicture struct {
 	failure error
 }
 
-const bandRows, panelWidth = 32, 512
+const bandRows, panelWidth = 32, 528
 
 func (p *spooledPicture) Size() (width, height int) { return p.reader.Width, p.reader.Height }
 
