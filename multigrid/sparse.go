@@ -33,6 +33,13 @@ func NewSparse(g Grid, top int, points []Point) *Sparse {
 	return s
 }
 
+// From returns s with no points on the levels that are finer than the given one, which hold most of them.
+func (s *Sparse) From(level int) *Sparse {
+	coarse := &Sparse{grid: s.grid, levels: slices.Clone(s.levels)}
+	clear(coarse.levels[:min(level, len(s.levels))])
+	return coarse
+}
+
 // Points returns the points of one level, in a fixed order.
 func (s *Sparse) Points(level int) []Point {
 	var points []Point

@@ -29,6 +29,8 @@ const (
 	storedPerSmoothed = 4   // a cell of the stored level
 	filesPerMedian    = 4   // reading, writing and tallying an edge, for its median
 	tilePerMedian     = 600 // opening a tile's file three times
+	buildsPerPart     = 4   // of a sector's right-hand side, where the cache cannot hold all
+	coarseShare       = 0.1 // of a whole part's memory
 	maxTiles          = 256 * 64
 	// bytesPerCachedEdge includes the garbage collector's slack.
 	bytesPerCachedEdge = 140
@@ -48,13 +50,17 @@ func Estimate(p Problem, covered int64, ranks int) Cost {
 	stored := cells(g.Coarsen(cost.StoredLevel))
 	lockstep := multigrid.Problem{Grid: g, Level: cost.StoredLevel}.Cost(ranks)
 	perSector := edges * min(1, max(minSectorSide*minSectorSide/pixels, 1.0/maxTiles))
-	cached := min(edges*channels, max(cachedEdges, perSector*float64(cachedParts(p.Channels))))
+	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
+	cached := min(edges*channels, room) + min(edges*channels, coarsePerWhole*room)*coarseShare
 	cost.Memory = max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge))
 	cost.Disk += 4 * int64(stored*p.Channels)
 	cost.Halo = lockstep.Halo * usualCycles * int64(p.Channels)
 
 	unit := timeUnits(cost.StoredLevel, p.Mode)
 	refining := edges * unit.restriction
+	if edges*channels > room {
+		refining *= buildsPerPart
+	}
 	for level := range cost.StoredLevel {
 		// A seam makes a band of cells rough, and bands overlap where seams are close.
 		const band = multigrid.BlockSize * 0.8

@@ -82,18 +82,25 @@ func smoothingFor(mode gradient.Mode) multigrid.Smoothing {
 // It is safe for concurrent use.
 type Solution struct {
 	header
-	file     *os.File
-	parts    *memo.Cache[partKey, *multigrid.Sparse]
-	refiners []*multigrid.Refiner
+	file *os.File
+	// Coarse blocks reach over many sectors, which would drive out the few whole parts that fit.
+	wholeParts, coarseParts *memo.Cache[partKey, *multigrid.Sparse]
+	refiners                []*multigrid.Refiner
 }
 
 type partKey struct{ sector, channel int }
 
-// cachedEdges is how many edges' right-hand sides stay in memory, at about 80 bytes each.
-const cachedEdges = 1 << 20
+const (
+	// cachedEdges is how many edges' right-hand sides stay in memory whole, at about 80 bytes each.
+	cachedEdges = 1 << 20
+	// coarseLevel is the first level of a coarse part, which takes a tenth of the room of a whole one.
+	coarseLevel = 3
+	// coarsePerWhole is how many times as many of those stay.
+	coarsePerWhole = 5
+)
 
-// cachedParts is the least that stay: the sectors under a coarse block, and some for each thread.
-func cachedParts(channels int) int { return channels * (36 + 4*runtime.GOMAXPROCS(0)) }
+// cachedParts is the least that stay whole: the sectors around a block, and some for each thread.
+func cachedParts(channels int) int { return channels * (16 + 4*runtime.GOMAXPROCS(0)) }
 
 // Open opens the file that Solve wrote.
 func Open(path string) (*Solution, error) {
@@ -155,15 +162,20 @@ func (h *header) valid() bool {
 
 func newSolution(h header, f *os.File) *Solution {
 	s := &Solution{header: h, file: f}
-	s.parts = memo.New(max(cachedParts(h.Channels), h.sectorsHolding(cachedEdges)), s.loadPart)
+	whole := max(cachedParts(h.Channels), h.sectorsHolding(cachedEdges))
+	s.wholeParts, s.coarseParts = memo.New(whole, s.loadPart), memo.New(coarsePerWhole*whole, s.loadCoarsePart)
 	for channel := range h.Channels {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
 			Grid: h.grid(), Level: h.StoredLevel,
 			Smoothing: smoothingFor(h.Mode),
 			Stored:    func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
 			Parts: func(level int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
+				cache := s.wholeParts
+				if level >= coarseLevel {
+					cache = s.coarseParts
+				}
 				for _, i := range s.reaching(s.grid(), level, r) {
-					part, err := s.parts.Get(partKey{i, channel})
+					part, err := cache.Get(partKey{i, channel})
 					if err != nil {
 						return nil, err
 					}
@@ -217,6 +229,14 @@ func (s *Solution) loadPart(key partKey) (*multigrid.Sparse, error) {
 		return nil, damaged(s.file.Name())
 	}
 	return multigrid.NewSparse(s.grid(), s.StoredLevel, gradient.Points(s.grid(), b.edges, key.channel, s.Constants[key.channel])), nil
+}
+
+func (s *Solution) loadCoarsePart(key partKey) (*multigrid.Sparse, error) {
+	whole, err := s.wholeParts.Get(key)
+	if err != nil {
+		return nil, err
+	}
+	return whole.From(coarseLevel), nil
 }
 
 type partBuffer struct {

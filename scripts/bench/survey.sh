@@ -30,6 +30,13 @@ for level in ${LEVELS:-5 6 7}; do
     rm -rf out
     measure mpirun -n 1 "${sky[@]}"
     row "Colour survey, level $level, two ranks" "$two" "one rank" "$wall" "wall time"
+    # Two runs that never wait for each other show the most that this machine's second core can give.
+    one=$wall
+    rm -rf out twin
+    # shellcheck disable=SC2016
+    measure sh -c '"$@" & "$@" -o twin && wait $!' sh "${sky[@]}"
+    row "Colour survey, level $level, two runs at once" "$wall" "two in turn" "$(awk -v one="$one" 'BEGIN { print 2 * one }')" "wall time"
+    rm -rf twin
   fi
 done
 rm -rf survey out

@@ -106,9 +106,9 @@ func measure(ctx context.Context, m reproject.Image, o *Outline, net probeNet, t
 			return err
 		}
 		samples.read(window, pixels)
-		weights := make([]float32, window.Dx())
+		reader := newProbeReader(window, pixels, radius)
 		for _, i := range inWindow[window.Min] {
-			isStar[i] = probes[i].read(window, pixels, radius, weights)
+			isStar[i] = reader.read(&probes[i])
 		}
 		return nil
 	})

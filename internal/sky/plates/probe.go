@@ -106,55 +106,52 @@ func between(a, b reproject.Point, t float64) reproject.Point {
 	return reproject.Point{X: a.X + float64(t*(b.X-a.X)), Y: a.Y + float64(t*(b.Y-a.Y))}
 }
 
-// read measures the probe if all of it is in the window. It reports whether the peak is that of a
-// star whose centre is in the middle of the probe, and so in no other probe's.
-func (p *probe) read(window image.Rectangle, pixels []float32, radius float32, across []float32) (star bool) {
-	box := image.Rect(int(p.X-radius+1), int(p.Y-radius+1), int(p.X+radius)+1, int(p.Y+radius)+1)
-	if min(p.X, p.Y) < radius || !box.In(window) {
-		return false
-	}
-	weight := func(d float32) float32 {
-		w := 1 - float32(d*d)/float32(radius*radius)
-		return w * w
-	}
-	across = across[:box.Dx()]
-	var sum, rowWeight, columnWeight float32
-	for i := range across {
-		across[i] = weight(float32(box.Min.X+i) - p.X)
-		rowWeight += across[i]
-	}
-	peak, at := float32(math.Inf(-1)), image.Point{}
-	for y := box.Min.Y; y < box.Max.Y; y++ {
-		row := pixels[(y-window.Min.Y)*window.Dx()+box.Min.X-window.Min.X:][:len(across)]
-		rowSum, rowPeak := weighRow(row, across)
-		if rowPeak > peak {
-			peak, at = rowPeak, image.Pt(box.Min.X+slices.Index(row, rowPeak), y)
-		}
-		w := weight(float32(y) - p.Y)
-		sum, columnWeight = sum+float32(w*rowSum), columnWeight+w
-	}
-	p.Light, p.Peak = sum/(rowWeight*columnWeight), peak
-	return !planes.IsNaN(sum) && max(abs(float32(at.X)-p.X), abs(float32(at.Y)-p.Y)) < 0.6*radius
+// A probeReader measures the probes of one window.
+type probeReader struct {
+	window            image.Rectangle
+	pixels            []float32
+	radius            float32
+	down, sums, peaks []float32
 }
 
-// weighRow is apart from its caller so that its loop stays in registers, and has two sums so that they overlap.
-//
-//go:noinline
-func weighRow(row, weights []float32) (sum, peak float32) {
-	var odd float32
-	peak, weights = float32(math.Inf(-1)), weights[:len(row)]
-	for i := 1; i < len(row); i += 2 {
-		a, b := row[i-1], row[i]
-		sum, odd = sum+float32(weights[i-1]*a), odd+float32(weights[i]*b)
-		if a > peak {
-			peak = a
-		}
-		if b > peak {
-			peak = b
-		}
+func newProbeReader(window image.Rectangle, pixels []float32, radius float32) *probeReader {
+	side := min(int(2*radius)+2, max(window.Dx(), window.Dy())) + lanes
+	return &probeReader{window, pixels, radius, make([]float32, side), make([]float32, side), make([]float32, side)}
+}
+
+func (r *probeReader) weight(distance float32) float32 {
+	w := 1 - float32(distance*distance)/float32(r.radius*r.radius)
+	return w * w
+}
+
+// read measures the probe if all of it is in the window. It reports whether the peak is that of a
+// star whose centre is in the middle of the probe, and so in no other probe's.
+func (r *probeReader) read(p *probe) (star bool) {
+	box := image.Rect(int(p.X-r.radius+1), int(p.Y-r.radius+1), int(p.X+r.radius)+1, int(p.Y+r.radius)+1)
+	if min(p.X, p.Y) < r.radius || !box.In(r.window) {
+		return false
 	}
-	if last := len(row) - 1; last%2 == 0 {
-		sum, peak = sum+float32(weights[last]*row[last]), max(peak, row[last])
+	var sum, rowWeight, columnWeight float32
+	down, sums, peaks := r.down[:box.Dy()], r.sums[:box.Dx()], r.peaks[:box.Dx()]
+	for i := range down {
+		down[i] = r.weight(float32(box.Min.Y+i) - p.Y)
+		columnWeight += down[i]
 	}
-	return sum + odd, peak
+	corner, stride := box.Min.Sub(r.window.Min), r.window.Dx()
+	pixels := r.pixels[corner.Y*stride+corner.X:]
+	weighColumns(sums, peaks, pixels, stride, down)
+	for i := range sums {
+		w := r.weight(float32(box.Min.X+i) - p.X)
+		sum, rowWeight = sum+float32(w*sums[i]), rowWeight+w
+	}
+	if p.Light = sum / (rowWeight * columnWeight); planes.IsNaN(sum) {
+		return false
+	}
+	p.Peak = slices.Max(peaks)
+	at := image.Pt(slices.Index(peaks, p.Peak), 0)
+	for pixels[at.Y*stride+at.X] != p.Peak {
+		at.Y++
+	}
+	at = at.Add(box.Min)
+	return max(abs(float32(at.X)-p.X), abs(float32(at.Y)-p.Y)) < 0.6*r.radius
 }

@@ -3,6 +3,9 @@ package plates
 // Each of these runs AVX2 assembly on as much of a row as fills whole vectors, and Go that gives
 // the same bits on the rest.
 
+// lanes is the number of floats in a vector.
+const lanes = 8
+
 // correctRow multiplies row by base + t*slope, which holds the gain, and applies the rest of the tone.
 func correctRow(row, base, slope []float32, t float32, tone *tone) {
 	base, slope = base[:len(row)], slope[:len(row)]
@@ -33,5 +36,19 @@ func averageRow(mean, a, b []float32) {
 	a, b = a[:len(mean)], b[:len(mean)]
 	for i := averageVector(mean, a, b); i < len(mean); i++ {
 		mean[i] = 0.5 * (a[i] + b[i])
+	}
+}
+
+// weighColumns gives the weighted sum and the largest number of each column of a box. The assembly
+// also uses the spare capacity of sums and peaks, so that a narrow box is whole vectors.
+func weighColumns(sums, peaks, pixels []float32, stride int, down []float32) {
+	for i := weighVector(sums, peaks, pixels, stride, down); i < len(sums); i++ {
+		sums[i], peaks[i] = 0, -infinity
+		for y, weight := range down {
+			v := pixels[y*stride+i]
+			if sums[i] += float32(weight * v); v > peaks[i] {
+				peaks[i] = v
+			}
+		}
 	}
 }

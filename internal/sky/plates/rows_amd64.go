@@ -7,7 +7,7 @@ func vectors(n int) int {
 	if !simd.Enabled {
 		return 0
 	}
-	return n &^ 7
+	return n &^ (lanes - 1)
 }
 
 func correctVector(row, base, slope []float32, t float32, tone *tone) int {
@@ -33,6 +33,17 @@ func averageVector(mean, a, b []float32) int {
 	}
 	return n
 }
+
+func weighVector(sums, peaks, pixels []float32, stride int, down []float32) int {
+	n := vectors(min(len(sums)+lanes-1, cap(sums), cap(peaks), len(pixels)-(len(down)-1)*stride))
+	if n > 0 {
+		weighAVX2(&sums[0], &peaks[0], &pixels[0], &down[0], n, stride, len(down))
+	}
+	return n
+}
+
+//go:noescape
+func weighAVX2(sums, peaks, pixels, down *float32, n, stride, rows int)
 
 //go:noescape
 func correctAVX2(row, base, slope *float32, n int, t float32, tone *tone)

@@ -96,3 +96,39 @@ loop:
 	JLT     loop
 	VZEROUPPER
 	RET
+
+// func weighAVX2(sums, peaks, pixels, down *float32, n, stride, rows int)
+TEXT ·weighAVX2(SB), NOSPLIT, $0-56
+	MOVQ sums+0(FP), DI
+	MOVQ peaks+8(FP), R8
+	MOVQ pixels+16(FP), SI
+	MOVQ down+24(FP), R9
+	MOVQ n+32(FP), CX
+	MOVQ stride+40(FP), R10
+	MOVQ rows+48(FP), R11
+	SPLAT(0xff800000, X8, Y8) // minus infinity
+	XORQ AX, AX
+
+columns:
+	VXORPS  Y0, Y0, Y0
+	VMOVAPS Y8, Y1
+	LEAQ    (SI)(AX*4), DX
+	XORQ    BX, BX
+
+row:
+	VMOVUPS      (DX), Y2
+	VBROADCASTSS (R9)(BX*4), Y3
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y2, Y3, Y3
+	VADDPS       Y3, Y0, Y0
+	LEAQ         (DX)(R10*4), DX
+	INCQ         BX
+	CMPQ         BX, R11
+	JLT          row
+	VMOVUPS      Y0, (DI)(AX*4)
+	VMOVUPS      Y1, (R8)(AX*4)
+	ADDQ         $8, AX
+	CMPQ         AX, CX
+	JLT          columns
+	VZEROUPPER
+	RET
