@@ -214,15 +214,22 @@ func nth(out, offsets []int32, positions []float64) {
 	}
 }
 
+// argMin compares keys as integers, which takes no jump.
 func argMin(out, offsets []int32, keys []float64) {
 	for i := range out {
-		best, least := int32(-1), math.Inf(1)
-		for j := offsets[i]; j < offsets[i+1]; j++ {
-			if key := keys[j]; key < least || best < 0 && key == least {
-				best, least = j, key
+		best, least := -1, int64(math.MaxInt64)
+		for j, key := range keys[offsets[i]:offsets[i+1]] {
+			rank := int64(math.Float64bits(key + 0)) // the sum turns -0 into 0
+			rank ^= rank >> 63 & math.MaxInt64
+			if math.IsNaN(key) {
+				rank = math.MaxInt64
 			}
+			if rank < least {
+				best = j
+			}
+			least = min(least, rank)
 		}
-		out[i] = best
+		out[i] = (offsets[i] + int32(best)) | int32(best>>63)
 	}
 }
 

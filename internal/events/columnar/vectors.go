@@ -91,16 +91,13 @@ func (m *Machine) vectors(n *Node) []Vector {
 
 // notDone returns those of the rows that are not yet done, each once, and marks them as done.
 func (m *Machine) notDone(done []bool, rows []int32) []int32 {
-	isWanted := take[bool](m, len(done)+1) // from none
-	clear(isWanted)
+	wanted, count := take[int32](m, len(rows)), int32(0)
 	for _, row := range rows {
-		isWanted[row+1] = true
-	}
-	wanted, count := take[int32](m, len(done)+1), int32(0)
-	for row, isDone := range done {
-		isNew := bit(isWanted[row+1]) &^ bit(isDone)
-		wanted[count], done[row] = int32(row), isNew|bit(isDone) != 0
-		count += isNew
+		exists := bit(row >= 0)
+		row &= -exists
+		isDone := bit(done[row])
+		wanted[count], done[row] = row, isDone|exists != 0
+		count += exists &^ isDone
 	}
 	return wanted[:count]
 }
@@ -169,9 +166,21 @@ func (m *Machine) measure(name string, n *Node, out []float64) {
 func (m *Machine) massOfMembers(n *Node, out []float64) bool {
 	isMember := func(n *Node) bool { return n.op == opGather && n.args[2] == nil }
 	isPair := func(n *Node) bool { return n.op == opAddVectors && isMember(n.args[0]) && isMember(n.args[1]) }
+	lists := map[[2]*Node][]Vector{}
 	member := func(n *Node) ([]Vector, []int32) {
-		indexes := m.indexes(n.args[1])
-		return m.vectorsAt(n.args[0], indexes), indexes[:len(out)]
+		source, route := n.args[0], n.args[1]
+		if !isMember(route) || m.Count(route.args[0].Rows) > len(out) {
+			indexes := m.indexes(route)
+			return m.vectorsAt(source, indexes), indexes[:len(out)]
+		}
+		// The members come from a selection, whose vectors are fewer than the combinations' indexes.
+		key := [2]*Node{source, route.args[0]}
+		if lists[key] == nil {
+			selected := m.indexes(route.args[0])
+			lists[key] = take[Vector](m, len(selected))
+			gatherVectors(lists[key], m.vectorsAt(source, selected), selected, nil)
+		}
+		return lists[key], m.indexes(route.args[1])[:len(out)]
 	}
 	switch {
 	case isPair(n):
