@@ -9,7 +9,7 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// blockSize is wide because files are stored by rows.
+// blockSize is wide because files are stored by rows. At a power of two, its rows would compete for the same lines of cache.
 var blockSize = image.Pt(528, 64)
 
 // blockAround is the area of the block that holds a pixel of the layer.

@@ -102,16 +102,11 @@ func (s *sampler) drawSamples(c *cover, area image.Rectangle, dst surface) (hole
 			fillRows(dst.claims, dst.stride, area.Size(), planes.NaN)
 		}
 	}
-	// At a map's cut or pole the pieces lie far apart, and each takes a window of its own.
-	const largestShared = 16 * patchSize * patchSize
-	shared := windowAround(c.x, c.y)
-	if shared.Dx() > largestSpan || shared.Dx()*shared.Dy() > largestShared {
-		shared = image.Rectangle{}
-	}
+	// Most pieces lie in one block, which is then their window. A window for all would more often be a copy.
 	var w window
 	for _, p := range c.pieces {
 		if needed := windowAround(p.x, p.y); !needed.In(w.area) {
-			if w, err = s.windows.read(c.layer, needed.Union(shared)); err != nil {
+			if w, err = s.windows.read(c.layer, needed); err != nil {
 				return false, err
 			}
 		}

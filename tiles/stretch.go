@@ -11,6 +11,7 @@ import (
 type Stretch struct {
 	lo, scale float32
 	curve     planes.Curve
+	identity  bool // as for a picture that keeps its levels
 }
 
 var curves = map[string]func(float64) float64{
@@ -38,6 +39,7 @@ func NewStretch(curve string, lo, hi float64) (*Stretch, error) {
 		return nil, err
 	}
 	s, shape := &Stretch{lo: float32(lo), scale: float32(math.MaxUint16 / (hi - lo))}, curves[curve]
+	s.identity = curve == "linear" && lo == 0 && hi == math.MaxUint8
 	white := shape(1)
 	for i := range math.MaxUint16 + 1 {
 		s.curve[i] = uint8(shape(float64(i)/math.MaxUint16)/white*255 + 0.5)
@@ -47,5 +49,9 @@ func NewStretch(curve string, lo, hi float64) (*Stretch, error) {
 
 // Apply fills dst with the grey level of each value. NaN is black.
 func (s *Stretch) Apply(dst []uint8, values []float32) {
+	if s.identity {
+		planes.ToUint8(dst, values)
+		return
+	}
 	planes.LookUp(dst, values, s.lo, s.scale, &s.curve)
 }

@@ -27,8 +27,8 @@ func (g Grid) Cell(t Tile) Cell {
 // Center is the direction of the centre of pixel (x, y) of the square.
 func (g Grid) Center(x, y int) Vec { return g.Cell(Tile{g.Level + tileDepth, x, y}).Center() }
 
-// flatDepth is where triangles are flat to well under a thousandth of the finest pixel.
-const flatDepth = 15
+// flatDepth is where triangles are flat to a ten-thousandth of a pixel. The error falls with the cube of their side.
+func (g Grid) flatDepth() int { return (g.Level+tileDepth)/3 + 4 }
 
 // Locate is the inverse of Center: the position of v in the square, with pixel centres at whole numbers.
 func (g Grid) Locate(v Vec) (x, y float64) {
@@ -36,7 +36,7 @@ func (g Grid) Locate(v Vec) (x, y float64) {
 		v.X, v.Y = -v.X, -v.Y
 	}
 	t := octant(v)
-	for range min(g.Level+tileDepth, flatDepth) {
+	for range g.flatDepth() {
 		t.narrow(v)
 	}
 	a, b, c := t[0], t[1], t[2]

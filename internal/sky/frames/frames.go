@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/picture"
@@ -50,15 +52,16 @@ var IsImageName = inputs.HasSuffix(".fits", ".fit", ".fts", ".fz", ".fits.gz", "
 
 // Opener opens FITS files, raw DSS plates, and JPEG or PNG pictures. It is safe for concurrent use.
 type Opener struct {
-	scratch string
-	planet  bool
-	plates  *dss.Cache
+	scratch     string
+	planet      bool
+	plates      *dss.Cache
+	pictureRoom *semaphore.Weighted
 }
 
 // NewOpener takes a node-local folder, whether plate carree pictures are of a planet, and how many
 // threads will read at once.
 func NewOpener(scratch string, planet bool, threads int) *Opener {
-	return &Opener{scratch, planet, dss.NewCache((48 + 24*threads) << 20)}
+	return &Opener{scratch, planet, dss.NewCache((48 + 24*threads) << 20), semaphore.NewWeighted(pictureMemory)}
 }
 
 // Input is the file at path alone.
@@ -88,7 +91,7 @@ func (o *Opener) Open(path string) (*File, error) {
 // It returns ErrBlank for an image that is all no-data.
 func (m Image) Verify() error {
 	width, height := m.Size()
-	if picture, ok := m.Raster.(*spooledPicture); ok && m.Unverified {
+	if picture, ok := m.Raster.(*decodedPicture); ok && m.Unverified {
 		if err := picture.decodeTo(height); err != nil {
 			return err
 		}
