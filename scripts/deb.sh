@@ -30,8 +30,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The terasweep authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: openmpi-bin
-Suggests: nco
+Recommends: openmpi-bin, nco
 Section: science
 Priority: optional
 Description: data-heavy science under MPI, on a laptop or a cluster

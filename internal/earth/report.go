@@ -27,7 +27,8 @@ func quickLooks(entries catalogue.Catalogue) report.HTML {
 			pictures = append(pictures, report.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
 		}
 	}
-	return report.Grid(pictures...)
+	scale := "The first variable, from dark blue at about its 2nd percentile in that tile to yellow at its 98th. Blank is no data."
+	return report.Join(report.Text(scale), report.Grid(pictures...))
 }
 
 type place struct{ label, path string }

@@ -10,13 +10,14 @@ type Style int
 
 // The styles. For Steps, Filled and Band, X may hold bin edges, one more than there are values.
 const (
-	Line   Style = iota
-	Dashed       // a line for reference, such as ideal scaling
-	Marked       // a line with a dot at each point
-	Points       // dots, with bars from Low to High if those are given
-	Steps        // each Y holds from its X to the next
-	Filled       // Steps, filled from Low or else from 0; give Low to stack histograms
-	Band         // a pale area from Low to High
+	Line    Style = iota
+	Dashed        // a line for reference, such as ideal scaling
+	Marked        // a line with a dot at each point
+	Points        // dots, with bars from Low to High if those are given
+	Steps         // each Y holds from its X to the next
+	Filled        // Steps, filled from Low or else from 0; give Low to stack histograms
+	Band          // a pale area from Low to High
+	Picture       // PNG, stretched between the two values of X and of Y
 )
 
 // A Series is one set of points. A NaN leaves a gap.
@@ -26,6 +27,7 @@ type Series struct {
 	Color     string // a CSS colour; empty means the next of the palette
 	X, Y      []float64
 	Low, High []float64
+	PNG       []byte
 }
 
 // A Chart is series on shared axes.
@@ -80,6 +82,10 @@ func (s Series) draw(b *builder, x, y scale) {
 		s.drawArea(b, x, y, s.Y, 0.85)
 	case Band:
 		s.drawArea(b, x, y, s.High, 0.3)
+	case Picture:
+		left, top := x.at(s.X[0]), y.at(s.Y[1])
+		b.printf(`<image x="%.1f" y="%.1f" width="%.1f" height="%.1f" preserveAspectRatio="none" href="%s"/>`,
+			left, top, x.at(s.X[1])-left, y.at(s.Y[0])-top, dataURL(s.PNG))
 	case Points:
 		s.drawPoints(b, x, y)
 	case Marked:

@@ -113,8 +113,10 @@ func relative(path string) string { return (&url.URL{Path: path}).String() }
 func Grid(parts ...HTML) HTML { return Markup(`<div class="grid">%s</div>`, Join(parts...)) }
 
 // Image shows a PNG that is stored in the page.
-func Image(caption string, png []byte) HTML {
-	return figure(caption, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(png))
+func Image(caption string, png []byte) HTML { return figure(caption, dataURL(png)) }
+
+func dataURL(png []byte) string {
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)
 }
 
 // ImageFile shows a picture, by its path from the page's folder.

@@ -165,7 +165,8 @@ func divide(values, by []float64) []float64 {
 }
 
 func heatMap(spec hist.Spec, h *hist.Hist) report.HTML {
-	const width, height, shades = 480, 300, 64
+	const width, height, shades = 456, 248, 64
+	const darkest = "#0e3680"
 	x, y := spec.Axes[0], spec.Axes[1]
 	binsAlong := func(edges []float64, pixels int) (bins []int) {
 		for i := range pixels {
@@ -193,6 +194,11 @@ func heatMap(spec hist.Spec, h *hist.Hist) report.HTML {
 	}
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, picture) // cannot fail in memory
-	caption := fmt.Sprintf("%s. Across: %s, %g to %g. Up: %s, %g to %g. Darkest: %.4g.", spec.Title, x.Title, x.Low, x.High, y.Title, y.Low, y.High, peak)
-	return report.Image(caption, encoded.Bytes())
+	return report.Chart{
+		Title: spec.Title, X: report.Axis{Label: x.Title, Min: x.Low, Max: x.High}, Y: report.Axis{Label: y.Title, Min: y.Low, Max: y.High},
+		Series: []report.Series{{
+			Name: fmt.Sprintf("%.4g entries per bin; shades follow the square root", peak), Color: darkest,
+			Style: report.Picture, X: []float64{x.Low, x.High}, Y: []float64{y.Low, y.High}, PNG: encoded.Bytes(),
+		}},
+	}.HTML()
 }
