@@ -21,7 +21,7 @@ type meter struct {
 }
 
 // cpuTime is that of this process and its finished children.
-func cpuTime() time.Duration { return rusage.Own().CPU + rusage.Children().CPU }
+func cpuTime() time.Duration { return rusage.OwnCPU() + rusage.ChildrenCPU() }
 
 func (r *Run) totals() usage {
 	return usage{Wait: r.world.Waited(), IO: time.Duration(r.ioTime.Load()), CPU: cpuTime(), Sent: r.world.Sent()}
@@ -33,7 +33,7 @@ func (r *Run) startMeter() meter { return meter{r, time.Now(), r.totals()} }
 func (m meter) read(goroutines int) usage {
 	now := m.run.totals()
 	return usage{Wall: time.Since(m.began), Wait: now.Wait - m.from.Wait, IO: (now.IO - m.from.IO) / time.Duration(goroutines),
-		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: rusage.Own().PeakBytes}
+		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: rusage.PeakBytes()}
 }
 
 // endPhase closes the books on the current phase or step, given every rank's usage.

@@ -19,6 +19,7 @@ const (
 	deepAfter    = time.Second
 	patientNap   = 100 * time.Millisecond
 	stalledAfter = 20 * time.Millisecond
+	longMessage  = 256 << 10 // bytes, past which a message may travel in many pieces
 	anyTag       = -1
 )
 
@@ -33,9 +34,15 @@ const (
 
 type transfer struct {
 	kind    transferKind
+	bytes   int
 	started time.Time
 	pin     runtime.Pinner
 	request *Request
+}
+
+// mayBeFlowing reports that the transfer may be under way, in pieces that move only while the library is called.
+func (t *transfer) mayBeFlowing() bool {
+	return t.kind == receiveMessage || t.kind == sendMessage && t.bytes > longMessage
 }
 
 // libraryLink runs the MPI library on one locked thread. The thread makes only non-blocking
@@ -162,8 +169,8 @@ func (l *libraryLink) serve() {
 func (l *libraryLink) awaitTransfers(idle time.Duration) {
 	switch {
 	case idle < spinTime:
-	case slices.ContainsFunc(l.transfers, func(t *transfer) bool { return t.kind == receiveMessage }):
-		l.nap(spinTime, 1) // bytes are flowing, and only move while the library is called
+	case slices.ContainsFunc(l.transfers, (*transfer).mayBeFlowing):
+		l.nap(spinTime, 1)
 	default:
 		l.nap(min(idle/8, longestNapAfter(idle)), 1)
 	}
@@ -202,7 +209,7 @@ func (l *libraryLink) nap(length time.Duration, times int) {
 }
 
 func (l *libraryLink) start(kind transferKind, data []byte, peer address, request *Request) {
-	t := &transfer{kind: kind, started: time.Now(), request: request}
+	t := &transfer{kind: kind, bytes: len(data), started: time.Now(), request: request}
 	if len(data) == 0 {
 		data = nil
 	} else {

@@ -1,7 +1,6 @@
 package poisson
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,11 +70,9 @@ func TestImageLargerThanMemory(t *testing.T) {
 		pixels = append(pixels, row...)
 	}
 	out := filepath.Join(dir, "out.npy")
-	// Time measures the peak, since a child of this process would count this one's memory as its own.
-	cmd := exec.Command("/usr/bin/time", "-f", "%M", testkit.Binary(t), "solve", saveNPY(t, dir, "in", pixels, side, side), "--gradient-scale", "2", "--memory", "64", "--scratch", dir, "-o", out, "-q")
-	var peak int
-	if _, err := fmt.Sscan(testkit.Finish(t, cmd).Expect(t, exit.Done).Stderr, &peak); err != nil || peak > 200<<10 {
-		t.Errorf("peak memory of %d KiB; %v", peak, err)
+	peak := testkit.PeakMiB(t, "solve", saveNPY(t, dir, "in", pixels, side, side), "--gradient-scale", "2", "--memory", "64", "--scratch", dir, "-o", out, "-q")
+	if peak > 200 {
+		t.Errorf("peak memory of %d MiB", peak)
 	}
 	// Doubling every gradient doubles each pixel's distance from the mean.
 	mean, largest := 0.0, 0.0
@@ -86,7 +83,7 @@ func TestImageLargerThanMemory(t *testing.T) {
 		e := float64(v) - (2*float64(pixels[i]) - mean)
 		largest = max(largest, e, -e)
 	}
-	if t.Logf("peak memory %d MiB, error %.3f", peak>>10, largest); !(largest <= 0.5) {
+	if t.Logf("peak memory %d MiB, error %.3f", peak, largest); !(largest <= 0.5) {
 		t.Fail()
 	}
 }

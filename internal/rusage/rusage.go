@@ -2,24 +2,31 @@
 package rusage
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"syscall"
 	"time"
 )
 
-// Usage is what has been used so far.
-type Usage struct {
-	CPU       time.Duration
-	PeakBytes int64 // of resident memory
-}
+// OwnCPU leaves out the process's children.
+func OwnCPU() time.Duration { return cpuOf(syscall.RUSAGE_SELF) }
 
-// Own leaves out the process's children.
-func Own() Usage { return of(syscall.RUSAGE_SELF) }
+// ChildrenCPU covers those that have ended and been waited for.
+func ChildrenCPU() time.Duration { return cpuOf(syscall.RUSAGE_CHILDREN) }
 
-// Children covers those that have ended and been waited for.
-func Children() Usage { return of(syscall.RUSAGE_CHILDREN) }
-
-func of(who int) Usage {
+func cpuOf(who int) time.Duration {
 	var used syscall.Rusage
 	_ = syscall.Getrusage(who, &used) // fails only for a bad argument
-	return Usage{CPU: time.Duration(used.Utime.Nano() + used.Stime.Nano()), PeakBytes: used.Maxrss << 10}
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
+// PeakBytes is the most memory that has been resident, or 0 where there is no /proc. The figure of
+// getrusage would start from that of the parent, such as a large Python process.
+func PeakBytes() int64 {
+	status, _ := os.ReadFile("/proc/self/status")
+	_, field, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(field, &kibibytes)
+	return kibibytes << 10
 }

@@ -5,11 +5,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/internal/testkit"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -21,11 +21,7 @@ func TestTerapixelOfRealPlates(t *testing.T) {
 	checkRealPlates(t, 12, 1)
 }
 
-func cpuTime() (time.Duration, int64) {
-	var u syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // cannot fail for this process
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano()), u.Maxrss >> 10
-}
+func cpuTime() (time.Duration, int64) { return rusage.OwnCPU(), rusage.PeakBytes() >> 20 }
 
 // checkRealPlates solves a sphere with the layout of every nth red plate of the DSS. Each plate is off by a
 // constant, so the answer is known. Far-apart plates share labels, so the constants that Solve fits

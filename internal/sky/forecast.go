@@ -42,7 +42,7 @@ func (f *forecast) print(w io.Writer) error {
 		fmt.Fprintf(out, "%s\t%s\t%s\n", s.name, report.Seconds(s.cpu.Seconds()), report.Bytes(s.disk))
 	}
 	fmt.Fprintf(out, "\nOn %s of %s:\n", counted(f.ranks, "rank"), counted(f.threads, "thread"))
-	fmt.Fprintf(out, "Memory per rank\t%s\n", report.Bytes(max(f.memory, rusage.Own().PeakBytes)+f.solveMemory))
+	fmt.Fprintf(out, "Memory per rank\t%s\n", report.Bytes(max(f.memory, rusage.PeakBytes())+f.solveMemory))
 	fmt.Fprintf(out, "Halo traffic\t%s\n", report.Bytes(f.halo))
 	fmt.Fprintf(out, "Wall time\t%s or more\n", report.Seconds(total.cpu.Seconds()/float64(f.ranks*f.threads)))
 	return out.Flush()

@@ -128,7 +128,7 @@ func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit,
 	}
 	scale := p.chunks() / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add("stitch", scaled(watch(), scale)+time.Duration(len(p.units))*taskCost, int64(scale*float64(bytesUnder(record.Store.Dir))))
-	r.memory = max(r.memory, rusage.Own().PeakBytes)
+	r.memory = max(r.memory, rusage.PeakBytes())
 	return record, err
 }
 
@@ -160,7 +160,7 @@ func (r *rehearsal) predictPyramid(ctx context.Context, record *stitched.Record,
 	})
 	scale := chunks / float64(max(painted, 1))
 	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
-	r.memory = max(r.memory, rusage.Own().PeakBytes)
+	r.memory = max(r.memory, rusage.PeakBytes())
 	return err
 }
 
@@ -168,8 +168,8 @@ func scaled(d time.Duration, factor float64) time.Duration { return time.Duratio
 
 // startWatch returns a function that gives the CPU time used since.
 func startWatch() func() time.Duration {
-	start := rusage.Own().CPU
-	return func() time.Duration { return rusage.Own().CPU - start }
+	start := rusage.OwnCPU()
+	return func() time.Duration { return rusage.OwnCPU() - start }
 }
 
 func bytesUnder(dir string) (total int64) {

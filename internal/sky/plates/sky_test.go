@@ -4,9 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/terasweep/terasweep/internal/testkit"
 )
@@ -68,11 +66,8 @@ func TestWholeSurvey(t *testing.T) {
 func TestFullSizePairFitsInOneGiB(t *testing.T) {
 	testkit.Long(t)
 	_, table := synth(t, "--plate-size", "23040", "--fields", "1", "--raw", "--truth-every", "0")
-	cmd := testkit.Command(t, 0, "color", "--plates", table, "-o", filepath.Join(t.TempDir(), "out"))
-	testkit.Finish(t, cmd).Expect(t, 0)
-	state := cmd.ProcessState
-	mebibytes := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	if t.Logf("%d MiB and %v of CPU", mebibytes, (state.UserTime() + state.SystemTime()).Round(time.Second)); mebibytes >= 1024 {
+	mebibytes := testkit.PeakMiB(t, "color", "--plates", table, "-o", filepath.Join(t.TempDir(), "out"))
+	if t.Logf("%d MiB", mebibytes); mebibytes >= 1024 {
 		t.Error("that is 1 GiB or more")
 	}
 }
