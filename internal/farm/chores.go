@@ -103,7 +103,7 @@ func (w *worker) startChores(ctx context.Context) (stop func()) {
 	}
 	if w.puller != nil {
 		every(0, w.opts.Poll, "pull", pulling, func(ctx context.Context) error {
-			_, err := w.puller.pull(ctx)
+			_, err := w.puller.pull(ctx, w.fetchedSoFar())
 			return err
 		})
 	}

@@ -67,7 +67,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 	pause, woundDown := shortestPoll, false
 	var idleSince time.Time
 	for ctx.Err() == nil && !d.retired.Load() {
-		wasIdle := len(d.open) == 0
+		wasIdle, fetched := len(d.open) == 0, d.fetchedSoFar()
 		p, err := d.sweepInbox(ctx)
 		if err != nil && (d.opts.Drain || diskFull(err)) {
 			return err
@@ -85,7 +85,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 				idleSince = d.lease.now()
 			}
 			// Winding down can bring files back, so one more pass must find none.
-			if woundDown, err = d.windDown(ctx, idleSince); err != nil {
+			if woundDown, err = d.windDown(ctx, idleSince, fetched); err != nil {
 				return err
 			}
 		}
@@ -196,7 +196,7 @@ func (d *dispatcher) start(ctx context.Context, c *claim) {
 }
 
 // windDown reports whether a draining worker with an empty inbox may leave.
-func (d *dispatcher) windDown(ctx context.Context, idleSince time.Time) (bool, error) {
+func (d *dispatcher) windDown(ctx context.Context, idleSince time.Time, workedOff int64) (bool, error) {
 	if taken, err := d.recoverLapsed(); err != nil || taken > 0 {
 		d.nudge()
 		return false, err
@@ -218,7 +218,7 @@ func (d *dispatcher) windDown(ctx context.Context, idleSince time.Time) (bool, e
 	}
 	var more bool
 	err := d.transfer(ctx, "pull", func(ctx context.Context) (err error) {
-		more, err = d.puller.pull(ctx)
+		more, err = d.puller.pull(ctx, workedOff)
 		return err
 	})
 	return !more, err

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/disk"
@@ -28,10 +29,11 @@ const (
 // A puller copies each file of a remote folder to the inbox once. It leaves the originals.
 type puller struct {
 	*worker
-	source remote
-	mu     sync.Mutex
-	pulled *ledger
-	young  map[string]time.Time // when each recent file was first seen as it is now
+	source  remote
+	mu      sync.Mutex
+	pulled  *ledger
+	young   map[string]time.Time // when each recent file was first seen as it is now
+	fetched atomic.Int64
 }
 
 func newPuller(w *worker) *puller {
@@ -41,8 +43,9 @@ func newPuller(w *worker) *puller {
 func (f remoteFile) entry() string { return digest(f.Path, f.Size, f.ModTime.Unix()) }
 
 // pull fetches what is new and has room. It reports whether anything was new,
-// even if that is not yet finished or is another process's to fetch.
-func (p *puller) pull(ctx context.Context) (anyNew bool, err error) {
+// even if that is not yet finished or is another process's to fetch. A draining worker
+// lacks room only if it has worked off all that was fetched; workedOff is how many those are.
+func (p *puller) pull(ctx context.Context, workedOff int64) (anyNew bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	files, err := p.source.list(ctx)
@@ -56,17 +59,17 @@ func (p *puller) pull(ctx context.Context) (anyNew bool, err error) {
 	if len(files) == 0 || !p.lease.leads(pulling) {
 		return len(files) > 0, nil
 	}
-	fetched := 0
 	for files = p.finished(files); len(files) > 0 && ctx.Err() == nil; {
 		n, noRoom := p.nextBatch(files)
-		if noRoom != nil && fetched > 0 && p.opts.Drain {
+		if noRoom != nil && p.fetched.Load() > workedOff && p.opts.Drain {
 			break // working these off may make room
 		}
 		if noRoom != nil {
 			return true, noRoom
 		}
 		arrived, failure := p.fetch(ctx, files[:n])
-		files, fetched, err = files[n:], fetched+arrived, cmp.Or(err, failure)
+		p.fetched.Add(int64(arrived))
+		files, err = files[n:], cmp.Or(err, failure)
 	}
 	return true, err
 }
@@ -138,4 +141,11 @@ func (p *puller) moveIn(path, name string, f remoteFile) error {
 		return err
 	}
 	return moveBeside(path, filepath.Join(p.inbox, name), f.entry())
+}
+
+func (w *worker) fetchedSoFar() int64 {
+	if w.puller == nil {
+		return 0
+	}
+	return w.puller.fetched.Load()
 }
