@@ -3,6 +3,7 @@ package farm
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -121,7 +122,10 @@ func arriveAmidFaults(t *testing.T, files int) {
 	s.expectFiles("out/results", 2*files) // a copy and a receipt each
 	s.expectFiles("out/archive", files)
 	s.expectFiles("out/failed", 0)
-	s.expectFiles("inbox", 0)
+	// A worker that was killed as it wrote its lease looks like one that is starting, so that file may stay.
+	leases, err := filepath.Glob(s.path("inbox/.terasweep/*", leaseName))
+	s.must(err)
+	s.expectFiles("inbox", len(leases))
 	ran := strings.Count(s.read("ran"), "\n")
 	if t.Logf("%d files, %d faults, %d commands", files, files/filesPerFault, ran); ran == files {
 		t.Error("no fault hit a running command, so the test has shown nothing")
