@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -142,18 +142,13 @@ func from100(rank int) int { return 100 - 3*rank }
 
 // waitingSleeps bounds CPU time from above, which a busy machine only lowers.
 func waitingSleeps(w *World) {
-	cpu := func() time.Duration {
-		var usage syscall.Rusage
-		must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil, "getrusage")
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
 	w.Barrier()
-	before := cpu()
+	before := rusage.OwnCPU()
 	if w.Rank() == 0 {
 		time.Sleep(time.Second)
 	}
 	w.Barrier()
-	used := cpu() - before
+	used := rusage.OwnCPU() - before
 	fmt.Fprintln(os.Stderr, "CPU in a barrier of 1 s:", used)
 	must(used < 400*time.Millisecond, "a barrier does not spin")
 }

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/terasweep/terasweep/internal/batch"
 	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/rusage"
 )
 
 const (
@@ -21,17 +19,6 @@ const (
 	// that even huge folders cost a waiting worker well under 1% of a core.
 	idleFactor = 400
 )
-
-// cpuTime runs step and returns the CPU time that it took.
-func cpuTime(step func()) time.Duration {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var before, after unix.Timespec // both stay 0 where there is no such clock
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before)
-	step()
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after)
-	return time.Duration(after.Nano() - before.Nano())
-}
 
 func sleep(ctx context.Context, length time.Duration) (awake bool) {
 	select {
@@ -78,7 +65,7 @@ func (w *worker) startChores(ctx context.Context) (stop func()) {
 		chores.Go(func() {
 			for pause := first; sleep(ctx, pause); {
 				var err error
-				pause = max(interval, idleFactor*cpuTime(func() {
+				pause = max(interval, idleFactor*rusage.TimeOf(func() {
 					if r == "" || w.lease.leads(r) {
 						err = chore(ctx)
 					}

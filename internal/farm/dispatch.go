@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -110,7 +111,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 // sweepInbox starts work on every file that is ready, oldest first.
 func (d *dispatcher) sweepInbox(ctx context.Context) (p pass, err error) {
 	var arrivals []arrival
-	p.cost = cpuTime(func() { arrivals, err = d.box.scan() })
+	p.cost = rusage.TimeOf(func() { arrivals, err = d.box.scan() })
 	for _, a := range arrivals {
 		if !d.isReady(a, &p) {
 			continue

@@ -4,9 +4,12 @@ package rusage
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // OwnCPU leaves out the process's children.
@@ -19,6 +22,17 @@ func cpuOf(who int) time.Duration {
 	var used syscall.Rusage
 	_ = syscall.Getrusage(who, &used) // fails only for a bad argument
 	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
+// TimeOf runs work and returns the CPU time that it took, without that of other goroutines.
+func TimeOf(work func()) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var before, after unix.Timespec // both stay 0 where there is no such clock
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before)
+	work()
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after)
+	return time.Duration(after.Nano() - before.Nano())
 }
 
 // PeakBytes is the most memory that has been resident, or 0 where there is no /proc. The figure of

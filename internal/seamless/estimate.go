@@ -4,12 +4,10 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/rusage"
 	"github.com/terasweep/terasweep/multigrid"
 )
 
@@ -112,14 +110,10 @@ func timeUnits(storedLevel int, mode gradient.Mode) (u units) {
 // timeOf is the mean CPU time of work, in nanoseconds.
 func timeOf(work func()) float64 {
 	const runs = 4
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	work()
-	var start, end unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &start) // Linux always has this clock
-	for range runs {
-		work()
-	}
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &end)
-	return float64(end.Nano()-start.Nano()) / runs
+	return float64(rusage.TimeOf(func() {
+		for range runs {
+			work()
+		}
+	})) / runs
 }
