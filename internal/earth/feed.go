@@ -44,6 +44,9 @@ type feed struct {
 	unplaced   []*arrival                  // those that could not be read, and whose names give no date
 	files      map[tileDay]*tileFile       // by the granules' own dates
 	treatments []treatment
+
+	searchFailure error // if set, the arrivals are those that an earlier run found
+	leftOpen      bool  // a tile-day has none of them
 }
 
 type tileDay struct {
@@ -194,6 +197,10 @@ func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile 
 	}
 	if i := slices.IndexFunc(f.unplaced, func(a *arrival) bool { return a.MayTouch(tile) }); i >= 0 && s.entry.State == catalogue.NoGranule {
 		s.entry.State, s.entry.Note = catalogue.Failed, "lacks "+f.unplaced[i].failure
+	}
+	if f.searchFailure != nil && s.entry.State == catalogue.NoGranule {
+		s.entry.State, s.entry.Note = catalogue.Failed, f.searchFailure.Error()
+		f.leftOpen = true
 	}
 	return s, nil
 }

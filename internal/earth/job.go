@@ -50,16 +50,18 @@ type pipeline struct {
 	run     *jobs.Run
 	readers *readers
 
-	file      *jobfile.Job
-	client    *fetch.Client
-	feeds     []*feed
-	addresses map[string]string // of each download, with any secrets; not changed once tasks start
-	outcome   string            // in one line
+	file       *jobfile.Job
+	client     *fetch.Client
+	feeds      []*feed
+	addresses  map[string]string // of each download, with any secrets; not changed once tasks start
+	unsearched map[string]error  // why a product goes by an earlier run's list
+	unknown    error             // set if that leaves tile-days open
+	outcome    string            // in one line
 }
 
 // Run is collective.
 func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (err error) {
-	p := &pipeline{Job: j, readers: newReaders(), addresses: map[string]string{}}
+	p := &pipeline{Job: j, readers: newReaders(), addresses: map[string]string{}, unsearched: map[string]error{}}
 	defer p.readers.Close()
 	var limits struct{ Retries, Transfers int }
 	if world.Rank() == 0 {
@@ -89,7 +91,7 @@ func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (e
 	if err == nil && world.Rank() == 0 {
 		conclude(p.run, p.outcome, p.places()...)
 	}
-	err = p.run.Close(cmp.Or(err, tasks.Err()))
+	err = p.run.Close(cmp.Or(err, tasks.Err(), p.unknown))
 	if world.Rank() == 0 && exit.Status(err) != exit.Stopped {
 		if problem := p.announce(ctx, err); problem != nil {
 			fmt.Fprintln(options.Warnings, "warning: the end was not announced:", problem)
@@ -132,6 +134,9 @@ func (p *pipeline) list(ctx context.Context, q *jobs.Queue) error {
 	var treatments []treatment
 	for _, f := range p.feeds {
 		treatments = append(treatments, f.treatments...)
+		if f.leftOpen {
+			p.unknown = exit.With(exit.Partial, fmt.Errorf("%s may have more granules: %w", f.Name, f.searchFailure))
+		}
 	}
 	p.outcome = entries.String()
 	return publish(p.run, entries, treatments)

@@ -42,6 +42,7 @@ func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]coll
 		return nil, err
 	}
 	p.run.Warnf("%s: %v; going by the earlier run's list", product.Name, err)
+	p.unsearched[product.Name] = err
 	return earlier, nil
 }
 
@@ -56,6 +57,7 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 			p.run.Warnf("%s: %s has no granules for these dates and tiles", product.SourcePlace, product.Name)
 		}
 		f := newFeed(p.run, p.file, product, found)
+		f.searchFailure = p.unsearched[product.Name]
 		p.feeds, all = append(p.feeds, f), append(all, f.arrivals...)
 	}
 	p.outcome = report.Plural(len(all), "granule", "granules") + " for these dates and tiles"
@@ -83,7 +85,7 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 
 func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule) error {
 	err := p.client.Download(ctx, p.addresses[g.Name], w.Outputs[0], fetch.Expect{Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum, Check: granule.Sniff})
-	if _, local := errors.AsType[*os.PathError](err); local || ctx.Err() != nil {
+	if fetch.IsLocal(err) || ctx.Err() != nil {
 		return err
 	}
 	return jobs.Permanent(err) // the client has retried what was worth it

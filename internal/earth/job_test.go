@@ -42,7 +42,7 @@ func surviveFaults(t *testing.T, days, tiles, rounds int) {
 	archive, job := synthesise(t, days, tiles)
 	server := newArchiveServer(t, archive)
 	job = strings.NewReplacer(`"archive/MOD07_L2/{year}/{doy}"`, `"cmr"`, `"archive/`, `"`+server.URL+"/archive/").Replace(job)
-	job += fmt.Sprintf("[collect]\ncmr = %q\ntoken_hosts = [%q]\ntransfers = 16\n", server.URL+"/search", strings.TrimPrefix(server.URL, "http://"))
+	job += fmt.Sprintf("[collect]\ncmr = %q\ntoken_hosts = [%q]\ntransfers = 16\n", server.URL+"/search", strings.TrimPrefix(server.URL, "https://"))
 	path, clean := write(t, filepath.Join(archive, "remote.toml"), job), ""
 	command := func(ranks int, dir string, more ...string) *exec.Cmd {
 		cmd := testkit.Command(t, ranks, append([]string{"earth", path, "-o", dir}, more...)...)

@@ -3,6 +3,7 @@ package earth_test
 import (
 	"crypto/md5"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -32,7 +33,9 @@ type archiveServer struct {
 
 func newArchiveServer(t *testing.T, dir string) *archiveServer {
 	s := &archiveServer{dir: dir, asked: map[string]bool{}, faults: map[string]int{}}
-	s.Server = httptest.NewServer(s)
+	s.Server = httptest.NewTLSServer(s)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
+	t.Setenv("SSL_CERT_FILE", write(t, filepath.Join(t.TempDir(), "server.pem"), string(certificate)))
 	t.Cleanup(s.Close)
 	return s
 }

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"os"
 	"sync"
 	"time"
 )
@@ -21,7 +22,7 @@ var ErrNotFound = errors.New("not found on the server")
 // A Client is safe for concurrent use, and its zero value is ready.
 type Client struct {
 	// Token goes, as a bearer token, to TokenHosts and nowhere else, whatever the
-	// redirects. It travels unencrypted only to this machine.
+	// redirects. It never travels unencrypted.
 	Token string
 	// TokenHosts are "host" (on the scheme's usual port), "host:port" or "*.domain".
 	TokenHosts []string
@@ -47,12 +48,15 @@ func (t transient) Unwrap() error { return t.error }
 
 // persist calls try until it succeeds, fails for good, or is out of attempts.
 func (c *Client) persist(ctx context.Context, address string, try func(*url.URL) error) error {
-	u, err := url.Parse(address)
+	u, err := parse(address)
 	if err != nil {
-		return fmt.Errorf("not a URL: %w", errors.Unwrap(err))
+		return err
 	}
 	if u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "ftp" {
 		return fmt.Errorf("%s: only http, https and ftp addresses can be fetched", Redact(address))
+	}
+	if err := checkPassword(u); err != nil {
+		return fmt.Errorf("%s: %w", Redact(address), err)
 	}
 	for failures := 0; ; {
 		err := try(u)
@@ -62,15 +66,17 @@ func (c *Client) persist(ctx context.Context, address string, try func(*url.URL)
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case IsLocal(err):
+			return err
 		case !errors.As(err, &again):
-			return fmt.Errorf("%s: %w", Redact(address), err)
+			return fmt.Errorf("%s: %w", Redact(address), c.scrub(err, u))
 		case again.progressed:
 			failures = 0
 			continue
 		}
 		pause := cmp.Or(c.Pause, 500*time.Millisecond) << min(failures, 10)
 		if failures++; failures >= cmp.Or(c.Attempts, 6) {
-			return fmt.Errorf("%s: %w, after %d tries", Redact(address), again.error, failures)
+			return fmt.Errorf("%s: %w, after %d tries", Redact(address), c.scrub(again.error, u), failures)
 		}
 		// The jitter keeps ranks that were turned away together from returning together.
 		select {
@@ -81,12 +87,9 @@ func (c *Client) persist(ctx context.Context, address string, try func(*url.URL)
 	}
 }
 
-// Redact returns an address without its user, password and query, which may hold secrets.
-func Redact(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return "(malformed URL)"
-	}
-	u.User, u.RawQuery, u.Fragment = nil, "", ""
-	return u.String()
+// IsLocal reports whether an error is of this machine's files, and not of the server.
+func IsLocal(err error) bool {
+	_, ofFile := errors.AsType[*os.PathError](err)
+	_, ofRename := errors.AsType[*os.LinkError](err)
+	return ofFile || ofRename
 }

@@ -80,7 +80,7 @@ func (c *Client) extend(ctx context.Context, u *url.URL, part *partFile) (*url.U
 	n, err := io.Copy(part, t.body)
 	err = cmp.Or(err, t.body.Close())
 	end := t.start + n
-	if _, local := errors.AsType[*os.PathError](err); local {
+	if IsLocal(err) {
 		return nil, err
 	}
 	if err == nil && t.size >= 0 && end != t.size {

@@ -151,15 +151,17 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 
 func TestTheTokenStaysWithItsHost(t *testing.T) {
 	other := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "got:", r.Header.Get("Authorization")) })
-	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	home := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer secret" {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
 		http.Redirect(w, r, other, http.StatusFound)
-	})
-	client := &Client{Token: "secret", TokenHosts: []string{strings.TrimPrefix(home, "http://")}}
-	if page, err := client.Get(t.Context(), home, nil); err != nil || string(page.Body) != "got:" {
+	}))
+	defer home.Close()
+	client := &Client{Token: "secret", TokenHosts: []string{strings.TrimPrefix(home.URL, "https://"), strings.TrimPrefix(other, "http://")}}
+	client.httpClient().Transport = authorizer{client, home.Client().Transport}
+	if page, err := client.Get(t.Context(), home.URL, nil); err != nil || string(page.Body) != "got:" {
 		t.Errorf("after the redirect: %q, %v", page.Body, err)
 	}
 	client.TokenHosts = []string{"*.data.test", "one.test"}
@@ -169,6 +171,33 @@ func TestTheTokenStaysWithItsHost(t *testing.T) {
 	} {
 		if got := client.trusts(httptest.NewRequest(http.MethodGet, address, nil).URL); got != want {
 			t.Errorf("%s: trusted %v", address, got)
+		}
+	}
+}
+
+func TestSecretsInAddressesGoNoFurther(t *testing.T) {
+	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "got:", r.Header.Get("Authorization"), r.Referer())
+	})
+	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", map[string]string{"/away": other, "/broken": "/%zz?signature=secret"}[r.URL.Path])
+		w.WriteHeader(http.StatusFound)
+	})
+	home = strings.Replace(home, "//", "//ana:secret@", 1)
+	client := &Client{Attempts: 1}
+	if page, err := client.Get(t.Context(), home+"/away?key=secret", nil); err != nil || string(page.Body) != "got:" {
+		t.Errorf("after the redirect: %q, %v", page.Body, err)
+	}
+	if _, err := client.Get(t.Context(), home+"/broken", nil); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("a broken redirect: %v", err)
+	}
+	for _, address := range []string{"https://ana:secret#1@a.test/", "https://ana:12/secret@a.test/x", "http://ana:secret@a.test/", "ftp://ana:secret@a.test/"} {
+		u, err := parse(address)
+		if err == nil {
+			err = checkPassword(u)
+		}
+		if err == nil || strings.Contains(err.Error()+Redact(address), "secret") {
+			t.Errorf("%s: %v, %s", address, err, Redact(address))
 		}
 	}
 }

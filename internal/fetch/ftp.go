@@ -42,7 +42,7 @@ func ftpError(err error) error {
 		return nil
 	case !ok || reply.Code < 500:
 		return transient{error: err}
-	case reply.Code == ftp.StatusFileUnavailable:
+	case reply.Code == ftp.StatusFileUnavailable && !strings.Contains(strings.ToLower(reply.Msg), "denied"):
 		return ErrNotFound
 	}
 	return fmt.Errorf("the server answered %w", err)

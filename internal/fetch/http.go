@@ -26,7 +26,7 @@ func (c *Client) httpClient() *http.Client {
 			MaxIdleConnsPerHost: 16,
 		}
 		jar, _ := cookiejar.New(nil) // Earthdata Login keeps its session in cookies
-		c.web = &http.Client{Transport: authorizer{c, transport}, Jar: jar}
+		c.web = &http.Client{Transport: authorizer{c, transport}, Jar: jar, CheckRedirect: checkRedirect}
 	})
 	return c.web
 }
@@ -71,8 +71,7 @@ func (a authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (c *Client) trusts(u *url.URL) bool {
-	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if c.Token == "" || u.Scheme != "https" && !local {
+	if c.Token == "" || u.Scheme != "https" {
 		return false
 	}
 	host := strings.TrimSuffix(strings.ToLower(u.Host), ":443")

@@ -3,8 +3,10 @@ package fetch
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +25,7 @@ func (c *Client) List(ctx context.Context, folder string) (files []string, err e
 		var page Page
 		if page, err = c.Get(ctx, folder, nil); err == nil {
 			files = links(page)
+			err = checkListing(folder, page, files)
 		}
 	}
 	slices.Sort(files)
@@ -41,6 +44,20 @@ func (c *Client) listFTP(ctx context.Context, u *url.URL) ([]string, error) {
 		names[i] = u.JoinPath(url.PathEscape(path.Base(name))).String()
 	}
 	return names, ftpError(err)
+}
+
+// checkListing tells a login or error page, sent with status 200, from the index of an empty folder.
+func checkListing(folder string, page Page, files []string) error {
+	moved := Name(page.URL.String()) != Name(folder)
+	inside := strings.TrimSuffix(Redact(page.URL.String()), "/") + "/"
+	if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(Redact(file), inside) }) {
+		return nil
+	}
+	asksForLogin, _ := regexp.Match(`(?i)<input[^>]*type\s*=\s*["']?password|<title>[^<]*\b(log|sign)[ -]?(in|on)\b`, page.Body)
+	if asksForLogin || moved && !strings.HasPrefix(Name(page.URL.String()), "index.") && !strings.HasSuffix(page.URL.Path, "/") {
+		return fmt.Errorf("%s: the answer is not the folder's index but a login or error page, from %s; check the token and its hosts", Redact(folder), Redact(page.URL.String()))
+	}
+	return nil
 }
 
 func links(page Page) (files []string) {

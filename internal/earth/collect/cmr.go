@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/fetch"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -33,9 +35,22 @@ type ummGranule struct {
 
 // askCMR searches tile by tile, which tells what each granule touches.
 func (s Search) askCMR(ctx context.Context, source Source) (found []Granule, err error) {
-	hits, err := each(ctx, s.Parallel, s.Tiles, func(ctx context.Context, tile sinusoidal.Tile) ([]Granule, error) {
-		return s.askAbout(ctx, source, tile)
-	})
+	ask := func(source Source) ([]Granule, error) {
+		return each(ctx, s.Parallel, s.Tiles, func(ctx context.Context, tile sinusoidal.Tile) ([]Granule, error) {
+			return s.askAbout(ctx, source, tile)
+		})
+	}
+	hits, err := ask(source)
+	if err == nil && len(hits) == 0 && source.Version != "" {
+		anyVersion := source
+		anyVersion.Version = ""
+		if hits, err = ask(anyVersion); err == nil {
+			hits, err = ofVersion(hits, source.Version)
+		}
+	}
+	if err == nil && len(hits) == 0 {
+		err = s.checkKnown(ctx, source)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("asking CMR: %w", err)
 	}
@@ -63,34 +78,70 @@ func (s Search) askAbout(ctx context.Context, source Source, tile sinusoidal.Til
 	if source.Version != "" {
 		query.Set("version", source.Version)
 	}
-	address := strings.TrimSuffix(source.CMR, "/") + "/granules.umm_json?" + query.Encode()
-	header := http.Header{"Client-Id": {"terasweep"}}
+	header := http.Header{}
 	for records := 0; ; {
-		page, err := s.Client.Get(ctx, address, header)
+		page, err := s.askPage(ctx, source, query, header)
 		if err != nil {
 			return nil, err
 		}
-		var answer struct {
-			Hits  *int
-			Items []struct{ UMM ummGranule }
+		for _, item := range page.Items {
+			files := item.UMM.files(tile)
+			if len(files) == 0 {
+				return nil, fmt.Errorf("it lists granules of %s with no HDF or netCDF file to download; fetch them another way, and name their folder as the source", source.ShortName)
+			}
+			found = append(found, files...)
 		}
-		if json.Unmarshal(page.Body, &answer) != nil || answer.Hits == nil {
-			return nil, errors.New("the answer is not a list of granules in UMM JSON")
-		}
-		for _, item := range answer.Items {
-			found = append(found, item.UMM.files(tile)...)
-		}
-		after := page.Header.Get("CMR-Search-After")
-		switch records += len(answer.Items); {
-		case page.Header.Get("CMR-Time-Out") == "true":
-			return nil, errors.New("the search timed out with a part of the answer; ask for fewer dates")
-		case records >= *answer.Hits:
+		switch records += len(page.Items); {
+		case records >= *page.Hits:
 			return found, nil
-		case after == "" || len(answer.Items) == 0:
-			return nil, fmt.Errorf("the answer ended after %d of %d granules; try again", records, *answer.Hits)
+		case page.after == "" || len(page.Items) == 0:
+			return nil, fmt.Errorf("the answer ended after %d of %d granules; try again", records, *page.Hits)
 		}
-		header.Set("CMR-Search-After", after)
+		header.Set("CMR-Search-After", page.after)
 	}
+}
+
+type cmrPage struct {
+	Hits  *int
+	Items []struct{ UMM ummGranule }
+	after string // asks for the next page
+}
+
+func (s Search) askPage(ctx context.Context, source Source, query url.Values, header http.Header) (answer cmrPage, err error) {
+	header.Set("Client-Id", "terasweep")
+	page, err := s.Client.Get(ctx, strings.TrimSuffix(source.CMR, "/")+"/granules.umm_json?"+query.Encode(), header)
+	switch {
+	case err != nil:
+		return answer, err
+	case json.Unmarshal(page.Body, &answer) != nil || answer.Hits == nil:
+		return answer, errors.New("the answer is not a list of granules in UMM JSON, and may be a login page; check the address and the token")
+	case strings.EqualFold(cmp.Or(page.Header.Get("CMR-Timed-Out"), page.Header.Get("CMR-Time-Out")), "true"):
+		return answer, errors.New("the search timed out with a part of the answer; ask for fewer dates")
+	}
+	answer.after = page.Header.Get("CMR-Search-After")
+	return answer, nil
+}
+
+// ofVersion keeps the granules of a version that CMR spells otherwise, such as 061 for 6.1.
+func ofVersion(all []Granule, version string) (kept []Granule, err error) {
+	for _, g := range all {
+		if name, ok := granule.ParseName(g.Name); ok && isVersion(name.Collection, Source{Version: version}) {
+			kept = append(kept, g)
+		}
+	}
+	if len(kept) == 0 && len(all) > 0 {
+		return nil, exit.BadInputf("version %s has no granules here, but another has, such as %s; correct version, or leave it out", version, all[0].Name)
+	}
+	return kept, nil
+}
+
+// checkKnown tells a product that CMR has never heard of from one with a gap.
+func (s Search) checkKnown(ctx context.Context, source Source) error {
+	page, err := s.askPage(ctx, source, url.Values{"short_name": {source.ShortName}, "page_size": {"1"}}, http.Header{})
+	if err == nil && *page.Hits == 0 {
+		return exit.BadInputf("it has no granule of %s at any time or place; correct short_name, or give a token if the product is restricted", source.ShortName)
+	}
+	return err
 }
 
 func (u ummGranule) files(tile sinusoidal.Tile) (files []Granule) {

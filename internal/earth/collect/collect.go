@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
@@ -86,7 +87,7 @@ func (s Search) listFolders(source Source) (found []Granule, err error) {
 				err = inputs.Unreadable(paths[0], err)
 			}
 		}
-		if err != nil && place == source.Path {
+		if err != nil && (place == source.Path || isUnreadable(err)) {
 			return nil, exit.With(exit.BadInput, err)
 		} else if err != nil {
 			continue // not every date has a folder
@@ -104,6 +105,7 @@ func (s Search) sift(source Source, found []Granule) (kept []Granule, err error)
 		return cmp.Or(cmp.Compare(filepath.Base(a.Name), filepath.Base(b.Name)), cmp.Compare(a.Name, b.Name))
 	})
 	other, ours := "", false
+	var versions []string
 	for _, g := range found {
 		name, isMODIS := granule.ParseName(g.Name)
 		if isMODIS && source.CMR == "" && !strings.EqualFold(name.Product, source.ShortName) {
@@ -115,7 +117,10 @@ func (s Search) sift(source Source, found []Granule) (kept []Granule, err error)
 			continue
 		}
 		if isMODIS {
-			if from, to := source.Period.Span(name.Day); from > s.Last || to < s.First || !isVersion(name, source) {
+			if !slices.Contains(versions, name.Collection) {
+				versions = append(versions, name.Collection)
+			}
+			if from, to := source.Period.Span(name.Day); from > s.Last || to < s.First || !isVersion(name.Collection, source) {
 				continue
 			}
 			if tile, err := sinusoidal.ParseTile(name.Slot); err == nil {
@@ -129,13 +134,22 @@ func (s Search) sift(source Source, found []Granule) (kept []Granule, err error)
 	if other != "" && !ours {
 		return nil, exit.With(exit.BadInput, fmt.Errorf(`the source has no %s, but it has %s; if that is meant, set short_name = "%s"`, source.ShortName, other, other))
 	}
+	if versions != nil && !slices.ContainsFunc(versions, func(v string) bool { return isVersion(v, source) }) {
+		return nil, exit.BadInputf("the source has no version %s for these dates, but it has %s; set version to that", source.Version, strings.Join(versions, " and "))
+	}
 	return granule.Newest(kept, func(g Granule) string { return g.Name }), nil
 }
 
 // isVersion takes "061", "61" and "6.1" as the same collection, and "6" as "006". CMR has done its own choosing.
-func isVersion(name granule.Name, source Source) bool {
+func isVersion(collection string, source Source) bool {
 	plain := func(version string) string { return strings.TrimLeft(strings.ReplaceAll(version, ".", ""), "0") }
-	return source.Version == "" || source.CMR != "" || plain(name.Collection) == plain(source.Version)
+	return source.Version == "" || source.CMR != "" || plain(collection) == plain(source.Version)
 }
 
 func isNotFound(err error) bool { return errors.Is(err, fetch.ErrNotFound) }
+
+// isUnreadable tells a folder that cannot be read from one that is absent or empty.
+func isUnreadable(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && errno != syscall.ENOENT
+}

@@ -32,24 +32,27 @@ func each[T any](ctx context.Context, parallel int, items []T, look func(context
 // listServer takes an address as a folder, as a folder and a pattern with *, or as a file.
 func (s Search) listServer(ctx context.Context, source Source) ([]Granule, error) {
 	// Files of one name in dated folders are kept apart by the part of the address that varies.
-	varies := strings.IndexByte(source.URL, '{')
+	pattern, _, _ := strings.Cut(source.URL, "?")
+	varies := strings.IndexByte(pattern, '{')
+	host := strings.IndexByte(pattern, '@') // what comes before is a login
 	named := func(address, folder string) Granule {
 		g := Granule{Name: fetch.Name(address), URL: address}
-		if _, isMODIS := granule.ParseName(g.Name); !isMODIS && varies >= 0 && varies < len(folder) {
-			dated, _, _ := strings.Cut(folder[varies:], "?")
-			g.Name = path.Join(strings.ReplaceAll(strings.Trim(dated, "/"), "/", "-"), g.Name)
+		if _, isMODIS := granule.ParseName(g.Name); !isMODIS && varies > host && varies < len(folder) {
+			g.Name = path.Join(strings.ReplaceAll(strings.Trim(folder[varies:], "/"), "/", "-"), g.Name)
 		}
 		return g
 	}
 	return each(ctx, s.Parallel, s.expand(source.URL, source.Period), func(ctx context.Context, place string) (found []Granule, err error) {
-		folder, glob := path.Split(place)
+		location, _, _ := strings.Cut(place, "?")
+		query := place[len(location):]
+		folder, glob := path.Split(location)
 		if !strings.Contains(glob, "*") {
 			if granule.HasDataSuffix(fetch.Name(place)) {
 				return []Granule{named(place, folder)}, nil
 			}
-			folder, glob = place, "*"
+			folder, glob = location, "*"
 		}
-		addresses, err := s.Client.List(ctx, folder)
+		addresses, err := s.Client.List(ctx, folder+query)
 		if isNotFound(err) && place != source.URL {
 			return nil, nil // not every date has a folder
 		} else if err != nil {

@@ -28,6 +28,8 @@ const (
 
 const version = 1
 
+const earthdataToken = "EARTHDATA_TOKEN"
+
 // Derived is the name under which the derive stage's tiles appear beside the products.
 const Derived = "derived"
 
@@ -117,7 +119,7 @@ func Parse(path, text string) (*Job, error) {
 	if len(text) > MaxBytes {
 		return nil, exit.BadInputf("%s: a job file may have up to %d bytes", path, MaxBytes)
 	}
-	doc := &document{path: path, text: text}
+	doc := &document{path: path, text: plainSpaces(text)}
 	root := parse(doc)
 	if n := root.get("format_version"); n.integer(version, 1, 1<<20) > version {
 		n.failf("the job is of version %s, and this terasweep reads up to %d; use a newer release", n.text, version)
@@ -138,12 +140,12 @@ func Parse(path, text string) (*Job, error) {
 	}
 	j.readArea(root.need("area"))
 	c := root.get("collect").table("transfers", "cmr", "token_variable", "token_hosts")
-	j.Collect = Collect{c.get("transfers").integer(4, 1, 64), cmp.Or(c.get("token_variable").string(), "EARTHDATA_TOKEN"), collect.EarthdataHosts}
-	if n := c.get("token_hosts"); n.given() {
-		j.Collect.TokenHosts = n.strings()
-	}
+	j.Collect = Collect{c.get("transfers").integer(4, 1, 64), cmp.Or(c.get("token_variable").string(), earthdataToken), c.get("token_hosts").strings()}
 	for _, n := range root.need("products").entries() {
 		j.Products = append(j.Products, j.readProduct(n, cmp.Or(c.get("cmr").address(), collect.EarthdataCMR)))
+	}
+	if !c.get("token_hosts").given() {
+		j.Collect.TokenHosts = j.defaultTokenHosts(c.get("token_variable"))
 	}
 	if len(j.Products) == 0 {
 		root.get("products").failf("name a product, as in [products.MOD11A1]")
@@ -161,6 +163,15 @@ func Parse(path, text string) (*Job, error) {
 		return nil, err
 	}
 	return j, nil
+}
+
+// defaultTokenHosts are NASA's, unless the token may be another archive's.
+func (j *Job) defaultTokenHosts(variable *node) []string {
+	elsewhere := func(p *Product) bool { return p.Path == "" && p.CMR != collect.EarthdataCMR }
+	if j.Collect.TokenVariable != earthdataToken && slices.ContainsFunc(j.Products, elsewhere) {
+		variable.failf(`name the hosts that may have this token, as in token_hosts = ["archive.example.org"]`)
+	}
+	return collect.EarthdataHosts
 }
 
 // ProductNames lists the products in the order of the file.

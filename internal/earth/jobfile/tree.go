@@ -3,8 +3,11 @@ package jobfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -46,6 +49,17 @@ func (n *node) check(err error) {
 	}
 }
 
+// plainSpaces replaces the no-break and zero-width spaces that web pages leave, outside quotes and comments.
+func plainSpaces(text string) string {
+	pattern := regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*|[\p{Zs}\x{200B}\x{FEFF}]`)
+	return pattern.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.ContainsAny(match[:1], `"'#`) {
+			return match
+		}
+		return " "
+	})
+}
+
 func parse(doc *document) *node {
 	root := &node{doc: doc, key: "the job", kind: unstable.Table}
 	var parser unstable.Parser
@@ -70,6 +84,9 @@ func parse(doc *document) *node {
 	}
 	if problem, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		offset := min(cap(parser.Data())-cap(problem.Highlight), len(doc.text)) // the highlight is a part of the data
+		if r, _ := utf8.DecodeRuneInString(doc.text[offset:]); r > unicode.MaxASCII && r != utf8.RuneError {
+			problem.Message = fmt.Sprintf("%#U cannot stand here", r) // the parser names the character's first byte
+		}
 		(&node{doc: doc, offset: offset}).failf("%s; this is not TOML, in which text needs quotes and decimals a point", problem.Message)
 	}
 	return root

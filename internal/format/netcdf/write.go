@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,9 +31,23 @@ func Write(path string, attributes array.Attributes, variables []array.Data) err
 		return cmp.Or(writeAll(id, attributes, variables), check(C.dl_nc_close(id)))
 	})
 	if err != nil {
-		return err
+		return cmp.Or(diskError(temp), err)
 	}
 	return os.Rename(temp, path)
+}
+
+// diskError finds the errno that HDF5 hides, such as that of a full disk, by writing on where it stopped.
+func diskError(path string) error {
+	const moreThanAChunk = 4 << 20
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err == nil {
+		_, err = file.Write(make([]byte, moreThanAChunk))
+		err = cmp.Or(err, file.Sync(), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write: %w", errors.Unwrap(err))
+	}
+	return nil
 }
 
 func writeAll(id C.int, attributes array.Attributes, variables []array.Data) error {
