@@ -53,8 +53,8 @@ product and day make one tile. Values are unpacked by the product's own rule, wh
 	flags.StringVar(&f.method, "method", "nearest", "nearest, mean or mode by area, or bilinear; flags and classes are never blended")
 	flags.StringVar(&f.overlap, "overlap", "nearest", "where granules overlap, take the nearest valid pixel, or their mean")
 	flags.StringArrayVar(&f.keep, "keep", nil, "keep only the pixels that pass a `TEST`, such as 'QC_Day bits 0-1 = 0' or 'Sensor_Zenith < 40'")
-	flags.StringVar(&f.unpack, "unpack", "", "`RULE` for scale and offset: cf, hdf, divide or none (default: the product's own)")
-	flags.StringVar(&f.daily, "daily", "mean", "how a day's time steps become one value: mean, min, max or sum")
+	flags.StringVar(&f.unpack, "unpack", "", "`RULE` for scale and offset: cf, hdf, divide, none or reflectance (default: the product's own)")
+	flags.StringVar(&f.daily, "daily", "", "how a day's steps or overpasses become one value: mean, min, max or sum (default: the sum of amounts, the mean of other steps)")
 	flags.StringVar(&f.date, "date", "", "`YYYY-MM-DD` for files that give no date")
 	flags.StringSliceVar(&f.formats, "format", nil, "also write each variable as `geotiff,npy`")
 	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {
@@ -84,7 +84,7 @@ func (f *reprojectFlags) reprojection() (r earth.Reprojection, err error) {
 		}
 	}
 	r.Size, r.Radius = f.size, f.radius
-	var v regrid.Variable
+	v := regrid.Variable{Request: granule.Request{Daily: granule.Mean, DailyGiven: f.daily != ""}}
 	note("method", regrid.Choose(&v.Method, f.method, regrid.Methods))
 	note("overlap", regrid.Choose(&r.Overlap, f.overlap, regrid.Overlaps))
 	note("unpack", regrid.Choose(&v.Unpack, f.unpack, granule.Rules))

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
@@ -20,15 +20,12 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-// undated stands for the date of a file that has none, such as a map of elevation. It serves every day.
-const undated calendar.Day = math.MinInt32 / 2
-
 // An arrival is a granule of a job, on its way.
 type arrival struct {
 	collect.Granule
 	source
 	product  *jobfile.Product
-	day      calendar.Day // from its name, or undated if only the survey can tell
+	day      calendar.Day // from its name, or Undated if only the survey can tell
 	download int          // the task, if it has a URL
 }
 
@@ -39,10 +36,12 @@ type feed struct {
 	job      *jobfile.Job
 	arrivals []*arrival
 
-	byDay      map[calendar.Day][]*arrival // by the granules' own dates
-	days       []calendar.Day              // its keys, in order
-	unplaced   []*arrival                  // those that could not be read, and whose names give no date
-	files      map[tileDay]*tileFile       // by the granules' own dates
+	byDay      map[calendar.Day][]*arrival    // by the granules' own dates
+	days       []calendar.Day                 // its keys, in order
+	unplaced   []*arrival                     // those that could not be read, and whose names give no date
+	stated     map[calendar.Day]calendar.Span // of the dates whose granules say what they cover
+	tiles      regrid.Recipe                  // the product's, with what the models need besides
+	files      map[tileDay]*tileFile          // by the granules' own dates
 	treatments []treatment
 
 	searchFailure error // if set, the arrivals are those that an earlier run found
@@ -55,9 +54,9 @@ type tileDay struct {
 }
 
 func newFeed(run *jobs.Run, job *jobfile.Job, product *jobfile.Product, found []collect.Granule) *feed {
-	f := &feed{Product: product, run: run, job: job, byDay: map[calendar.Day][]*arrival{}, files: map[tileDay]*tileFile{}}
+	f := &feed{Product: product, run: run, job: job, tiles: product.Recipe, stated: map[calendar.Day]calendar.Span{}, byDay: map[calendar.Day][]*arrival{}, files: map[tileDay]*tileFile{}}
 	for _, g := range found {
-		a := &arrival{Granule: g, source: source{path: g.Name}, product: product, day: undated}
+		a := &arrival{Granule: g, source: source{path: g.Name}, product: product, day: calendar.Undated}
 		if g.URL != "" {
 			a.path = filepath.Join(granuleFolder(run.Dir(), product), g.Name)
 		}
@@ -89,14 +88,23 @@ func (f *feed) date(ctx context.Context, q *jobs.Queue) error {
 	var read []*source
 	for _, a := range f.arrivals {
 		days := []calendar.Day{a.day}
-		if a.day == undated {
+		// A netCDF file may have a time axis, whatever its name.
+		if a.day == calendar.Undated || granule.HasDayLayers(f.ShortName) || !strings.EqualFold(filepath.Ext(a.Name), ".hdf") {
 			if err := a.await(ctx, q); err != nil {
 				return err
-			} else if a.survey == nil {
+			}
+			switch {
+			case a.survey != nil:
+				read = append(read, &a.source)
+				for _, span := range a.survey.Spans {
+					f.stated[span.Day] = span
+				}
+				if len(a.survey.Days) > 0 {
+					days = a.survey.Days
+				}
+			case a.day == calendar.Undated:
 				f.unplaced = append(f.unplaced, a)
 				continue
-			} else if read = append(read, &a.source); len(a.survey.Days) > 0 {
-				days = a.survey.Days
 			}
 		}
 		for _, day := range days {
@@ -104,7 +112,9 @@ func (f *feed) date(ctx context.Context, q *jobs.Queue) error {
 		}
 	}
 	f.days = slices.Sorted(maps.Keys(f.byDay))
-	return f.vet(read, len(f.unplaced) == 0)
+	err := f.vet(read, !slices.ContainsFunc(f.arrivals, func(a *arrival) bool { return a.failure != "" }))
+	f.supplyInputs(read)
+	return err
 }
 
 // vet checks the job's variables against the first granules that could be read.
@@ -140,17 +150,40 @@ func (f *feed) vet(sources []*source, complete bool) error {
 	return nil
 }
 
+// span is the days that the granules of a date serve.
+func (f *feed) span(date calendar.Day) calendar.Span {
+	if span, ok := f.stated[date]; ok {
+		return span
+	}
+	span := calendar.Span{Day: date}
+	span.First, span.Last = f.Period.Span(date)
+	if granule.EndsWithYear(f.ShortName) {
+		span.Last = min(span.Last, calendar.Date(date.Time().Year(), 12, 31))
+	}
+	return span
+}
+
+// daysSummed is how many days the sources' sums are to be shared among, or 0 if there are none to share.
+func (f *feed) daysSummed(date calendar.Day, sources []*source) int {
+	for _, s := range sources {
+		if slices.ContainsFunc(s.survey.Findings, func(f regrid.Finding) bool { return f.Summed && !f.SubDaily }) && f.span(date).Days() > 1 {
+			return f.span(date).Days()
+		}
+	}
+	return 0
+}
+
 // candidates lists the granules' dates that may serve a day, the latest first.
 func (f *feed) candidates(day calendar.Day) (dates []calendar.Day) {
 	const longest = 366
 	from, _ := slices.BinarySearch(f.days, day-longest)
 	to, _ := slices.BinarySearch(f.days, day+longest)
 	for _, date := range slices.Backward(f.days[from:to]) {
-		if first, last := f.Period.Span(date); first <= day && day <= last {
+		if span := f.span(date); span.First <= day && day <= span.Last {
 			dates = append(dates, date)
 		}
 	}
-	return append(dates, undated)
+	return append(dates, calendar.Undated)
 }
 
 // A serving is a product's part in a tile-day.
@@ -183,11 +216,9 @@ func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile 
 			s.entry.State, s.entry.Note = catalogue.Failed, "lacks "+lost.failure
 		}
 		if key := (tileDay{tile, date}); reaching != nil {
-			if date == undated {
-				date = 0
-			}
 			if f.files[key] == nil {
-				f.files[key] = compose(q, f.run.Dir(), "tiles", regrid.TileDay{Recipe: f.Recipe, Product: f.Name, Tile: tile, Day: date}, reaching)
+				t := regrid.TileDay{Recipe: f.tiles, Product: f.Name, Tile: tile, Day: date, Days: f.daysSummed(date, reaching)}
+				f.files[key] = compose(q, f.run.Dir(), "tiles", t, reaching)
 			}
 			s.file = f.files[key]
 		}

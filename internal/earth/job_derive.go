@@ -22,6 +22,11 @@ import (
 // surveys and another the tiles, so that neither stage waits for the other's later days.
 func (p *pipeline) tileDays(ctx context.Context, q *jobs.Queue) (entries catalogue.Catalogue, err error) {
 	j := p.file
+	for _, f := range p.feeds {
+		if err := f.date(ctx, q); err != nil {
+			return nil, err
+		}
+	}
 	served := make(chan []serving, (int(j.Last-j.First)+1)*len(j.Tiles))
 	group, early := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -59,11 +64,6 @@ func (p *pipeline) tileDays(ctx context.Context, q *jobs.Queue) (entries catalog
 
 // serveAll sends every tile-day's servings, in the order of the products.
 func (p *pipeline) serveAll(ctx context.Context, q *jobs.Queue, served chan<- []serving) (err error) {
-	for _, f := range p.feeds {
-		if err := f.date(ctx, q); err != nil {
-			return err
-		}
-	}
 	for day := p.file.First; day <= p.file.Last; day++ {
 		for _, tile := range p.file.Tiles {
 			servings := make([]serving, len(p.feeds))
@@ -113,13 +113,16 @@ func (p *pipeline) derivation() (needs []need, line *userCommand) {
 func (p *pipeline) derive(q *jobs.Queue, products catalogue.Catalogue, needs []need, line *userCommand) serving {
 	j, day, tile := p.file, products[0].Day, products[0].Tile
 	s := serving{entry: catalogue.Entry{Product: jobfile.Derived, Day: day, Tile: tile, State: catalogue.NoOutput}}
-	var present, absent []string
+	var present, absent, gaps []string
 	var inputs []jobs.Input
 	for _, e := range products {
 		switch {
 		case !slices.ContainsFunc(needs, func(n need) bool { return slices.Contains(n.products, e.Product) }):
 		case e.State == catalogue.Done:
 			present, inputs = append(present, e.Product), append(inputs, jobs.Input{Path: filepath.Join(p.run.Dir(), e.File)})
+			if e.Note != "" {
+				gaps = append(gaps, e.Product+": "+e.Note)
+			}
 		case e.State == catalogue.Failed:
 			s.entry.State, s.entry.Note = catalogue.Failed, "needs "+e.Product+", which failed"
 			return s
@@ -134,8 +137,9 @@ func (p *pipeline) derive(q *jobs.Queue, products catalogue.Catalogue, needs []n
 		}
 	}
 	if absent != nil {
-		s.entry.Note = "without " + strings.Join(absent, " and ")
+		gaps = slices.Insert(gaps, 0, "without "+strings.Join(absent, " and "))
 	}
+	s.entry.Note = strings.Join(gaps, "; ")
 	stem := tileStem(jobfile.Derived, day, tile)
 	task := jobs.Task{Name: fmt.Sprint("derive ", day, " ", tile), Inputs: inputs, Cost: deriveCost}
 	if line != nil {

@@ -73,6 +73,11 @@ func (p *pipeline) summarise(ctx context.Context, q *jobs.Queue, entries catalog
 }
 
 func (p *pipeline) reduce(q *jobs.Queue, c *chapter, t summary.TilePeriod) {
+	for day := p.file.First; day <= p.file.Last; day++ {
+		if p.file.Summary.Every.Label(day) == c.period {
+			t.Length++
+		}
+	}
 	var files []string
 	for _, e := range c.entries[t.Tile] {
 		path := filepath.Join(p.run.Dir(), e.File)

@@ -176,8 +176,8 @@ summarise.every = "all"`)
 	if weekly["mean"] != "5.5" || weekly["total"] != "22" || weekly["total_units"] != "mm" || !(math.Abs(weekly.Number("total_times_km2")/22/area-1) < 0.01) {
 		t.Errorf("the box of %.0f km2 has %v", area, weekly)
 	}
-	if tile := only(t, dir, "summary/yearly/all/h18v02.nc"); values(tile, "rain_days")[0] != 2 || values(tile, "rain_total")[0] != 6 {
-		t.Error("days without a granule count in the total")
+	if tile := only(t, dir, "summary/yearly/all/h18v02.nc"); values(tile, "rain_days")[0] != 2 || values(tile, "rain_mean")[0] != 3 || !math.IsNaN(values(tile, "rain_total")[0]) {
+		t.Error("two days of four should have a mean, and no total")
 	}
 }
 
@@ -213,7 +213,7 @@ notify = { command = "echo {status} {message} > end", mail = "Ana <ana@example.o
 	for path, want := range map[string]string{
 		in + "/calls": "2016-01-01 h18v08 snow\n", in + "/end": "3 terasweep earth job.toml is done, but some tasks failed. 15 tile-days",
 		in + "/bin/letter":             "To: \"Ana\" <ana@example.org>\nSubject: terasweep earth job.toml is done, but",
-		dir + "/summary-command/dates": "date\n2016-01-01\n2016-01-04\n", dir + "/summary/periods.csv": ",2.5,mm/day,5,mm,",
+		dir + "/summary-command/dates": "date\n2016-01-01\n2016-01-04\n", dir + "/summary/periods.csv": ",2.5,mm/day,,mm,,0,5",
 	} {
 		if !strings.Contains(read(path), want) {
 			t.Errorf("%s has %q", path, read(path))

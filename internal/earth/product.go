@@ -39,7 +39,7 @@ type source struct {
 // surveyTask reads what a granule covers.
 func surveyTask(name, path string, recipe regrid.Recipe) jobs.Task {
 	recipe = regrid.Recipe{Variables: recipe.Variables, Radius: recipe.Radius}
-	return jobs.Task{Name: "read " + name, Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(path), Cost: surveyCost}
+	return jobs.Task{Name: "read " + name, Key: surveyKey(path, recipe), Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(path), Cost: surveyCost}
 }
 
 func (s *source) await(ctx context.Context, q *jobs.Queue) (err error) {
@@ -82,6 +82,12 @@ func (t treatment) row() []string {
 	if t.Radius > 0 {
 		method += fmt.Sprintf(" within %.0f m", t.Radius)
 	}
+	if t.SubDaily {
+		method += "; daily " + string(t.Daily)
+	}
+	if t.Timing != "" {
+		method += "; " + t.Timing
+	}
 	return []string{t.product, t.variable, t.Units, t.Unpacking, method}
 }
 
@@ -95,7 +101,7 @@ type tileFile struct {
 	path    string // of the netCDF, from the run folder
 	task    int
 	awaited bool
-	written bool // it did not come out empty
+	regrid.Outcome
 	failure string
 }
 
@@ -109,7 +115,7 @@ func compose(q *jobs.Queue, dir, folder string, t regrid.TileDay, sources []*sou
 	group := fnv.New32()
 	fmt.Fprint(group, t.Product, t.Day)
 	task := jobs.Task{
-		Name: fmt.Sprint("reproject ", t.Product, " ", t.Day, " ", t.Tile), Data: order{Compose: &t}.data(),
+		Name: fmt.Sprint("reproject ", t.Product, " ", t.Day, " ", t.Tile), Key: composeKey(t.Recipe, sources), Data: order{Compose: &t}.data(),
 		Outputs: tilefile.Paths(filepath.Join(dir, stem), t.Names(), t.Formats), Cost: composeCost, Group: int(group.Sum32()>>1) + 1,
 	}
 	for _, s := range sources {
@@ -127,16 +133,34 @@ func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry
 	if f == nil {
 		return nil
 	} else if !f.awaited {
-		written, failure, err := await[bool](ctx, q, f.task)
-		if err != nil {
+		if err := f.await(ctx, q); err != nil {
 			return err
 		}
-		f.awaited, f.written, f.failure = true, written, failure
+	}
+	if f.Gaps != "" {
+		e.Note = strings.TrimPrefix(e.Note+"; "+f.Gaps, "; ")
 	}
 	if f.failure != "" {
 		e.State, e.Note = catalogue.Failed, f.failure
-	} else if f.written {
+	} else if f.Written {
 		e.State, e.File = catalogue.Done, f.path
+	} else if f.Gaps != "" && e.State != catalogue.Failed {
+		e.State = catalogue.PartOfDay
 	}
 	return nil
+}
+
+// await takes the task's result: an Outcome if it has gaps, and otherwise only whether it wrote a file.
+func (f *tileFile) await(ctx context.Context, q *jobs.Queue) error {
+	result, err := q.Wait(ctx, f.task)
+	if err != nil {
+		return err
+	}
+	f.awaited = true
+	if result.Err != nil {
+		f.failure = result.Err.Error()
+	} else if f.Written, err = decoded[bool](result.Data); err != nil {
+		f.Outcome, err = decoded[regrid.Outcome](result.Data)
+	}
+	return err
 }

@@ -92,7 +92,10 @@ func (r Reprojection) group(sources []*source) (keys []productDay, groups map[pr
 		}
 		days := s.survey.Days
 		if len(days) == 0 {
-			days = []calendar.Day{*cmp.Or(r.Undated, new(calendar.Day))}
+			days = []calendar.Day{calendar.Undated}
+			if r.Undated != nil {
+				days[0] = *r.Undated
+			}
 		}
 		for _, day := range days {
 			key := productDay{s.survey.Product, day}
@@ -214,7 +217,7 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 	for i, file := range files {
 		if err := file.settle(ctx, q, &entries[i]); err != nil {
 			return err
-		} else if file != nil && entries[i].State == catalogue.NoGranule { // fails unless the folder is empty
+		} else if file != nil && !file.Written { // fails unless the folder is empty
 			os.Remove(filepath.Join(l.run.Dir(), filepath.Dir(file.path)))
 		}
 	}
@@ -223,13 +226,16 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 	} else if i := slices.IndexFunc(sources, func(s *source) bool { return s.survey != nil && len(s.survey.Tiles) > 0 }); i >= 0 && entries.Count(catalogue.NoGranule) == len(entries) {
 		l.run.Warnf("no file reaches the tiles that were asked for; %s lies on or near %s", sources[i].path, tileNames(sources[i].survey.Tiles))
 	}
+	if i := slices.IndexFunc(entries, func(e catalogue.Entry) bool { return e.State == catalogue.PartOfDay }); i >= 0 && entries.Count(catalogue.Done) == 0 {
+		l.skipped = exit.With(exit.Partial, fmt.Errorf("no day is whole: on %s %s; add the other hours, or choose --daily mean", entries[i].Day, entries[i].Note))
+	}
 	l.outcome = entries.String()
 	l.run.AddSection("Quick looks", quickLooks(entries))
 	return publish(l.run, entries, treatments)
 }
 
 func (l *reprojectLister) warn(sources []*source) {
-	skipped, undated := 0, false
+	skipped := 0
 	for _, s := range sources {
 		switch {
 		case s.survey == nil:
@@ -238,9 +244,6 @@ func (l *reprojectLister) warn(sources []*source) {
 				l.run.Warnf("skipped %s: %s", s.path, s.survey.Findings[0].Problem)
 			}
 			l.skipped = exit.With(exit.Partial, fmt.Errorf("skipped %s with none of the variables", report.Plural(skipped, "file", "files")))
-		case len(s.survey.Days) == 0 && l.Undated == nil && !undated:
-			undated = true
-			l.run.Warnf("%s gives no date, so its tiles go under %s; name one with --date", s.path, calendar.Day(0))
 		}
 	}
 }

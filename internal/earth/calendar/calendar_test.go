@@ -14,7 +14,7 @@ import cftime
 for units, values in [("hours since 1-1-1 00:00:0.0", [17067072, 17522904]), ("seconds since 1981-01-01 00:00:00", [1217857801, -1]),
                       ("days since 1859-12-01", [0, 52575.5, 400]), ("minutes since 2000-02-28T23:30:00Z", [29, 30, 3000]),
                       ("hours since 2010-03-01 00:00:00 -06:00", [17, 18])]:
-    for calendar in "standard", "proleptic_gregorian", "noleap", "360_day":
+    for calendar in "standard", "proleptic_gregorian", "noleap", "360_day", "julian":
         for v in values:
             d = cftime.num2date(v, units, calendar)
             if d.month != 2 or d.day < 29 or calendar != "360_day":
@@ -24,7 +24,7 @@ for units, values in [("hours since 1-1-1 00:00:0.0", [17067072, 17522904]), ("s
 		f := strings.Split(strings.TrimSpace(line), "|")
 		var v float64
 		_, _ = fmt.Sscan(f[2], &v)
-		if got, err := Days([]float64{v}, f[0], f[1]); err != nil || got[0].String() != f[3] {
+		if got, err := Stamps([]float64{v}, f[0], f[1]); err != nil || got[0].At.Day().String() != f[3] {
 			t.Errorf("%v: got %v, %v", f, got, err)
 		}
 	}

@@ -3,6 +3,7 @@ package calendar
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -11,11 +12,17 @@ import (
 // A Day is a date in UTC, counted from 1970-01-01.
 type Day int32
 
-const secondsPerDay = 24 * 60 * 60
+// SecondsPerDay ignores leap seconds, as CF does.
+const SecondsPerDay = 24 * 60 * 60
+
+// Undated stands for the date of a file that has none, such as a map of elevation.
+const Undated Day = math.MinInt32 / 2
+
+const undatedText = "undated"
 
 // Date is the Day of a year, month and day, which may overflow as in time.Date.
 func Date(year, month, day int) Day {
-	return Day(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay)
+	return Day(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix() / SecondsPerDay)
 }
 
 // Parse reads a date that starts with its year: 2016-07-19, 2016/7/19, 2016.07.19,
@@ -24,23 +31,30 @@ func Parse(text string) (Day, error) {
 	plain := strings.NewReplacer("/", "-", ".", "-").Replace(strings.TrimSpace(text))
 	for _, layout := range []string{"2006-1-2", "2006-002", "2006002", "20060102"} {
 		if t, err := time.Parse(layout, plain); err == nil {
-			return Day(t.Unix() / secondsPerDay), nil
+			return Day(t.Unix() / SecondsPerDay), nil
 		}
 	}
 	return 0, fmt.Errorf("%q is not a date that starts with its year, such as 2016-07-19", text)
 }
 
 // Time is the day's first instant.
-func (d Day) Time() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
+func (d Day) Time() time.Time { return time.Unix(int64(d)*SecondsPerDay, 0).UTC() }
 
-func (d Day) String() string { return d.Time().Format(time.DateOnly) }
+func (d Day) String() string {
+	if d == Undated {
+		return undatedText
+	}
+	return d.Time().Format(time.DateOnly)
+}
 
 // MarshalText writes the date as in 2016-07-19.
 func (d Day) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText is Parse.
+// UnmarshalText reads what MarshalText writes.
 func (d *Day) UnmarshalText(text []byte) (err error) {
-	*d, err = Parse(string(text))
+	if *d = Undated; string(text) != undatedText {
+		*d, err = Parse(string(text))
+	}
 	return err
 }
 

@@ -22,7 +22,8 @@ const (
 	NoGranule  State = "no granule"
 	PolarNight State = "polar night"
 	Outage     State = "declared outage"
-	NoOutput   State = "no output" // the user's command succeeded, and wrote nothing
+	PartOfDay  State = "part of the day" // the granules have too few of its hours for a sum
+	NoOutput   State = "no output"       // the user's command succeeded, and wrote nothing
 )
 
 // An Entry is one product on one tile and day.

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	states  = []State{Done, Failed, NoGranule, PolarNight, Outage, NoOutput}
-	colours = map[State]string{Done: "#3a9e6e", Failed: report.Red, NoGranule: "#e3a92f", PolarNight: "#3b4a8c", Outage: "#a274c4", NoOutput: "#8a94a0"}
+	states  = []State{Done, Failed, NoGranule, PolarNight, Outage, PartOfDay, NoOutput}
+	colours = map[State]string{Done: "#3a9e6e", Failed: report.Red, NoGranule: "#e3a92f", PolarNight: "#3b4a8c", Outage: "#a274c4", PartOfDay: "#b5713a", NoOutput: "#8a94a0"}
 )
 
 // String counts the entries in each state.

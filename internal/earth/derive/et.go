@@ -19,6 +19,7 @@ import (
 type Source struct {
 	Product, Variable string  `json:",omitempty"`
 	Constant          float64 `json:",omitempty"`
+	Speed             bool    `json:",omitempty"` // the variable is a wind's speed, and stands for either of two equal components
 }
 
 // ET is the built-in evapotranspiration. A cell takes each input from the first of its sources that has a value there.
@@ -70,7 +71,7 @@ func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
 				in.add(et.Input(i), k, 0, slices.Repeat([]float64{s.Constant}, len(in.filled)), et.Conversion{Scale: 1})
 			} else if at := slices.Index(t.Products, s.Product); at >= 0 {
 				reading(tiles[at])
-				if err := in.read(et.Input(i), k, tiles[at], s.Variable, grid); err != nil {
+				if err := in.read(et.Input(i), k, tiles[at], s, grid); err != nil {
 					return err
 				}
 			}
@@ -95,22 +96,25 @@ type gathered struct {
 	filled []float64
 }
 
-func (g *gathered) read(input et.Input, rank int, path, variable string, grid sinusoidal.Grid) error {
+func (g *gathered) read(input et.Input, rank int, path string, s Source, grid sinusoidal.Grid) error {
 	file, err := granule.OpenTile(path, grid)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if !file.Has(variable) { // none of the day's granules had it
+	if !file.Has(s.Variable) { // none of the day's granules had it
 		return nil
 	}
-	field, err := file.ReadWhole(variable)
+	field, units, err := file.ReadWhole(s.Variable)
 	if err != nil {
 		return err
 	}
-	conversion, err := input.Conversion(field.Units())
+	conversion, err := input.Conversion(units)
 	if err != nil {
 		return err
+	}
+	if s.Speed {
+		conversion.Scale /= math.Sqrt2
 	}
 	for first, values := range granule.InOrder(field.Layers[0], len(g.filled)) {
 		g.add(input, rank, first, values, conversion)
@@ -191,7 +195,7 @@ func CheckOutput(path string, grid sinusoidal.Grid) error {
 		return fmt.Errorf("it has no variable of %d by %d cells", grid.Size, grid.Size)
 	}
 	for _, name := range names {
-		if _, err := file.ReadWhole(name); err != nil {
+		if _, _, err := file.ReadWhole(name); err != nil {
 			return err
 		}
 	}

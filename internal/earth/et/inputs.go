@@ -159,9 +159,9 @@ func (i Input) Conversion(units string) (Conversion, error) {
 	case Elevation:
 		known = []unit{{"m|meters|metres|gpm", Conversion{1, 0}}, {"m2 s-2", Conversion{1 / 9.80665, 0}}}
 	case Shortwave, NetRadiation:
-		known = []unit{{"W m-2|W/m2", Conversion{0.0864, 0}}, {"MJ m-2 day-1|MJ m-2 d-1|MJ/m2/day|MJ m-2", Conversion{1, 0}}, {"J m-2|J/m2|J m-2 day-1", Conversion{1e-6, 0}}}
+		known = []unit{{"W m-2|W/m2", Conversion{0.0864, 0}}, {"MJ m-2 day-1|MJ m-2 d-1|MJ/m2/day|MJ m-2", Conversion{1, 0}}, {"J m-2|J/m2|J m-2 day-1|J/m2 day-1|J/m2/day", Conversion{1e-6, 0}}}
 	case Sunshine:
-		known = []unit{{"h|hours|hrs", Conversion{1, 0}}, {"s|seconds", Conversion{1.0 / 3600, 0}}}
+		known = []unit{{"h|hours|hrs|h day-1|hours day-1", Conversion{1, 0}}, {"s|seconds|s day-1", Conversion{1.0 / 3600, 0}}}
 	default: // shares and indices, whose units are spelt in many ways
 		if known = []unit{{"%|percent", Conversion{0.01, 0}}}; !slices.Contains([]string{"%", "percent"}, plain(units)) {
 			return Conversion{1, 0}, nil
@@ -175,6 +175,12 @@ func (i Input) Conversion(units string) (Conversion, error) {
 		examples = append(examples, strings.Split(u.spellings, "|")[0])
 	}
 	return Conversion{}, fmt.Errorf("%s cannot have the units %q; set the variable's units in the job to one of %q", i, units, examples)
+}
+
+// IsFlux reports whether units are those of a rate of radiation, and not of an amount.
+func IsFlux(units string) bool {
+	units = plain(units)
+	return strings.HasPrefix(units, "w") || strings.HasSuffix(units, "day") || strings.HasSuffix(units, "day-1") || strings.HasSuffix(units, "d-1")
 }
 
 func plain(units string) string {

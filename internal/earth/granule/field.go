@@ -17,42 +17,39 @@ type Field struct {
 	*Image
 	Layers     []sinusoidal.Values
 	LayerName  string            // the dimension that the layers run along
-	Steps      int               // how many steps of a time axis went into it; 0 without one
+	Steps      int               // how many steps of a time axis went into it
 	Encoding   tilefile.Encoding // holds any of its values exactly
+	Wide       bool              // its values are words that float32 would round
 	Attributes array.Attributes  // those that stay true after resampling
 }
 
-// Read reads a variable for a day that it covers.
-func (f *File) Read(r Request, day calendar.Day) (*Field, error) {
+// Read reduces some time steps of a day. If r has a second component, others are the images that may hold it.
+func (m *Image) Read(r Request, day calendar.Day, steps []Step, others ...*Image) (*Field, error) {
+	f := m.file
 	if day != f.fieldsDay {
 		clear(f.fields)
 		f.fieldsDay, f.fieldBytes = day, 0
 	}
-	key := fmt.Sprint(r)
+	key := fmt.Sprint(r, steps)
 	if field := f.fields[key]; field != nil {
 		return field, nil
 	}
-	m, err := f.Image(r.Variable)
-	if err != nil {
-		return nil, err
-	}
-	steps, p := m.steps(day), f.packingOf(m.variable, r.Unpack)
-	field := &Field{Image: m, LayerName: m.layerName(), Encoding: p.encoding(), Attributes: m.keptAttributes(r.Unpack)}
-	if m.time >= 0 {
-		field.Steps = len(steps)
-	}
-	if len(steps) == 0 {
-		return nil, fmt.Errorf("%s has no values for %s", m.variable.Name, day)
-	}
-	bytes := 0
-	if len(steps) == 1 || p.categorical {
-		field.Layers, bytes, err = m.physical(r, steps[0], day)
+	p := f.packingOf(m.variable, r.Unpack)
+	field := &Field{Image: m, LayerName: m.layerName(), Steps: len(steps), Encoding: p.encoding(), Attributes: m.keptAttributes(r)}
+	field.Wide = m.variable.Kind.Size() >= 4 && p.rule == AsStored && (p.categorical || m.variable.Kind.IsInteger())
+	var bytes int
+	var err error
+	if r.With == "" && (len(steps) == 1 || p.categorical) {
+		field.Layers, bytes, err = m.physical(r, steps[0])
 	} else {
 		field.Encoding = tilefile.Encoding{Kind: array.Float32}
-		field.Layers, bytes, err = m.overDay(r, steps, day)
+		field.Layers, bytes, err = m.overDay(r, steps, others)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if m.bandQuantity(r.Unpack) != "" {
+		field.Encoding = tilefile.Encoding{Kind: array.Float32}
 	}
 	f.fields[key], f.fieldBytes = field, f.fieldBytes+bytes
 	return field, nil
@@ -68,10 +65,13 @@ func (m *Image) layerName() string {
 	return ""
 }
 
-func (m *Image) keptAttributes(rule Rule) array.Attributes {
-	kept := array.Attributes{array.Text("unpacking", m.Unpacking(rule))}
-	if units := m.Units(); units != "" {
+func (m *Image) keptAttributes(r Request) array.Attributes {
+	kept := array.Attributes{array.Text("unpacking", m.Unpacking(r.Unpack))}
+	if units := m.UnitsBy(r.Unpack); units != "" {
 		kept = append(kept, array.Text("units", units))
+	}
+	if r.With != "" {
+		return append(kept, array.Text("long_name", fmt.Sprintf("mean speed of %s and %s", r.Variable, r.With)))
 	}
 	for _, name := range []string{"long_name", "standard_name", "flag_values", "flag_masks", "flag_meanings"} {
 		if a := m.variable.Attributes.Find(name); a.Name != "" {
@@ -82,22 +82,31 @@ func (m *Image) keptAttributes(rule Rule) array.Attributes {
 }
 
 // physical reads one time step, unpacked and filtered.
-func (m *Image) physical(r Request, step int, day calendar.Day) ([]sinusoidal.Values, int, error) {
+func (m *Image) physical(r Request, step Step) ([]sinusoidal.Values, int, error) {
 	p := m.file.packingOf(m.variable, r.Unpack)
-	layers, bytes, err := m.stored(step, p.kind)
+	layers, bytes, err := m.stored(step.index, p.kind)
 	if err != nil {
 		return nil, 0, err
+	}
+	if p.categorical && p.kind.Size() == 8 && p.kind.IsInteger() {
+		if err := m.checkExact(layers, p); err != nil {
+			return nil, 0, err
+		}
 	}
 	tests := make([]sinusoidal.Values, len(r.Keep))
 	for i, filter := range r.Keep {
 		var more int
-		if tests[i], more, err = m.tested(filter, step, day); err != nil {
+		if tests[i], more, err = m.tested(filter, step); err != nil {
 			return nil, 0, err
 		}
 		bytes += more
 	}
 	var buffer []float64
 	for i, stored := range layers {
+		p, err := m.bandPacking(p, r.Unpack, i)
+		if err != nil {
+			return nil, 0, err
+		}
 		layers[i] = func(pixels []int32, out []float64) {
 			stored(pixels, out)
 			p.unpack(out)
@@ -136,20 +145,33 @@ func (m *Image) filterImage(filter Filter) (*Image, error) {
 }
 
 // tested looks up a filter's variable by this image's pixels, even if it is finer or coarser.
-func (m *Image) tested(filter Filter, step int, day calendar.Day) (sinusoidal.Values, int, error) {
+func (m *Image) tested(filter Filter, step Step) (sinusoidal.Values, int, error) {
 	q, err := m.filterImage(filter)
 	if err != nil {
 		return nil, 0, err
 	}
-	if steps := q.steps(day); len(steps) > 0 && !slices.Contains(steps, step) {
-		step = steps[0]
+	index := 0
+	if i := slices.IndexFunc(q.Steps, func(s Step) bool { return q.Timed && s.At == step.At }); i >= 0 {
+		index = q.Steps[i].index
+	} else if steps := q.StepsOn(step.Day); len(steps) > 0 {
+		index = steps[0].index
+	} else if len(q.Steps) > 1 {
+		return nil, 0, fmt.Errorf("%s has no values for %s to test", q.variable.Name, step.Day)
 	}
 	p := q.file.packingOf(q.variable, "")
-	layers, bytes, err := q.stored(step, p.kind)
+	layers, bytes, err := q.stored(index, p.kind)
 	if err != nil {
 		return nil, 0, err
 	}
 	values := layers[0]
+	if filter.Bits > 0 && p.kind.Size() == 8 {
+		err = q.checkExact(layers, p)
+	} else {
+		p, err = q.bandPacking(p, "", 0)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
 	if filter.Bits == 0 {
 		values = func(pixels []int32, out []float64) { layers[0](pixels, out); p.unpack(out) }
 	}
@@ -161,11 +183,15 @@ func (m *Image) tested(filter Filter, step int, day calendar.Day) (sinusoidal.Va
 	return values, bytes, nil
 }
 
-// overDay reduces a day's time steps, one at a time. Steps without a value are left out.
-func (m *Image) overDay(r Request, steps []int, day calendar.Day) (layers []sinusoidal.Values, bytes int, err error) {
+// overDay reduces a day's time steps, one at a time. Steps without a value are left out, except that they leave no sum.
+func (m *Image) overDay(r Request, steps []Step, others []*Image) (layers []sinusoidal.Values, bytes int, err error) {
 	var totals, counts [][]float64
+	daily := m.Daily(r)
 	for _, step := range steps {
-		if layers, _, err = m.physical(r, step, day); err != nil {
+		if layers, _, err = m.physical(r, step); err == nil && r.With != "" {
+			err = m.toSpeed(layers, r, step, others)
+		}
+		if err != nil {
 			return nil, 0, err
 		}
 		for i, layer := range layers {
@@ -179,7 +205,7 @@ func (m *Image) overDay(r Request, steps []int, day calendar.Day) (layers []sinu
 					if math.IsNaN(v) {
 						continue
 					} else if count[j] > 0 {
-						v = r.Daily.Combine(total[j], count[j], v, 1)
+						v = daily.Combine(total[j], count[j], v, 1)
 					}
 					total[j], count[j] = v, count[j]+1
 				}
@@ -187,10 +213,63 @@ func (m *Image) overDay(r Request, steps []int, day calendar.Day) (layers []sinu
 		}
 	}
 	for i, total := range totals {
+		for j, count := range counts[i] {
+			if daily == Sum && int(count) < len(steps) {
+				total[j] = math.NaN()
+			}
+		}
 		values := array.From(array.Float32, total...)
 		layers[i], bytes = lookup(values, 0, m.Cols, m.Cols, 1), bytes+len(values.Bytes)
 	}
 	return layers, bytes, nil
+}
+
+// Daily is the statistic that r means for this image: unless one is given, the sum of amounts and the mean of all else.
+func (m *Image) Daily(r Request) Daily {
+	if r.DailyGiven {
+		return r.Daily
+	} else if m.Summed() {
+		return Sum
+	}
+	return Mean
+}
+
+// toSpeed joins the layers of one component of a vector with those of the other, at the same time.
+func (m *Image) toSpeed(layers []sinusoidal.Values, r Request, step Step, others []*Image) error {
+	for _, other := range others {
+		i := slices.IndexFunc(other.Steps, func(s Step) bool { return s.At == step.At })
+		if i < 0 || other.Rows != m.Rows || other.Cols != m.Cols {
+			continue
+		}
+		second, _, err := other.physical(Request{Unpack: r.Unpack}, other.Steps[i])
+		if err != nil {
+			return err
+		}
+		var buffer []float64
+		first := layers[0] // the models take one layer
+		layers[0] = func(pixels []int32, out []float64) {
+			buffer = slices.Grow(buffer[:0], len(out))[:len(out)]
+			first(pixels, out)
+			second[0](pixels, buffer)
+			for j, v := range buffer {
+				out[j] = math.Sqrt(out[j]*out[j] + v*v)
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("the wind speed needs %s on the same grid and at the same times as %s, also on %s; fetch both alike", r.With, r.Variable, step.Day)
+}
+
+// checkExact refuses 64-bit flags that a double would round.
+func (m *Image) checkExact(layers []sinusoidal.Values, p packing) error {
+	for _, layer := range layers {
+		for _, values := range InOrder(layer, m.Rows*m.Cols) {
+			if slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= 1<<53 && !slices.Contains(p.fills, v) }) {
+				return fmt.Errorf("%s uses more than the 53 bits that a tile keeps exact; split it into two variables first", m.variable.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // InOrder goes through all the pixels of a layer in runs, and gives the number of each run's first.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
@@ -26,9 +27,10 @@ import (
 // one day, so that many tiles can share them. It is not safe for concurrent use.
 type File struct {
 	Product string
-	// Day is the date that the name or metadata give, if Dated. A variable's time axis overrides it.
-	Day   calendar.Day
-	Dated bool
+	Minute  int // of the day, at which a MODIS name says that a swath starts; otherwise -1
+
+	span  calendar.Span // what the name or metadata give, if dated. A time coordinate overrides it
+	dated bool
 
 	assumed   *sinusoidal.Grid // places variables of its size that say nothing of where they lie
 	header    *array.Header
@@ -37,6 +39,7 @@ type File struct {
 	shortName string       // the product whose conventions the file follows
 
 	sources                 map[string]sinusoidal.Source
+	images                  map[Selector]*Image
 	fields                  map[string]*Field
 	fieldsDay               calendar.Day
 	sourceBytes, fieldBytes int
@@ -81,7 +84,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{sources: map[string]sinusoidal.Source{}, fields: map[string]*Field{}}
+	f := &File{Minute: -1, images: map[Selector]*Image{}, sources: map[string]sinusoidal.Source{}, fields: map[string]*Field{}}
 	if isHDF4 {
 		if f.hdf, err = hdfeos.Open(path); err != nil {
 			return nil, err
@@ -117,10 +120,13 @@ func (f *File) identify(path string) {
 		}
 	}
 	if name, ok := ParseName(path); ok {
-		f.Product, f.Day, f.Dated = name.Product, name.Day, true
+		f.Product, f.span, f.dated = name.Product, calendar.OneDay(name.Day), true
+		if clock, err := strconv.Atoi(name.Slot); err == nil {
+			f.Minute = clock/100*60 + clock%100
+		}
 	} else {
 		f.Product = strings.TrimLeft(safeName(cmp.Or(product, productIn(path))), ".")
-		f.Day, f.Dated = dateIn(cmp.Or(start, baseName(path)))
+		f.span, f.dated = coverage(start, global.Text("time_coverage_end"), baseName(path))
 	}
 	f.Product = cmp.Or(f.Product, "data")
 	f.shortName = cmp.Or(product, f.Product)

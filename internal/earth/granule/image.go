@@ -3,9 +3,10 @@ package granule
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"slices"
+	"strings"
 
-	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -17,19 +18,27 @@ const MaxLayers = 256
 // rows, columns and time make its layers.
 type Image struct {
 	Rows, Cols int
-	// Days holds the date of each time step, and is empty if the file gives none.
-	Days []calendar.Day
+	Steps      []Step // empty if the file gives no date
+	Timed      bool   // it has a time coordinate, so its steps have stamps
+	Stated     bool   // the file says which days each step belongs to, whatever the product's period
+	Running    bool   // each step holds the amount since midnight
+	Timing     string // how its times were read, if that is not plain
 
+	perDay   bool  // its amounts are means of daily ones
+	sparse   error // why its steps have no sum
 	file     *File
 	variable *array.Variable
 	layout   *layout
-	time     int   // the dimension, or -1
+	time     []int // the dimensions
 	layers   []int // the dimensions
 	layer    int   // the one that was selected, or -1
 }
 
 // Image finds a variable and its place, without reading its values.
 func (f *File) Image(s Selector) (*Image, error) {
+	if m := f.images[s]; m != nil {
+		return m, nil
+	}
 	name, layer := s.Split()
 	v := f.find(name)
 	if v == nil {
@@ -39,51 +48,31 @@ func (f *File) Image(s Selector) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Image{Rows: v.Dims[l.y].Size, Cols: v.Dims[l.x].Size, file: f, variable: v, layout: l, time: -1, layer: layer}
-	if err := m.findDays(); err != nil {
+	m := &Image{Rows: v.Dims[l.y].Size, Cols: v.Dims[l.x].Size, file: f, variable: v, layout: l, layer: layer}
+	if err := m.findSteps(); err != nil {
 		return nil, err
 	}
 	count := 1.0
 	for i, d := range v.Dims {
-		if i != l.y && i != l.x && i != m.time {
+		if i != l.y && i != l.x && !slices.Contains(m.time, i) {
 			m.layers, count = append(m.layers, i), count*float64(d.Size)
 		}
 	}
 	switch {
-	case count == 0 || m.time >= 0 && len(m.Days) == 0:
+	case count == 0 || (m.Timed || m.time != nil) && len(m.Steps) == 0:
 		return nil, fmt.Errorf("%s is empty", v.Name)
 	case float64(layer) >= count:
 		return nil, fmt.Errorf("%s has only the layers 0 to %.0f", v.Name, count-1)
 	case layer < 0 && count > MaxLayers:
 		return nil, fmt.Errorf("%s has %.0f layers, over the limit of %d; choose one, as in %s[0]", v.Name, count, MaxLayers, v.Name)
 	}
+	if m.Timed && !m.Stated {
+		if err := m.applyGRIBPeriods(); err != nil {
+			return nil, err
+		}
+	}
+	f.images[s] = m
 	return m, nil
-}
-
-func (m *Image) findDays() error {
-	f, v := m.file, m.variable
-	isTime := func(c *array.Variable) bool { return c.Kind != 0 && calendar.IsTimeUnits(c.Attributes.Text("units")) }
-	axis, dim := f.axis(v, func(c *array.Variable) bool {
-		return isTime(c) && c.Dims[0] != v.Dims[m.layout.y] && c.Dims[0] != v.Dims[m.layout.x]
-	})
-	if axis == nil && !f.Dated { // a scalar coordinate
-		candidates := f.coordinates(v)
-		if i := slices.IndexFunc(candidates, func(c *array.Variable) bool { return len(c.Dims) == 0 && isTime(c) }); i >= 0 {
-			axis = candidates[i]
-		}
-	}
-	if axis == nil {
-		if f.Dated {
-			m.Days = []calendar.Day{f.Day}
-		}
-		return nil
-	}
-	values, err := f.readAll(axis)
-	if err == nil {
-		m.time = dim
-		m.Days, err = calendar.Days(values, axis.Attributes.Text("units"), axis.Attributes.Text("calendar"))
-	}
-	return err
 }
 
 // Source is where the pixels lie. Images of one file that lie alike share it.
@@ -102,7 +91,9 @@ func (m *Image) Source() (sinusoidal.Source, error) {
 // Unpacking says how the stored numbers become physical values under a rule, or the product's own.
 func (m *Image) Unpacking(rule Rule) string {
 	a, p := m.variable.Attributes, m.file.packingOf(m.variable, rule)
-	if p.rule == AsStored {
+	if quantity := m.bandQuantity(rule); quantity != "" {
+		return fmt.Sprintf("%s, with each band's %s_scales and %[2]s_offsets", OffsetFirst.Formula(), quantity)
+	} else if p.rule == AsStored {
 		return p.rule.Formula()
 	}
 	return fmt.Sprintf("%s, with scale %.7g and offset %.7g", p.rule.Formula(), a.Number("scale_factor", 1), a.Number("add_offset", 0))
@@ -110,7 +101,57 @@ func (m *Image) Unpacking(rule Rule) string {
 
 // Units are the variable's own, or "".
 func (m *Image) Units() string {
+	if IsFPAR(m.file.shortName, m.variable.Name) {
+		return "1" // the files say "Percent", which is true only of the stored numbers
+	}
 	return cmp.Or(m.variable.Attributes.Text("units"), m.variable.Attributes.Text("unit"))
+}
+
+// UnitsBy are those of the values that a rule gives.
+func (m *Image) UnitsBy(rule Rule) string {
+	if quantity := m.bandQuantity(rule); quantity != "" {
+		return m.variable.Attributes.Text(quantity + "_units")
+	} else if rule == AsStored && IsFPAR(m.file.shortName, m.variable.Name) {
+		return "%"
+	}
+	return m.Units()
+}
+
+// A Place tells whether two images lie alike.
+type Place struct {
+	LatLon bool   // it is a regular grid of latitudes and longitudes
+	Digest uint64 // of its size and some of its coordinates; 0 for HDF-EOS, whose granules are never a series
+}
+
+// Place reads little, even of a large swath.
+func (m *Image) Place() (Place, error) {
+	f := m.file
+	place := Place{LatLon: strings.HasPrefix(m.layout.key, "axes ") || strings.HasPrefix(m.layout.key, "grid ")}
+	if f.hdf != nil {
+		return place, nil
+	}
+	digest := fnv.New64()
+	fmt.Fprint(digest, m.Rows, m.Cols)
+	rows, cols := m.variable.Dims[m.layout.y], m.variable.Dims[m.layout.x]
+	for _, c := range f.header.Variables {
+		n := len(c.Dims)
+		isAxis := n == 1 && c.Kind != 0 && baseName(c.Name) == c.Dims[0].Name
+		if n == 0 || c.Dims[n-1] != rows && c.Dims[n-1] != cols || !isAxis && !isLatitude(c) && !isLongitude(c) {
+			continue
+		}
+		start, count := make([]int, n), slices.Repeat([]int{1}, n)
+		count[n-1] = c.Dims[n-1].Size
+		if n > 1 {
+			start[n-2] = c.Dims[n-2].Size / 2
+		}
+		row, err := f.reader.Read(c, start, count)
+		if err != nil {
+			return place, err
+		}
+		digest.Write(row.Bytes)
+	}
+	place.Digest = digest.Sum64() | 1
+	return place, nil
 }
 
 // Categorical reports whether the values are flags or classes.
@@ -121,27 +162,11 @@ func (m *Image) Layered() bool {
 	return m.layer < 0 && slices.ContainsFunc(m.layers, func(i int) bool { return m.variable.Dims[i].Size > 1 })
 }
 
-// steps lists the time steps of a day. Without a time axis, the one image serves any day.
-func (m *Image) steps(day calendar.Day) (steps []int) {
-	if m.time < 0 {
-		return []int{0}
-	}
-	for i, d := range m.Days {
-		if d == day {
-			steps = append(steps, i)
-		}
-	}
-	return steps
-}
-
-// Covers reports whether the image has values for a day.
-func (m *Image) Covers(day calendar.Day) bool { return len(m.steps(day)) > 0 }
-
 // stored reads one time step, and returns a lookup of the stored numbers for each selected layer.
 func (m *Image) stored(step int, kind array.Kind) (layers []sinusoidal.Values, bytes int, err error) {
-	start, count := make([]int, len(m.variable.Dims)), m.variable.Shape()
-	if m.time >= 0 {
-		start[m.time], count[m.time] = step, 1
+	start, count := m.startOf(step), m.variable.Shape()
+	for _, i := range m.time {
+		count[i] = 1
 	}
 	if rest := m.layer; rest >= 0 {
 		for _, i := range slices.Backward(m.layers) {

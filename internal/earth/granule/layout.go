@@ -20,7 +20,7 @@ type layout struct {
 
 func (f *File) layOut(v *array.Variable) (l *layout, err error) {
 	if v.Kind != 0 && len(v.Dims) >= 2 {
-		for _, try := range []func(*array.Variable) (*layout, error){f.eosLayout, f.projectedLayout, f.latLonLayout, f.swathLayout, f.assumedLayout} {
+		for _, try := range []func(*array.Variable) (*layout, error){f.eosLayout, f.projectedLayout, f.rotatedLayout, f.latLonLayout, f.swathLayout, f.assumedLayout} {
 			if l, err = try(v); l != nil || err != nil {
 				break
 			}

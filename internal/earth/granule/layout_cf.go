@@ -16,8 +16,13 @@ func isLongitude(v *array.Variable) bool { return isAngle(v, "east", "longitude"
 
 func isAngle(v *array.Variable, direction string, names ...string) bool {
 	units := strings.NewReplacer("_", "", " ", "", "degrees", "degree").Replace(strings.ToLower(v.Attributes.Text("units")))
+	// Rotated and projected axes are sometimes named lat and lon.
+	standard := v.Attributes.Text("standard_name")
+	if strings.HasPrefix(standard, "grid_") || strings.HasPrefix(standard, "projection_") || slices.Contains([]string{"m", "km", "meters", "metres", "rad", "radian", "radians"}, units) {
+		return false
+	}
 	return v.Kind != 0 && (units == "degree"+direction || units == "degree"+direction[:1] ||
-		v.Attributes.Text("standard_name") == names[0] || slices.Contains(names, strings.ToLower(baseName(v.Name))))
+		standard == names[0] || slices.Contains(names, strings.ToLower(baseName(v.Name))))
 }
 
 // coordinates lists the variables that may describe v, with those that it names first.

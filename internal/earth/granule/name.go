@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -67,6 +68,40 @@ func dateIn(text string) (calendar.Day, bool) {
 	}
 	day, err := calendar.Parse(m[1] + m[2] + m[3])
 	return day, err == nil
+}
+
+var ordinalPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\.A|doy)((?:19|20)\d{5})(?:\D|$)`) })
+
+// coverage gives the days from the stamps of a file's start and end, or failing that the date in its name.
+// What lasts less than about a day, such as a swath, goes under the day on which it starts.
+func coverage(start, end, name string) (calendar.Span, bool) {
+	day, ok := dateIn(start)
+	if !ok {
+		day, ok = dateIn(name)
+	}
+	if m := ordinalPattern().FindStringSubmatch(name); !ok && m != nil {
+		var err error
+		day, err = calendar.Parse(m[1])
+		ok = err == nil
+	}
+	from, hasStart := stampIn(start, 0)
+	to, hasEnd := stampIn(end, 1)
+	if hasStart && hasEnd && to.At-from.At >= 20*hour {
+		span, _, _ := calendar.Between(from, to, from.At)
+		return span, true
+	}
+	return calendar.OneDay(day), ok
+}
+
+// stampIn reads an ISO 8601 time. A bare date means the midnight some days later.
+func stampIn(text string, days calendar.Day) (calendar.Stamp, bool) {
+	day, ok := dateIn(text)
+	at := (day + days).Start()
+	if _, clock, timed := strings.Cut(strings.Replace(text, " ", "T", 1), "T"); timed && len(clock) >= 2 {
+		hours, _ := strconv.Atoi(clock[:2])
+		at = day.Start() + calendar.Instant(hours*hour)
+	}
+	return calendar.Stamp{At: at, Elapsed: int64(at)}, ok
 }
 
 var trailingDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-_.](19|20)\d\d.*`) })

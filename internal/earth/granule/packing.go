@@ -1,6 +1,7 @@
 package granule
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -19,10 +20,12 @@ const (
 	OffsetFirst Rule = "hdf"
 	Divide      Rule = "divide"
 	AsStored    Rule = "none"
+	// Reflectance takes a level 1B band's reflectance_scales in place of its radiance_scales.
+	Reflectance Rule = "reflectance"
 )
 
 // Rules lists those that a user may ask for.
-var Rules = []Rule{ScaleFirst, OffsetFirst, Divide, AsStored}
+var Rules = []Rule{ScaleFirst, OffsetFirst, Divide, AsStored, Reflectance}
 
 // Formula spells the rule out.
 func (r Rule) Formula() string {
@@ -43,12 +46,17 @@ type packing struct {
 }
 
 func (f *File) packingOf(v *array.Variable, rule Rule) packing {
+	if rule == Reflectance {
+		rule = ""
+	}
 	p := packing{rule: rule, kind: v.Kind, scale: v.Attributes.Number("scale_factor", 1), offset: v.Attributes.Number("add_offset", 0)}
 	switch {
 	case p.scale == 1 && p.offset == 0, p.scale == 0:
 		p.rule = AsStored
-	case rule == "" && f.hdf == nil:
+	case rule == "" && tilefile.IsTile(f.header.Attributes):
 		p.rule = ScaleFirst
+	case rule == "" && f.hdf == nil:
+		p.rule = convertedRuleOf(f.shortName, p.scale, p.offset)
 	case rule == "":
 		p.rule = ruleOf(f.shortName, p.scale)
 	}
@@ -63,6 +71,32 @@ func (f *File) packingOf(v *array.Variable, rule Rule) packing {
 	p.categorical = isCategorical(v)
 	p.readLimits(v, f.hdf == nil)
 	return p
+}
+
+// bandQuantity is "radiance" or "reflectance" for level 1B counts, which have a scale and offset for each band.
+func (m *Image) bandQuantity(rule Rule) string {
+	switch {
+	case rule == AsStored || m.variable.Attributes.Find("radiance_scales").Name == "":
+		return ""
+	case rule == Reflectance:
+		return "reflectance"
+	}
+	return "radiance"
+}
+
+// bandPacking is p for one of the selected layers.
+func (m *Image) bandPacking(p packing, rule Rule, layer int) (packing, error) {
+	quantity := m.bandQuantity(rule)
+	if quantity == "" {
+		return p, nil
+	}
+	a, band := m.variable.Attributes, max(m.layer, layer)
+	scales, offsets := a.Find(quantity+"_scales").Values.Floats(), a.Find(quantity+"_offsets").Values.Floats()
+	if band >= min(len(scales), len(offsets)) {
+		return p, fmt.Errorf("%s has no %s_scales and %[2]s_offsets for layer %d; choose another rule with --unpack", m.variable.Name, quantity, band)
+	}
+	p.scale, p.offset = scales[band], -scales[band]*offsets[band]
+	return p, nil
 }
 
 func (p *packing) readLimits(v *array.Variable, isNetCDF bool) {
@@ -92,7 +126,7 @@ func (p *packing) readLimits(v *array.Variable, isNetCDF bool) {
 		})
 	case v.Kind == array.Float32: // the attributes may be doubles
 		p.restate(func(x float64) float64 { return float64(float32(x)) })
-	case isNetCDF && v.Kind.IsInteger() && limits.Kind >= array.Float32 && scale > 0:
+	case isNetCDF && v.Kind.IsInteger() && limits.Kind >= array.Float32 && scale > 0 && p.rule != Divide && p.rule != OffsetFirst:
 		// A range in the type of the unpacked values is about those, as in NCEP's files.
 		p.low, p.high = math.Round((p.low-offset)/scale), math.Round((p.high-offset)/scale)
 	}
@@ -117,10 +151,13 @@ func isCategorical(v *array.Variable) bool {
 	if !v.Kind.IsInteger() || a.Number("scale_factor", 1) != 1 {
 		return false
 	}
+	if strings.HasPrefix(baseName(v.Name), "Clear_sky_") { // MOD11's bit for each day
+		return true
+	}
 	words := strings.FieldsFunc(strings.ToLower(baseName(v.Name)+" "+a.Text("units")), func(r rune) bool { return r < 'a' || r > 'z' })
 	return slices.ContainsFunc(words, func(word string) bool {
-		return strings.HasSuffix(word, "mask") || slices.Contains([]string{
-			"qa", "qc", "quality", "flag", "flags", "bit", "bits", "class", "classes", "rank", "state", "lc", "lw", "type", "phase",
+		return strings.HasSuffix(word, "mask") || strings.HasSuffix(word, "flag") || strings.HasSuffix(word, "flags") || slices.Contains([]string{
+			"qa", "qc", "quality", "qf", "bitfield", "bitmap", "bit", "bits", "class", "classes", "rank", "state", "lc", "lw", "type", "phase",
 		}, word)
 	})
 }

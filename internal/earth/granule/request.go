@@ -39,7 +39,7 @@ func (s Selector) OutputName() string {
 // A Daily statistic makes one value of the time steps in a day.
 type Daily string
 
-// The statistics. The empty one is the mean.
+// The statistics.
 const (
 	Mean Daily = "mean"
 	Min  Daily = "min"
@@ -65,10 +65,12 @@ func (d Daily) Combine(a, aSteps, b, bSteps float64) float64 {
 
 // A Request says what to read.
 type Request struct {
-	Variable Selector
-	Unpack   Rule     `json:",omitempty"`
-	Daily    Daily    `json:",omitempty"`
-	Keep     []Filter `json:",omitempty"` // a pixel that fails any of them is a gap
+	Variable   Selector
+	Unpack     Rule     `json:",omitempty"`
+	Daily      Daily    `json:",omitempty"`
+	DailyGiven bool     `json:",omitempty"` // the user chose Daily; otherwise see [Image.Daily]
+	With       Selector `json:",omitempty"` // the other component of a vector, whose speed is wanted
+	Keep       []Filter `json:",omitempty"` // a pixel that fails any of them is a gap
 }
 
 // A Filter tests another variable at each pixel.

@@ -2,8 +2,11 @@ package granule
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
@@ -26,18 +29,30 @@ func (f *File) TileImages() []string {
 	})
 }
 
-// ReadWhole reads a variable that has values for one day only, and does not keep it.
-func (f *File) ReadWhole(name string) (*Field, error) {
+// ReadWhole reads one day of a variable that has no other, and does not keep it.
+// Of a sum over several days it gives each day's share, and its units say so.
+func (f *File) ReadWhole(name string) (field *Field, units string, err error) {
 	m, err := f.Image(Selector(name))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	day := f.Day
-	if len(m.Days) > 1 {
-		return nil, fmt.Errorf("%s has %d time steps, and should have one", name, len(m.Days))
-	} else if len(m.Days) == 1 {
-		day = m.Days[0]
+	if len(m.Steps) > 1 {
+		return nil, "", fmt.Errorf("%s has %d time steps, and should have one", name, len(m.Steps))
 	}
 	defer clear(f.fields)
-	return f.Read(Request{Variable: Selector(name)}, day)
+	field, err = m.Read(Request{Variable: Selector(name)}, 0, []Step{{}})
+	days := m.variable.Attributes.Number(tilefile.DaysSummed, 0)
+	if err != nil || days < 1 {
+		return field, m.Units(), err
+	}
+	for i, sum := range field.Layers {
+		field.Layers[i] = func(pixels []int32, out []float64) {
+			sum(pixels, out)
+			for j := range out {
+				out[j] /= days
+			}
+		}
+	}
+	perPeriod := regexp.MustCompile(`(?i)(/ ?(\d+ ?days?|month|mon|year|yr)| (month|year|yr)-1)$`)
+	return field, strings.TrimSpace(perPeriod.ReplaceAllString(m.Units(), "") + " day-1"), nil
 }

@@ -76,7 +76,9 @@ func (j *Job) readProduct(n *node, cmr string) *Product {
 // readTreatment reads the settings that a product gives all its variables, and that each may change.
 func readTreatment(n *node, v regrid.Variable) regrid.Variable {
 	v.Method, v.Unpack = choose(n.get("method"), v.Method, regrid.Methods), choose(n.get("unpack"), v.Unpack, granule.Rules)
-	if v.Daily = choose(n.get("daily"), v.Daily, granule.Dailies); n.get("keep").given() {
+	v.Daily = choose(n.get("daily"), v.Daily, granule.Dailies)
+	v.DailyGiven = v.Daily != ""
+	if n.get("keep").given() {
 		v.Keep = nil
 	}
 	for _, item := range n.get("keep").list() {

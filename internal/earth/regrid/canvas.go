@@ -26,7 +26,7 @@ func newCanvas(g sinusoidal.Grid, v Variable, first stroke, encoding tilefile.En
 		attributes = append(slices.DeleteFunc(attributes, func(a array.Attribute) bool { return a.Name == "units" }), array.Text("units", v.Units))
 	}
 	c := &canvas{statistic: statistic, scores: make([][]float32, len(first.Layers))}
-	c.Variable = tilefile.Variable{Name: v.Name(), Attributes: attributes, Encoding: encoding, LayerName: first.LayerName}
+	c.Variable = tilefile.Variable{Name: v.Name(), Attributes: attributes, Encoding: encoding, LayerName: first.LayerName, Wide: first.Wide}
 	for range first.Layers {
 		c.Layers = append(c.Layers, tilefile.Blank(g))
 	}
@@ -54,6 +54,17 @@ func (c *canvas) combine(layer int, strip *sinusoidal.Strip, sampled []float64, 
 			v = c.statistic.Combine(values[i], float64(weights[i]), v, float64(weight))
 		}
 		values[i], weights[i] = v, weights[i]+weight
+	}
+}
+
+// requireSteps empties the cells that have fewer.
+func (c *canvas) requireSteps(steps int) {
+	for layer, weights := range c.scores {
+		for i, weight := range weights {
+			if int(weight) < steps {
+				c.Layers[layer][i] = math.NaN()
+			}
+		}
 	}
 }
 

@@ -21,56 +21,109 @@ type TileDay struct {
 	Product string
 	Tile    sinusoidal.Tile
 	Day     calendar.Day
+	Days    int `json:",omitempty"` // how long the granules last, if they have sums over a period
+}
+
+// An Outcome is what came of a tile-day.
+type Outcome struct {
+	Written bool
+	Gaps    string // the sums that are left out, since the granules have only a part of the day
 }
 
 // Compose resamples granules, one at a time, and writes the outputs that [tilefile.Paths] lists.
-// If no granule reaches the tile, it writes nothing and returns false.
-func (r *Reader) Compose(t TileDay, granules, outputs []string) (bool, error) {
-	c := composition{TileDay: t, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}, canvases: make([]*canvas, len(t.Variables)), alone: len(granules) == 1}
-	var used []string
+// If no granule reaches the tile, it writes nothing.
+func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, err error) {
+	c := composition{TileDay: t, granules: granules, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}, canvases: make([]*canvas, len(t.Variables)), alone: len(granules) == 1}
+	if err := c.plan(r); err != nil {
+		return made, err
+	}
+	var used, gaps []string
 	for number, path := range granules {
 		file, err := r.open(path, t.Radius)
 		if err != nil {
-			return false, err
+			return made, err
 		}
 		if reached, err := c.add(file, int32(number+1)); err != nil {
-			return false, err
+			return made, err
 		} else if reached {
 			used = append(used, filepath.Base(path))
 		}
 	}
 	r.Reading("")
-	if len(used) == 0 {
-		for _, path := range outputs { // an earlier run may have had other granules
-			os.Remove(path)
-		}
-		return false, nil
-	}
 	tile := tilefile.Tile{Grid: c.grid, Day: t.Day, Attributes: array.Attributes{
 		array.Text("product", t.Product), array.Text("granules", strings.Join(used, " ")), array.Text("overlap", string(cmp.Or(t.Overlap, Nearest))),
 	}}
 	for i, name := range t.Names() {
 		v := tilefile.Variable{Name: name}
 		if c.canvases[i] != nil {
+			c.canvases[i].requireSteps(c.schedules[i].needed)
 			v = c.canvases[i].Variable
+		} else if gap := c.schedules[i].gap; gap != "" {
+			gaps = append(gaps, gap)
 		}
 		tile.Variables = append(tile.Variables, v)
 	}
-	return true, tile.Write(outputs, t.Formats)
+	made = Outcome{Written: len(used) > 0, Gaps: strings.Join(gaps, "; ")}
+	if !made.Written {
+		for _, path := range outputs { // an earlier run may have had other granules
+			os.Remove(path)
+		}
+		return made, nil
+	}
+	return made, tile.Write(outputs, t.Formats)
 }
 
 type composition struct {
 	TileDay
-	grid     sinusoidal.Grid
-	canvases []*canvas // by variable; nil until a granule has it
-	lead     *canvas   // the first measured variable, which flags follow
-	values   int
-	alone    bool // there is one granule, so nothing overlaps
+	granules  []string
+	grid      sinusoidal.Grid
+	held      [][]holding // by variable
+	schedules []schedule  // by variable
+	canvases  []*canvas   // by variable; nil until a granule has it
+	lead      *canvas     // the first measured variable, which flags follow
+	values    int
+	alone     bool // there is one granule, so nothing overlaps
 }
 
-// A stroke is one variable of one granule.
+// plan reads the granules' times, and schedules each variable.
+func (c *composition) plan(r *Reader) error {
+	c.held = make([][]holding, len(c.Variables))
+	for number, path := range c.granules {
+		file, err := r.open(path, c.Radius)
+		if err != nil {
+			return err
+		}
+		for i, v := range c.Variables {
+			if !file.Has(v.Variable.Name()) {
+				continue // a product may have a file for each variable
+			}
+			m, err := imageFor(file, v)
+			if err != nil {
+				return err
+			}
+			place, err := m.Place()
+			if err != nil {
+				return err
+			}
+			if steps := m.StepsOn(c.Day); steps != nil {
+				c.held[i] = append(c.held[i], holding{number + 1, steps, traits{m.Daily(v.Request), place, file.Minute, m.Timed, m.Running, m.Categorical()}})
+			}
+		}
+	}
+	for i, v := range c.Variables {
+		s, err := newSchedule(v, c.Overlap, c.Day, slices.Clone(c.held[i]))
+		if err != nil {
+			return err
+		}
+		c.schedules = append(c.schedules, s)
+	}
+	return nil
+}
+
+// A stroke is one share of one variable of one granule.
 type stroke struct {
 	*granule.Field
+	repeat *repeat
 	canvas *canvas
 	method sinusoidal.Method
 	source sinusoidal.Source
@@ -79,22 +132,17 @@ type stroke struct {
 // add paints a granule, and reports whether any of its pixels reach the tile.
 func (c *composition) add(file *granule.File, number int32) (reached bool, err error) {
 	var measures, flags []stroke
-	for i, v := range c.Variables {
-		if !file.Has(v.Variable.Name()) {
-			continue // a product may have a file for each variable
-		} else if m, err := imageFor(file, v); err != nil {
-			return false, err
-		} else if !m.Covers(c.Day) {
-			continue
-		}
-		s, err := c.prepare(file, i)
-		if err != nil {
-			return false, err
-		}
-		if s.Categorical() {
-			flags = append(flags, s)
-		} else {
-			measures, c.lead = append(measures, s), cmp.Or(c.lead, s.canvas)
+	for i, schedule := range c.schedules {
+		for _, share := range schedule.shares[int(number)] {
+			s, err := c.prepare(file, i, share)
+			if err != nil {
+				return false, err
+			}
+			if s.Categorical() {
+				flags = append(flags, s)
+			} else {
+				measures, c.lead = append(measures, s), cmp.Or(c.lead, s.canvas)
+			}
 		}
 	}
 	for strokes := slices.Concat(measures, flags); len(strokes) > 0; {
@@ -109,12 +157,18 @@ func (c *composition) add(file *granule.File, number int32) (reached bool, err e
 		}
 		strokes = slices.DeleteFunc(strokes, func(s stroke) bool { return s.source == source })
 	}
+	for _, s := range measures {
+		if s.repeat != nil {
+			s.repeat.release()
+		}
+	}
 	return reached, nil
 }
 
-func (c *composition) prepare(file *granule.File, i int) (s stroke, err error) {
-	v := c.Variables[i]
-	if s.Field, err = file.Read(v.Request, c.Day); err != nil {
+func (c *composition) prepare(file *granule.File, i int, share share) (s stroke, err error) {
+	v, statistic := c.Variables[i], c.schedules[i].statistic
+	s.repeat = share.repeat
+	if s.Field, err = c.read(file, v, share.steps); err != nil {
 		return s, err
 	}
 	if s.source, err = sourceOf(s.Image, c.Radius); err != nil {
@@ -122,7 +176,7 @@ func (c *composition) prepare(file *granule.File, i int) (s stroke, err error) {
 	}
 	s.method = v.methodFor(s.Image)
 	encoding := s.Encoding
-	if s.method == sinusoidal.Mean || s.method == sinusoidal.Bilinear || !c.alone && c.statistic(s, v) != "" {
+	if s.method == sinusoidal.Mean || s.method == sinusoidal.Bilinear || !c.alone && statistic != "" {
 		encoding = unpacked(encoding)
 	}
 	if c.canvases[i] == nil {
@@ -130,7 +184,10 @@ func (c *composition) prepare(file *granule.File, i int) (s stroke, err error) {
 			return s, fmt.Errorf("with the %d layers of %s a tile would pass the limit of %d values; choose a layer, as in %s[0], or a smaller size",
 				len(s.Layers), v.Name(), MaxValues, v.Variable.Name())
 		}
-		c.canvases[i] = newCanvas(c.grid, v, s, encoding, c.statistic(s, v))
+		c.canvases[i] = newCanvas(c.grid, v, s, encoding, statistic)
+		if c.Days > 0 && s.Summed() {
+			c.canvases[i].Attributes = append(c.canvases[i].Attributes, array.Numbers(tilefile.DaysSummed, array.Int32, float64(c.Days)))
+		}
 	}
 	s.canvas = c.canvases[i]
 	if len(s.Layers) != len(s.canvas.Layers) {
@@ -142,19 +199,37 @@ func (c *composition) prepare(file *granule.File, i int) (s stroke, err error) {
 	return s, nil
 }
 
-// statistic is how overlapping values are combined, or "" if one is chosen. The files of a
-// latitude-longitude grid are times of the day, like the steps within one file.
-func (c *composition) statistic(s stroke, v Variable) granule.Daily {
-	_, isLatLon := s.source.(*sinusoidal.LatLon)
-	switch {
-	case s.Categorical():
-		return ""
-	case isLatLon:
-		return cmp.Or(v.Daily, granule.Mean)
-	case c.Overlap == Average:
-		return granule.Mean
+// read finds a vector's second component in any granule that lies alike.
+func (c *composition) read(file *granule.File, v Variable, steps []granule.Step) (*granule.Field, error) {
+	m, err := file.Image(v.Variable)
+	if err != nil {
+		return nil, err
+	} else if v.With == "" {
+		return m.Read(v.Request, c.Day, steps)
+	} else if other, err := file.Image(v.With); err == nil {
+		return m.Read(v.Request, c.Day, steps, other)
 	}
-	return ""
+	place, err := m.Place()
+	if err != nil {
+		return nil, err
+	}
+	var others []*granule.Image
+	for _, h := range c.held[slices.IndexFunc(c.Variables, func(o Variable) bool { return o.Variable == v.With })] {
+		if h.place != place || !slices.ContainsFunc(h.steps, func(s granule.Step) bool { return s.At >= steps[0].At && s.At <= steps[len(steps)-1].At }) {
+			continue
+		}
+		second, err := granule.Open(c.granules[h.number-1]) // not through the Reader, which might close the first
+		if err != nil {
+			return nil, err
+		}
+		defer second.Close()
+		other, err := second.Image(v.With)
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, other)
+	}
+	return m.Read(v.Request, c.Day, steps, others...)
 }
 
 func unpacked(e tilefile.Encoding) tilefile.Encoding {
@@ -170,9 +245,12 @@ func (c *composition) paint(s stroke, strip *sinusoidal.Strip, number int32) {
 		}
 		sampled := s.canvas.scratch(len(out))
 		strip.Sample(s.method, values, sampled)
+		if s.repeat != nil {
+			s.repeat.take(layer, strip.Start, c.Size*c.Size, sampled)
+		}
 		switch {
 		case s.canvas.statistic != "":
-			s.canvas.combine(layer, strip, sampled, float32(max(s.Steps, 1)))
+			s.canvas.combine(layer, strip, sampled, float32(s.Steps))
 		case s.Categorical():
 			s.canvas.choose(layer, strip, sampled, c.lead, number)
 		default:

@@ -13,7 +13,8 @@ import (
 // A Survey is what one granule has of a recipe's variables.
 type Survey struct {
 	Product  string
-	Days     []calendar.Day // sorted; empty if the file gives no date
+	Days     []calendar.Day  // sorted; empty if the file gives no date
+	Spans    []calendar.Span // of the days for which the file states its own period
 	Tiles    []sinusoidal.Tile
 	Findings []Finding // by variable
 }
@@ -25,6 +26,11 @@ type Finding struct {
 	Method           sinusoidal.Method
 	Radius           float64 // 0 unless it is a swath
 	Layered          bool
+	Summed           bool // it holds amounts
+	Daily            granule.Daily
+	Timing           string
+	Timed, SubDaily  bool             // it has a time coordinate, and steps shorter than a day
+	Start            calendar.Instant // the first stamp, if Timed
 }
 
 // Usable reports whether any variable can be read.
@@ -50,11 +56,22 @@ func (r *Reader) Survey(path string, recipe Recipe) (*Survey, error) {
 		if err != nil {
 			return nil, err
 		}
-		f := Finding{Unpacking: m.Unpacking(v.Unpack), Units: cmp.Or(v.Units, m.Units()), Method: v.methodFor(m), Layered: m.Layered()}
+		f := Finding{Unpacking: m.Unpacking(v.Unpack), Units: cmp.Or(v.Units, m.UnitsBy(v.Unpack)), Method: v.methodFor(m), Layered: m.Layered()}
+		f.Summed, f.Daily, f.Timing, f.Timed = m.Summed(), m.Daily(v.Request), m.Timing, m.Timed
+		if m.Timed {
+			f.Start = m.Steps[0].At
+		}
+		for _, step := range m.Steps {
+			f.SubDaily = f.SubDaily || step.Seconds > 0 && step.Seconds <= calendar.SecondsPerDay/2
+			s.Days = append(s.Days, step.Day)
+			if step.Days() > 1 || m.Stated && !m.Timed {
+				s.Spans = append(s.Spans, step.Span)
+			}
+		}
 		if swath, ok := source.(*sinusoidal.Swath); ok {
 			f.Radius = swath.Radius
 		}
-		s.Findings, s.Days, sources[source] = append(s.Findings, f), append(s.Days, m.Days...), true
+		s.Findings, sources[source] = append(s.Findings, f), true
 	}
 	for source := range sources {
 		for _, tile := range source.Tiles() {
@@ -68,6 +85,9 @@ func (r *Reader) Survey(path string, recipe Recipe) (*Survey, error) {
 
 func imageFor(file *granule.File, v Variable) (*granule.Image, error) {
 	m, err := file.Image(v.Variable)
+	if err == nil {
+		err = m.CheckDaily(m.Daily(v.Request))
+	}
 	for i := 0; err == nil && i < len(v.Keep); i++ {
 		err = m.Check(v.Keep[i])
 	}

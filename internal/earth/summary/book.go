@@ -46,12 +46,13 @@ type series struct {
 	product, name, units string
 	categorical          bool
 	daily                []Sum       // by day of the job
-	atSites              [][]float32 // by site and day
+	atSites              [][]float64 // by site and day
 	periods              []period
 }
 
 type period struct {
 	label       string
+	days        int
 	mean, total Sum
 	low, high   float64 // of the map's colours
 }
@@ -95,7 +96,7 @@ func (b *Book) Add(product, label string, parts []Part) error {
 			}
 			n := part.Thumbnail
 			if mosaics[s] == nil {
-				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label})
+				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label, days: part.Length})
 			}
 			for row := range n {
 				copy(mosaics[s][(((part.Tile.V-corner.V)*n+row)*across+part.Tile.H-corner.H)*n:], v.Thumbnail[row*n:][:n])
@@ -131,7 +132,7 @@ func (b *Book) seriesOf(product string, v Reduced) *series {
 	}
 	s := &series{product: product, name: v.Name, units: v.Units, categorical: v.Categorical, daily: make([]Sum, b.days())}
 	for range b.Sites {
-		s.atSites = append(s.atSites, slices.Repeat([]float32{float32(math.NaN())}, b.days()))
+		s.atSites = append(s.atSites, slices.Repeat([]float64{math.NaN()}, b.days()))
 	}
 	b.series = append(b.series, s)
 	return s
@@ -145,7 +146,7 @@ func (b *Book) addSites(s *series, t TilePeriod, v Reduced) {
 		}
 		for i, values := range v.AtSites {
 			if len(values) > 0 {
-				s.atSites[site][t.Days[i]-b.First] = float32(values[nth])
+				s.atSites[site][t.Days[i]-b.First] = values[nth]
 			}
 		}
 		nth++
@@ -164,6 +165,14 @@ func totalUnits(units string) string {
 
 func (s Sum) mean() float64 { return s.Total / float64(s.Cells) }
 
+// over is the sum times the cells' area, or NaN if there is no cell.
+func (s Sum) over(cellArea float64) float64 {
+	if s.Cells == 0 {
+		return math.NaN()
+	}
+	return s.Total * cellArea
+}
+
 func number(v float64) string {
 	if math.IsNaN(v) {
 		return ""
@@ -171,16 +180,24 @@ func number(v float64) string {
 	return strconv.FormatFloat(v, 'g', 7, 64)
 }
 
+// exactNumber writes whole numbers in full, since they may be words of bits.
+func exactNumber(v float64) string {
+	if v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return number(v)
+}
+
 func (b *Book) cellArea() float64 { return math.Pow(sinusoidal.TileWidth/1000/float64(b.Size), 2) }
 
-var periodHeader = []string{"product", "variable", "period", "area_km2", "mean", "units", "total", "total_units", "total_times_km2"}
+var periodHeader = []string{"product", "variable", "period", "area_km2", "mean", "units", "total", "total_units", "total_times_km2", "total_area_km2", "days"}
 
 func (b *Book) periodRows() (rows [][]string) {
 	for _, s := range b.series {
 		for _, p := range s.periods {
 			rows = append(rows, []string{
 				s.product, s.name, p.label, number(float64(p.mean.Cells) * b.cellArea()), number(p.mean.mean()), s.units,
-				number(p.total.mean()), totalUnits(s.units), number(p.total.Total * b.cellArea()),
+				number(p.total.mean()), totalUnits(s.units), number(p.total.over(b.cellArea())), number(float64(p.total.Cells) * b.cellArea()), strconv.Itoa(p.days),
 			})
 		}
 	}
@@ -210,7 +227,7 @@ func (b *Book) dayRows(w *table.Writer) {
 	for _, s := range b.series {
 		for i := 0; i < len(s.daily) && !s.categorical; i++ {
 			sum := s.daily[i]
-			w.Row(s.product, s.name, (b.First + calendar.Day(i)).String(), number(float64(sum.Cells)*b.cellArea()), number(sum.mean()), s.units, number(sum.Total*b.cellArea()))
+			w.Row(s.product, s.name, (b.First + calendar.Day(i)).String(), number(float64(sum.Cells)*b.cellArea()), number(sum.mean()), s.units, number(sum.over(b.cellArea())))
 		}
 	}
 }
@@ -219,7 +236,7 @@ func (b *Book) siteRows(w *table.Writer) {
 	for _, s := range b.series {
 		for k, site := range b.Sites {
 			for i, v := range s.atSites[k] {
-				w.Row(s.product, s.name, site.Name, number(site.Lat), number(site.Lon), (b.First + calendar.Day(i)).String(), number(float64(v)), s.units)
+				w.Row(s.product, s.name, site.Name, number(site.Lat), number(site.Lon), (b.First + calendar.Day(i)).String(), exactNumber(v), s.units)
 			}
 		}
 	}
@@ -247,11 +264,7 @@ func (b *Book) HTML() report.HTML {
 		}
 		chart := report.Chart{Title: s.product + " " + s.name, X: report.Axis{Label: "days from " + b.First.String()}, Y: report.Axis{Label: s.units}, Series: []report.Series{area}}
 		for k, site := range b.Sites[:min(len(b.Sites), mostSites)] {
-			line := report.Series{Name: site.Name, X: days}
-			for _, v := range s.atSites[k] {
-				line.Y = append(line.Y, float64(v))
-			}
-			chart.Series = append(chart.Series, line)
+			chart.Series = append(chart.Series, report.Series{Name: site.Name, X: days, Y: s.atSites[k]})
 		}
 		pictures := []report.HTML{chart.HTML()}
 		for _, p := range s.periods[max(len(s.periods)-mostMaps, 0):] {

@@ -54,6 +54,7 @@ func (b *Box) mask(g sinusoidal.Grid) []bool {
 type TilePeriod struct {
 	Tile      sinusoidal.Tile
 	Size      int
+	Length    int // the job's days in the period, which a cell must all have for a total
 	Days      []calendar.Day
 	Files     []int // for each day, the index of its file; a composite serves several
 	Cells     []int // of the sites
@@ -134,7 +135,7 @@ func (r *reduction) addDay(day int, path string) error {
 	}
 	defer file.Close()
 	for _, name := range file.TileImages() {
-		field, err := file.ReadWhole(name)
+		field, units, err := file.ReadWhole(name)
 		if err != nil {
 			return err
 		}
@@ -143,17 +144,17 @@ func (r *reduction) addDay(day int, path string) error {
 			if len(field.Layers) > 1 {
 				selected = fmt.Sprintf("%s[%d]", name, i)
 			}
-			r.addLayer(r.accumulator(granule.Selector(selected).OutputName(), field), day, layer)
+			r.addLayer(r.accumulator(granule.Selector(selected).OutputName(), units, field), day, layer)
 		}
 	}
 	return nil
 }
 
-func (r *reduction) accumulator(name string, field *granule.Field) *accumulator {
+func (r *reduction) accumulator(name, units string, field *granule.Field) *accumulator {
 	if i := slices.IndexFunc(r.variables, func(a *accumulator) bool { return a.Name == name }); i >= 0 {
 		return r.variables[i]
 	}
-	a := &accumulator{Reduced: Reduced{Name: name, Units: field.Units(), Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
+	a := &accumulator{Reduced: Reduced{Name: name, Units: units, Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
 	if !a.Categorical {
 		a.Daily, a.totals, a.days = make([]Sum, len(r.Days)), make([]float64, len(r.inside)), make([]float64, len(r.inside))
 	}
@@ -181,14 +182,14 @@ func (r *reduction) addLayer(a *accumulator, day int, layer sinusoidal.Values) {
 	}
 }
 
-// finish gives each cell's mean, total and number of days with a value.
+// finish gives each cell's mean, its number of days with a value and, if that is all of them, its total.
 func (r *reduction) finish(a *accumulator) []tilefile.Variable {
 	means := make([]float64, len(a.totals))
 	for i, days := range a.days {
-		if days == 0 {
+		means[i] = a.totals[i] / days
+		if int(days) < r.Length {
 			a.totals[i] = math.NaN()
 		}
-		means[i] = a.totals[i] / days
 	}
 	a.Mean, a.Total = sumOf(means, r.inside), sumOf(a.totals, r.inside)
 	shown := slices.Clone(means)

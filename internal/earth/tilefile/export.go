@@ -17,7 +17,7 @@ import (
 // A Format is a kind of file that is written beside the netCDF on request, one for each variable.
 type Format string
 
-// The formats. Both hold float32 physical values, with NaN for no data.
+// The formats. Both hold physical values as float32, or float64 for a wide variable, with NaN for no data.
 const (
 	GeoTIFF Format = "geotiff"
 	NPY     Format = "npy"
@@ -59,15 +59,22 @@ func (t *Tile) Write(paths []string, formats []Format) error {
 }
 
 func (t *Tile) export(w io.Writer, v Variable, format Format) error {
-	g, cells := t.Grid, len(v.Layers[0])
-	values := make([]float32, 0, cells*len(v.Layers))
+	if v.Wide {
+		return exportAs(w, t.Grid, v, format, (*gonpy.NpyWriter).WriteFloat64)
+	}
+	return exportAs(w, t.Grid, v, format, (*gonpy.NpyWriter).WriteFloat32)
+}
+
+func exportAs[T geotiff.Sample](w io.Writer, g sinusoidal.Grid, v Variable, format Format, writeNPY func(*gonpy.NpyWriter, []T) error) error {
+	cells := len(v.Layers[0])
+	values := make([]T, 0, cells*len(v.Layers))
 	for _, layer := range v.Layers {
 		for _, value := range layer {
-			values = append(values, float32(value))
+			values = append(values, T(value))
 		}
 	}
 	if format == GeoTIFF {
-		return geotiff.Write(w, geotiff.Image{
+		return geotiff.Write(w, geotiff.Image[T]{
 			Width: g.Size, Height: g.Size, Bands: slices.Collect(slices.Chunk(values, cells)),
 			Left: g.X(0) - g.CellWidth()/2, Top: g.Y(0) + g.CellWidth()/2, PixelWidth: g.CellWidth(), SphereRadius: sinusoidal.EarthRadius,
 		})
@@ -79,7 +86,7 @@ func (t *Tile) export(w io.Writer, v Variable, format Format) error {
 	if out.Shape = []int{g.Size, g.Size}; len(v.Layers) > 1 {
 		out.Shape = []int{len(v.Layers), g.Size, g.Size}
 	}
-	return out.WriteFloat32(values)
+	return writeNPY(out, values)
 }
 
 type keptOpen struct{ io.Writer }

@@ -14,6 +14,12 @@ import (
 
 const version, versionAttribute = 1, "terasweep_tile_version"
 
+// DaysSummed is the attribute of a variable that is a sum over that many days.
+const DaysSummed = "days_summed"
+
+// IsTile reports whether this program wrote a file.
+func IsTile(global array.Attributes) bool { return global.Find(versionAttribute).Name != "" }
+
 // CheckVersion refuses a file that a later release wrote. Other programs' files pass.
 func CheckVersion(global array.Attributes) error {
 	if found := global.Number(versionAttribute, version); found > version {
@@ -36,6 +42,7 @@ type Variable struct {
 	Encoding   Encoding
 	LayerName  string // the third dimension, if there are several layers
 	Layers     [][]float64
+	Wide       bool // its values are words that float32 would round
 }
 
 // A Tile is some variables on one grid and date.
@@ -68,6 +75,11 @@ func (t *Tile) WriteNetCDF(path string) error {
 			array.Numbers("longitude_of_central_meridian", array.Float64, 0), array.Numbers("longitude_of_projection_origin", array.Float64, 0),
 			array.Numbers("false_easting", array.Float64, 0), array.Numbers("false_northing", array.Float64, 0)),
 	}
+	placed := array.Attributes{array.Text("grid_mapping", "crs"), array.Text("coordinates", "time")}
+	if t.Day == calendar.Undated {
+		data = slices.DeleteFunc(data, func(d array.Data) bool { return d.Name == "time" })
+		placed = placed[:1]
+	}
 	layerSizes := map[string]int{}
 	for _, v := range t.Variables {
 		dims := []array.Dim{y, x}
@@ -78,7 +90,7 @@ func (t *Tile) WriteNetCDF(path string) error {
 			layerSizes[v.LayerName] = n
 			dims = []array.Dim{{Name: v.LayerName, Size: n}, y, x}
 		}
-		attributes := slices.Concat(v.Encoding.attributes(), v.Attributes, array.Attributes{array.Text("grid_mapping", "crs"), array.Text("coordinates", "time")})
+		attributes := slices.Concat(v.Encoding.attributes(), v.Attributes, placed)
 		data = append(data, array.Data{
 			Variable: array.Variable{Name: v.Name, Kind: v.Encoding.Kind, Dims: dims, Attributes: attributes},
 			Values:   v.Encoding.encode(v.Layers),

@@ -1,4 +1,4 @@
-// Package geotiff writes float32 images on the sinusoidal projection as GeoTIFF.
+// Package geotiff writes floating-point images on the sinusoidal projection as GeoTIFF.
 package geotiff
 
 import (
@@ -11,10 +11,13 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
+// A Sample is the type of a pixel.
+type Sample interface{ float32 | float64 }
+
 // An Image has square pixels, north up, and NaN for no data.
-type Image struct {
+type Image[T Sample] struct {
 	Width, Height int
-	Bands         [][]float32
+	Bands         [][]T
 	Left, Top     float64 // the outer corner, in metres
 	PixelWidth    float64
 	SphereRadius  float64
@@ -34,7 +37,7 @@ const (
 var order = binary.LittleEndian
 
 // Write encodes the image with deflate.
-func Write(w io.Writer, m Image) error {
+func Write[T Sample](w io.Writer, m Image[T]) error {
 	file := bytes.NewBuffer(make([]byte, headerBytes))
 	var offsets, lengths []uint32
 	packer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
@@ -58,7 +61,7 @@ func Write(w io.Writer, m Image) error {
 }
 
 // tags are in the order of their numbers, as TIFF requires.
-func (m Image) tags(offsets, lengths []uint32) []tag {
+func (m Image[T]) tags(offsets, lengths []uint32) []tag {
 	perBand := func(value uint16) []uint16 {
 		values := make([]uint16, len(m.Bands))
 		for i := range values {
@@ -70,9 +73,9 @@ func (m Image) tags(offsets, lengths []uint32) []tag {
 	tags := []tag{
 		{256, []uint32{uint32(m.Width)}},
 		{257, []uint32{uint32(m.Height)}},
-		{258, perBand(32)}, // bits per sample
-		{259, []uint16{8}}, // deflate
-		{262, []uint16{1}}, // black is zero
+		{258, perBand(uint16(8 * binary.Size(T(0))))}, // bits per sample
+		{259, []uint16{8}},                            // deflate
+		{262, []uint16{1}},                            // black is zero
 		{273, offsets},
 		{277, []uint16{uint16(len(m.Bands))}},
 		{278, []uint16{rowsPerStrip}},
