@@ -165,10 +165,10 @@ func (f *feed) span(date calendar.Day) calendar.Span {
 
 // daysSummed is how many days the sources' sums are to be shared among, or 0 if there are none to share.
 func (f *feed) daysSummed(date calendar.Day, sources []*source) int {
-	for _, s := range sources {
-		if slices.ContainsFunc(s.survey.Findings, func(f regrid.Finding) bool { return f.Summed && !f.SubDaily }) && f.span(date).Days() > 1 {
-			return f.span(date).Days()
-		}
+	days := f.span(date).Days()
+	isSum := func(f regrid.Finding) bool { return f.Summed && !f.SubDaily || granule.IsPer(f.Units, days) }
+	if days > 1 && slices.ContainsFunc(sources, func(s *source) bool { return slices.ContainsFunc(s.survey.Findings, isSum) }) {
+		return days
 	}
 	return 0
 }

@@ -136,6 +136,16 @@ func (p *pipeline) derive(q *jobs.Queue, products catalogue.Catalogue, needs []n
 			return s
 		}
 	}
+	for _, sources := range j.Derive.Sources {
+		lacking := func(s derive.Source) bool {
+			i := slices.Index(j.ProductNames(), s.Product)
+			return i >= 0 && (products[i].State != catalogue.Done || slices.Contains(products[i].Lacks, s.Variable))
+		}
+		if len(sources) > 0 && !slices.ContainsFunc(sources, func(s derive.Source) bool { return !lacking(s) }) {
+			s.entry.State, s.entry.Note = catalogue.PartOfDay, strings.Join(gaps, "; ")
+			return s
+		}
+	}
 	if absent != nil {
 		gaps = slices.Insert(gaps, 0, "without "+strings.Join(absent, " and "))
 	}

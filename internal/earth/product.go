@@ -139,6 +139,7 @@ func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry
 	}
 	if f.Gaps != "" {
 		e.Note = strings.TrimPrefix(e.Note+"; "+f.Gaps, "; ")
+		e.Lacks = f.Lacks
 	}
 	if f.failure != "" {
 		e.State, e.Note = catalogue.Failed, f.failure

@@ -34,6 +34,7 @@ type Entry struct {
 	State   State
 	File    string // from the run folder, if it is done
 	Note    string
+	Lacks   []string // the variables that the file is without, for want of a whole day
 }
 
 // A Catalogue is entries in any order.

@@ -135,6 +135,7 @@ func (s Search) sift(source Source, found []Granule) (kept []Granule, err error)
 		return nil, exit.With(exit.BadInput, fmt.Errorf(`the source has no %s, but it has %s; if that is meant, set short_name = "%s"`, source.ShortName, other, other))
 	}
 	if versions != nil && !slices.ContainsFunc(versions, func(v string) bool { return isVersion(v, source) }) {
+		slices.Sort(versions)
 		return nil, exit.BadInputf("the source has no version %s for these dates, but it has %s; set version to that", source.Version, strings.Join(versions, " and "))
 	}
 	return granule.Newest(kept, func(g Granule) string { return g.Name }), nil

@@ -42,12 +42,16 @@ MOD03.A2016010.0015.061.2017001000000.hdf,2016-01-10 00:15,D,175.0,41.0,22.0,150
 		era/10/t2m.nc era/10/sp.nc era/11/t2m.nc`) {
 		files[name] = &fstest.MapFile{}
 	}
+	files["login/index.html"] = &fstest.MapFile{Data: []byte(`<form><input type="password"></form><a href="/help">Help</a>`)}
 	server := httptest.NewServer(http.FileServerFS(files))
 	defer server.Close()
 	lai := server.URL + "/lai/{year}.{month}.{day}"
 	for source, want := range map[Source]string{
 		{URL: lai, ShortName: "MCD15A2H", Period: 8}:                                                                     "[MCD15A2H.A2016009.h28v03.061.2021001000000.hdf] <nil>",
 		{URL: lai, ShortName: "MCD15A2H", Period: 8, Version: "6"}:                                                       "[MCD15A2H.A2016009.h28v03.006.2022001000000.hdf] <nil>",
+		{URL: lai, ShortName: "MCD15A2H", Period: 8, Version: "7"}:                                                       "no version 7 for these dates, but it has 006 and 061",
+		{URL: server.URL + "/era/{day}/t*.nc?key=a/{day}", Period: 1}:                                                    "[10/t2m.nc 11/t2m.nc] <nil>",
+		{URL: server.URL + "/login/", Period: 1}:                                                                         "login or error page",
 		{URL: lai, ShortName: "lai", Period: 8}:                                                                          `set short_name = "MCD15A2H"`,
 		{URL: server.URL + "/era/{day}/t*.nc", Period: 1}:                                                                "[10/t2m.nc 11/t2m.nc] <nil>",
 		{URL: server.URL + "/era_{year}.nc", Period: 1}:                                                                  "[era_2016.nc] <nil>",
@@ -75,6 +79,30 @@ func TestCMRQueriesAndShortAnswers(t *testing.T) {
 	for _, want := range []string{"ended after 0 of 3", "not a list", "timed out"} {
 		if _, err := search().Find(t.Context(), Source{CMR: server.URL + "/search/", ShortName: want, Version: "6.1"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", want, err)
+		}
+	}
+}
+
+func TestAnEmptySearchIsExplained(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch name := r.FormValue("short_name"); {
+		case name == "slow":
+			w.Header().Set("CMR-Timed-Out", "true")
+			fmt.Fprint(w, `{"hits": 0}`)
+		case name == "unknown" || r.FormValue("version") != "" || name == "gap" && r.FormValue("temporal") != "":
+			fmt.Fprint(w, `{"hits": 0}`)
+		default:
+			fmt.Fprintf(w, `{"hits": 1, "items": [{"umm": {"RelatedUrls": [{"Type": "GET DATA", "URL": "http://%s/MOD11A1.A2016010.h28v03.061.2021001000000.hdf"}]}}]}`, r.Host)
+		}
+	}))
+	defer server.Close()
+	for _, c := range [][3]string{
+		{"MOD11A1", "6.1", ".hdf] <nil>"}, {"MOD11A1", "006", "version 006 has no granules"}, {"gap", "061", "[] <nil>"},
+		{"unknown", "", "correct short_name"}, {"slow", "", "timed out"},
+	} {
+		found, err := search().Find(t.Context(), Source{CMR: server.URL, ShortName: c[0], Version: c[1], Period: 1})
+		if !strings.Contains(fmt.Sprint(names(found), err), c[2]) {
+			t.Errorf("%v: %v, %v", c, found, err)
 		}
 	}
 }

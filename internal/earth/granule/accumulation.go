@@ -51,6 +51,14 @@ func (m *Image) Summed() bool {
 	return m.stepType() == "accum" || isCompositeSum(m.file.shortName, baseName(m.variable.Name)) || strings.HasSuffix(m.Units(), "/8day")
 }
 
+// IsPer reports whether units are per month or per year, and that is how long some days are.
+func IsPer(units string, days int) bool {
+	endsIn := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.HasSuffix(units, "/"+w) || strings.HasSuffix(units, " "+w+"-1") })
+	}
+	return days >= 28 && days <= 31 && endsIn("month", "mon") || days >= 365 && days <= 366 && endsIn("year", "yr")
+}
+
 // isRate reports whether units are per second, hour or day, whatever else is said of the values.
 func isRate(units string) bool {
 	units = strings.NewReplacer("*", "", "^", "").Replace(units)

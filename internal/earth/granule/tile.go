@@ -53,6 +53,6 @@ func (f *File) ReadWhole(name string) (field *Field, units string, err error) {
 			}
 		}
 	}
-	perPeriod := regexp.MustCompile(`(?i)(/ ?(\d+ ?days?|month|mon|year|yr)| (month|year|yr)-1)$`)
+	perPeriod := regexp.MustCompile(`(?i)(/ ?(\d+ ?days?|month|mon|year|yr)| (month|mon|year|yr)-1)$`)
 	return field, strings.TrimSpace(perPeriod.ReplaceAllString(m.Units(), "") + " day-1"), nil
 }

@@ -27,7 +27,8 @@ type TileDay struct {
 // An Outcome is what came of a tile-day.
 type Outcome struct {
 	Written bool
-	Gaps    string // the sums that are left out, since the granules have only a part of the day
+	Gaps    string   // says which variables have only a part of the day
+	Lacks   []string // those of them that are sums, and so are left out
 }
 
 // Compose resamples granules, one at a time, and writes the outputs that [tilefile.Paths] lists.
@@ -58,17 +59,24 @@ func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, e
 		if c.canvases[i] != nil {
 			c.canvases[i].requireSteps(c.schedules[i].needed)
 			v = c.canvases[i].Variable
-		} else if gap := c.schedules[i].gap; gap != "" {
-			gaps = append(gaps, gap)
+		}
+		if s := c.schedules[i]; s.gap != "" && len(s.shares) == 0 {
+			gaps, made.Lacks = append(gaps, s.gap), append(made.Lacks, name)
+		} else if s.gap != "" && len(used) > 0 {
+			gaps = append(gaps, s.gap)
 		}
 		tile.Variables = append(tile.Variables, v)
 	}
-	made = Outcome{Written: len(used) > 0, Gaps: strings.Join(gaps, "; ")}
+	made.Written, made.Gaps = len(used) > 0, strings.Join(gaps, "; ")
 	if !made.Written {
 		for _, path := range outputs { // an earlier run may have had other granules
 			os.Remove(path)
 		}
 		return made, nil
+	}
+	if held := slices.Concat(c.held...); held[0].steps[0].Days() > 1 {
+		span := held[0].steps[0].Span
+		tile.Attributes = append(tile.Attributes, array.Text("time_coverage_start", span.First.String()), array.Text("time_coverage_end", span.Last.String()))
 	}
 	return made, tile.Write(outputs, t.Formats)
 }
@@ -185,7 +193,10 @@ func (c *composition) prepare(file *granule.File, i int, share share) (s stroke,
 				len(s.Layers), v.Name(), MaxValues, v.Variable.Name())
 		}
 		c.canvases[i] = newCanvas(c.grid, v, s, encoding, statistic)
-		if c.Days > 0 && s.Summed() {
+		if s.Daily(v.Request) == granule.Sum && !s.Categorical() {
+			c.canvases[i].Attributes = append(c.canvases[i].Attributes, array.Text("cell_methods", "time: sum"))
+		}
+		if c.Days > 0 && (s.Summed() || granule.IsPer(cmp.Or(v.Units, s.Units()), c.Days)) {
 			c.canvases[i].Attributes = append(c.canvases[i].Attributes, array.Numbers(tilefile.DaysSummed, array.Int32, float64(c.Days)))
 		}
 	}

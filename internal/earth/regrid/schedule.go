@@ -29,7 +29,7 @@ type schedule struct {
 	statistic granule.Daily   // joins the shares; if "", one of them is chosen for each cell
 	shares    map[int][]share // by granule
 	needed    int             // the steps that a cell must have, for a sum
-	gap       string          // why the day has no sum
+	gap       string          // what the day lacks; if it is a sum, there are no shares
 }
 
 // A share is steps of one granule that are reduced together.
@@ -101,15 +101,17 @@ func (s *schedule) byTime(name string, day calendar.Day, held []holding) error {
 			held[i].steps = append(held[i].steps, step)
 		}
 	}
+	seconds := covered(slices.Collect(maps.Values(distinct)))
+	if seconds < calendar.SecondsPerDay-60 {
+		s.gap = fmt.Sprintf("the %s of %s has only %.3g of the day's 24 hours", s.statistic, name, float64(seconds)/3600)
+	}
 	if s.statistic == granule.Sum {
 		s.needed = len(distinct)
-		switch seconds := covered(slices.Collect(maps.Values(distinct))); {
+		switch {
 		case running && len(distinct) == 0:
 			s.gap = fmt.Sprintf("the sum of %s needs the step at 00:00 on %s", name, day+1)
 		case len(distinct) > 1 && seconds > calendar.SecondsPerDay*3/2:
 			return fmt.Errorf("the steps of %s on %s overlap, and add up to %d hours; give files of one kind", name, day, seconds/3600)
-		case seconds < calendar.SecondsPerDay-60:
-			s.gap = fmt.Sprintf("the sum of %s has only %.3g of the day's 24 hours", name, float64(seconds)/3600)
 		}
 		if s.gap != "" {
 			return nil

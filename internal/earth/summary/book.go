@@ -44,6 +44,7 @@ type Book struct {
 // A series is one variable of one product.
 type series struct {
 	product, name, units string
+	totalUnits           string
 	categorical          bool
 	daily                []Sum       // by day of the job
 	atSites              [][]float64 // by site and day
@@ -130,7 +131,7 @@ func (b *Book) seriesOf(product string, v Reduced) *series {
 	if i := slices.IndexFunc(b.series, func(s *series) bool { return s.product == product && s.name == v.Name }); i >= 0 {
 		return b.series[i]
 	}
-	s := &series{product: product, name: v.Name, units: v.Units, categorical: v.Categorical, daily: make([]Sum, b.days())}
+	s := &series{product: product, name: v.Name, units: v.Units, totalUnits: v.TotalUnits, categorical: v.Categorical, daily: make([]Sum, b.days())}
 	for range b.Sites {
 		s.atSites = append(s.atSites, slices.Repeat([]float64{math.NaN()}, b.days()))
 	}
@@ -153,12 +154,15 @@ func (b *Book) addSites(s *series, t TilePeriod, v Reduced) {
 	}
 }
 
-// totalUnits are those of a sum of daily values.
-func totalUnits(units string) string {
+// totalUnits are those of a sum of daily values, which may be amounts already.
+func totalUnits(units string, amounts bool) string {
 	for _, perDay := range []string{" day-1", " d-1", "/day", "/d"} {
 		if amount, ok := strings.CutSuffix(units, perDay); ok {
 			return amount
 		}
+	}
+	if amounts {
+		return units
 	}
 	return strings.TrimSpace(units + " day")
 }
@@ -197,7 +201,7 @@ func (b *Book) periodRows() (rows [][]string) {
 		for _, p := range s.periods {
 			rows = append(rows, []string{
 				s.product, s.name, p.label, number(float64(p.mean.Cells) * b.cellArea()), number(p.mean.mean()), s.units,
-				number(p.total.mean()), totalUnits(s.units), number(p.total.over(b.cellArea())), number(float64(p.total.Cells) * b.cellArea()), strconv.Itoa(p.days),
+				number(p.total.mean()), s.totalUnits, number(p.total.over(b.cellArea())), number(float64(p.total.Cells) * b.cellArea()), strconv.Itoa(p.days),
 			})
 		}
 	}

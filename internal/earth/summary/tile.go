@@ -82,6 +82,7 @@ func sumOf(values []float64, inside []bool) (s Sum) {
 // A Reduced variable is what the tables and maps need of one tile and period.
 type Reduced struct {
 	Name, Units string
+	TotalUnits  string
 	Categorical bool        // then it has only AtSites
 	AtSites     [][]float64 // by day and site; empty for a day without the variable
 	Daily       []Sum       // over the area
@@ -154,7 +155,7 @@ func (r *reduction) accumulator(name, units string, field *granule.Field) *accum
 	if i := slices.IndexFunc(r.variables, func(a *accumulator) bool { return a.Name == name }); i >= 0 {
 		return r.variables[i]
 	}
-	a := &accumulator{Reduced: Reduced{Name: name, Units: units, Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
+	a := &accumulator{Reduced: Reduced{Name: name, Units: units, TotalUnits: totalUnits(units, field.Summed()), Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
 	if !a.Categorical {
 		a.Daily, a.totals, a.days = make([]Sum, len(r.Days)), make([]float64, len(r.inside)), make([]float64, len(r.inside))
 	}
@@ -206,5 +207,5 @@ func (r *reduction) finish(a *accumulator) []tilefile.Variable {
 		}
 		return v
 	}
-	return []tilefile.Variable{variable("mean", a.Units, means), variable("total", totalUnits(a.Units), a.totals), variable("days", "1", a.days)}
+	return []tilefile.Variable{variable("mean", a.Units, means), variable("total", a.TotalUnits, a.totals), variable("days", "1", a.days)}
 }
