@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -223,4 +225,26 @@ notify = { command = "echo {status} {message} > end", mail = "Ana <ana@example.o
 	if run().Expect(t, 0); strings.Count(read(dir+"/summary-command/dates"), "2016") != 4 {
 		t.Error("a changed script did not redo its tasks")
 	}
+}
+
+func TestAFailedSearchLeavesItsDaysOpen(t *testing.T) {
+	in, dir := t.TempDir(), t.TempDir()
+	writeUniform(t, filepath.Join(in, "rain/a_2016-01-01.nc"), 1)
+	server := httptest.NewServer(http.FileServer(http.Dir(in)))
+	defer server.Close()
+	source := strings.Replace(server.URL, "//", "//ana:made-up-secret@", 1) + "/rain/?key=made-up-secret"
+	text := fmt.Sprintf("first = 2016-01-01\nlast = 2016-01-02\nsize = 1\narea.tiles = 'h18v08'\nproducts.rain = { source = %q, variables = 'rain' }\n", source)
+	job := write(t, filepath.Join(in, "job.toml"), text)
+	testkit.Run(t, 0, "earth", job, "-o", dir).Expect(t, 0)
+	write(t, filepath.Join(in, "rain/index.html"), "<title>Sign in</title>")
+	result := testkit.Run(t, 0, "earth", job, "-o", dir).Expect(t, 3, "login")
+	expectCatalogue(t, dir, map[string]int{"rain done": 1, "rain failed": 1})
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry.Type().IsRegular() && strings.Contains(path+read(path)+result.Stderr, "made-up-secret") {
+			t.Errorf("the secret is in %s or the log", path)
+		}
+		return nil
+	})
+	write(t, job, text+"collect.token_variable = 'OTHER_TOKEN'")
+	testkit.Run(t, 0, "earth", job, "-o", dir).Expect(t, 2, "token_hosts")
 }

@@ -141,11 +141,12 @@ func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry
 		e.Note = strings.TrimPrefix(e.Note+"; "+f.Gaps, "; ")
 		e.Lacks = f.Lacks
 	}
-	if f.failure != "" {
+	switch {
+	case f.failure != "":
 		e.State, e.Note = catalogue.Failed, f.failure
-	} else if f.Written {
+	case f.Written:
 		e.State, e.File = catalogue.Done, f.path
-	} else if f.Gaps != "" && e.State != catalogue.Failed {
+	case f.Gaps != "" && e.State != catalogue.Failed:
 		e.State = catalogue.PartOfDay
 	}
 	return nil
