@@ -65,13 +65,23 @@ type TileDay struct {
 func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
 	grid := sinusoidal.Grid{Tile: t.Tile, Size: t.Size}
 	in := gathered{filled: make([]float64, t.Size*t.Size)}
+	files := make([]*granule.File, len(tiles))
+	for i, path := range tiles {
+		reading(path)
+		file, err := granule.OpenTile(path, grid)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		files[i] = file
+	}
 	for i, sources := range t.Sources {
 		for k, s := range sources {
 			if s.Product == "" {
 				in.add(et.Input(i), k, 0, slices.Repeat([]float64{s.Constant}, len(in.filled)), et.Conversion{Scale: 1})
 			} else if at := slices.Index(t.Products, s.Product); at >= 0 {
 				reading(tiles[at])
-				if err := in.read(et.Input(i), k, tiles[at], s, grid); err != nil {
+				if err := in.read(et.Input(i), k, files[at], s); err != nil {
 					return err
 				}
 			}
@@ -96,12 +106,7 @@ type gathered struct {
 	filled []float64
 }
 
-func (g *gathered) read(input et.Input, rank int, path string, s Source, grid sinusoidal.Grid) error {
-	file, err := granule.OpenTile(path, grid)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func (g *gathered) read(input et.Input, rank int, file *granule.File, s Source) error {
 	if !file.Has(s.Variable) { // none of the day's granules had it
 		return nil
 	}
