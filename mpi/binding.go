@@ -10,6 +10,13 @@ package mpi
 #include <signal.h>
 #include <sys/eventfd.h>
 
+// The process has many threads, and the one that starts MPI makes all its calls. gompi can ask only
+// for a single thread or for full locking.
+static void start_funneled(void) {
+	int provided;
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+}
+
 static MPI_Comm halo_comm;
 static void open_halo_comm(void) { MPI_Comm_dup(MPI_COMM_WORLD, &halo_comm); }
 
@@ -102,7 +109,7 @@ func Library() string {
 
 func initialise() *gompi.Communicator {
 	C.save_handlers()
-	gompi.Start(false)
+	C.start_funneled()
 	C.restore_handlers()
 	C.open_halo_comm()
 	return gompi.NewCommunicator(nil)

@@ -61,13 +61,22 @@ func (e *LauncherError) Error() string {
 }
 
 // WithoutLauncher returns env less the variables that tie a process to this job, so that a child
-// which itself uses MPI starts a job of its own.
+// which itself uses MPI starts a job of its own, on this node.
 func WithoutLauncher(env []string) []string {
-	prefixes := []string{"OMPI_", "PMIX_", "PMI_", "HYDRA_", "HYDI_", "MPI_LOCAL", "SLURM_STEP_NUM_TASKS="}
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+	// An MPI library that finds Slurm's step takes itself for one of the step's ranks, and aborts.
+	prefixes := []string{"OMPI_", "PMIX_", "PMI_", "PRTE_", "HYDRA_", "HYDI_", "MPI_LOCAL",
+		"SLURM_STEP_", "SLURM_STEPID=", "SLURM_SRUN_COMM_", "SLURM_PMI", "SLURM_MPI_TYPE="}
+	inAllocation := false
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		inAllocation = inAllocation || strings.HasPrefix(entry, "SLURM_JOB_ID=") || strings.HasPrefix(entry, "PBS_JOBID=")
 		if strings.HasPrefix(entry, "OMPI_ALLOW_RUN_AS_ROOT") {
 			return false // the user's choice, not the launcher's
 		}
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
+	if inAllocation && launcherOf(os.Getenv) != (launcher{size: 1}) {
+		// A child's mpirun would wait for the allocation's nodes, which this job's ranks hold.
+		env = append(env, "OMPI_MCA_ras=^slurm,tm", "PRTE_MCA_ras=^slurm,pbs", "HYDRA_RMK=user")
+	}
+	return env
 }

@@ -48,7 +48,8 @@ func (j Job) slurmOptions() []string {
 }
 
 func (j Job) pbsOptions() []string {
-	options := []string{"-N " + j.Name, "-S /bin/bash"}
+	// Unlike Slurm, PBS passes on the submitter's environment only with -V.
+	options := []string{"-N " + j.Name, "-S /bin/bash", "-V"}
 	cores := j.RanksPerNode * max(j.Threads, 1)
 	if j.Scheduler == PBSPro {
 		place := "-l place=scatter"

@@ -14,7 +14,7 @@ import (
 // pbsStart does what a PBS server would: it runs the script on the first node only, in another
 // folder and with little of the submitter's environment.
 const pbsStart = `[ "$OMPI_COMM_WORLD_RANK" = 0 ] || exit 0
-cd / && exec env -i PATH="$1:$PATH" HOME="$HOME" TMPDIR="$2" PBS_O_WORKDIR="$1" PBS_NODEFILE="$1/nodes" PBS_JOBID=7.head \
+cd / && exec env -i $(grep -qx "#PBS -V" "$1/job.sh" && echo SUBMITTED_WITH=this) PATH="$1:$PATH" HOME="$HOME" TMPDIR="$2" PBS_O_WORKDIR="$1" PBS_NODEFILE="$1/nodes" PBS_JOBID=7.head \
 	TEST_NODES_DIR="$TEST_NODES_DIR" OMPI_MCA_plm_rsh_agent="$OMPI_MCA_plm_rsh_agent" OMPI_MCA_plm_rsh_no_tree_spawn=1 \
 	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1 \
 	OMPI_MCA_pml=ob1 OMPI_MCA_btl_vader_single_copy_mechanism=none bash "$1/job.sh"`
@@ -81,6 +81,17 @@ func TestAPBSJobSubmitsItselfAgainBeforeItsLimit(t *testing.T) {
 	s.run(job...).Expect(t, 0)
 	if s.read("ran") != "input\n" {
 		t.Errorf("the resumed run did %q", s.read("ran"))
+	}
+}
+
+func TestTheSubmittersVariablesReachEveryNode(t *testing.T) {
+	t.Parallel()
+	s := newPBSSite(t, 1)
+	// No task ends before each node has one.
+	const run = `touch on-$(hostname); until [ -e on-n1 -a -e on-n2 -a -e on-n3 ]; do sleep 0.05; done; echo $SUBMITTED_WITH; : {}`
+	s.run("pbs", "--nodes=3", "--threads=1", "--", "sweep", "--run", run, "--range", "1..3", "-o", "out").Expect(t, 0)
+	if got := s.read("out/stdout.txt"); got != "this\nthis\nthis\n" {
+		t.Errorf("the tasks saw %q", got)
 	}
 }
 

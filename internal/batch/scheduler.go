@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -153,7 +154,8 @@ func (s Scheduler) selectJobs(ctx context.Context, name string, running bool) ([
 		if running {
 			states = "RUNNING,SUSPENDED"
 		}
-		return run(ctx, "", "squeue", "--noheader", "--format=%i", "--user="+strconv.Itoa(os.Getuid()), "--name="+name, "--states="+states)
+		// Without --all, squeue leaves out the jobs in hidden partitions.
+		return run(ctx, "", "squeue", "--all", "--noheader", "--format=%i", "--user="+strconv.Itoa(os.Getuid()), "--name="+name, "--states="+states)
 	}
 	me, err := user.Current()
 	if err != nil {
@@ -182,6 +184,8 @@ func run(ctx context.Context, stdin, name string, args ...string) ([]string, err
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Stdin = strings.NewReader(stdin)
+	// A user's defaults for squeue, such as SQUEUE_PARTITION, would hide jobs.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "SQUEUE_") })
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if failed := (*exec.ExitError)(nil); errors.As(err, &failed) && len(failed.Stderr) > 0 {

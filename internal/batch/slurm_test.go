@@ -163,3 +163,31 @@ func TestSlurmJobsThatFailOrAreCancelledStayEnded(t *testing.T) {
 	}
 	testkit.Finish(t, cluster.Command(testkit.Binary(t), "batch", "slurm", "--submit", "--partition=nowhere", "--", "doctor")).Expect(t, 1, "invalid partition")
 }
+
+func TestATaskMayBeAnMPIProgram(t *testing.T) {
+	t.Parallel()
+	cluster := slurmtest.Start(t)
+	writeProgram(t, filepath.Join(cluster.Dir, "size.c"), `#include <mpi.h>
+#include <stdio.h>
+int main(void) { int n; MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d\n", n); return MPI_Finalize(); }`)
+	cluster.Run(t, "mpicc", "-o", "size", "size.c")
+	const run = "./size {} && mpirun --oversubscribe --bind-to none -n 2 ./size"
+	for _, launcher := range []Launcher{OpenMPI, Srun} {
+		job := submit(t, cluster, launcher, "sweep", "--run", run, "--range", "1..2", "--retries", "0", "-o", string(launcher))
+		job.awaitState("COMPLETED")
+		if sizes, _ := os.ReadFile(filepath.Join(cluster.Dir, string(launcher), "stdout.txt")); string(sizes) != "1\n2\n2\n1\n2\n2\n" {
+			t.Errorf("under %s the tasks' worlds had the sizes %q", launcher, sizes)
+		}
+	}
+}
+
+// Root sees hidden partitions anyway, so this squeue hides them as its manual says.
+func TestJobsInHiddenPartitionsAreSeen(t *testing.T) {
+	dir := t.TempDir()
+	writeProgram(t, filepath.Join(dir, "squeue"), "#!/bin/sh\ncase \"$SQUEUE_PARTITION$*\" in --all*RUNNING*) echo 7 ;; esac\n")
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	t.Setenv("SQUEUE_PARTITION", "debug")
+	if jobs, err := Slurm.Jobs(t.Context(), "farm"); !slices.Equal(jobs, []Queued{{"7", true}}) || err != nil {
+		t.Errorf("the queue is %v, %v", jobs, err)
+	}
+}
