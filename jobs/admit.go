@@ -46,6 +46,7 @@ type task struct {
 	unmet, depth, releases int32
 	state                  state
 	Pure, OnRoot, Transfer bool
+	Temporary, Draft       bool
 	reused                 bool
 	dormant                bool // it succeeded, but its outputs are gone
 	bound                  bool // it must run on a node that has its inputs
@@ -60,6 +61,7 @@ type ties struct {
 
 	sources []*location // by input; nil for a URL
 	made    []location  // by output
+	former  [][]string  // by output, the files that it replaces
 	needs   []*task
 }
 
@@ -69,19 +71,19 @@ var noTies = &ties{}
 // An applicant is a task that has been listed, with the settings that only its admission needs.
 type applicant struct {
 	*task
-	key               string
-	after             []int
-	always, temporary bool
+	key    string
+	after  []int
+	always bool
 }
 
 func newApplicant(t Task, index int, slot status.Slot) applicant {
 	kept := &task{ties: noTies, Name: t.Name, Data: t.Data, Cost: t.Cost, index: index, slot: slot,
-		Pure: t.Pure, OnRoot: t.OnRoot, Transfer: t.Transfer, bound: t.Stay}
+		Pure: t.Pure, OnRoot: t.OnRoot, Transfer: t.Transfer, Temporary: t.Temporary, Draft: t.Draft, bound: t.Stay}
 	if len(t.Inputs)+len(t.Outputs)+len(t.Near)+len(t.After) > 0 || t.Group != 0 {
 		kept.ties = &ties{Inputs: t.Inputs, Outputs: t.Outputs, Near: t.Near, Group: t.Group,
-			sources: make([]*location, len(t.Inputs)), made: make([]location, len(t.Outputs))}
+			sources: make([]*location, len(t.Inputs)), made: make([]location, len(t.Outputs)), former: make([][]string, len(t.Outputs))}
 	}
-	return applicant{kept, t.Key, t.After, t.Always, t.Temporary}
+	return applicant{kept, t.Key, t.After, t.Always}
 }
 
 // A product is a declared output.
@@ -111,7 +113,7 @@ func (q *Queue) admit() {
 	s.advance()
 }
 
-// findFiles looks up the inputs that no task makes, and the outputs of tasks that may be done.
+// findFiles looks up the inputs that no task makes, and the outputs.
 func (s *scheduler) findFiles(batch []applicant) map[string]*location {
 	r := s.run
 	found := map[string]*location{}
@@ -130,14 +132,12 @@ func (s *scheduler) findFiles(batch []applicant) map[string]*location {
 		if len(t.Outputs) == 0 {
 			continue
 		}
-		if _, done := r.ledger.earlier(s.phase.Name, t.slot); !done {
-			continue
-		}
+		_, done := r.ledger.earlier(s.phase.Name, t.slot)
 		for _, path := range t.Outputs {
-			if path = r.absolute(path); r.scratch.holds(path) {
-				want(path, &anywhere)
-			} else {
+			if path = r.absolute(path); !r.scratch.holds(path) {
 				want(path, &onRoot)
+			} else if done {
+				want(path, &anywhere)
 			}
 		}
 	}
@@ -164,11 +164,16 @@ func (s *scheduler) admit(listed applicant, found map[string]*location) {
 	s.stats.Total++
 	problem := s.identify(listed, found)
 	for i, path := range t.Outputs {
-		s.run.products[s.run.absolute(path)] = product{t, i}
+		path = s.run.absolute(path)
+		s.run.products[path] = product{t, i}
+		if err := s.run.guard.declare(t.Name, path); err != nil {
+			s.abort(err)
+		}
 	}
 	if problem == nil && s.reuse(listed, found) {
 		return
 	}
+	s.clearOutputs(t, found)
 	if t.Cost == 0 {
 		for i, at := range t.sources {
 			if at != nil {
@@ -244,14 +249,33 @@ func (s *scheduler) reuse(t applicant, found map[string]*location) bool {
 		t.made[i] = *found[s.run.absolute(path)]
 		stamps[i] = t.made[i].stamp
 	}
-	lost := digest(stamps) != earlier.Outputs
-	if lost && !t.temporary {
+	lost := digest(stamps) != earlier.Outputs || slices.ContainsFunc(t.Outputs, func(path string) bool {
+		return !s.run.guard.isWhole(s.run.absolute(path))
+	})
+	if lost && !t.Temporary {
 		return false
+	}
+	for i, path := range t.Outputs {
+		s.run.guard.reuse(s.run.absolute(path), stamps[i], t.Transfer)
 	}
 	t.state, t.reused, t.dormant, t.offset = succeeded, true, lost, earlier.Offset
 	s.stats.Done++
 	s.stats.Reused++
 	return true
+}
+
+// clearOutputs ends the phase if a task that must run would replace what it may not.
+func (s *scheduler) clearOutputs(t *task, found map[string]*location) {
+	earlier, done := s.run.ledger.earlier(s.phase.Name, t.slot)
+	for i, path := range t.Outputs {
+		path = s.run.absolute(path)
+		at := found[path]
+		var err error
+		t.former[i], err = s.run.guard.clear(path, at == nil || at.Exists, done && earlier.ID == t.id)
+		if err != nil {
+			s.abort(err)
+		}
+	}
 }
 
 // schedule has a task run once those that it needs have succeeded.
@@ -290,6 +314,7 @@ func (s *scheduler) revive(t *task) {
 		s.stats.Reused--
 	}
 	t.dormant, t.reused, t.failedOn = false, false, nil
+	s.clearOutputs(t, nil)
 	s.schedule(t)
 }
 

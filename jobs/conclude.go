@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 )
 
@@ -39,7 +40,7 @@ func (s *scheduler) conclude(a *attempt, e *ending) {
 
 func (s *scheduler) record(a *attempt, e *ending, how status.Ending) *status.Attempt {
 	t := a.task
-	record := &status.Attempt{Phase: s.phase.Name, Name: t.Name, Slot: t.slot, ID: t.id, Token: a.token, Ending: how,
+	record := &status.Attempt{Phase: s.phase.Name, Name: secret.Hide(t.Name), Slot: t.slot, ID: t.id, Token: a.token, Ending: how,
 		Number: 1 + len(t.failedOn), Rank: a.rank.index, Start: s.began.Sub(s.run.started) + e.Start, Wall: e.Wall, CPU: e.CPU,
 		Staging: e.Staging, LocalBytes: e.LocalBytes, RemoteBytes: e.RemoteBytes, Outputs: digest(e.Outputs), Data: e.Data, Streams: e.Streams, Parts: a.parts}
 	if e.Fault != nil {
@@ -54,12 +55,11 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 	t, node := a.task, a.rank.node
 	s.record(a, e, status.Succeeded)
 	for i, stamp := range e.Outputs {
-		t.made[i] = location{stamp: stamp, nodes: s.sharers()}
-		if s.run.scratch.holds(t.Outputs[i]) {
-			t.made[i].nodes = []int{node.index}
-		}
+		s.run.guard.record(s.run.absolute(t.Outputs[i]), stamp, e.Members[i], t.Transfer)
 	}
+	s.offer(a, e.Outputs)
 	t.state = succeeded
+	clear(t.former)
 	s.callOff(t)
 	s.stats.Done++
 	s.weightLeft -= t.weight()
@@ -68,13 +68,25 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 		s.meanWall = cmp.Or(s.meanWall, e.Wall) + (e.Wall-cmp.Or(s.meanWall, e.Wall))/8
 	}
 	s.noteSuccess(t, node)
+	s.wakeWaiters(t.index)
+}
+
+// offer lets the tasks that need an attempt's outputs go ahead, and another take its slot.
+func (s *scheduler) offer(a *attempt, outputs []stamp) {
+	t := a.task
+	s.vacate(a)
+	for i, stamp := range outputs {
+		t.made[i] = location{stamp: stamp, nodes: s.sharers()}
+		if s.run.scratch.holds(t.Outputs[i]) {
+			t.made[i].nodes = []int{a.rank.node.index}
+		}
+	}
 	for _, dependent := range t.dependents {
 		if dependent.unmet--; dependent.unmet == 0 && dependent.state == waiting {
 			s.release(dependent)
 		}
 	}
 	t.dependents = nil
-	s.wakeWaiters(t.index)
 }
 
 func (s *scheduler) fail(a *attempt, e *ending) {
@@ -103,8 +115,8 @@ func (s *scheduler) fail(a *attempt, e *ending) {
 func (s *scheduler) block(t *task, cause error) { s.giveUp(t, s.recordBlocked(t, cause)) }
 
 func (s *scheduler) recordBlocked(t *task, cause error) *status.Attempt {
-	record := &status.Attempt{Phase: s.phase.Name, Name: t.Name, Slot: t.slot, ID: t.id, Ending: status.Blocked,
-		Start: time.Since(s.run.started), Error: cause.Error(), Status: exit.Status(cause)}
+	record := &status.Attempt{Phase: s.phase.Name, Name: secret.Hide(t.Name), Slot: t.slot, ID: t.id, Ending: status.Blocked,
+		Start: time.Since(s.run.started), Error: secret.Hide(cause.Error()), Status: exit.Status(cause)}
 	t.offset = s.run.ledger.add(record)
 	return record
 }

@@ -133,7 +133,10 @@ func (s *scheduler) assign(t *task, r *rankState) {
 			sources[i].Remote, sources[i].Holder, r.fetches = true, holders[t.index%len(holders)].index, true
 		}
 	}
-	r.orders.Start = append(r.orders.Start, assignment{a.token, t.index, 1 + len(t.failedOn), t.Name, t.Data, sources, t.Outputs, t.Transfer})
+	r.orders.Start = append(r.orders.Start, assignment{
+		Token: a.token, Index: t.index, Attempt: 1 + len(t.failedOn), Name: t.Name, Data: t.Data, Inputs: sources,
+		Outputs: t.Outputs, Former: t.former, Transfer: t.Transfer, Temporary: t.Temporary, Draft: t.Draft,
+	})
 }
 
 func (s *scheduler) leaveQueue(t *task, next state) {
@@ -152,10 +155,15 @@ func (s *scheduler) retract(a *attempt) {
 	}
 	if a.task.Transfer {
 		s.transferring--
-		return
 	}
+	s.vacate(a)
+}
+
+// vacate gives an attempt's slot to the next that waits at its rank.
+func (s *scheduler) vacate(a *attempt) {
 	r := a.rank
-	if r.queue = slices.DeleteFunc(r.queue, isIt); len(r.queue) >= r.slots && r.queue[r.slots-1].began.IsZero() {
+	r.queue = slices.DeleteFunc(r.queue, func(other *attempt) bool { return other == a })
+	if len(r.queue) >= r.slots && r.queue[r.slots-1].began.IsZero() {
 		r.queue[r.slots-1].began = time.Now()
 	}
 }

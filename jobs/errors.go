@@ -11,6 +11,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -59,11 +60,11 @@ func faultOf(err error) *fault {
 	if err == nil {
 		return nil
 	}
-	f := &fault{Text: err.Error(), Status: exit.Status(err)}
+	f := &fault{Text: secret.Hide(err.Error()), Status: exit.Status(err)}
 	marked, isMarked := errors.AsType[markedError](err)
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		f.Text += "; free some space, then run the same command to resume"
+		f.Text += "; the disk is full, so free some space, then run the same command to resume"
 		f.Status, f.Severity = exit.Failed, fatal
 	case isMarked:
 		f.Severity, f.Pause = marked.severity, marked.pause
@@ -131,6 +132,7 @@ func (s Summary) Err() error {
 
 // blame puts a task's name before its error, unless the error has it already.
 func blame(name, cause string) string {
+	name = secret.Hide(name)
 	if strings.Contains(cause, name+":") {
 		return cause
 	}

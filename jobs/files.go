@@ -34,6 +34,7 @@ const (
 	readBlock
 	writeBlock
 	makeFolder
+	publishDraft
 )
 
 type fileRequest struct {
@@ -43,12 +44,14 @@ type fileRequest struct {
 	Offset, Length int64
 	Data           []byte
 	Last           *stamp // with the last block, what the file is to look like
+	Draft          *draft
 }
 
 type fileReply struct {
-	Stamps []stamp
-	Data   []byte
-	Fault  *fault
+	Stamps  []stamp
+	Members []madeFile
+	Data    []byte
+	Fault   *fault
 }
 
 func serveFiles(world *mpi.World) *fileService {
@@ -94,6 +97,8 @@ func (q fileRequest) answer() (reply fileReply) {
 		}
 	case makeFolder:
 		err = unwritable(q.Paths[0], os.MkdirAll(q.Paths[0], 0o777))
+	case publishDraft:
+		reply, err = q.Draft.receive()
 	}
 	reply.Fault = faultOf(err)
 	return reply

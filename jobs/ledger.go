@@ -15,16 +15,20 @@ import (
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/journal"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 )
 
 // A journal below this size is not worth compacting.
 const compactAbove = 16 << 20
 
+const reportName = "report.html"
+
 // A ledger is rank 0's hold on the run folder: the journal, and what earlier runs put in it.
 type ledger struct {
 	*journal.Writer
 	damaged int64
+	fresh   bool // the folder is new to this kind of run
 
 	mu     sync.Mutex
 	index  status.Index // of this session it has only the phases' keys and the Output records
@@ -36,7 +40,7 @@ func openLedger(o Options) (*ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &ledger{}
+	l := &ledger{fresh: fresh}
 	l.Writer, err = journal.Open(status.JournalPath(o.Dir), status.Format, l.index.Visit)
 	if busy, ok := errors.AsType[*journal.BusyError](err); ok {
 		return nil, fmt.Errorf("%s: another run is using this folder (%s); wait for it to end, or choose another folder", o.Dir, busy.Holder)
@@ -45,10 +49,6 @@ func openLedger(o Options) (*ledger, error) {
 		return nil, unwritable(o.Dir, err)
 	}
 	l.damaged = l.Damaged
-	if err := l.prepare(o, fresh); err != nil {
-		l.Close()
-		return nil, err
-	}
 	return l, nil
 }
 
@@ -57,9 +57,10 @@ func kindPath(dir string) string { return filepath.Join(dir, status.StateDir, "k
 // checkFolder makes sure that the folder is ours to write in, and reports whether it is new to this kind.
 func checkFolder(o Options) (fresh bool, err error) {
 	kind, err := os.ReadFile(kindPath(o.Dir))
-	fresh = err != nil || string(kind) != o.Kind
+	// A power cut may have emptied the file.
+	fresh = err != nil || len(kind) > 0 && string(kind) != o.Kind
 	switch {
-	case !fresh || o.Force:
+	case !fresh || o.Force || o.Ours:
 	case err == nil:
 		return false, fmt.Errorf("%s: holds a %s run; choose another folder, or pass --force to write there anyway", o.Dir, kind)
 	case !o.Guest:
@@ -81,27 +82,28 @@ func unwritable(dir string, err error) error {
 }
 
 // prepare removes the unfinished files of a killed run, empties the journal of another kind of run,
-// and drops superseded records from a large or damaged one.
-func (l *ledger) prepare(o Options, fresh bool) error {
+// and drops superseded records from one that is large, damaged or holds secrets.
+func (l *ledger) prepare(o Options) error {
 	atomicfile.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
 	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
 		// A folder below may hold a run of its own, which is still going.
 		atomicfile.RemoveTemps(o.Dir, func(dir string) bool { return disk.Exists(status.JournalPath(dir)) })
 	}
-	if !fresh {
-		return l.compact()
-	}
-	if len(l.index.Sessions) > 0 {
+	var err error
+	if !l.fresh {
+		err = l.compact()
+	} else if len(l.index.Sessions) > 0 {
 		l.index = status.Index{}
-		if err := l.Compact(func(int64, []byte) bool { return false }, l.index.Visit); err != nil {
-			return err
-		}
+		err = l.Compact(func(int64, []byte) []byte { return nil }, l.index.Visit)
+	}
+	if err != nil || !l.fresh && stampOf(kindPath(o.Dir)).Size > 0 {
+		return err
 	}
 	return atomicfile.WriteBytes(kindPath(o.Dir), []byte(o.Kind))
 }
 
 func (l *ledger) compact() error {
-	if l.damaged == 0 && (l.Size() < compactAbove || l.index.Superseded < l.Size()/2) {
+	if l.damaged == 0 && !l.index.HasSecrets && (l.Size() < compactAbove || l.index.Superseded < l.Size()/2) {
 		return nil
 	}
 	keep, err := l.index.Current(l)
@@ -109,7 +111,13 @@ func (l *ledger) compact() error {
 		return err
 	}
 	var compacted status.Index
-	if l.Compact(keep, compacted.Visit) == nil { // with no room for a copy, the old journal serves
+	edit := func(offset int64, record []byte) []byte {
+		if !keep(offset, record) {
+			return nil
+		}
+		return status.WithoutSecrets(record)
+	}
+	if l.Compact(edit, compacted.Visit) == nil { // with no room for a copy, the old journal serves
 		l.index = compacted
 	}
 	return l.Err()
@@ -168,7 +176,7 @@ func (l *ledger) beginSession(r *Run, nodes []status.Node) error {
 	o := r.options
 	session := status.Session{Started: r.started, Command: o.Command, Folder: r.workDir, Version: o.Version, Nodes: nodes}
 	l.add(&session)
-	recipe, err := json.MarshalIndent(status.Recipe{FormatVersion: 1, Session: session, Inputs: o.Inputs}, "", " ")
+	recipe, err := json.MarshalIndent(status.Recipe{FormatVersion: 1, Session: session, Inputs: secret.HideAll(o.Inputs)}, "", " ")
 	if err != nil {
 		return err
 	}
@@ -188,9 +196,9 @@ func placeBeacon(dir string) string {
 }
 
 func (r *Run) writeReport(snapshot status.Snapshot) error {
-	path := filepath.Join(r.options.Dir, "report.html")
+	path := filepath.Join(r.options.Dir, reportName)
 	if r.options.Guest {
-		path = filepath.Join(r.options.Dir, status.StateDir, "report.html")
+		path = filepath.Join(r.options.Dir, status.StateDir, reportName)
 	}
 	r.ledger.mu.Lock()
 	r.ledger.index.Phases = nil // the report makes its own index
@@ -200,7 +208,7 @@ func (r *Run) writeReport(snapshot status.Snapshot) error {
 		return err
 	}
 	defer history.Close()
-	page, err := history.Report(snapshot, r.monitor.warnings, r.options.Inputs, r.sections)
+	page, err := history.Report(snapshot, r.monitor.warnings, secret.HideAll(r.options.Inputs), r.sections)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,12 @@ type stamp struct {
 	Exists         bool
 }
 
-func stampOf(path string) stamp {
-	info, err := os.Stat(path)
+func stampOf(path string) stamp { return stampFrom(os.Stat(path)) }
+
+// linkStampOf describes a link itself, and not what it leads to.
+func linkStampOf(path string) stamp { return stampFrom(os.Lstat(path)) }
+
+func stampFrom(info fs.FileInfo, err error) stamp {
 	switch {
 	case err != nil:
 		return stamp{}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 )
 
@@ -167,7 +168,7 @@ func (m *monitor) finish(err error) status.Snapshot {
 		s.State = status.Failed
 	}
 	if err != nil {
-		s.Error = err.Error()
+		s.Error = secret.Hide(err.Error())
 	}
 	return s
 }

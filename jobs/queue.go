@@ -148,7 +148,7 @@ func (s *scheduler) wakeWaiters(index int) {
 
 func (s *scheduler) result(t task) (Result, error) {
 	result, err := s.run.ledger.result(t.offset)
-	result.Index, result.Reused = t.index, t.reused
+	result.Index, result.Name, result.Reused = t.index, t.Name, t.reused
 	return result, err
 }
 
@@ -173,6 +173,7 @@ func (s *scheduler) forget(index int) *task {
 	for _, path := range t.Outputs {
 		if path = s.run.absolute(path); s.run.products[path].maker == t {
 			delete(s.run.products, path)
+			s.run.guard.withdraw(path)
 		}
 	}
 	s.tasks[index] = gone

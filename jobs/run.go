@@ -13,6 +13,8 @@ import (
 	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -23,9 +25,16 @@ type Options struct {
 	// another kind, or holds files and no run, unless Force is set.
 	Kind  string
 	Force bool
+	// Ours says that Dir is known to be of this Kind, even if it was copied without its journal.
+	Ours bool
 	// Guest says that Dir is the user's own. It may hold anything, and the report goes in
 	// Dir/.terasweep with the journal.
 	Guest bool
+
+	// Outputs names the files and folders in Dir that the run writes outside its tasks; see [Run.Claim].
+	Outputs []string
+	// Tidy makes a run that gets to its end call [Run.Prune] on Dir.
+	Tidy bool
 
 	Threads      int    // for this rank; 0 means its share of the node's cores
 	Scratch      string // a node-local folder; empty means $TMPDIR
@@ -34,7 +43,8 @@ type Options struct {
 	Progress io.Writer // on rank 0, takes progress and summaries; may be nil
 	Warnings io.Writer // on rank 0; nil means Progress
 
-	// Command, Version and Inputs are recorded, so that the run can be repeated.
+	// Command, Version and Inputs are recorded, so that the run can be repeated, but without secrets.
+	// No input is ever replaced or removed.
 	Command []string
 	Version string
 	Inputs  []string
@@ -50,10 +60,12 @@ type Run struct {
 	started time.Time
 	baseCPU time.Duration
 	ioTime  atomic.Int64
-	seesDir bool // this rank's node shares the run folder with rank 0's
+	seesDir bool   // this rank's node shares the run folder with rank 0's
+	spans   []span // those of the inventory
 
 	// Only rank 0 has the rest.
 	ledger   *ledger
+	guard    *guard
 	monitor  *monitor
 	members  []member
 	sharers  []int              // the nodes that see the run folder
@@ -73,6 +85,7 @@ func Open(world *mpi.World, options Options) (*Run, error) {
 	options.Threads = cmp.Or(options.Threads, world.Cores())
 	options.Progress = cmp.Or(options.Progress, io.Discard)
 	options.Warnings = cmp.Or(options.Warnings, options.Progress)
+	options.Command = secret.HideAll(options.Command)
 	r := &Run{world: world, options: options, started: time.Now(), baseCPU: cpuTime()}
 	err := r.openFolder()
 	if err = Agree(world, exit.With(exit.BadInput, err)); err == nil {
@@ -80,6 +93,7 @@ func Open(world *mpi.World, options Options) (*Run, error) {
 	}
 	if err != nil {
 		if r.ledger != nil {
+			_ = r.guard.close(true)
 			r.ledger.Close()
 		}
 		return nil, err
@@ -111,8 +125,10 @@ func (r *Run) meet() error {
 	r.scratch = newScratch(r.absolute(cmp.Or(r.options.Scratch, os.TempDir())), root.Dir)
 	r.cache = newCache(r)
 	r.members = gather(r.world, member{r.options.Threads, r.seesDir})
-	if r.ledger == nil {
-		return nil
+	err := r.guardFolder()
+	r.spans = broadcast(r.world, r.spans)
+	if r.ledger == nil || err != nil {
+		return faultOf(err).err()
 	}
 	for node, n := range r.world.Nodes() {
 		if r.members[n.Ranks[0]].SeesDir {
@@ -131,6 +147,25 @@ func (r *Run) meet() error {
 	return r.monitor.start()
 }
 
+// guardFolder claims the folder's fixed names. A refused run does not mark the folder as its own.
+func (r *Run) guardFolder() (err error) {
+	if r.ledger == nil {
+		return nil
+	}
+	if !r.options.Guest {
+		if r.guard, err = openGuard(r); err != nil {
+			return err
+		}
+		r.spans = r.guard.inventory.earlierSpans()
+		for _, name := range append([]string{reportName}, r.options.Outputs...) {
+			if err := r.Claim(filepath.Join(r.Dir(), name)); err != nil {
+				return err
+			}
+		}
+	}
+	return r.ledger.prepare(r.options)
+}
+
 // Close ends the run on this rank, given the error that the work ended with, and returns the error
 // to report. It writes report.html and clears the scratch folder. It is not collective, so a rank
 // that fails alone may call it.
@@ -139,11 +174,15 @@ func (r *Run) Close(err error) error {
 	if r.ledger == nil {
 		return err
 	}
+	if r.options.Tidy && (err == nil || exit.Status(err) == exit.Partial) {
+		err = cmp.Or(r.Prune(r.Dir()), err)
+	}
 	snapshot := r.monitor.finish(err)
 	closeErr := cmp.Or(
 		r.ledger.endSession(snapshot),
 		snapshot.Write(),
 		r.writeReport(snapshot),
+		r.guard.close(snapshot.State == status.Done),
 		r.ledger.Close())
 	if closeErr != nil && (err == nil || exit.Status(err) == exit.Partial) {
 		return faultOf(closeErr).err()
@@ -178,14 +217,14 @@ func (r *Run) AddIO(d time.Duration) { r.ioTime.Add(int64(d)) }
 // Logf prints a line to Options.Progress without tearing the progress bar. It does nothing on other ranks than 0.
 func (r *Run) Logf(format string, args ...any) {
 	if r.monitor != nil {
-		r.monitor.progress.println(r.options.Progress, fmt.Sprintf(format, args...))
+		r.monitor.progress.println(r.options.Progress, secret.Hide(fmt.Sprintf(format, args...)))
 	}
 }
 
 // Warnf is Logf for Options.Warnings. The report repeats the line.
 func (r *Run) Warnf(format string, args ...any) {
 	if r.monitor != nil {
-		r.monitor.warn(fmt.Sprintf(format, args...))
+		r.monitor.warn(secret.Hide(fmt.Sprintf(format, args...)))
 	}
 }
 

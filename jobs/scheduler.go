@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -76,7 +77,7 @@ type nodeState struct {
 func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *scheduler {
 	s := &scheduler{run: r, phase: p, files: files, dir: r.absolute(r.Dir()), began: time.Now(),
 		repeats: map[status.Slot]int{}, waiters: map[int]chan struct{}{}, groups: map[int]*group{},
-		attempts: map[uint64]*attempt{}, lastToken: rand.Uint64(), mustFlush: true}
+		attempts: map[uint64]*attempt{}, lastToken: rand.Uint64() >> 1, mustFlush: true}
 	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.stats.Name, s.stats.Start = p.Name, s.began.Sub(r.started).Seconds()
 	for i := range r.world.Nodes() {
@@ -94,6 +95,7 @@ func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *sc
 // lead runs the phase to its end, and returns the mean time that a slot of rank 0 was busy.
 func (s *scheduler) lead(ctx context.Context) time.Duration {
 	s.run.ledger.add(&status.PhaseStart{Name: s.phase.Name, Key: s.phase.Key})
+	s.run.guard.beginPhase()
 	s.run.monitor.begin(s.observe)
 	defer context.AfterFunc(ctx, func() { s.stop(stopped(ctx)) })()
 	var others sync.WaitGroup
@@ -158,6 +160,8 @@ func (s *scheduler) hear(from *rankState, batch notices) {
 		switch {
 		case n.Ended != nil:
 			s.conclude(s.attempts[n.Ended.Token], n.Ended)
+		case n.Made != nil:
+			s.offer(s.attempts[n.Made.Token], n.Made.Outputs)
 		case n.Output != nil && s.attempts[n.Output.Token] != nil:
 			s.attempts[n.Output.Token].parts++
 			s.run.ledger.add(n.Output)
@@ -245,7 +249,7 @@ func (s *scheduler) observe(snapshot *status.Snapshot) {
 		if node := &snapshot.Nodes[a.rank.node.index]; !a.began.IsZero() {
 			phase.Running++
 			node.Running++
-			snapshot.Active = append(snapshot.Active, status.Active{Name: a.task.Name, Node: node.Name, Elapsed: time.Since(a.began).Seconds()})
+			snapshot.Active = append(snapshot.Active, status.Active{Name: secret.Hide(a.task.Name), Node: node.Name, Elapsed: time.Since(a.began).Seconds()})
 		}
 	}
 	if s.listed && s.forecast.isReady() && s.unfinished() > 0 {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/status"
 )
@@ -54,6 +55,11 @@ func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) 
 	if r.ledger != nil {
 		r.monitor.beginStep(step.Name, done)
 	}
+	if done && r.ledger != nil {
+		for _, path := range step.Outputs {
+			r.guard.reuse(r.absolute(path), stampOf(path), false)
+		}
+	}
 	if !done {
 		if err := Agree(r.world, r.beginStep(ctx, step)); err != nil {
 			return nil, err
@@ -66,6 +72,9 @@ func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) 
 			return nil, err
 		}
 		r.world.Barrier()
+		if err := Agree(r.world, r.syncStep(step)); err != nil {
+			return nil, err
+		}
 		if err := Agree(r.world, r.recordStep(step, result, meter.began)); err != nil {
 			return nil, err
 		}
@@ -84,13 +93,33 @@ func (r *Run) beginStep(ctx context.Context, step Step) error {
 	if r.ledger == nil {
 		return nil
 	}
+	earlier, done := r.ledger.earlier(step.Name, slotOf(step.Name))
+	for _, path := range step.Outputs {
+		if _, err := r.guard.clear(r.absolute(path), true, done && earlier.ID == step.id()); err != nil {
+			return err
+		}
+	}
 	r.ledger.add(&status.PhaseStart{Name: step.Name, Key: step.Key})
 	r.ledger.void(step.Name, slotOf(step.Name))
 	return r.ledger.Flush()
 }
 
+// syncStep runs on each node, since any of them may hold part of an output in its cache.
+func (r *Run) syncStep(step Step) error {
+	if !r.seesDir || !leadsNode(r.world) {
+		return nil
+	}
+	return atomicfile.Sync(step.Outputs...)
+}
+
 func (r *Run) recordStep(step Step, result []byte, began time.Time) error {
-	if r.ledger == nil || step.Key == "" {
+	if r.ledger == nil {
+		return nil
+	}
+	for _, path := range step.Outputs {
+		r.guard.record(r.absolute(path), stampOf(path), nil, false)
+	}
+	if step.Key == "" {
 		return nil
 	}
 	if len(result) > MaxResultBytes {

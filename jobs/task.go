@@ -55,6 +55,7 @@ type Task struct {
 	Inputs []Input
 	// Outputs are the files or folders whose loss or change means that the task must be redone.
 	// Those under [Run.Scratch] stay on the node that made them. The task need not make them all.
+	// The phase is refused if one is an input, is or holds another, or is a file that no run wrote.
 	Outputs []string
 	// After holds the indexes of earlier tasks that must succeed first. If one fails, so does this.
 	After []int
@@ -68,6 +69,7 @@ type Task struct {
 	Temporary bool // its lost outputs are made again only when a task of the phase that must run needs them
 	OnRoot    bool // it must run on rank 0
 	Stay      bool // it must run on a node that holds its inputs, and not on copies elsewhere
+	Draft     bool // it writes each output in a temporary folder, whose content moves into place on success
 	Transfer  bool // it waits on the network, so it takes no thread; see [Phase.Transfers]
 }
 

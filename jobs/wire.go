@@ -34,7 +34,9 @@ type assignment struct {
 	Data           []byte
 	Inputs         []source
 	Outputs        []string
-	Transfer       bool
+	Former         [][]string // by output, the files that it replaces
+
+	Transfer, Temporary, Draft bool
 }
 
 // A source is an input and where to get it.
@@ -62,9 +64,16 @@ type notices struct {
 // A notice has one of its fields set.
 type notice struct {
 	Output *status.Output
+	Made   *made
 	Ended  *ending
 	Stop   *fault
 	Left   bool // the last of the phase
+}
+
+// made says that a task's outputs can be read and its thread is free. It ends once they are synced.
+type made struct {
+	Token   uint64
+	Outputs []stamp
 }
 
 type ending struct {
@@ -75,6 +84,7 @@ type ending struct {
 	Data     []byte
 	Streams  [2][]byte
 	Outputs  []stamp
+	Members  [][]madeFile // by output
 
 	Start                   time.Duration // from the start of the phase
 	Wall, CPU, Staging      time.Duration

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,8 +26,9 @@ type Work struct {
 	// Inputs are the paths of the task's inputs on this node. A whole file from another node has
 	// been copied to scratch, where files keep their names and their neighbours.
 	Inputs []string
-	// Outputs are the paths at which to write the task's outputs, under a temporary name first. Their
-	// folders exist. On a node that cannot see the run folder they lie in scratch, and are copied back.
+	// Outputs are the paths at which to write the task's outputs, under a temporary name first unless the
+	// task is a Draft. Their folders exist. On a node that cannot see the run folder they lie in scratch,
+	// and are copied back.
 	Outputs []string
 	// What is written to Stdout and Stderr is kept in the journal.
 	Stdout, Stderr io.Writer
@@ -58,6 +57,9 @@ func (w *Work) Size(i int) int64 { return w.job.Inputs[i].Stamp.Size }
 // AddCPU counts processor time for the task table, such as that of a child process.
 func (w *Work) AddCPU(d time.Duration) { w.job.cpu.Add(int64(d)) }
 
+// Sync has files synced, before the task counts as done, that it wrote besides its outputs.
+func (w *Work) Sync(paths ...string) { w.job.unsynced = append(w.job.unsynced, paths...) }
+
 // A job is an assignment on its way through a worker.
 type job struct {
 	assignment
@@ -73,6 +75,9 @@ type job struct {
 	stageErr error
 	staging  time.Duration
 	fetched  int64
+	unsynced []string
+
+	abandoned atomic.Bool // it has been reported while it still ran
 }
 
 func newJob(w *worker, a assignment) *job {
@@ -146,9 +151,9 @@ func (j *job) perform(ctx context.Context, e *ending) (err error) {
 		}
 	}
 	e.LocalBytes -= e.RemoteBytes
-	detour, err := j.prepareOutputs()
-	if detour != "" {
-		defer os.RemoveAll(detour)
+	temporary, err := j.prepareOutputs()
+	for _, folder := range temporary {
+		defer os.RemoveAll(folder)
 	}
 	if err != nil {
 		return err
@@ -159,46 +164,10 @@ func (j *job) perform(ctx context.Context, e *ending) (err error) {
 	if err != nil {
 		return err
 	}
+	if j.abandoned.Load() {
+		return ctx.Err()
+	}
 	return j.settleOutputs(ctx, e)
-}
-
-// prepareOutputs makes the outputs' folders, and returns the one for outputs that must be copied back.
-func (j *job) prepareOutputs() (detour string, err error) {
-	run := j.worker.run
-	for i, path := range j.Outputs {
-		inScratch := run.scratch.holds(path)
-		if inScratch || !run.seesDir {
-			if err := run.scratch.enter(); err != nil {
-				return detour, err
-			}
-		}
-		if !inScratch && !run.seesDir {
-			detour = filepath.Join(run.scratch.dir, ".outgoing", strconv.FormatUint(j.Token, 16))
-			j.work.Outputs[i] = filepath.Join(detour, strconv.Itoa(i), filepath.Base(path))
-		}
-		if err := os.MkdirAll(filepath.Dir(j.work.Outputs[i]), 0o777); err != nil {
-			return detour, unwritable(path, err)
-		}
-	}
-	return detour, nil
-}
-
-func (j *job) settleOutputs(ctx context.Context, e *ending) error {
-	e.Outputs = stampsOf(j.work.Outputs)
-	for i, path := range j.Outputs {
-		if j.work.Outputs[i] == path {
-			continue
-		}
-		began := time.Now()
-		// The whole folder goes, since a program may leave an index or a header beside its output.
-		if err := j.worker.files.deliver(ctx, filepath.Dir(j.work.Outputs[i]), filepath.Dir(path)); err != nil {
-			return err
-		}
-		e.Outputs[i] = j.worker.files.stamps(0, []string{path})[0]
-		e.Staging += time.Since(began)
-		j.worker.run.AddIO(time.Since(began))
-	}
-	return nil
 }
 
 // A stream keeps the end of what a task writes, and passes the rest on as it comes.

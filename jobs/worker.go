@@ -25,6 +25,7 @@ type worker struct {
 	phase          *Phase
 	files          *fileService
 	tell           func(notice)
+	syncer         syncer
 	began          time.Time
 	slots          int
 	threadsPerTask int
@@ -43,6 +44,7 @@ func (p *Phase) slots(threads int) int { return max(1, threads/max(1, p.ThreadsP
 
 func newWorker(ctx context.Context, r *Run, p *Phase, files *fileService, tell func(notice)) *worker {
 	w := &worker{run: r, phase: p, files: files, tell: tell, began: time.Now(), slots: p.slots(r.Threads()), jobs: map[uint64]*job{}}
+	w.syncer.send = w.send
 	w.threadsPerTask = min(max(1, p.ThreadsPerTask), r.Threads())
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.toStage, w.toRun = make(chan *job, w.slots*(1+maxAhead)), make(chan *job, w.slots*(1+maxAhead))
@@ -146,6 +148,7 @@ func (w *worker) runJob(j *job) bool {
 	}
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(abandonAfter, func() {
+			j.abandoned.Store(true)
 			if w.report(ctx, j, began, new(ending), ctx.Err()) && !j.Transfer {
 				w.runJobs()
 			}
@@ -176,8 +179,24 @@ func (w *worker) report(ctx context.Context, j *job, began time.Time, e *ending,
 		err, e.Returned = context.Cause(ctx), j.ctx.Err() != nil
 	}
 	e.Fault, e.Streams = faultOf(err), [2][]byte{j.streams[0].rest(), j.streams[1].rest()}
-	w.send(e)
+	if err != nil || len(j.unsynced) == 0 {
+		w.send(e)
+	} else {
+		w.tell(notice{Made: &made{j.Token, e.Outputs}})
+		w.syncer.add(e, j.unsynced)
+	}
+	w.hurryIfIdle()
 	return true
+}
+
+// hurryIfIdle spares the tasks that wait for this rank's results the syncer's pause.
+func (w *worker) hurryIfIdle() {
+	w.mu.Lock()
+	idle := len(w.jobs) < w.slots
+	w.mu.Unlock()
+	if idle {
+		w.syncer.hurry()
+	}
 }
 
 // finish calls off what is left, and returns when every job has been reported.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -47,7 +48,7 @@ func launched(cmd *cobra.Command, outputHelp string, run launchFunc) *cobra.Comm
 	flags := cmd.Flags()
 	if outputHelp != "" {
 		flags.StringVarP(&l.Dir, "output", "o", "", outputHelp)
-		flags.BoolVar(&l.Force, "force", false, "write to the output even if it holds something else")
+		flags.BoolVar(&l.Force, "force", false, "write to the output even if it holds other files, all of which are kept")
 	}
 	flags.IntVar(&l.Threads, "threads", 0, "threads per rank (default: the rank's share of its node's cores)")
 	flags.StringVar(&l.Scratch, "scratch", "", "node-local `folder` for temporary files (default $TMPDIR)")
@@ -137,7 +138,7 @@ func errorLine(err error) string {
 	if err == nil || err.Error() == "" {
 		return ""
 	}
-	return "terasweep: " + err.Error()
+	return "terasweep: " + secret.Hide(err.Error())
 }
 
 func stoppedMessage(ctx context.Context) string {

@@ -10,10 +10,16 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 const tempPrefix = ".partial-"
+
+var tempPattern = regexp.MustCompile(`^\.partial-[0-9a-f]{16}$`)
 
 // TempName is a fresh temporary name beside path, for libraries that open files themselves.
 func TempName(path string) string {
@@ -21,10 +27,14 @@ func TempName(path string) string {
 }
 
 // IsTemp reports whether path is a temporary name, such as a killed run leaves behind.
-func IsTemp(path string) bool { return strings.HasPrefix(filepath.Base(path), tempPrefix) }
+func IsTemp(path string) bool { return tempPattern.MatchString(filepath.Base(path)) }
 
 // Write creates path, and any missing folders, with what fill writes.
 func Write(path string, fill func(*os.File) error) error {
+	return write(path, fill, func(temp string) error { return os.Rename(temp, path) })
+}
+
+func write(path string, fill func(*os.File) error, publish func(temp string) error) error {
 	f, err := create(TempName(path))
 	if err != nil {
 		return describe(path, path, err)
@@ -34,7 +44,7 @@ func Write(path string, fill func(*os.File) error) error {
 		err = closeErr
 	}
 	if err == nil {
-		err = os.Rename(f.Name(), path)
+		err = publish(f.Name())
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
@@ -51,35 +61,31 @@ func WriteBytes(path string, content []byte) error {
 	})
 }
 
-// WriteBeside is Write for a program that opens its own output, which may be a folder. It gives
-// fill a draft path with the same last part, in a temporary folder, and then moves all that the
-// folder holds beside path. The draft is the same each time, since programs record it in their output.
-func WriteBeside(path string, fill func(draft string) error) error {
-	dir, name := filepath.Split(path)
-	sum := sha256.Sum256([]byte(name))
-	temp := filepath.Join(dir, fmt.Sprintf("%s%x", tempPrefix, sum[:8]))
-	_ = os.RemoveAll(temp) // Mkdir reports what is left
-	if err := os.Mkdir(temp, 0o777); err != nil {
-		return describe(path, temp, err)
+// DraftFolder is a temporary folder beside path, for a program that opens its own output. It is the
+// same each time, since programs record their output's path.
+func DraftFolder(path string) string {
+	sum := sha256.Sum256([]byte(filepath.Base(path)))
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%x", tempPrefix, sum[:8]))
+}
+
+// RenameNoReplace renames a file or folder, unless the new name is taken: the error is then fs.ErrExist.
+func RenameNoReplace(from, to string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+	if err == nil {
+		return nil
 	}
-	defer os.RemoveAll(temp)
-	if err := fill(filepath.Join(temp, name)); err != nil {
-		return err
+	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOSYS) {
+		return &os.LinkError{Op: "move", Old: from, New: to, Err: err}
 	}
-	entries, err := os.ReadDir(temp)
-	if err != nil {
-		return describe(path, temp, err)
+	// NFS and Lustre lack the flag, but a link never replaces either.
+	err = os.Link(from, to)
+	switch {
+	case err == nil || disk.SameFile(from, to):
+		return os.Remove(from)
+	case errors.Is(err, fs.ErrPermission) && !disk.Exists(to):
+		return os.Rename(from, to) // a folder, or another user's file, may be moved but not linked
 	}
-	for _, entry := range entries {
-		draft, final := filepath.Join(temp, entry.Name()), filepath.Join(dir, entry.Name())
-		if entry.IsDir() {
-			_ = os.RemoveAll(final) // Rename reports what is left
-		}
-		if err := os.Rename(draft, final); err != nil {
-			return describe(final, draft, err)
-		}
-	}
-	return nil
+	return err
 }
 
 // RemoveTemps removes the temporary names below root, outside the folders that skip, if set, accepts.

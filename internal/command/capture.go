@@ -1,9 +1,12 @@
 package command
 
 import (
+	"bytes"
 	"io"
 	"os"
+	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,6 +16,9 @@ type capture struct {
 	writers   [2]io.Writer
 	pipes     [2]unix.PollFd // a descriptor is -1 once it is closed, which poll ignores
 	childEnds [2]int
+
+	err         error // the first of a writer
+	sawFullDisk bool
 }
 
 func newCapture(stdout, stderr io.Writer) (*capture, error) {
@@ -52,37 +58,63 @@ func (c *capture) closePipe(i int) {
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-// copyUntil copies until both pipes are closed or, since a process left in the background may
-// hold them open, until shortly after the child has exited.
-func (c *capture) copyUntil(exited func(options int) bool) (err error) {
-	const checkMilliseconds, readsAfterExit = 250, 32
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
-	for late := 0; late < readsAfterExit; {
-		ready, pollErr := unix.Poll(c.pipes[:], checkMilliseconds)
-		if pollErr != nil {
-			continue // interrupted
-		}
-		for i, pipe := range c.pipes {
-			if pipe.Revents == 0 {
-				continue
-			}
-			n := 0
-			if pipe.Revents&unix.POLLIN != 0 {
-				n, _ = unix.Read(int(pipe.Fd), buffer[:])
-			}
-			if n <= 0 {
-				c.closePipe(i)
-			} else if c.writers[i] != nil && err == nil {
-				_, err = c.writers[i].Write(buffer[:n])
-			}
-		}
-		if c.pipes[0].Fd < 0 && c.pipes[1].Fd < 0 || ready == 0 && late > 0 {
-			break
-		}
-		if exited(unix.WNOHANG) {
-			late++
+// names returns the pipes' names in /proc.
+func (c *capture) names() (names []string) {
+	for _, pipe := range c.pipes {
+		var stat unix.Stat_t
+		if unix.Fstat(int(pipe.Fd), &stat) == nil {
+			names = append(names, "pipe:["+strconv.FormatUint(stat.Ino, 10)+"]")
 		}
 	}
-	return err
+	return names
+}
+
+func (c *capture) isOpen() bool { return c.pipes[0].Fd >= 0 || c.pipes[1].Fd >= 0 }
+
+// copy passes on what arrives within the limit, and reports whether more may come.
+func (c *capture) copy(limit time.Duration) bool {
+	if c.isOpen() {
+		c.copyReady(limit)
+	}
+	return c.isOpen()
+}
+
+// drain passes on what is left in the pipes once their writers are dead.
+func (c *capture) drain() {
+	const most = 32 // a writer that could not be killed might go on for ever
+	for i := 0; i < most && c.isOpen() && c.copyReady(0); i++ {
+	}
+}
+
+func (c *capture) copyReady(limit time.Duration) bool {
+	ready, err := unix.Poll(c.pipes[:], int(limit.Milliseconds()))
+	if err != nil {
+		return true // interrupted
+	}
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	for i, pipe := range c.pipes {
+		if pipe.Revents == 0 {
+			continue
+		}
+		n := 0
+		if pipe.Revents&unix.POLLIN != 0 {
+			n, _ = unix.Read(int(pipe.Fd), buffer[:])
+		}
+		if n <= 0 {
+			c.closePipe(i)
+			continue
+		}
+		c.sawFullDisk = c.sawFullDisk || i == 1 && mentionsFullDisk(buffer[:n])
+		if c.writers[i] != nil && c.err == nil {
+			_, c.err = c.writers[i].Write(buffer[:n])
+		}
+	}
+	return ready > 0
+}
+
+// mentionsFullDisk finds what the C library says for ENOSPC and EDQUOT. The disk itself may no longer
+// show it, since many programs remove what they could not finish.
+func mentionsFullDisk(text []byte) bool {
+	return bytes.Contains(text, []byte("o space left on device")) || bytes.Contains(text, []byte("isk quota exceeded"))
 }

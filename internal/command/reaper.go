@@ -11,8 +11,10 @@ import (
 
 // The parent-death signal reaches only a direct child, so SIGKILL would leave a shell's children
 // running. The reaper is a shell that sleeps on a pipe until this process is gone, and then kills
-// the process groups that are listed in a file which the two share.
-const reaperScript = `read -r _; read -r groups <&3; for group in $groups; do kill -s KILL -- "-$group"; done`
+// the process groups that are listed in a file which the two share, and all that bear its mark.
+const reaperScript = `read -r _; read -r groups <&3
+for group in $groups; do kill -s KILL -- "-$group"; done
+[ -z "$groups" ] || for file in $(grep -lsz "^$1" /proc/[0-9]*/environ); do file=${file%/*}; kill -s KILL "${file#/proc/}"; done`
 
 const placeWidth = 8 // process numbers have at most seven digits
 
@@ -21,6 +23,7 @@ var reaper reaperList
 type reaperList struct {
 	mu      sync.Mutex
 	started bool
+	pid     int
 	file    int
 	places  int
 	free    []place
@@ -63,18 +66,26 @@ func (r *reaperList) start() (err error) {
 		return err
 	}
 	defer null.Close()
-	_, err = syscall.ForkExec(shell, []string{"terasweep-reaper", "-c", reaperScript}, &syscall.ProcAttr{
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, only a command's own group ends with it
+	r.pid, err = syscall.ForkExec(shell, []string{"terasweep-reaper", "-c", reaperScript, "reaper", markPrefix}, &syscall.ProcAttr{
 		Dir:   "/",
+		Env:   []string{"PATH=/usr/bin:/bin"},
 		Files: []uintptr{uintptr(lifeline[0]), null.Fd(), null.Fd(), uintptr(r.file)},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	return err
 }
 
-func (p place) watch(group int) { p.write(fmt.Sprint(group)) }
+// watch lists a group, or none if that is 0.
+func (p place) watch(group int) {
+	if group == 0 {
+		p.write("")
+	} else {
+		p.write(fmt.Sprint(group))
+	}
+}
 
 func (p place) release() {
-	p.write("")
 	reaper.mu.Lock()
 	defer reaper.mu.Unlock()
 	reaper.free = append(reaper.free, p)

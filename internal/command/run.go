@@ -3,13 +3,16 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,6 +26,9 @@ import (
 // killDelay is the time from SIGTERM to SIGKILL. mpirun gives this process itself only a second.
 const killDelay = 500 * time.Millisecond
 
+// idleLimit is how long a process that a command has left behind gets to open the output, or to end.
+const idleLimit = 2 * time.Second
+
 // A Cmd is a program to run.
 type Cmd struct {
 	Args           []string  // Args[0] is looked up in this process's PATH unless it has a slash
@@ -30,6 +36,7 @@ type Cmd struct {
 	Env            []string  // the whole environment; nil means Environment()
 	Stdin          *os.File  // nil means /dev/null
 	Stdout, Stderr io.Writer // nil discards; both are written by the calling goroutine
+	Output         string    // the folder in which it writes its result, if there is one
 }
 
 // Usage is what a command and the children that it waited for used.
@@ -40,18 +47,24 @@ type Usage struct {
 
 // An ExitError is a command that ran and failed.
 type ExitError struct {
-	Code   int            // as a shell would give it: 128 + Signal if there is one
-	Signal syscall.Signal // 0 if it exited
+	Code     int            // as a shell would give it: 128 + Signal if there is one
+	Signal   syscall.Signal // 0 if it exited
+	DiskFull bool           // its stderr says so
 }
 
 func (e *ExitError) Error() string {
 	if e.Signal != 0 {
 		return fmt.Sprintf("killed by %s (%v)", unix.SignalName(e.Signal), e.Signal)
 	}
+	if e.DiskFull {
+		return fmt.Sprintf("exit status %d, on a full disk", e.Code)
+	}
 	return fmt.Sprintf("exit status %d", e.Code)
 }
 
-var environment = sync.OnceValue(func() []string { return mpi.WithoutLauncher(os.Environ()) })
+var environment = sync.OnceValue(func() []string {
+	return slices.DeleteFunc(mpi.WithoutLauncher(os.Environ()), func(entry string) bool { return strings.HasPrefix(entry, markName+"=") })
+})
 
 // Environment returns this process's environment without the launcher's variables, and with the
 // given NAME=VALUE settings in place of any that it has.
@@ -71,8 +84,9 @@ entries:
 
 var devNull = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
 
-// Run runs c in a process group of its own. The group is killed when the program exits, when ctx
-// ends, in which case the error is the context's cause, and even if this process is killed.
+// Run runs c, and ends all its descendants with it: when it exits, when ctx ends, in which case the error
+// is the context's cause, and even if this process is killed. If it succeeds, those that are still
+// working on its output get to finish.
 //
 // It does without os/exec, whose goroutines and descriptors cost as much as a short command does.
 func Run(ctx context.Context, c Cmd) (Usage, error) {
@@ -86,34 +100,80 @@ func Run(ctx context.Context, c Cmd) (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
+	defer place.release()
 	output, err := newCapture(c.Stdout, c.Stderr)
 	if err != nil {
-		place.release()
 		return Usage{}, err
 	}
 	defer output.close()
-	pid, err := c.start(output)
-	output.closeChildEnds()
-	if err != nil {
-		place.release()
+	f := newFamily(c.Output)
+	if err := c.startFamily(f, output); err != nil {
 		return Usage{}, fmt.Errorf("cannot run %s: %w", c.Args[0], err)
 	}
-	place.watch(pid)
-	g := &group{pid: pid}
-	forget := context.AfterFunc(ctx, g.terminate)
-	writeErr := output.copyUntil(g.leaderExited)
-	g.leaderExited(0)
+	place.watch(f.leader)
+	forget := context.AfterFunc(ctx, f.terminate)
+	left := f.await(ctx, output)
 	cancelled := !forget()
-	g.finish()
-	place.release()
-	usage, err := g.reap()
-	switch {
-	case cancelled:
-		return usage, context.Cause(ctx)
-	case writeErr != nil:
-		return usage, writeErr
+	killed := f.finish(left)
+	output.drain()
+	place.watch(0)
+	usage, err := f.reap()
+	if failed, ok := errors.AsType[*ExitError](err); ok {
+		failed.DiskFull = output.sawFullDisk
 	}
-	return usage, err
+	if err == nil && len(killed) > 0 && c.Stderr != nil {
+		fmt.Fprintf(c.Stderr, "terasweep: killed %s, which the command left running; end it with wait to keep what they do\n", strings.Join(killed, ", "))
+	}
+	if cancelled {
+		return usage, context.Cause(ctx)
+	}
+	return usage, cmp.Or(output.err, err)
+}
+
+// await copies what the family prints until its work is over, and returns the processes that remain.
+func (f *family) await(ctx context.Context, output *capture) []process {
+	exited := false
+	for !exited && output.copy(250*time.Millisecond) {
+		exited, _ = f.leaderExited(unix.WNOHANG)
+	}
+	_, succeeded := f.leaderExited(0)
+	left := f.strays()
+	for lastWork := time.Now(); succeeded && len(left) > 0 && ctx.Err() == nil; left = f.strays() {
+		if f.isWorking(left) {
+			lastWork = time.Now()
+		} else if time.Since(lastWork) > idleLimit || !output.isOpen() && f.output() == "" {
+			break
+		}
+		const pause = 10 * time.Millisecond
+		if !output.copy(pause) {
+			time.Sleep(pause)
+		}
+	}
+	return left
+}
+
+// resolved is a folder's path as /proc shows it.
+func resolved(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	dir, _ = filepath.Abs(dir) // if it has gone, no process writes there
+	dir, _ = filepath.EvalSymlinks(dir)
+	return dir
+}
+
+func (c Cmd) startFamily(f *family, output *capture) (err error) {
+	defer output.closeChildEnds()
+	if c.Env == nil {
+		c.Env = environment()
+	}
+	c.Env, f.pipes = append(slices.Clip(c.Env), f.mark), output.names()
+	leaders.forking.RLock()
+	defer leaders.forking.RUnlock()
+	if f.leader, err = c.start(output); err == nil {
+		leaders.Store(f.leader, nil)
+	}
+	return err
 }
 
 func (c Cmd) start(output *capture) (pid int, err error) {
@@ -121,9 +181,6 @@ func (c Cmd) start(output *capture) (pid int, err error) {
 		if c.Stdin, err = devNull(); err != nil {
 			return 0, err
 		}
-	}
-	if c.Env == nil {
-		c.Env = environment()
 	}
 	path, err := lookPath(c.Args[0])
 	if err != nil {
@@ -157,57 +214,4 @@ func lookPath(name string) (string, error) {
 	}
 	foundPrograms.Store(name, path)
 	return path, nil
-}
-
-// group is a child and its descendants. Its number cannot be reused until the child is reaped.
-type group struct {
-	pid      int
-	mu       sync.Mutex
-	finished bool
-}
-
-func (g *group) signal(signal syscall.Signal) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.finished {
-		_ = syscall.Kill(-g.pid, signal) // fails only if the group has gone
-	}
-}
-
-func (g *group) terminate() {
-	g.signal(syscall.SIGTERM)
-	time.AfterFunc(killDelay, func() { g.signal(syscall.SIGKILL) })
-}
-
-func (g *group) finish() {
-	g.signal(syscall.SIGKILL)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.finished = true
-}
-
-// leaderExited waits, unless options says not to, and leaves the child to be reaped.
-func (g *group) leaderExited(options int) bool {
-	for {
-		var info unix.Siginfo
-		if err := unix.Waitid(unix.P_PID, g.pid, &info, unix.WEXITED|unix.WNOWAIT|options, nil); !errors.Is(err, unix.EINTR) {
-			return err != nil || info.Signo != 0
-		}
-	}
-}
-
-func (g *group) reap() (Usage, error) {
-	var status syscall.WaitStatus
-	var used syscall.Rusage
-	if _, err := syscall.Wait4(g.pid, &status, syscall.WNOHANG, &used); err != nil {
-		return Usage{}, os.NewSyscallError("wait4", err)
-	}
-	usage := Usage{CPU: time.Duration(used.Utime.Nano() + used.Stime.Nano()), PeakBytes: used.Maxrss << 10}
-	switch {
-	case status.Signaled():
-		return usage, &ExitError{Code: 128 + int(status.Signal()), Signal: status.Signal()}
-	case status.ExitStatus() != 0:
-		return usage, &ExitError{Code: status.ExitStatus()}
-	}
-	return usage, nil
 }

@@ -76,7 +76,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 			defer os.RemoveAll(j.Dir)
 		}
 	}
-	j.Kind = "events"
+	j.Kind, j.Tidy, j.Outputs = "events", true, results.FileNames
 	if j.run, err = jobs.Open(world, j.Options.Options); err != nil {
 		return err
 	}
@@ -153,6 +153,9 @@ func (j *job) sweeps(ctx context.Context) error {
 	}
 	if j.Plan != nil {
 		return j.onRoot(j.printPlan)
+	}
+	if err := j.onRoot(j.claimJoined); err != nil {
+		return err
 	}
 	totals, key, err := j.loop(ctx)
 	if err != nil {

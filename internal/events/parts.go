@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -63,6 +64,18 @@ func writeSkimParts(paths []string, skims []skim, opened []loop.Skim, fill func(
 		part := loop.Skim{Schema: skims[0].Schema, Write: func(b root.Block) error { return blocks.Encode(b) }}
 		return writeSkimParts(paths[1:], skims[1:], append(opened, part), fill)
 	})
+}
+
+// claimJoined refuses, before any event is read, skims and text that could not be written.
+func (j *job) claimJoined() error {
+	var paths []string
+	for _, s := range slices.Concat(j.plan.Skims...) {
+		paths = append(paths, filepath.Join(j.Dir, s.File))
+	}
+	if j.streams.hasText {
+		paths = append(paths, filepath.Join(j.Dir, textFile))
+	}
+	return j.run.Claim(paths...)
 }
 
 // join makes the skims and the text from their parts. The key is that of all splits.

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/command"
 )
 
 // A claim is one file, moved into a folder that only its worker uses:
@@ -112,6 +115,7 @@ type claimant struct {
 	lease   *lease
 	store   store
 	command string
+	code    []command.File
 	serial  atomic.Int64
 }
 
@@ -124,10 +128,30 @@ func (w *claimant) newClaim(key string) *claim {
 	}
 }
 
+// keyFor gives a file a new key if its result is older than an edit to the command's programs.
+func (w *claimant) keyFor(a arrival) string {
+	key := keyOf(a, w.command)
+	earlier, found := w.store.resultOf(&claim{arrival: a, key: key})
+	if !found {
+		return key
+	}
+	var edited time.Time
+	for _, file := range w.code {
+		if info, err := os.Stat(file.Path); err == nil && file.IsCode && info.ModTime().After(edited) {
+			edited = info.ModTime()
+		}
+	}
+	started := earlier.Finished.Add(-time.Duration(earlier.Seconds * float64(time.Second)))
+	if edited.After(started) {
+		return keyOf(a, fmt.Sprint(w.command, edited.UnixNano()))
+	}
+	return key
+}
+
 // take claims a file. It returns nil if another worker was faster, or if the
 // file is no longer the one that was seen.
 func (w *claimant) take(a arrival) (*claim, error) {
-	c := w.newClaim(keyOf(a, w.command))
+	c := w.newClaim(w.keyFor(a))
 	c.arrival = a
 	// In this order, a staging folder without its claim is always rubbish.
 	err := os.MkdirAll(filepath.Dir(c.path()), 0o777)

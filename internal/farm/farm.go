@@ -24,6 +24,7 @@ import (
 	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -90,7 +91,7 @@ func Plan(out io.Writer, engine jobs.Options, opts Options) error {
 	fmt.Fprintf(out, "%s holds %s (%s).\nResults would go to %s, and inputs to %s.\n", w.inbox, someFiles(len(arrivals)), report.Bytes(bytes),
 		w.results(), cmp.Or(w.store.archive, "no archive"))
 	if w.scaler != nil {
-		fmt.Fprintf(out, "Each of %d to %d workers would be this job:\n\n%s", opts.Elastic.Min, opts.Elastic.Max, w.scaler.script)
+		fmt.Fprintf(out, "Each of %d to %d workers would be this job:\n\n%s", opts.Elastic.Min, opts.Elastic.Max, secret.Hide(w.scaler.script))
 	} else {
 		fmt.Fprintf(out, "This worker would run %d at a time. Disk and memory needs are those of the command.\n", w.slots)
 	}
@@ -108,13 +109,16 @@ func newWorker(engine jobs.Options, opts Options) (*worker, error) {
 	}
 	folders := layout{inbox: resolved(opts.Inbox), out: resolved(engine.Dir)}
 	w := &worker{opts: opts, engine: engine, line: line, name: workerName(), slots: max(1, engine.Threads/opts.CoresPerFile)}
-	w.claimant = claimant{layout: folders, command: opts.Command, store: store{layout: folders}}
+	w.claimant = claimant{layout: folders, command: opts.Command, code: line.Files("."), store: store{layout: folders}}
 	if !opts.Remove {
 		w.store.archive = resolved(cmp.Or(opts.Archive, filepath.Join(engine.Dir, "archive")))
 	}
 	w.box = inbox{dir: w.inbox, ignore: []string{w.out, w.store.archive}, warn: w.warn}
 	if slices.Contains(append(w.box.ignore, w.results(), w.failed(), w.workers()), w.inbox) {
 		return nil, fmt.Errorf("%s cannot be the inbox and also take the farm's output; give --inbox, -o and --archive folders of their own", opts.Inbox)
+	}
+	if err := w.checkRemotes(); err != nil {
+		return nil, err
 	}
 	if err := w.checkInbox(); err != nil {
 		return nil, err
@@ -173,6 +177,17 @@ func (o Options) template() (*command.Template, error) {
 		return nil, errors.New("the command uses {snapshot}; say where snapshots come from with --snapshots")
 	}
 	return line.WithInput(), nil
+}
+
+// checkRemotes refuses local addresses that would feed the farm its own files, or ship results onto themselves.
+func (w *worker) checkRemotes() error {
+	if dir, local := localFolder(w.opts.Ship); local && (within(dir, w.results()) || within(dir, w.inbox)) {
+		return fmt.Errorf("--ship %s lies in the farm's own results or inbox; ship to another folder", w.opts.Ship)
+	}
+	if dir, local := localFolder(w.opts.Pull); local && (within(dir, w.inbox) || within(w.inbox, dir) || within(w.out, dir)) {
+		return fmt.Errorf("--pull %s overlaps the farm's own inbox or output; give it a folder of its own", w.opts.Pull)
+	}
+	return nil
 }
 
 func (w *worker) checkInbox() error {

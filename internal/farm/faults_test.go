@@ -3,7 +3,6 @@ package farm
 import (
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -74,6 +73,14 @@ func TestAFileThatKillsItsWorkersIsSetAside(t *testing.T) {
 	s.expectFiles("out/.takeovers", 0)
 }
 
+func TestALeaseThatItsWriterLeftBlankIsCleared(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.putAt("inbox/.terasweep/killed/"+leaseName, "", time.Now())
+	s.drain("cat").Expect(t, 0)
+	s.expectFiles("inbox", 0)
+}
+
 func TestFilesArriveAmidFaults(t *testing.T) { arriveAmidFaults(t, 300) }
 
 func TestTwoThousandFilesArriveAmidFaults(t *testing.T) {
@@ -122,10 +129,7 @@ func arriveAmidFaults(t *testing.T, files int) {
 	s.expectFiles("out/results", 2*files) // a copy and a receipt each
 	s.expectFiles("out/archive", files)
 	s.expectFiles("out/failed", 0)
-	// A worker that was killed as it wrote its lease looks like one that is starting, so that file may stay.
-	leases, err := filepath.Glob(s.path("inbox/.terasweep/*", leaseName))
-	s.must(err)
-	s.expectFiles("inbox", len(leases))
+	s.expectFiles("inbox", 0)
 	ran := strings.Count(s.read("ran"), "\n")
 	if t.Logf("%d files, %d faults, %d commands", files, files/filesPerFault, ran); ran == files {
 		t.Error("no fault hit a running command, so the test has shown nothing")

@@ -1,7 +1,10 @@
 package farm
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -9,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/disk"
@@ -52,18 +53,45 @@ func seize(from, to string) error {
 // moveBeside moves a file to a path or, if another file is there, to a name
 // beside it that carries the tag. An equal file that is there takes its place.
 func moveBeside(from, to, tag string) error {
-	var err error
-	for _, target := range []string{to, filepath.Join(filepath.Dir(to), tagged(filepath.Base(to), tag))} {
-		if err = moveFile(from, target); !errors.Is(err, fs.ErrExist) {
+	for number, target := 1, to; ; number++ {
+		if err := moveFile(from, target); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		ours, errOurs := look(from, "")
-		theirs, errTheirs := look(target, "")
-		if errOurs == nil && errTheirs == nil && ours.sameContent(theirs) {
+		if isCopy(from, target) {
 			return os.Remove(from)
 		}
+		suffix := tag
+		if number > 1 {
+			suffix = fmt.Sprint(tag, "-", number)
+		}
+		target = filepath.Join(filepath.Dir(to), tagged(filepath.Base(to), suffix))
 	}
-	return err
+}
+
+// isCopy reports whether two files have the same time and bytes. Size and time alone do not say so:
+// an instrument writes records of one length, and archives keep times to the second.
+func isCopy(a, b string) bool {
+	ours, errOurs := look(a, "")
+	theirs, errTheirs := look(b, "")
+	if errOurs != nil || errTheirs != nil || !ours.sameContent(theirs) {
+		return false
+	}
+	sum := checksum(a)
+	return sum != nil && bytes.Equal(sum, checksum(b))
+}
+
+// checksum is nil for a file that cannot be read.
+func checksum(path string) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return nil
+	}
+	return hash.Sum(nil)
 }
 
 // tagged turns run7.daq into run7~TAG.daq, within the longest name allowed.
@@ -86,7 +114,7 @@ func moveFile(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
-	err := renameNoReplace(from, to)
+	err := atomicfile.RenameNoReplace(from, to)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
@@ -95,32 +123,13 @@ func moveFile(from, to string) error {
 	if err := copyDurably(from, temp); err != nil {
 		return err
 	}
-	if err := renameNoReplace(temp, to); err != nil {
+	if err := atomicfile.RenameNoReplace(temp, to); err != nil {
 		return err
 	}
-	if err := syncPath(filepath.Dir(to)); err != nil {
+	if err := atomicfile.Sync(to); err != nil {
 		return err
 	}
 	return os.Remove(from)
-}
-
-func renameNoReplace(from, to string) error {
-	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
-	if err == nil {
-		return nil
-	}
-	if !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.ENOSYS) {
-		return &os.LinkError{Op: "move", Old: from, New: to, Err: err}
-	}
-	// NFS and Lustre lack the flag, but a link never replaces either.
-	err = os.Link(from, to)
-	switch {
-	case err == nil || disk.SameFile(from, to):
-		return os.Remove(from)
-	case errors.Is(err, fs.ErrPermission) && !disk.Exists(to):
-		return os.Rename(from, to) // another user's file may be moved but not linked
-	}
-	return err
 }
 
 func copyDurably(from, to string) error {
@@ -139,28 +148,6 @@ func copyDurably(from, to string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Sync(), target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	// Some filesystems cannot sync a folder, and say EINVAL.
-	if err := f.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return nil
-}
-
-func syncTree(dir string) error {
-	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
-			return err
-		}
-		return syncPath(path)
-	})
 }
 
 // filesBelow lists all but the folders under dir, relative to it.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -17,7 +18,15 @@ import (
 // formatVersion covers everything that a farm stores: see docs/formats.md.
 const formatVersion = 1
 
-const markerName = "farm.json"
+const (
+	markerName  = "farm.json"
+	reportName  = "report.html"
+	historyName = "history.jsonl"
+	pulledName  = "pulled.log"
+	shippedName = "shipped.log"
+)
+
+var errDamaged = errors.New("is damaged")
 
 // A layout names the folders of one farm. Claims lie inside the inbox and
 // staging inside the output, because a rename cannot leave its filesystem.
@@ -31,7 +40,7 @@ func (l layout) workers() string   { return filepath.Join(l.out, "workers") }
 func (l layout) retiring() string  { return filepath.Join(l.out, "retiring") }
 func (l layout) takeovers() string { return filepath.Join(l.out, ".takeovers") }
 func (l layout) jobLogs() string   { return filepath.Join(l.out, "logs") }
-func (l layout) history() string   { return filepath.Join(l.out, "history.jsonl") }
+func (l layout) history() string   { return filepath.Join(l.out, historyName) }
 
 // A marker makes a folder a farm's output, and tells status where the rest is.
 type marker struct {
@@ -65,12 +74,18 @@ func (l layout) checkOutput(force bool) error {
 	}
 	if Is(l.out) {
 		m, err := readMarker(l.out)
+		if errors.Is(err, errDamaged) && disk.Exists(l.workers()) {
+			return nil // joining writes it again
+		}
 		if err == nil && !force && !disk.SameFile(m.Inbox, l.inbox) && disk.Exists(m.Inbox) {
 			return fmt.Errorf("%s belongs to the farm with the inbox %s; choose another -o, or pass --force to change its inbox", l.out, m.Inbox)
 		}
 		return err
 	}
 	for _, entry := range entries {
+		if slices.Contains([]string{reportName, historyName, pulledName, shippedName, "workers", "retiring"}, entry.Name()) {
+			return fmt.Errorf("%s: terasweep did not write it for a farm, and the farm needs its name; move it away, or choose another -o", filepath.Join(l.out, entry.Name()))
+		}
 		holdsInbox := within(l.inbox, filepath.Join(l.out, entry.Name()))
 		if !force && !holdsInbox && !atomicfile.IsTemp(entry.Name()) {
 			return fmt.Errorf("%s already holds something else (%s); choose another -o, or pass --force to share it", l.out, entry.Name())
@@ -94,7 +109,7 @@ func readJSON(path string, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
+		return fmt.Errorf("%s %w: %w", path, errDamaged, err)
 	}
 	return nil
 }

@@ -11,8 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/disk"
 	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/disk"
 )
 
 const leaseName = "lease"
@@ -186,13 +187,15 @@ func (l *lease) inspect(name string) (peer, error) {
 		return p, err
 	}
 	// A lease that is still being written is judged by our own terms.
-	if content, err := io.ReadAll(file); err == nil {
-		_ = json.Unmarshal(content, &p.terms)
-	}
+	content, readErr := io.ReadAll(file)
+	_ = json.Unmarshal(content, &p.terms)
 	p.heard = info.ModTime()
 	p.alive = now.Sub(p.heard) <= p.terms.length()
 	// Locks cannot be trusted across nodes, but on one node a free lock means death.
-	if p.terms.Boot != "" && p.terms.Boot == l.terms.Boot && unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil {
+	onThisNode := p.terms.Boot != "" && p.terms.Boot == l.terms.Boot
+	// A blank lease names no node. If its writer lives it loses nothing, and takes the lease again.
+	blank := readErr == nil && len(content) == 0 && claimsOf(l.root, name) == 0
+	if (onThisNode || blank) && unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil {
 		p.alive = false
 	}
 	return p, nil

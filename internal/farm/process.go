@@ -15,6 +15,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -67,7 +68,7 @@ func (w *worker) process(ctx context.Context, c *claim, yield func()) error {
 
 // setAside ends a claim as failed.
 func (w *worker) setAside(c *claim, why error, log string) error {
-	if err := w.store.fail(c, log); err != nil {
+	if err := w.store.fail(c, secret.Hide(log)); err != nil {
 		return cmp.Or(w.end(c), err)
 	}
 	w.tally.fail()
@@ -87,7 +88,7 @@ func (w *worker) attempt(ctx context.Context, j *job, work *jobs.Work) error {
 	}
 	r := receipt{
 		Version: formatVersion, Key: j.key, Input: j.name, Size: j.size, Modified: j.modified.UTC(),
-		Command: w.command, Worker: w.name, Attempts: int(j.attempts.Load()),
+		Command: secret.Hide(w.command), Worker: w.name, Attempts: int(j.attempts.Load()),
 	}
 	values := command.PathValues(j.path(), j.number)
 	values["out"] = j.stage
@@ -119,6 +120,9 @@ func (w *worker) diagnose(j *job, err error) error {
 	if errors.Is(err, errLost) || j.lost() {
 		return jobs.Permanent(errLost)
 	}
+	if failed, ok := errors.AsType[*command.ExitError](err); ok && failed.DiskFull {
+		return fmt.Errorf("%s: the command could not write: %w", j.name, syscall.ENOSPC)
+	}
 	for _, dir := range []string{w.out, w.inbox} {
 		if on, statErr := disk.Of(dir); statErr == nil && on.Size > 0 && on.Free < fullDisk {
 			return fmt.Errorf("%s: %w", dir, syscall.ENOSPC)
@@ -144,7 +148,7 @@ func (w *worker) runCommand(ctx context.Context, j *job, values command.Values, 
 		defer cancel()
 	}
 	stdout, stderr := &stream{path: filepath.Join(j.stage, "stdout")}, &stream{path: filepath.Join(j.stage, "stderr")}
-	usage, err := command.Run(ctx, command.Cmd{Args: args, Stdout: stdout, Stderr: stderr, Env: command.Environment(
+	usage, err := command.Run(ctx, command.Cmd{Args: args, Stdout: stdout, Stderr: stderr, Output: j.stage, Env: command.Environment(
 		"TERASWEEP_OUT="+values["out"], "TERASWEEP_SNAPSHOT="+values["snapshot"], "TERASWEEP_NAME="+j.name)})
 	work.AddCPU(usage.CPU)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/report"
 )
@@ -37,7 +38,7 @@ type puller struct {
 }
 
 func newPuller(w *worker) *puller {
-	return &puller{worker: w, source: remote{w.opts.Via, w.opts.Pull, true}, pulled: newLedger(filepath.Join(w.out, "pulled.log"))}
+	return &puller{worker: w, source: remote{w.opts.Via, w.opts.Pull, true}, pulled: newLedger(filepath.Join(w.out, pulledName))}
 }
 
 func (f remoteFile) entry() string { return digest(f.Path, f.Size, f.ModTime.Unix()) }
@@ -137,10 +138,14 @@ func (p *puller) fetch(ctx context.Context, files []remoteFile) (arrived int, er
 
 func (p *puller) moveIn(path, name string, f remoteFile) error {
 	// The ledger must never list a file that a power cut could still undo.
-	if err := syncPath(path); err != nil {
+	if err := atomicfile.Sync(path); err != nil {
 		return err
 	}
-	return moveBeside(path, filepath.Join(p.inbox, name), f.entry())
+	arrived := filepath.Join(p.inbox, name)
+	if err := moveBeside(path, arrived, f.entry()); err != nil {
+		return err
+	}
+	return atomicfile.Sync(filepath.Dir(arrived))
 }
 
 func (w *worker) fetchedSoFar() int64 {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
 )
 
@@ -104,16 +106,58 @@ func (r remote) download(ctx context.Context, paths []string, dir string) error 
 	return nil
 }
 
-// upload copies a whole folder.
-func (r remote) upload(ctx context.Context, dir string) error {
-	args := []string{"--recursive", "--times", "--links", "--", asFolder(dir), asFolder(r.address)}
+// upload copies a folder, which holds the given files. One that differs from the target's file of the
+// same name does not replace it, but moves it aside. If durable is set, they are on the target's disk after.
+func (r remote) upload(ctx context.Context, dir string, files []string, durable bool) error {
+	aside := "--suffix=~" + digest(time.Now().UnixNano())[:8]
+	target, local := localFolder(r.address)
+	var err error
 	if r.tool == Rclone {
-		args = []string{"copy", "--links", "--no-traverse", "--retries=1", "--", dir, r.address}
+		_, err = r.run(ctx, nil, "copy", "--links", "--checksum", aside, "--no-traverse", "--retries=1", "--", dir, r.address)
+	} else {
+		// Only its owner may set a folder's time.
+		options := []string{"--recursive", "--times", "--omit-dir-times", "--links", "--checksum", "--backup", aside}
+		err = r.rsyncUp(ctx, options, dir, durable && !local)
 	}
-	if _, err := r.run(ctx, nil, args...); err != nil {
+	if err == nil && durable && local {
+		var copies []string
+		for _, file := range files {
+			copies = append(copies, filepath.Join(target, file), filepath.Join(target, filepath.Dir(file)))
+		}
+		err = atomicfile.Sync(copies...)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot ship to %s: %w", r.address, err)
 	}
 	return nil
+}
+
+func (r remote) rsyncUp(ctx context.Context, options []string, dir string, durable bool) error {
+	send := func(more ...string) error {
+		_, err := r.run(ctx, nil, slices.Concat(options, more, []string{"--", asFolder(dir), asFolder(r.address)})...)
+		return err
+	}
+	if !durable {
+		return send()
+	}
+	err := send("--fsync")
+	if err == nil || !strings.Contains(err.Error(), "--fsync") {
+		return err
+	}
+	// One end is older than rsync 3.2.4.
+	if strings.Contains(r.address, "::") || strings.HasPrefix(r.address, "rsync://") {
+		return fmt.Errorf("%w; --remove-shipped needs rsync 3.2.4 to make a daemon sync, so upgrade it or ship over ssh", err)
+	}
+	return send(`--rsync-path=sh -c 'rsync "$@" && sync' rsync`)
+}
+
+// localFolder resolves an address that is a path on this machine. To both tools, a colon before any slash names a host.
+func localFolder(address string) (dir string, local bool) {
+	first, _, _ := strings.Cut(address, "/")
+	if address == "" || strings.Contains(first, ":") {
+		return "", false
+	}
+	return resolved(address), true
 }
 
 // localName is the name under which download leaves a file.
@@ -146,14 +190,30 @@ func (r remote) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	const rsyncVanished = 24 // a file went away between listing and reading
-	if err == nil || r.tool == Rsync && cmd.ProcessState.ExitCode() == rsyncVanished && slices.Contains(args, "--list-only") {
+	listing := slices.Contains(args, "--list-only") || slices.Contains(args, "lsjson")
+	if err == nil || listing && ctx.Err() == nil && missedOnlyNonFiles(stderr.String()) {
 		return out, nil
 	}
 	if first, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); first != "" {
 		return nil, fmt.Errorf("%s (%s, %w)", first, r.tool, err)
 	}
 	return nil, fmt.Errorf("%s: %w", r.tool, err)
+}
+
+// missedOnlyNonFiles reports whether a listing failed for nothing but links that lead nowhere, and files that went away.
+func missedOnlyNonFiles(complaints string) bool {
+	nonFile := regexp.MustCompile(`(?i)symlink has no referent|has vanished|too many levels of symbolic links|symlink: stat .*no such file`)
+	summary := regexp.MustCompile(`^rsync (error|warning): some files|Failed to lsjson with \d+ errors`)
+	problem := regexp.MustCompile(`^rsync|ERROR|Failed`)
+	found := false
+	for line := range strings.Lines(complaints) {
+		if nonFile.MatchString(line) {
+			found = true
+		} else if problem.MatchString(line) && !summary.MatchString(line) {
+			return false
+		}
+	}
+	return found
 }
 
 // asFolder makes rsync mean a folder's content.

@@ -18,7 +18,7 @@ type shipper struct {
 }
 
 func newShipper(w *worker) *shipper {
-	return &shipper{worker: w, target: remote{tool: w.opts.Via, address: w.opts.Ship}, shipped: newLedger(filepath.Join(w.out, "shipped.log"))}
+	return &shipper{worker: w, target: remote{tool: w.opts.Via, address: w.opts.Ship}, shipped: newLedger(filepath.Join(w.out, shippedName))}
 }
 
 // entry tells a result from an earlier one of the same name that a user has
@@ -97,7 +97,7 @@ func (s *shipper) send(ctx context.Context, files []string) error {
 			return err
 		}
 	}
-	if err := s.target.upload(ctx, outbox); err != nil {
+	if err := s.target.upload(ctx, outbox, files, s.opts.RemoveShipped); err != nil {
 		return err
 	}
 	// Had this worker been taken for dead meanwhile, part of the folder would be gone.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/batch"
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 const (
@@ -102,7 +103,7 @@ func (t *tally) calibrated(until time.Time) {
 func (t *tally) trouble(what string, err error) {
 	t.change(func(s *WorkerState) {
 		if delete(s.Troubles, what); err != nil {
-			s.Troubles[what] = err.Error()
+			s.Troubles[what] = secret.Hide(err.Error())
 		}
 	})
 }
@@ -110,7 +111,7 @@ func (t *tally) trouble(what string, err error) {
 func (t *tally) end(cause error) {
 	t.change(func(s *WorkerState) {
 		if s.Ended = true; cause != nil && exit.Status(cause) != exit.Stopped {
-			s.Error = cause.Error()
+			s.Error = secret.Hide(cause.Error())
 		}
 	})
 }

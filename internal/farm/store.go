@@ -56,12 +56,17 @@ func folderNames(c *claim) []string {
 
 // has reports whether the claim's result is already published.
 func (s store) has(c *claim) bool {
+	_, found := s.resultOf(c)
+	return found
+}
+
+func (s store) resultOf(c *claim) (receipt, bool) {
 	for _, name := range folderNames(c) {
 		if r, ok := s.receiptOf(name); ok && r.Key == c.key {
-			return true
+			return r, true
 		}
 	}
-	return false
+	return receipt{}, false
 }
 
 func (s store) receiptOf(name string) (receipt, bool) {
@@ -83,11 +88,11 @@ func (s store) publish(c *claim, r receipt) error {
 	for _, name := range folderNames(c) {
 		err = os.Rename(c.stage, filepath.Join(s.results(), name))
 		if err == nil {
-			return syncPath(s.results())
+			return atomicfile.Sync(s.results())
 		}
 		if there, ok := s.receiptOf(name); ok && there.Key == c.key {
 			if there.Worker == r.Worker && !disk.Exists(c.stage) {
-				return syncPath(s.results()) // NFS reported a rename that succeeded as failed
+				return atomicfile.Sync(s.results()) // NFS reported a rename that succeeded as failed
 			}
 			return errLost
 		}
@@ -123,7 +128,7 @@ func (s store) seal(c *claim, r receipt) error {
 	if err := os.WriteFile(filepath.Join(c.stage, receiptName), indented(r), 0o666); err != nil {
 		return err
 	}
-	return syncTree(c.stage)
+	return atomicfile.SyncTree(c.stage)
 }
 
 // retire archives or removes the input of a published result.

@@ -15,6 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -85,7 +86,7 @@ func (w *worker) join() (err error) {
 	if err := os.MkdirAll(w.inbox, 0o777); err != nil {
 		return err
 	}
-	if err := w.create(marker{formatVersion, w.inbox, w.store.archive, w.command}); err != nil {
+	if err := w.create(marker{formatVersion, w.inbox, w.store.archive, secret.Hide(w.command)}); err != nil {
 		return err
 	}
 	roles := []role{tending}
@@ -112,7 +113,7 @@ func (w *worker) leave(cause error) {
 	_ = w.tally.save(w.layout)
 	_ = w.recordHistory()
 	if status, err := ReadStatus(w.out); err == nil {
-		_ = status.Page().Write(filepath.Join(w.out, "report.html"))
+		_ = status.Page().Write(filepath.Join(w.out, reportName))
 	}
 }
 
@@ -192,6 +193,7 @@ func (w *worker) logf(format string, args ...any) {
 // warn prints a message, but the same one only once an hour.
 func (w *worker) warn(message string) {
 	const remembered = 10_000
+	message = secret.Hide(message)
 	w.warnings.Lock()
 	defer w.warnings.Unlock()
 	if time.Since(w.warnings.given[message]) < time.Hour {

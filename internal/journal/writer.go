@@ -24,7 +24,7 @@ type Writer struct {
 	// Damaged is how many bytes belonged to no whole record when the journal was opened.
 	Damaged int64
 
-	lock *os.File
+	lock *lock
 
 	mu         sync.Mutex
 	reader     Reader
@@ -45,10 +45,20 @@ func Open(path string, format Format, visit Visitor) (*Writer, error) {
 	w := &Writer{lock: lock}
 	if err := w.open(path, format, visit); err != nil {
 		w.reader.file.Close()
-		lock.Close()
+		lock.close()
 		return nil, err
 	}
 	return w, nil
+}
+
+// OpenBeside is Open for another journal that w's lock covers. Close it before w.
+func (w *Writer) OpenBeside(path string, format Format, visit Visitor) (*Writer, error) {
+	other := &Writer{}
+	if err := other.open(path, format, visit); err != nil {
+		other.reader.file.Close()
+		return nil, err
+	}
+	return other, nil
 }
 
 func (w *Writer) open(path string, format Format, visit Visitor) error {
@@ -104,11 +114,11 @@ func (w *Writer) flushLater() {
 	w.flushIsDue = false
 	if w.flush() == nil && !w.syncIsDue {
 		w.syncIsDue = true
-		time.AfterFunc(syncDelay, w.syncLater)
+		time.AfterFunc(syncDelay, w.sync)
 	}
 }
 
-func (w *Writer) syncLater() {
+func (w *Writer) sync() {
 	w.mu.Lock()
 	w.syncIsDue = false
 	file := w.reader.file
@@ -126,6 +136,15 @@ func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.flush()
+}
+
+// Sync is Flush, and returns once the records would outlast a power cut.
+func (w *Writer) Sync() error {
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	w.sync()
+	return w.Err()
 }
 
 // Err returns the first error of any write.
@@ -173,9 +192,12 @@ func (w *Writer) Record(offset int64) ([]byte, error) {
 	return w.reader.Record(offset)
 }
 
-// Compact replaces the journal, in one step, with the records that keep accepts, and then visits
+// An Edit returns a record as it is to be kept, or nil.
+type Edit func(offset int64, record []byte) []byte
+
+// Compact replaces the journal, in one step, with the records that edit returns, and then visits
 // them at their new offsets. If the copy fails, the journal stays as it was.
-func (w *Writer) Compact(keep func(offset int64, record []byte) bool, visit Visitor) error {
+func (w *Writer) Compact(edit Edit, visit Visitor) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.flush(); err != nil {
@@ -189,8 +211,8 @@ func (w *Writer) Compact(keep func(offset int64, record []byte) bool, visit Visi
 	defer os.Remove(file.Name())
 	fresh := &Writer{reader: Reader{file, format}, pending: []byte(format.header())}
 	err = w.reader.Scan(func(offset int64, record []byte) error {
-		if keep(offset, record) {
-			fresh.add(record)
+		if kept := edit(offset, record); kept != nil {
+			fresh.add(kept)
 		}
 		return fresh.err
 	})
@@ -211,7 +233,9 @@ func (w *Writer) Close() error {
 	defer w.mu.Unlock()
 	_ = w.flush() // kept in w.err
 	w.fail(w.reader.file.Close())
-	release(w.lock)
+	if w.lock != nil {
+		w.lock.close()
+	}
 	err := w.err
 	w.err = fs.ErrClosed
 	return err

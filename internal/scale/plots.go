@@ -9,6 +9,13 @@ import (
 )
 
 const (
+	speedUpName    = "speedup.svg"
+	efficiencyName = "efficiency.svg"
+	phaseBarsName  = "phases.svg"
+	breakdownName  = "breakdown.svg"
+)
+
+const (
 	crowdedNote = "more ranks or threads than cores"
 	grey        = "#8b95a5"
 )
@@ -35,11 +42,11 @@ func (c curve) plots() []plot {
 	speedUp := c.chart(title, c.rankAxis(), c.totalSpeedUp, c.ideal)
 	speedUp.Y.Label, speedUp.Y.Ticks = "over "+ranksText(c.points[0].Ranks), c.values(c.ideal)
 	plots := []plot{
-		{"speedup.svg", speedUp},
-		{"efficiency.svg", c.chart("Parallel efficiency", report.Axis{Label: "%", Max: top}, percent, func(point) float64 { return 100 })},
+		{speedUpName, speedUp},
+		{efficiencyName, c.chart("Parallel efficiency", report.Axis{Label: "%", Max: top}, percent, func(point) float64 { return 100 })},
 	}
 	if len(c.phaseNames()) > 0 {
-		plots = append(plots, plot{"phases.svg", c.phaseBars()}, plot{"breakdown.svg", c.breakdownBars()})
+		plots = append(plots, plot{phaseBarsName, c.phaseBars()}, plot{breakdownName, c.breakdownBars()})
 	}
 	return plots
 }

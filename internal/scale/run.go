@@ -46,6 +46,10 @@ func (s Study) Run(ctx context.Context, options jobs.Options) error {
 		return err
 	}
 	options.Kind = "scale"
+	options.Outputs = []string{totalsName, phasesName, speedUpName, efficiencyName, phaseBarsName, breakdownName}
+	for _, t := range trials {
+		options.Outputs = append(options.Outputs, filepath.Join(runsFolder, filepath.Base(t.dir)))
+	}
 	run, err := jobs.Open(mpi.Solo(), options)
 	if err != nil {
 		return err

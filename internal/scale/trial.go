@@ -16,6 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -99,7 +100,7 @@ func (t trial) shown() string {
 	if len(t.Inputs) > most {
 		line += fmt.Sprintf(" and %d more", len(t.Inputs)-most)
 	}
-	return line
+	return secret.Hide(line)
 }
 
 // args is the command line. Inputs come last, after "--", so that no file's name is read as a flag.
@@ -127,8 +128,10 @@ func (t trial) prepare() error {
 	if err := readVersioned(t.path(trialName), &trial{}); exit.Status(err) == exit.BadInput {
 		return err
 	}
-	if err := os.RemoveAll(t.dir); err != nil {
-		return err
+	for _, name := range []string{resultName, logName, jobName, jobIDName, workName} {
+		if err := os.RemoveAll(t.path(name)); err != nil {
+			return err
+		}
 	}
 	return atomicfile.WriteBytes(t.path(trialName), wanted)
 }

@@ -57,6 +57,9 @@ func (h *host) publish() error {
 	}
 	slices.Reverse(removals)
 	steps = append(removals, steps...)
+	if err := syncSteps(steps, func(s step) string { return s.From }); err != nil {
+		return err
+	}
 	if err := h.checkpoint(h.calls-1, h.answers, record{Steps: steps, Files: files}); err != nil {
 		return err
 	}
@@ -77,6 +80,17 @@ func (h *host) publish() error {
 	}
 	h.startStretch()
 	return nil
+}
+
+// syncSteps makes the files that steps move, or those that they have left, outlast a power cut.
+func syncSteps(steps []step, pathOf func(step) string) error {
+	var paths []string
+	for _, s := range steps {
+		if path := pathOf(s); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return atomicfile.Sync(paths...)
 }
 
 // checkpoint records that the real folders show the given number of calls.

@@ -137,6 +137,9 @@ func (s *state) complete() error {
 			return err
 		}
 	}
+	if err := syncSteps(s.steps, func(s step) string { return s.Path }); err != nil {
+		return err
+	}
 	return s.write(record{Applied: true})
 }
 
@@ -194,7 +197,13 @@ func (s *state) finish() error {
 	}
 	maps.DeleteFunc(s.files, func(path string, p provenance) bool { return stampAt(path) != p.Stamp })
 	last := s.Append(encode(record{Outcomes: s.outcomes, Files: s.files}))
-	return s.Compact(func(offset int64, _ []byte) bool { return offset == last }, func(int64, []byte) error { return nil })
+	onlyLast := func(offset int64, record []byte) []byte {
+		if offset != last {
+			return nil
+		}
+		return record
+	}
+	return s.Compact(onlyLast, func(int64, []byte) error { return nil })
 }
 
 func encode(value any) []byte {

@@ -3,6 +3,8 @@ package status
 import (
 	"errors"
 	"io"
+
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // Records is a journal, open for reading or writing.
@@ -57,11 +59,12 @@ func (r *streamReader) Read(p []byte) (int, error) {
 // Failure describes an attempt that failed on the named node.
 func (a *Attempt) Failure(node string) Failure {
 	const shown = 2000
-	tail := func(text []byte) string {
+	tail := func(stream []byte) string {
+		text := secret.Hide(string(stream))
 		if len(text) > shown {
-			return "..." + string(text[len(text)-shown:])
+			return "..." + text[len(text)-shown:]
 		}
-		return string(text)
+		return text
 	}
 	if a.Ending == Blocked {
 		node = ""

@@ -11,6 +11,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/journal"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // A Recipe is what it takes to repeat a run.
@@ -99,7 +100,7 @@ func (h *History) PrintFailures(out io.Writer) error {
 func (h *History) PrintTask(name string, stdout, stderr io.Writer) error {
 	missing := exit.BadInputf("%s: no task named %q has been tried; --csv - lists the names", h.dir, name)
 	err := h.Tasks(func(t Task) (err error) {
-		if t.Name != name {
+		if t.Name != secret.Hide(name) {
 			return nil
 		}
 		missing = nil

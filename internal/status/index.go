@@ -3,6 +3,9 @@ package status
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // An Index is what a journal's records add up to: the last word on each task.
@@ -13,6 +16,8 @@ type Index struct {
 	Outputs map[uint64][]int64
 	// Superseded is about how many bytes no longer say anything about a task.
 	Superseded int64
+	// HasSecrets says that some record differs from what [WithoutSecrets] makes of it.
+	HasSecrets bool
 
 	sessionsOnly bool             // leave out the tasks, which take the memory
 	unclaimed    map[uint64]int64 // the bytes of Output records whose attempt has not been seen
@@ -67,6 +72,7 @@ func (x *Index) Visit(offset int64, data []byte) error {
 func (x *Index) Add(offset int64, length int, record Record) {
 	switch r := record.(type) {
 	case *Session:
+		x.HasSecrets = x.HasSecrets || !slices.Equal(r.Command, secret.HideAll(r.Command))
 		x.Sessions = append(x.Sessions, &SessionIndex{Session: *r, SessionEnd: SessionEnd{State: Interrupted}, Offset: offset})
 	case *SessionEnd:
 		x.session().SessionEnd = *r
@@ -99,6 +105,7 @@ func (x *Index) Add(offset int64, length int, record Record) {
 		if x.sessionsOnly {
 			return
 		}
+		x.HasSecrets = x.HasSecrets || strings.Contains(r.Name, "://") && r.Name != secret.Hide(r.Name)
 		p := x.Phase(r.Phase)
 		x.drop(p, r.Slot)
 		whole := len(x.Outputs[r.Token]) == r.Parts

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/journal"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // Format is the engine's journal. A record is one byte for its type and then its fields: JSON for
@@ -186,6 +187,19 @@ func Decode(data []byte) Record {
 		return nil
 	}
 	return record
+}
+
+// WithoutSecrets returns a record with the tokens and passwords in its command, name and error hidden.
+func WithoutSecrets(data []byte) []byte {
+	switch r := Decode(data).(type) {
+	case *Session:
+		r.Command = secret.HideAll(r.Command)
+		return r.Append(nil)
+	case *Attempt:
+		r.Name, r.Error = secret.Hide(r.Name), secret.Hide(r.Error)
+		return r.Append(nil)
+	}
+	return data
 }
 
 type fields struct {

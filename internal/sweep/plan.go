@@ -7,6 +7,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // What the engine needs for each task that has an input and an output, rounded up.
@@ -27,7 +28,7 @@ func (s *Sweep) Plan(out io.Writer) {
 		if s.Out != "" {
 			values[outName] = command.NotAnOption(s.outputOf(values))
 		}
-		fmt.Fprintln(out, " ", report.Printable(s.template.Show(values)))
+		fmt.Fprintln(out, " ", report.Printable(secret.Hide(s.template.Show(values))))
 	}
 	if count > shown {
 		fmt.Fprintf(out, "  and %s more\n", report.Count(count-shown))

@@ -23,7 +23,7 @@ const outName = "out"
 // Prepare finds the tasks and checks all that can be checked before the work. It is collective.
 func Prepare(world *mpi.World, engine jobs.Options, options Options) (*Sweep, error) {
 	s := &Sweep{Options: options, world: world, engine: engine}
-	s.engine.Kind = "sweep"
+	s.engine.Kind, s.engine.Outputs = "sweep", []string{stdoutName, stderrName}
 	var err error
 	if s.Inputs != nil {
 		if s.engine.Inputs, err = findFiles(world, s.Inputs, engine.Dir); err != nil {
@@ -122,6 +122,16 @@ func (s *Sweep) checkOutputs() error {
 		}
 		writers[path] = i
 	}
+	for i := range s.items.count {
+		name, data := s.items.at(i)
+		path := filepath.Clean("./" + s.values(i, name, data).Fill(s.Out))
+		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+			if outer, taken := writers[dir]; taken {
+				other, _ := s.items.at(outer)
+				return exit.BadInputf("--out gives %q for %q, which lies in %q, the output for %q; choose outputs that do not hold each other", path, name, dir, other)
+			}
+		}
+	}
 	return nil
 }
 
@@ -137,6 +147,15 @@ func (s *Sweep) findKey() error {
 			return inputs.Unreadable(path, err)
 		}
 		parts = append(parts, path, info.Size(), info.ModTime().UnixNano())
+	}
+	files := s.template.Files(".")
+	if s.edits = findEdits(s.engine.Dir, files); s.edits.Edits > 0 {
+		parts = append(parts, s.edits.Edits)
+	}
+	for _, file := range files {
+		if !slices.Contains(needs, file.Path) {
+			needs = append(needs, file.Path)
+		}
 	}
 	s.key, s.engine.Inputs = jobs.Key(parts...), slices.Concat(s.engine.Inputs, needs)
 	return nil

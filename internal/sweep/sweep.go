@@ -43,6 +43,7 @@ type Sweep struct {
 	// Only rank 0 has the rest.
 	items items
 	key   string
+	edits editLog
 }
 
 // Run runs the tasks that are not done yet. It is collective.
@@ -55,6 +56,9 @@ func (s *Sweep) Run(ctx context.Context) error {
 }
 
 func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
+	if err := jobs.Agree(s.world, s.edits.save(run.Dir())); err != nil {
+		return err
+	}
 	log := newTranscript(run.Dir())
 	defer log.discard()
 	summary, err := run.Sweep(ctx, jobs.Phase{
@@ -84,7 +88,7 @@ func (s *Sweep) list(ctx context.Context, q *jobs.Queue) error {
 	// A command that uses these reaches for its input's neighbours, which a copy does not have.
 	stay := s.InPlace || s.template.Uses(".") || s.template.Uses("//")
 	for i := 0; i < s.items.count && ctx.Err() == nil; i++ {
-		task := jobs.Task{Pure: s.RerunStragglers, Stay: stay}
+		task := jobs.Task{Pure: s.RerunStragglers, Stay: stay, Draft: true}
 		if task.Name, task.Data = s.items.at(i); s.Inputs != nil {
 			task.Inputs = jobs.Files(task.Name)
 		}

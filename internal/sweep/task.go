@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/jobs"
@@ -22,30 +21,32 @@ func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 		values[""] = w.Inputs[0]
 	}
 	if s.Out == "" {
-		return nil, s.runCommand(ctx, w, values)
+		return nil, s.runCommand(ctx, w, values, "")
 	}
-	return nil, atomicfile.WriteBeside(w.Outputs[0], func(draft string) error {
-		values[outName] = command.NotAnOption(draft)
-		if err := s.runCommand(ctx, w, values); err != nil {
-			return blameFullDisk(w.Outputs[0], err)
-		}
-		if _, err := os.Lstat(draft); err != nil {
-			return jobs.Permanent(fmt.Errorf("the command ended without writing {out}, which is %s", filepath.Base(draft)))
-		}
-		return nil
-	})
+	draft := w.Outputs[0]
+	values[outName] = command.NotAnOption(draft)
+	if err := s.runCommand(ctx, w, values, filepath.Dir(draft)); err != nil {
+		return nil, s.blameFullDisk(draft, err)
+	}
+	if !disk.Exists(draft) {
+		return nil, jobs.Permanent(fmt.Errorf("the command ended without writing {out}, which is %s", filepath.Base(draft)))
+	}
+	return nil, nil
 }
 
 // blameFullDisk ends the sweep if a command failed with no room left, since all others would too.
-func blameFullDisk(output string, err error) error {
+func (s *Sweep) blameFullDisk(draft string, err error) error {
 	const nearlyNone = 64 << 10
-	if d, _ := disk.Of(filepath.Dir(output)); d.Size > 0 && d.Free < nearlyNone {
-		return fmt.Errorf("%s: %w", output, syscall.ENOSPC)
+	d, _ := disk.Of(filepath.Dir(draft))
+	failed, _ := errors.AsType[*command.ExitError](err)
+	// With several nodes, the command may mean one node's own disk.
+	if d.Size > 0 && d.Free < nearlyNone || failed != nil && failed.DiskFull && len(s.world.Nodes()) == 1 {
+		return fmt.Errorf("%s: %w", filepath.Join(s.engine.Dir, filepath.Base(draft)), syscall.ENOSPC)
 	}
 	return err
 }
 
-func (s *Sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Values) error {
+func (s *Sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Values, output string) error {
 	args, err := s.template.Args(values)
 	if err != nil {
 		return err
@@ -56,9 +57,9 @@ func (s *Sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Val
 	if os.Getenv("OMP_NUM_THREADS") == "" {
 		settings = append(settings, "OMP_NUM_THREADS="+threads)
 	}
-	usage, err := command.Run(ctx, command.Cmd{Args: args, Env: command.Environment(settings...), Stdout: w.Stdout, Stderr: w.Stderr})
+	usage, err := command.Run(ctx, command.Cmd{Args: args, Env: command.Environment(settings...), Stdout: w.Stdout, Stderr: w.Stderr, Output: output})
 	w.AddCPU(usage.CPU)
-	if ended, ok := errors.AsType[*command.ExitError](err); ok && slices.Contains(s.BadData, ended.Code) {
+	if ended, ok := errors.AsType[*command.ExitError](err); ok && !ended.DiskFull && slices.Contains(s.BadData, ended.Code) {
 		return jobs.Permanent(err)
 	}
 	return err

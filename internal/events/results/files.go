@@ -16,15 +16,20 @@ import (
 	"github.com/terasweep/terasweep/internal/table"
 )
 
+// FileNames are those that [Results.Write] makes.
+var FileNames = []string{rootName, jsonName, cutflowName}
+
+const rootName, jsonName, cutflowName = "histograms.root", "histograms.json", "cutflow.csv"
+
 // jsonVersion is the version of histograms.json.
 const jsonVersion = 1
 
 // Write writes histograms.root, histograms.json and cutflow.csv.
 func (r *Results) Write(dir string) error {
 	return errors.Join(
-		atomicfile.Write(filepath.Join(dir, "histograms.root"), r.writeROOT),
-		atomicfile.Write(filepath.Join(dir, "histograms.json"), r.writeJSON),
-		atomicfile.Write(filepath.Join(dir, "cutflow.csv"), r.writeCutflow),
+		atomicfile.Write(filepath.Join(dir, rootName), r.writeROOT),
+		atomicfile.Write(filepath.Join(dir, jsonName), r.writeJSON),
+		atomicfile.Write(filepath.Join(dir, cutflowName), r.writeCutflow),
 	)
 }
 

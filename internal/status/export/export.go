@@ -65,13 +65,13 @@ func CSV(history *status.History, path string) error {
 	if path == "-" {
 		return write(os.Stdout)
 	}
-	return atomicfile.Write(path, write)
+	return atomicfile.Named{Path: path}.Write(write)
 }
 
 // SQLite writes a database with the table "tasks": the columns of CSV, and the start of each
 // task's stdout and stderr.
 func SQLite(history *status.History, path string) error {
-	return atomicfile.Write(path, func(file *os.File) error {
+	return atomicfile.Named{Path: path}.Write(func(file *os.File) error {
 		absolute, err := filepath.Abs(file.Name())
 		if err != nil {
 			return err

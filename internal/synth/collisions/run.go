@@ -79,7 +79,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 			what, report.Bytes(int64(o.Cluster)*5*bytesPerEvent), report.Bytes(events*bytesPerEvent))
 		return err
 	}
-	o.Kind = "synth events"
+	o.Kind, o.Tidy = "synth events", true
 	run, err := jobs.Open(world, o.Options)
 	if err != nil {
 		return err

@@ -124,7 +124,8 @@ func (s *Survey) Memory(threads int) int64 {
 
 // Write makes the survey's files in the folder of folder.Dir. It is collective.
 func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Options) (err error) {
-	folder.Kind = "synth sky"
+	folder.Kind, folder.Tidy = "synth sky", true
+	folder.Outputs = []string{"plates.csv", "truth/faults.csv", "truth/flats"}
 	run, err := jobs.Open(world, folder)
 	if err != nil {
 		return err
@@ -139,7 +140,7 @@ func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Option
 		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults), ThreadsPerTask: threads, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			add := func(path string, key any) {
-				q.Add(jobs.Task{Name: path, Key: jobs.Key(key), Outputs: []string{filepath.Join(run.Dir(), path)}})
+				q.Add(jobs.Task{Name: path, Key: jobs.Key(key), Outputs: []string{filepath.Join(run.Dir(), path)}, Draft: s.Raw})
 			}
 			for _, p := range s.Plates {
 				if path := s.platePath(p.Name, p.Band); s.Raw {

@@ -1,0 +1,55 @@
+package jobs
+
+import (
+	"sync"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/atomicfile"
+)
+
+// linger is how long finished tasks wait for others to share a sync with, while the rank has work.
+const linger = 50 * time.Millisecond
+
+// A syncer reports tasks as done once their outputs would outlast a power cut. It syncs them in
+// groups, beside the tasks that follow.
+type syncer struct {
+	send func(*ending)
+	turn sync.Mutex // one group at a time, so that a slow disk makes groups larger
+
+	mu      sync.Mutex
+	endings []*ending
+	paths   []string
+	timer   *time.Timer // nil while no group waits
+}
+
+func (s *syncer) add(e *ending, paths []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endings, s.paths = append(s.endings, e), append(s.paths, paths...)
+	if s.timer == nil {
+		s.timer = time.AfterFunc(linger, s.flush)
+	}
+}
+
+// hurry is for a rank that has run out of tasks.
+func (s *syncer) hurry() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.timer != nil && s.timer.Stop() {
+		go s.flush()
+	}
+}
+
+func (s *syncer) flush() {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	s.mu.Lock()
+	endings, paths := s.endings, s.paths
+	s.endings, s.paths, s.timer = nil, nil, nil
+	s.mu.Unlock()
+	failure := faultOf(atomicfile.Sync(paths...))
+	for _, e := range endings {
+		e.Fault = failure
+		s.send(e)
+	}
+}
