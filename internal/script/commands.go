@@ -157,6 +157,9 @@ func (d *draft) enqueue(program string) *task {
 		id, t.key = jobs.Key(id, h.calls, h.shell.Start.UnixNano()), ""
 	}
 	t.outcome = h.state.outcomes[t.key]
+	if _, combines := t.spec.combination(); combines && t.outcome != nil && !t.outcome.Checked {
+		t.outcome = nil
+	}
 	for i, c := range d.changes {
 		c.entry.version = &version{id: id + "-" + strconv.Itoa(i), maker: t, netCDF: t.spec.Operator}
 		if t.outputs = append(t.outputs, c.entry.version); t.outcome != nil {

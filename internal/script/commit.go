@@ -1,7 +1,6 @@
 package script
 
 import (
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -166,9 +165,6 @@ func (h *host) commit(e *event) error {
 		h.tally.count(t.sources)
 		for _, stream := range t.outcome.Streams {
 			h.textBytes += len(stream)
-		}
-		if t.outcome.Warning != "" {
-			fmt.Fprintf(h.Stderr, "terasweep: %s:%d: %s\n", h.File, t.line, t.outcome.Warning)
 		}
 	}
 	for _, c := range e.changes {

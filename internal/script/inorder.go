@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/script/operands"
 	"github.com/terasweep/terasweep/internal/script/shell"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // runInOrder runs a pipeline in the real folders once all before it is there, as bash would.
@@ -23,6 +26,7 @@ func (h *host) runInOrder(pipeline []shell.Command, why string) answer {
 		return answer{Statuses: make([]int, len(pipeline))}
 	}
 	h.must(h.publish())
+	h.must(h.checkPitfalls(pipeline))
 	files, err := h.openSinks()
 	h.must(err)
 	a, err := h.execute(pipeline, files)
@@ -36,6 +40,42 @@ func (h *host) runInOrder(pipeline []shell.Command, why string) answer {
 	a.Call = h.calls
 	h.must(h.checkpoint(h.calls, append(h.answers, a), record{}))
 	return a
+}
+
+// checkPitfalls ends the script at a command that NCO would get wrong, since later lines would build on it.
+func (h *host) checkPitfalls(pipeline []shell.Command) error {
+	for i, c := range pipeline {
+		combination, combines := operands.CombinationOf(c.Args, func() (string, bool) { return h.listFor(pipeline[:i+1]) })
+		if !combines {
+			continue
+		}
+		if err := findPitfall(combination, func(name string) string { return absolute(c.Dir, name) }); err != nil {
+			return exit.BadInputf("%s:%d: %w", h.File, c.Line, err)
+		}
+	}
+	return nil
+}
+
+// listFor returns the names that a pipeline's last command will read, if that takes only programs which can run twice.
+func (h *host) listFor(pipeline []shell.Command) (list string, known bool) {
+	last := pipeline[len(pipeline)-1]
+	if !last.Stdin.Piped || len(pipeline) == 1 {
+		return h.inputText(last)
+	}
+	acts := regexp.MustCompile(`^-(exec|ok|delete|fprint|fls)`)
+	var processes []process
+	for _, c := range pipeline[:len(pipeline)-1] {
+		use := operands.Of(c.Args, func() (string, bool) { return "", false })
+		lists := c.Args[0] == "ls" || c.Args[0] == "find" && !slices.ContainsFunc(c.Args, acts.MatchString)
+		if !lists && use.Kind != operands.Filter || use.ReadsInput && !c.Stdin.Piped {
+			return "", false
+		}
+		processes = append(processes, process{path: h.programOf(c).path, dir: c.Dir, args: c.Args, env: c.Env, stdout: toPipe, piped: c.Stdin.Piped})
+	}
+	names := &cappedBuffer{limit: inputs.MaxTextBytes}
+	processes[len(processes)-1].stdout = names
+	_, err := runPipeline(h.ctx, processes)
+	return names.String(), err == nil
 }
 
 // openSinks opens the files of all redirections in force.
@@ -143,30 +183,20 @@ func isOperator(c shell.Command) bool {
 	return slices.Contains(operands.Operators(), c.Args[0][strings.LastIndex(c.Args[0], "/")+1:])
 }
 
-// comment says which command has failed, unless the script expects that, and warns of differently packed inputs.
+// comment says which command has failed, unless the script expects that.
 func (h *host) comment(c shell.Command, status int) {
 	use := operands.Of(c.Args, func() (string, bool) { return c.Stdin.Text, true })
-	note := ""
-	switch {
-	case status == 0 && use.Kind == operands.Operator && c.Args[0] == "ncrcat":
-		var paths []string
-		for _, name := range use.Reads {
-			paths = append(paths, absolute(c.Dir, name))
-		}
-		note = packingWarning(use.Reads, paths)
-	case status == 0 || c.Tested || c.Unwatched && !isOperator(c) || c.Stderr == shell.Null || use.Kind == operands.Filter:
-	default:
-		note = fmt.Sprintf("exit status %d from: %s", status, shell.Join(c.Args))
-		if s := h.sinks[c.Stderr]; s != nil && s.path != "" {
-			note += "\n  its message is in " + s.path
-		}
-		if n := len(use.Writes); n > 0 && !use.Overwrites && !use.Edits && isFile(absolute(c.Dir, use.Writes[n-1])) {
-			note += "\n  " + use.Writes[n-1] + " exists, and nobody can answer NCO's question; add -O to overwrite it or -A to append"
-		}
+	if status == 0 || c.Tested || c.Unwatched && !isOperator(c) || c.Stderr == shell.Null || use.Kind == operands.Filter {
+		return
 	}
-	if note != "" {
-		fmt.Fprintf(h.Stderr, "terasweep: %s:%d: %s\n", h.File, c.Line, note)
+	note := fmt.Sprintf("exit status %d from: %s", status, shell.Join(c.Args))
+	if s := h.sinks[c.Stderr]; s != nil && s.path != "" {
+		note += "\n  its message is in " + s.path
 	}
+	if n := len(use.Writes); n > 0 && !use.Overwrites && !use.Edits && isFile(absolute(c.Dir, use.Writes[n-1])) {
+		note += "\n  " + use.Writes[n-1] + " exists, and nobody can answer NCO's question; add -O to overwrite it or -A to append"
+	}
+	fmt.Fprintf(h.Stderr, "terasweep: %s:%d: %s\n", h.File, c.Line, secret.Hide(note))
 }
 
 func isTerminal(w io.Writer) bool { return terminalSize(w) != nil }

@@ -197,7 +197,7 @@ func TestBadInput(t *testing.T) {
 	testkit.Finish(t, cmd).Expect(t, 1, "add -O")
 
 	d.write("../s.sh", "ncpdq ../seed.nc a.nc; ncap2 -s v=3*v ../seed.nc b.nc; ncpdq -O b.nc b.nc\nncrcat a.nc b.nc c.nc")
-	d.run(0).Expect(t, 0, "s.sh:2: warning: v is packed differently in a.nc and b.nc")
+	d.run(0).Expect(t, 2, "s.sh:2: ncrcat would give wrong values: v is packed differently in a.nc and b.nc")
 
 	d.write("../s.sh", "echo "+strings.Repeat("$(", 100_000))
 	d.run(0).Expect(t, 2, "nested too deeply")

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +65,7 @@ type outcome struct {
 	Statuses []int
 	Streams  []string
 	Sizes    []int64
-	Warning  string
+	Checked  bool // for the pitfalls of NCO
 	Failed   bool
 }
 
@@ -117,6 +118,14 @@ func alias(name string) string {
 	return name
 }
 
+// withoutPassword keeps an address's length, as a file's history needs.
+func withoutPassword(name string) string {
+	return regexp.MustCompile(`^\w+://[^/:@]*:[^/]*@`).ReplaceAllStringFunc(name, func(login string) string {
+		start := strings.LastIndex(login, ":") + 1
+		return login[:start] + strings.Repeat("x", len(login)-start-1) + "@"
+	})
+}
+
 // runApart runs the stages in a new folder under parent, with their words unchanged where possible.
 func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outcome, error) {
 	top, err := os.MkdirTemp(parent, "run-")
@@ -140,6 +149,7 @@ func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outco
 	if err := s.furnish(dir, w.Inputs, aliasing); err != nil {
 		return outcome{}, err
 	}
+	combination, combines := s.combination() // while the words are as the script gave them
 	restore := func(text string) string { return text }
 	if aliasing {
 		restore = s.useAliases(names)
@@ -154,7 +164,12 @@ func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outco
 	for i, stream := range result.Streams {
 		result.Streams[i] = restore(stream)
 	}
-	result.Warning = s.packingWarning(w.Inputs)
+	if combines {
+		if err := s.findPitfall(combination, w.Inputs); err != nil {
+			return result, err
+		}
+		result.Checked = true
+	}
 	for _, name := range s.Outputs {
 		path := dir + "/" + alias(name)
 		if !isFile(path) || s.Operator && stampAt(path).Size == 0 {
@@ -228,7 +243,7 @@ func (s *spec) useAliases(names []string) (restore func(string) string) {
 	}
 	for _, name := range names {
 		if alias(name) != name {
-			pairs = append(pairs, alias(name), name)
+			pairs = append(pairs, alias(name), withoutPassword(name))
 		}
 	}
 	if s.Operator && s.Stdin != "" {
@@ -299,16 +314,17 @@ func lastLines(text string) string {
 	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }
 
-// packingWarning looks for inputs of ncrcat that are packed differently, since it copies their numbers as they are.
-func (s *spec) packingWarning(sources []string) string {
-	if filepath.Base(s.Stages[0].Args[0]) != "ncrcat" {
-		return ""
-	}
-	var names, paths []string
+func (s *spec) combination() (operands.Combination, bool) {
+	return operands.CombinationOf(s.Stages[len(s.Stages)-1].Args, func() (string, bool) { return s.Stdin, true })
+}
+
+// findPitfall is for a command that has run on these sources.
+func (s *spec) findPitfall(c operands.Combination, sources []string) error {
+	paths := map[string]string{}
 	for _, p := range s.Files {
 		if p.Source >= 0 {
-			names, paths = append(names, p.Name), append(paths, sources[p.Source])
+			paths[p.Name] = sources[p.Source]
 		}
 	}
-	return packingWarning(names, paths)
+	return findPitfall(c, func(name string) string { return paths[name] })
 }

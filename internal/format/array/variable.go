@@ -51,8 +51,9 @@ func (as Attributes) Number(name string, otherwise float64) float64 {
 
 // A Dim is a named direction of a variable.
 type Dim struct {
-	Name string
-	Size int
+	Name      string
+	Size      int
+	Unlimited bool // records are added along it
 }
 
 // A Variable describes an array in a file. Its last dimension varies fastest.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -15,6 +16,7 @@ import (
 
 // A File is open for reading. A variable in a group is named "group/name".
 type File struct {
+	unlimited []C.int // dimensions, of the groups read so far
 	array.Header
 	id     C.int
 	places map[*array.Variable]place
@@ -53,6 +55,12 @@ func (f *File) readGroup(group C.int, prefix string) error {
 	if err := cmp.Or(check(C.dl_nc_inq_nvars(group, &variables)), check(C.dl_nc_inq_grps(group, &groups, nil))); err != nil {
 		return err
 	}
+	var count C.int
+	var unlimited [C.NC_MAX_DIMS]C.int
+	if check(C.dl_nc_inq_unlimdims(group, &count, nil)) == nil && int(count) <= len(unlimited) {
+		C.dl_nc_inq_unlimdims(group, &count, &unlimited[0])
+		f.unlimited = append(f.unlimited, unlimited[:count]...)
+	}
 	for i := range variables {
 		if err := f.readVariable(place{group, i}, prefix); err != nil {
 			return err
@@ -88,7 +96,7 @@ func (f *File) readVariable(at place, prefix string) (err error) {
 		if err := check(C.dl_nc_inq_dim(at.group, dim, &name[0], &size)); err != nil {
 			return err
 		}
-		v.Dims = append(v.Dims, array.Dim{Name: name.String(), Size: int(size)})
+		v.Dims = append(v.Dims, array.Dim{Name: name.String(), Size: int(size), Unlimited: slices.Contains(f.unlimited, dim)})
 	}
 	v.Attributes, err = readAttributes(at.group, at.variable)
 	f.Variables, f.places[v] = append(f.Variables, v), at

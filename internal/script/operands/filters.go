@@ -53,7 +53,7 @@ func ofFilter(name string, args []string) Use {
 			return Use{Kind: Filter, Volatile: true}
 		}
 	case "date": // without -d it tells how long earlier lines took, so it must wait for them
-		options, _, ok := grammar{"ud:", longOptions("u=utc d=date")}.parse(args)
+		options, _, ok := grammar{short: "ud:", long: longOptions("u=utc d=date")}.parse(args)
 		if ok && slices.ContainsFunc(options, func(o option) bool { return o.name == "d" }) {
 			return Use{Kind: Filter, Volatile: true}
 		}

@@ -10,8 +10,9 @@ import (
 )
 
 // commonOptions are the long options that mean the same in every operator that has them.
-// Those that reach further files in ways not modelled here (--rgr, --hpss, --lcl) are left out.
-const commonOptions = `3=3,classic 4=4,netcdf4 5=5,64bit_data 6=6,64,64bit_offset 7=7,netcdf4_classic
+// Those that reach further files in ways not modelled here (--rgr, --hpss, --lcl) are left out, and so
+// are those that NCO's manual gives as flags while its tables make them take a value (--data, --prn, --upk).
+const commonOptions = `3=3,classic 4=4,netcdf4 5=5,64bit_data 6=64bit_offset 7=7,netcdf4_classic
 	A=apn,append C=no_crd,xcl_ass_var,no-coords c=crd,xtr_ass_var,coords D=dbg_lvl,dbg,debug d=dmn,dimension
 	F=ftn,fortran G=gpe g=grp,group H=fl_lst_in,file_list h=hst,history,no_history L=dfl_lvl,deflate
 	O=ovr,overwrite o=out,output,fl_out p=pth,path t=thr_nbr,threads,omp_num_threads v=variable
@@ -19,7 +20,7 @@ const commonOptions = `3=3,classic 4=4,netcdf4 5=5,64bit_data 6=6,64,64bit_offse
 	value:=bfr_sz,buffer_size,cmp,cnk_byt,chunk_byte,cnk_csh,chunk_cache,cnk_dmn,chunk_dimension,cnk_map,chunk_map
 	value:=cnk_min,chunk_min,cnk_plc,chunk_policy,cnk_scl,chunk_scalar,fl_fmt,file_format,glb_att_add,gaa,hdr_pad,header_pad,ppc
 	flag=no_tmp_fl,ram_all,diskless_all,uio,share_all,unn,union,msa,msa_usr_rdr,no_cll_msr,no_cll_mth,no_frm_trm
-	flag=dbl,flt,rth_dbl,rth_flt,hdf_upk,hdf_unpack,md5_dgs,md5_digest`
+	flag=dbl,rth_dbl,rth_flt,hdf_upk,hdf_unpack,md5_dgs,md5_digest`
 
 type operator struct {
 	grammar
@@ -27,26 +28,26 @@ type operator struct {
 }
 
 func newOperator(inputs int, short, long string) operator {
-	return operator{grammar{short, longOptions(commonOptions, long)}, inputs}
+	return operator{grammar{short: short, long: longOptions(commonOptions, long)}, inputs}
 }
 
 // The letters are those that NCO 5.1 gives to getopt, less -l and -R, which keep downloads, and -r.
 var (
 	recordOperator = newOperator(0, "34567ACcD:d:FG:g:HhL:Nn:Oo:p:P:t:v:w:X:xy:",
-		"n=nintap w=wgt_var,weight N=no_nrm_by_wgt A=rec_apn,record_append flag=mro,prm_int,prm_ntg,prw,nsm_fl,nsm_grp value:=nsm_sfx,cb,clm_bnd")
+		"n=nintap w=wgt_var,weight N=no_nrm_by_wgt A=rec_apn,record_append flag=flt,mro,prm_int,prm_ntg,prw,nsm_fl,nsm_grp value:=nsm_sfx,cb,clm_bnd")
 	binaryOperator = newOperator(2, "34567ACcD:d:FG:g:HhL:Oo:p:t:v:X:xy:", "")
 
 	operators = map[string]operator{
 		"ncks": newOperator(1, "34567aABb:CcD:d:FG:g:HhL:MmOo:Pp:qQs:t:uVv:X:x",
-			`a=abc,alphabetize b=fl_bnr,binary-file H=data,hieronymus M=Mtd,Metadata m=mtd,metadata P=prn,print Q=quiet q=quench
+			`a=abc,alphabetize b=fl_bnr,binary-file H=hieronymus M=Mtd,Metadata m=mtd,metadata Q=quiet q=quench
 			s=sng_fmt,string u=units V=var_val file:=map,rgr_map value:=fix_rec_dmn,mk_rec_dmn,jsn_fmt,dt_fmt,date_format,rnr_thr
 			flag=trd,traditional,cdl,xml,jsn,json,cal,cln,hdn,hidden,no_blank,no_abc,no_alphabetize,no_nm_prn,orphan,rph_dmn`),
 		"ncap2": newOperator(1, "34567ACcD:FHhL:Oo:p:s:S:t:v", "s=spt,script S=fl_spt,script-file,nco_script"),
 		"ncwa": newOperator(1, "34567Aa:B:bCcD:d:Fg:G:HhIL:M:m:nNOo:p:T:t:v:Ww:xy:",
 			`a=avg,average B=msk_cnd,mask_condition b=rdd,retain-degenerate-dimensions I=wgt_msk_crd_var M=msk_val,mask-value,mask_value
-			m=msk_nm,msk_var,mask-variable,mask_variable N=nmr,numerator T=mask_comparator,msk_cmp_typ,op_rlt w=wgt_var,weight`),
+			m=msk_nm,msk_var,mask-variable,mask_variable N=nmr,numerator T=mask_comparator,msk_cmp_typ,op_rlt w=wgt_var,weight flag=flt`),
 		"ncpdq": newOperator(1, "34567Aa:CcD:d:Fg:G:HhL:M:Oo:P:p:t:v:UxZ",
-			"a=arrange,permute,reorder,rdr M=pck_map,pack_map,map P=pck_plc,pack_policy U=unpack,upk"),
+			"a=arrange,permute,reorder,rdr M=pck_map,pack_map,map P=pck_plc,pack_policy U=unpack"),
 		"ncatted":  newOperator(1, "a:D:HhOo:p:t", "a=attribute t=typ_mch,type_match"),
 		"ncrename": newOperator(1, "a:D:d:g:HhOo:p:v:", "a=attribute"),
 		"ncflint":  newOperator(2, "34567ACcD:d:Fg:G:Hhi:L:NOo:p:t:v:X:xw:", "i=ntp,interpolate w=wgt_var,weight flag=fix_rec_crd"),
@@ -63,9 +64,22 @@ func Operators() []string { return slices.Sorted(maps.Keys(operators)) }
 func ofOperator(name string, args []string, input func() (string, bool)) Use {
 	op := operators[name]
 	options, operands, ok := op.parse(args)
-	if !ok {
+	if !ok || togglesBack(options) {
 		return Use{}
 	}
+	return op.use(name, args, options, operands, input)
+}
+
+// togglesBack reports whether switches undo each other: to NCO, a second -O or -h cancels the first.
+func togglesBack(options []option) bool {
+	counts := map[string]int{}
+	for _, o := range options {
+		counts[o.name]++
+	}
+	return counts["O"]+counts["A"] > 1 || counts["h"] > 1
+}
+
+func (op operator) use(name string, args []string, options []option, operands []int, input func() (string, bool)) Use {
 	use := Use{Kind: Operator, Records: true}
 	var output, prefix, series string
 	regrids := false

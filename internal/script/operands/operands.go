@@ -54,13 +54,16 @@ func Of(args []string, input func() (string, bool)) Use {
 // An option is one that was given, under its letter if it has one.
 type option struct {
 	name, value string
-	at          Place // of the value
+	spelling    string // of a long option
+	at          Place  // of the value
 }
 
 // A grammar is a program's options.
 type grammar struct {
 	short string            // as for getopt
 	long  map[string]string // the option's letter or own name; a name ends in a colon if it takes a value
+
+	lenient bool // pass over unknown options
 }
 
 func (g grammar) takesValue(name string) bool {
@@ -93,7 +96,10 @@ func (g grammar) parse(args []string) (options []option, operands []int, ok bool
 		case strings.HasPrefix(arg, "--"):
 			long, _, valued := strings.Cut(arg[2:], "=")
 			name, known := g.long[long]
-			if !known || valued && !g.takesValue(name) || len(name) == 1 && !strings.Contains(g.short, name) || !add(name, len(long)+3) {
+			known = known && (!valued || g.takesValue(name)) && (len(name) > 1 || strings.Contains(g.short, name))
+			if known && add(name, len(long)+3) {
+				options[len(options)-1].spelling = long
+			} else if !g.lenient {
 				return nil, nil, false
 			}
 		case len(arg) > 1 && arg[0] == '-':
@@ -102,7 +108,8 @@ func (g grammar) parse(args []string) (options []option, operands []int, ok bool
 				if offset == len(arg) {
 					offset++
 				}
-				if name == ":" || !strings.Contains(g.short, name) || !add(name, offset) {
+				known := name != ":" && strings.Contains(g.short, name)
+				if (!known || !add(name, offset)) && !g.lenient {
 					return nil, nil, false
 				}
 				if g.takesValue(name) {
@@ -130,7 +137,7 @@ func longOptions(tables ...string) map[string]string {
 
 // Simple reads a command whose options are single letters without values, all of them in allowed.
 func Simple(args []string, allowed string) (letters string, names []string, ok bool) {
-	options, operands, ok := grammar{allowed, fileOptions}.parse(args)
+	options, operands, ok := grammar{short: allowed, long: fileOptions}.parse(args)
 	for _, o := range options {
 		letters += o.name
 	}
