@@ -60,9 +60,9 @@ func (b *Band) Row(y int) []float32 {
 // Close frees the band's memory.
 func (b *Band) Close() { b.memory.freeExcept(nil) }
 
-// Solve runs cycles until p's tolerance is met, and returns this rank's band. All ranks
-// of the world must call it with the same problem, and all succeed or fail together.
-// The solution has the same bits for any number of ranks and threads.
+// Solve runs cycles until p's tolerance is met, and returns this rank's band, or else
+// [ErrNotConverged]. All ranks of the world must call it with the same problem, and all succeed
+// or fail together. The solution has the same bits for any number of ranks and threads.
 func Solve(ctx context.Context, world *mpi.World, p Problem) (*Band, error) {
 	if err := p.check(); err != nil {
 		return nil, err
@@ -112,7 +112,10 @@ func (s *solver) run() (c Convergence, err error) {
 			return c, err
 		}
 		if c.record(correction, s.Tolerance) {
-			return c, s.removeMean()
+			if err := s.removeMean(); err != nil {
+				return c, err
+			}
+			return c, c.check(s.Tolerance)
 		}
 		if s.Progress != nil {
 			s.Progress(len(c.Corrections))
@@ -134,6 +137,19 @@ func (c *Convergence) record(correction, tolerance float64) bool {
 	rate := correction / c.Corrections[n-2]
 	c.Error *= min(max(0.1, 2*rate), 1)
 	return c.Error <= tolerance || n >= 5 && rate > 0.7 || n == maxCycles
+}
+
+// ErrNotConverged says that the cycles stopped gaining before the error was within the tolerance.
+var ErrNotConverged = errors.New("the solve did not converge")
+
+// check accepts an error above the tolerance only if it is the rounding of a float32 solution, whose
+// range is about that of the first correction.
+func (c *Convergence) check(tolerance float64) error {
+	const rounding = 0x1p-17
+	if c.Error <= max(tolerance, rounding*c.Corrections[0]) {
+		return nil
+	}
+	return fmt.Errorf("%w: after %d cycles its error is about %.3g, for a tolerance of %.3g", ErrNotConverged, len(c.Corrections), c.Error, tolerance)
 }
 
 // firstResidual sets the residual of u = 0, and finds the mean of b on the way.

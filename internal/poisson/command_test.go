@@ -88,6 +88,15 @@ func TestImageLargerThanMemory(t *testing.T) {
 	}
 }
 
+func TestAToleranceThatIsNotMetFails(t *testing.T) {
+	o := newScene("plane", 200, 150, 3, 1).save(t)
+	out := filepath.Join(t.TempDir(), "out.npy")
+	r := testkit.Run(t, 2, "solve", o.Pixels, "--labels", o.Labels, "--tolerance", "1e-9", "-o", out).Expect(t, exit.Failed)
+	if _, err := os.Stat(out); err == nil || strings.Count(r.Stderr, "did not converge") != 1 {
+		t.Errorf("want no output and one message; got %v and:\n%s", err, r.Stderr)
+	}
+}
+
 func TestBadInputIsRefused(t *testing.T) {
 	o := newScene("plane", 40, 30, 3, 1).save(t)
 	dir := filepath.Dir(o.Pixels)

@@ -3,6 +3,7 @@ package poisson
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,11 +23,12 @@ const (
 	inputCount
 )
 
-// onFirstRank has rank 0 set j.layouts for all ranks. Its failure is one of bad input.
+// onFirstRank has rank 0 set j.layouts for all ranks. Unless a write failed, its failure is one of bad input.
 func (j *job) onFirstRank(set func() error) (err error) {
 	var data []byte
 	if j.world.Rank() == 0 {
-		if err = set(); j.ctx.Err() == nil {
+		err = set()
+		if j.ctx.Err() == nil && !errors.Is(err, raster.ErrUnwritten) {
 			err = exit.With(exit.BadInput, err)
 		}
 		data, _ = json.Marshal(j.layouts) // plain values

@@ -129,8 +129,5 @@ func (j *job) summarise() {
 		worst = max(worst, (ch.convergence.Error+j.refinementError)/j.greyLevel())
 	}
 	j.run.Logf("Estimated largest error: %.2g, for a tolerance of %g (in 1/255 of %.6g to %.6g).", worst, j.Tolerance, j.Range[0], j.Range[1])
-	if worst > j.Tolerance {
-		j.run.Warnf("--tolerance %g is finer than float32 can hold here; the error is about %.2g", j.Tolerance, worst)
-	}
 	j.run.Logf("Wrote %s.", j.Output)
 }

@@ -1,9 +1,11 @@
 package poisson
 
 import (
+	"errors"
 	"fmt"
 	"image"
 
+	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/together"
 	"github.com/terasweep/terasweep/multigrid"
 )
@@ -109,10 +111,16 @@ func (j *job) solve(c int) error {
 		return nil
 	}
 	band, err := multigrid.Solve(j.ctx, j.world, p)
-	if err != nil {
+	if errors.Is(err, multigrid.ErrNotConverged) {
+		return exit.Shared(fmt.Errorf("%w; give a larger --tolerance", err))
+	} else if err != nil {
 		return err
 	}
 	ch.points, ch.band, ch.convergence = nil, band, band.Convergence
+	if left := (band.Error + j.refinementError) / j.greyLevel(); left > j.Tolerance {
+		return exit.Shared(fmt.Errorf("%w to --tolerance %g, which is finer than float32 can hold here; give one above %.2g",
+			multigrid.ErrNotConverged, j.Tolerance, left))
+	}
 	if j.level == 0 {
 		return nil
 	}

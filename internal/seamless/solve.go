@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"os"
 	"path/filepath"
@@ -156,7 +157,9 @@ func (s *solver) solveChannel(channel int) error {
 			return nil
 		},
 	})
-	if err != nil {
+	if errors.Is(err, multigrid.ErrNotConverged) {
+		return exit.Shared(fmt.Errorf("channel %d: %w; mask the extreme pixels on the seams, or use --seams none", channel, err))
+	} else if err != nil {
 		return err
 	}
 	defer band.Close()

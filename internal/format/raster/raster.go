@@ -5,6 +5,7 @@ package raster
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -100,14 +101,21 @@ func unpack(s Shape, spool string, fill func(io.Writer) error) (Layout, error) {
 	}
 	f, err := os.Create(spool)
 	if err != nil {
-		return l, err
+		return l, unwritten(err)
 	}
 	w := bufio.NewWriterSize(f, slabBytes)
-	if err = fill(w); err == nil {
-		err = w.Flush()
+	err = fill(w)
+	// The buffer keeps its first error, so that one of writing is told from one of decoding.
+	if failure := cmp.Or(w.Flush(), f.Close()); failure != nil {
+		return l, unwritten(failure)
 	}
-	return l, errors.Join(err, f.Close())
+	return l, err
 }
+
+// ErrUnwritten says that an image could not be unpacked through no fault of its own.
+var ErrUnwritten = errors.New("its unpacked copy cannot be written")
+
+func unwritten(err error) error { return fmt.Errorf("%w: %w", ErrUnwritten, err) }
 
 func unpackPicture(path, spool string) (Layout, error) {
 	r, err := picture.Open(path)

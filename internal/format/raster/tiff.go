@@ -23,14 +23,24 @@ type tiffFile struct {
 
 func tiffError() error { return fmt.Errorf("TIFF: %s", C.GoString(C.raster_error())) }
 
+// tiffWriteError adds the system's cause, such as a full disk, which libtiff's message leaves out.
+func tiffWriteError(errno error) error {
+	if errno == nil {
+		return tiffError()
+	}
+	return fmt.Errorf("%w: %w", tiffError(), errno)
+}
+
 func withTIFF(path, mode string, use func(*C.TIFF) error) error {
 	runtime.LockOSThread() // errors are kept by thread
 	defer runtime.UnlockOSThread()
 	cPath, cMode := C.CString(path), C.CString(mode)
 	defer C.free(unsafe.Pointer(cPath))
 	defer C.free(unsafe.Pointer(cMode))
-	handle := C.raster_open(cPath, cMode)
-	if handle == nil {
+	handle, errno := C.raster_open(cPath, cMode)
+	if handle == nil && mode[0] == 'w' {
+		return tiffWriteError(errno)
+	} else if handle == nil {
 		return tiffError()
 	}
 	defer C.TIFFClose(handle)
@@ -168,12 +178,12 @@ func WriteTIFF(path string, s Shape, fill RowFunc) error {
 			if err := fill(y, row); err != nil {
 				return err
 			}
-			if C.TIFFWriteScanline(handle, unsafe.Pointer(&row[0]), C.uint32_t(y), 0) < 0 {
-				return tiffError()
+			if status, errno := C.TIFFWriteScanline(handle, unsafe.Pointer(&row[0]), C.uint32_t(y), 0); status < 0 {
+				return tiffWriteError(errno)
 			}
 		}
-		if C.TIFFFlush(handle) == 0 {
-			return tiffError()
+		if status, errno := C.TIFFFlush(handle); status == 0 {
+			return tiffWriteError(errno)
 		}
 		return nil
 	})
