@@ -21,6 +21,7 @@ type AVM struct {
 	Value         [2]float64 // the reference point, in degrees
 	Pixel         [2]float64 // its pixel
 	CD            [4]float64 // degrees per pixel, by rows
+	Resized       bool       // the tags were made for another size of the picture
 }
 
 func axisNames(frame string) (longitude, latitude string) {
@@ -145,8 +146,7 @@ func parseAVM(packet []byte, width, height int) (AVM, error) {
 }
 
 // resizedFrom adapts tags that were made for another size of the same picture.
-// It scales the reference pixel about FITS pixel 0, as PyAVM does, so that the
-// picture lands where other AVM tools put it.
+// Resizing keeps the picture's corner in place, which is FITS pixel 0.5.
 func (a AVM) resizedFrom(tagged [2]float64) (AVM, error) {
 	zoom := float64(a.Width) / tagged[0]
 	if tagged[0] < 1 || math.Abs(tagged[1]*zoom-float64(a.Height)) > max(1, 0.01*float64(a.Height)) {
@@ -154,11 +154,12 @@ func (a AVM) resizedFrom(tagged [2]float64) (AVM, error) {
 			tagged[0], tagged[1], a.Width, a.Height)
 	}
 	for i := range a.Pixel {
-		a.Pixel[i] *= zoom
+		a.Pixel[i] += (a.Pixel[i] - 0.5) * (zoom - 1)
 	}
 	for i := range a.CD {
 		a.CD[i] /= zoom
 	}
+	a.Resized = zoom != 1
 	return a, nil
 }
 

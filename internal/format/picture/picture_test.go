@@ -167,7 +167,9 @@ func TestRealTagsMatchReferencePositions(t *testing.T) {
 			t.Fatal(err)
 		}
 		number := func(column string) float64 { v, _ := p.Number(column, -360, 360); return v }
-		ra, dec := tan(a, number("x"), number("y"))
+		// PyAVM zooms about FITS pixel 0, half a pixel of the original outside the picture's corner.
+		const shift = (1 - 320.0/16877) / 2
+		ra, dec := tan(a, number("x")+shift, number("y")+shift)
 		if off := 3600 * math.Hypot(ra-number("ra_deg"), dec-number("dec_deg")); !(off < 1e-4) {
 			t.Errorf("line %d: off by %g arcseconds", p.Line, off)
 		}
@@ -235,7 +237,7 @@ func TestTagForms(t *testing.T) {
 	body := fmt.Appendf(nil, "tEXt%s\x00\nxmp\n%d\n%x\n", pngHexLabel, len(attributeTags), attributeTags)
 	chunk := append(binary.BigEndian.AppendUint32(nil, uint32(len(body)-4)), body...)
 	got, err := readAVM(save(t, withChunk(plain, binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(body)), len(plain)-12)))
-	want := AVM{"GAL", 2000, "TAN", 60, 40, [2]float64{10, -2.5}, [2]float64{30, 20}, [4]float64{-1, 0, 0, 1}}
+	want := AVM{"GAL", 2000, "TAN", 60, 40, [2]float64{10, -2.5}, [2]float64{30.25, 20.25}, [4]float64{-1, 0, 0, 1}, true}
 	if err != nil || got != want {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}

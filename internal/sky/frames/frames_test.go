@@ -33,7 +33,9 @@ func TestPositionsMatchAstropy(t *testing.T) {
 		want := reproject.Point{X: row.Number("x"), Y: row.Number("y")}
 		width, height := m.Size()
 		if strings.HasPrefix(name, "avm/") {
-			want.Y = float64(height-1) - want.Y
+			// PyAVM zooms about FITS pixel 0, half a pixel of the original outside the picture's corner.
+			const shift = (1 - 320.0/16877) / 2
+			want = reproject.Point{X: want.X + shift, Y: float64(height-1) - (want.Y + shift)}
 		}
 		sky, pixels := make([]toast.Vec, 1), make([]reproject.Point, 2)
 		m.ToSky([]reproject.Point{want}, sky)

@@ -56,17 +56,20 @@ func TestAVMPictureLandsOnTheOrionFrames(t *testing.T) {
 	}
 	frames := window(stars("sky/2mass"), image.Point{})
 	for _, name := range []string{"sky/avm/eso_eso1723a_320.jpg", "sky/avm/eso_eso1723a_320.png"} {
-		picture, near, far := stars(name), 0.0, 0.0
+		picture, best, far, at := stars(name), 0.0, 0.0, image.Point{}
 		for i := range (2*reach + 1) * (2*reach + 1) {
 			shift := image.Pt(i%(2*reach+1)-reach, i/(2*reach+1)-reach)
-			// Rescaling the tags as PyAVM does is itself half a pixel off.
-			if r := stat.Correlation(frames, window(picture, shift), nil); shift.In(image.Rect(-1, -1, 2, 2)) {
-				near = max(near, r)
-			} else {
+			r := stat.Correlation(frames, window(picture, shift), nil)
+			if r > best {
+				best, at = r, shift
+			}
+			if !shift.In(image.Rect(-1, -1, 2, 2)) {
 				far = max(far, r)
 			}
 		}
-		if t.Logf("%s: stars correlate by %.2f within a pixel, and by %.2f at most beyond", name, near, far); !(near > 2*far) {
+		t.Logf("%s: stars agree best at a shift of %v, with a correlation of %.3f; beyond a pixel, %.3f at most", name, at, best, far)
+		// The bands differ so much that no placing of the picture, to a quarter of a pixel, reaches 0.2.
+		if at != (image.Point{}) || best < 0.18 || best < 2*far {
 			t.Fail()
 		}
 	}
