@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
@@ -54,7 +55,7 @@ func (r *rehearsal) predictStitch(ctx context.Context, job Job, wanted request, 
 	defer inputs.close()
 
 	watch := startWatch()
-	c, err := inspect(ctx, run, inputs, o, false)
+	c, err := inspect(ctx, run, wanted, inputs, o, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +65,7 @@ func (r *rehearsal) predictStitch(ctx context.Context, job Job, wanted request, 
 		return nil, nil, err
 	}
 	r.title = "Would stitch " + counted(len(c.frames), "image") + " at " + p.String() + "."
-	r.notes = p.notes
+	r.notes = slices.Concat(c.notes, p.notes)
 	samples := p.samples()
 	decoding, err := rehearseVerifying(p, samples)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
@@ -20,13 +21,29 @@ import (
 // frame is what planning needs to know of one image.
 type frame struct {
 	Input, Index int // in the list of inputs, and among that one's images
-	Part, Unit   string
+	Part         string
+	Scale        photometry.Scale
+	Texture      frames.Texture
+	Treatment    []string
+	Untagged     bool
 	Channels     int
 	Depth        tiles.Depth
 	Fallback     bool
 	Footprint    reproject.Footprint
 	Outline      []manifest.Position
+
+	factor float32 // to the catalogue's scale
 }
+
+// inspection is what is found in one input.
+type inspection struct {
+	Frames []frame
+	// NotSky and Untagged are why it has none, if that need not be a fault.
+	NotSky, Untagged string
+}
+
+// inspectVersion changes with what an inspection holds.
+const inspectVersion = 2
 
 // catalogue is the usable images, in the order of their labels. It is the same on every rank.
 type catalogue struct {
@@ -34,6 +51,10 @@ type catalogue struct {
 	frames  []frame
 	skipped []manifest.Skipped
 	key     string
+	scale   photometry.Scale
+	notes   []string
+	// notSky are the inputs that are left out with no fault, and untagged the pictures that cannot be placed.
+	notSky, untagged []manifest.Skipped
 }
 
 func (c *catalogue) name(f frame) string { return c.pool.inputs[f.Input].Name + f.Part }
@@ -55,11 +76,11 @@ func (c *catalogue) everySource() []int {
 	return all
 }
 
-// inspect reads every input's headers and, if it is thorough, decodes those that could be damaged within.
-func inspect(ctx context.Context, run *jobs.Run, inputs *pool, o StitchOptions, thorough bool) (*catalogue, error) {
+// inspect reads every input's headers and, if it is thorough, the pixels of those that are unverified.
+func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *pool, o StitchOptions, thorough bool) (*catalogue, error) {
 	c := &catalogue{pool: inputs}
 	summary, err := run.Sweep(ctx, jobs.Phase{
-		Name: "inspect", Key: jobs.Key(o.Planet), MergeEverywhere: true,
+		Name: "inspect", Key: jobs.Key(o.Planet, inspectVersion), MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, input := range inputs.inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...)})
@@ -69,8 +90,13 @@ func inspect(ctx context.Context, run *jobs.Run, inputs *pool, o StitchOptions, 
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
 			inputs.locate([]int{w.Index}, w.Inputs)
 			found, err := inspectInput(inputs, w.Index, thorough)
-			if err != nil {
-				return nil, jobs.Permanent(err)
+			switch {
+			case errors.Is(err, frames.ErrNotSky):
+				found.NotSky = err.Error()
+			case errors.Is(err, frames.ErrUntagged):
+				found.Untagged = err.Error()
+			case err != nil:
+				return nil, frames.Blame(err)
 			}
 			return json.Marshal(found)
 		},
@@ -80,20 +106,30 @@ func inspect(ctx context.Context, run *jobs.Run, inputs *pool, o StitchOptions, 
 		return nil, err
 	}
 	c.key = summary.Key
+	c.keepOnlySky(wanted)
 	if len(c.skipped) > 0 && (!o.SkipBad || len(c.frames) == 0) {
 		return nil, exit.Shared(c.refusal())
 	}
-	return c, nil
+	return c, exit.Shared(exit.With(exit.BadInput, c.calibrate()))
 }
 
 func (c *catalogue) add(r jobs.Result) error {
+	because := func(cause string) manifest.Skipped {
+		return manifest.Skipped{Name: r.Name, Cause: strings.TrimPrefix(cause, r.Name+": ")}
+	}
 	if r.Err != nil {
-		c.skipped = append(c.skipped, manifest.Skipped{Name: r.Name, Cause: strings.TrimPrefix(r.Err.Error(), r.Name+": ")})
+		c.skipped = append(c.skipped, because(r.Err.Error()))
 		return nil
 	}
-	var found []frame
+	var found inspection
 	err := json.Unmarshal(r.Data, &found)
-	for _, f := range found {
+	if found.NotSky != "" {
+		c.notSky = append(c.notSky, because(found.NotSky))
+	}
+	if found.Untagged != "" {
+		c.untagged = append(c.untagged, because(found.Untagged))
+	}
+	for _, f := range found.Frames {
 		f.Input = r.Index
 		c.frames = append(c.frames, f)
 	}
@@ -111,29 +147,34 @@ func (c *catalogue) refusal() error {
 	return exit.BadInputf("%s", text)
 }
 
-func inspectInput(inputs *pool, input int, thorough bool) ([]frame, error) {
+func inspectInput(inputs *pool, input int, thorough bool) (found inspection, err error) {
 	file, release, err := inputs.acquire(input)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	defer release()
-	var found []frame
 	for i, m := range file.Images {
 		m.Unverified = m.Unverified && thorough
 		if err := m.Verify(); errors.Is(err, frames.ErrBlank) {
 			continue // such as a dead chip of a mosaic camera
 		} else if err != nil {
-			return nil, err
+			return found, err
 		}
-		footprint, err := reproject.Measure(m.Image)
-		if err != nil {
-			return nil, err
+		f := frame{Index: i, Part: m.Part, Scale: m.Scale, Treatment: m.Treatment(), Untagged: m.Untagged,
+			Channels: m.Channels(), Depth: m.Depth, Fallback: m.Fallback}
+		if f.Footprint, err = reproject.Measure(m.Image); err != nil {
+			return found, err
 		}
-		found = append(found, frame{Index: i, Part: m.Part, Unit: m.Header.Text("BUNIT"), Channels: m.Channels(),
-			Depth: m.Depth, Fallback: m.Fallback, Footprint: footprint, Outline: outline(m, footprint)})
+		f.Outline = outline(m, f.Footprint)
+		if thorough {
+			if f.Texture, err = m.Texture(); err != nil {
+				return found, err
+			}
+		}
+		found.Frames = append(found.Frames, f)
 	}
-	if len(found) == 0 {
-		return nil, frames.ErrBlank
+	if len(found.Frames) == 0 {
+		return found, frames.ErrBlank
 	}
 	return found, nil
 }

@@ -78,6 +78,9 @@ func layOut(c *catalogue, grid toast.Grid, rows int, area float64) *plan {
 	p := &plan{catalogue: c, store: tiles.Store{Channels: 1}, sampleStep: 1}
 	for _, f := range c.frames {
 		p.sources = append(p.sources, c.source(f, grid))
+		if f.factor != 1 {
+			f.Depth = tiles.Float32
+		}
 		p.store.Channels, p.store.Depth = max(p.store.Channels, f.Channels), p.store.Depth.Holding(f.Depth)
 	}
 
@@ -153,7 +156,7 @@ func (c *catalogue) source(f frame, grid toast.Grid) reproject.Source {
 		if f.Index < len(file.Images) {
 			m := file.Images[f.Index]
 			if width, height := m.Size(); width == s.Width && height == s.Height && m.Channels() == s.Channels {
-				return m.Image, release, nil
+				return f.calibrated(m.Image), release, nil
 			}
 		}
 		release()

@@ -109,7 +109,8 @@ func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err err
 
 // request is the inputs that the options name, not yet opened.
 type request struct {
-	paths  []string
+	frames.Sorted
+	named  []string     // as the user gave them
 	survey *plates.List // nil if there are no plates
 }
 
@@ -119,7 +120,12 @@ func find(job Job, o StitchOptions) (r request, err error) {
 	}
 	if len(o.Images) > 0 {
 		// Missing files stay in the list, to be reported or skipped like any other bad input.
-		if r.paths, _, err = jobs.FindInputs(job.World, o.Images, job.isInput); err != nil {
+		paths, _, err := jobs.FindInputs(job.World, o.Images, job.isInput)
+		if err != nil {
+			return r, err
+		}
+		r.named = o.Images
+		if r.Sorted, err = frames.Sort(job.World, paths); err != nil {
 			return r, err
 		}
 	}
@@ -129,9 +135,20 @@ func find(job Job, o StitchOptions) (r request, err error) {
 	return r, err
 }
 
+// files are all that the request reads.
+func (r request) files() (files []string) {
+	if r.survey != nil {
+		files = r.survey.Paths()
+	}
+	for _, path := range r.Images {
+		files = append(files, frames.Files(path, r.Companions[path])...)
+	}
+	return files
+}
+
 func (r request) inputs(opener *frames.Opener, fromSurvey []frames.Input) *pool {
-	for _, path := range r.paths {
-		fromSurvey = append(fromSurvey, opener.Input(path))
+	for _, path := range r.Images {
+		fromSurvey = append(fromSurvey, opener.Input(path, r.Companions[path]...))
 	}
 	return newPool(fromSurvey)
 }
@@ -141,9 +158,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	if err != nil {
 		return err
 	}
-	if job.Inputs = wanted.paths; wanted.survey != nil {
-		job.Inputs = append(wanted.survey.Paths(), wanted.paths...)
-	}
+	job.Inputs = wanted.files()
 	run, err := job.open()
 	if err != nil {
 		return err
@@ -173,7 +188,7 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	}
 	inputs := wanted.inputs(opener, colour)
 	defer inputs.close()
-	c, err := inspect(ctx, run, inputs, o, true)
+	c, err := inspect(ctx, run, wanted, inputs, o, true)
 	if err != nil {
 		return nil, err
 	}
@@ -184,6 +199,9 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	}
 	if err := p.problem(o.Seams, solving.StoredLevel).Check(); err != nil {
 		return nil, exit.Shared(exit.With(exit.BadInput, err))
+	}
+	for _, note := range c.notes {
+		run.Logf("%s", note)
 	}
 	run.Logf("Stitching %s at %s.", counted(len(c.frames), "image"), p)
 	for _, note := range p.notes {

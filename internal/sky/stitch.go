@@ -33,11 +33,13 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 	mosaic := p.newMosaic(run.Threads())
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, overlap) })
 
+	var earlier *stitched.Record
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "stitch", Key: layout, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			p.listTasks(q, record, run.World().Size())
-			return withdrawStale(record)
+			earlier, _ = stitched.Load(folder) // there may be none
+			return withdrawStale(earlier, record)
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			u, s := p.units[w.Index], stitchers.take()
@@ -60,7 +62,7 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 		return nil, err
 	}
 	if run.World().Rank() == 0 {
-		err = finishStitch(record, summary)
+		err = finishStitch(earlier, record, summary)
 	}
 	if err = jobs.Agree(run.World(), err); err != nil || run.World().Rank() == 0 {
 		return record, err
@@ -69,14 +71,11 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 }
 
 func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode) *stitched.Record {
-	r := &stitched.Record{Folder: folder, Store: p.store, Key: key, SeamMode: mode.String(), Unit: p.frames[0].Unit,
+	r := &stitched.Record{Folder: folder, Store: p.store, Key: key, SeamMode: mode.String(), Plan: key, Scale: p.scale,
 		Cover: tiles.Cover{Level: p.store.Array.ChunkLevel()}, Fields: p.fields(), Skipped: p.skipped, PreviewLevel: p.previewLevel}
 	r.Store.Dir = folder.StoreDir()
 	for _, f := range p.frames {
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
-		if f.Unit != r.Unit {
-			r.Unit = ""
-		}
 	}
 	return r
 }
@@ -97,6 +96,11 @@ func (p *plan) listTasks(q *jobs.Queue, record *stitched.Record, ranks int) {
 			task.Inputs = append(task.Inputs, jobs.Files(p.pool.inputs[input].Files...)...)
 			keys = append(keys, p.pool.inputs[input].Key)
 		}
+		for _, source := range u.candidates {
+			if steps := p.frames[source].treatment(); len(steps) > 0 {
+				keys = append(keys, jobs.Key(source, steps))
+			}
+		}
 		task.Key = jobs.Key(u.candidates, keys)
 		q.Add(task)
 	}
@@ -113,8 +117,8 @@ func unitFiles(r *stitched.Record, t toast.Tile) []string {
 }
 
 // withdrawStale removes the marks of an earlier, different stitch, whose store is about to change.
-func withdrawStale(next *stitched.Record) error {
-	if old, err := stitched.Load(next.Folder); err == nil && old.Key == next.Key {
+func withdrawStale(earlier, next *stitched.Record) error {
+	if earlier != nil && earlier.Plan == next.Plan {
 		return nil
 	}
 	err := errors.Join(os.RemoveAll(next.Folder.RecordPath()), os.RemoveAll(next.Folder.Path(manifest.FileName)))
@@ -125,12 +129,15 @@ func withdrawStale(next *stitched.Record) error {
 	return err
 }
 
-func finishStitch(r *stitched.Record, summary jobs.Summary) error {
+func finishStitch(earlier, r *stitched.Record, summary jobs.Summary) error {
 	if len(r.Cover.Runs) == 0 {
 		return exit.BadInputf("no input is large enough to cover a pixel of level %d; give a higher --level", r.Grid().Level)
 	}
-	if old, err := stitched.Load(r.Folder); err == nil && old.SeamMode == r.SeamMode && summary.Reused == summary.Total {
-		return nil
+	if earlier != nil && summary.Reused == summary.Total && earlier.SamePixels(r) {
+		r.Key = earlier.Key // so that its solution and pyramid stand
+		if earlier.Plan == r.Plan && earlier.SeamMode == r.SeamMode {
+			return nil
+		}
 	}
 	wanted := map[string]bool{}
 	for t := range r.Cover.Under(toast.Tile{}, r.Store.Array.TileLevel) {

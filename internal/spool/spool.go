@@ -10,11 +10,11 @@ import (
 func Create(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, "terasweep-spool-")
 	if err != nil {
-		return nil, fmt.Errorf("no scratch space (see --scratch): %w", err)
+		return nil, marked(err)
 	}
 	if err := os.Remove(file.Name()); err != nil {
 		file.Close()
-		return nil, err
+		return nil, marked(err)
 	}
 	return file, nil
 }

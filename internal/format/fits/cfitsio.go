@@ -107,3 +107,17 @@ func (h handle) read(index int, first int64, pixels []float32) error {
 		unsafe.Pointer(&blank), unsafe.Pointer(&pixels[0]), &anyBlank, &status)
 	return statusError(status)
 }
+
+// readIntegers is read for bit fields, whose low bits a float would lose.
+func (h handle) readIntegers(index int, first int64, words []int64) error {
+	library.Lock()
+	defer library.Unlock()
+	var status, anyBlank C.int
+	values := make([]float64, len(words)) // CFITSIO does not decompress to 64-bit integers
+	C.ffmahd(h.file, C.int(index+1), nil, &status)
+	C.ffgpv(h.file, C.TDOUBLE, C.LONGLONG(first+1), C.LONGLONG(len(values)), nil, unsafe.Pointer(&values[0]), &anyBlank, &status)
+	for i, value := range values {
+		words[i] = int64(value)
+	}
+	return statusError(status)
+}

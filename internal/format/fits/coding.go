@@ -13,6 +13,7 @@ type coding struct {
 	scale, zero float64
 	blank       int64
 	hasBlank    bool
+	flags       uint64 // unless 0, an integer reads as 1 if it has any of these bits, and else as 0
 }
 
 func codingOf(h Header, bitpix int) coding {
@@ -34,7 +35,7 @@ func (c coding) decode(pixels []float32, raw []byte) {
 	switch {
 	case c.bitpix == -32 && c.scale == 1 && c.zero == 0:
 		planes.FromBigFloat32(pixels, raw)
-	case c.bitpix == 16 && c.scale == 1 && !c.hasBlank:
+	case c.bitpix == 16 && c.scale == 1 && !c.hasBlank && c.flags == 0:
 		planes.FromBigInt16(pixels, raw, float32(c.zero))
 	case c.bitpix == -32:
 		for i := range pixels {
@@ -64,11 +65,16 @@ func (c coding) decode(pixels []float32, raw []byte) {
 }
 
 func (c coding) integer(stored int64) float32 {
+	if c.flags != 0 {
+		return flagged(stored+int64(c.zero), c.flags)
+	}
 	if c.hasBlank && stored == c.blank {
 		return planes.NaN
 	}
 	return c.real(float64(stored))
 }
+
+func flagged(word int64, flags uint64) float32 { return float32(min(uint64(word)&flags, 1)) }
 
 func (c coding) real(stored float64) float32 {
 	value := float64(stored*c.scale) + c.zero

@@ -2,6 +2,7 @@ package fits
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,15 +43,24 @@ func Card(keyword string, value any) string {
 
 func padding(text string, width int) string { return strings.Repeat(" ", max(width-len(text), 0)) }
 
-// Keyword is the name of a card.
-func Keyword(card string) string { return strings.TrimSpace(card[:min(8, len(card))]) }
+const hierarch = "HIERARCH "
+
+// Keyword is the name of a card. That of a HIERARCH card is the words that follow.
+func Keyword(card string) string {
+	if long, ok := strings.CutPrefix(card, hierarch); ok {
+		long, _, _ = strings.Cut(long, "=")
+		return strings.TrimSpace(long)
+	}
+	return strings.TrimSpace(card[:min(8, len(card))])
+}
 
 // Value is the value of a card, without quotes or comment; "" if it has none.
 func Value(card string) string {
-	if len(card) < 10 || card[8] != '=' {
+	equals := strings.IndexByte(card, '=')
+	if equals < 0 || equals != 8 && !strings.HasPrefix(card, hierarch) {
 		return ""
 	}
-	value := strings.TrimSpace(card[9:])
+	value := strings.TrimSpace(card[equals+1:])
 	if quoted, ok := strings.CutPrefix(value, "'"); ok {
 		value, _, _ = strings.Cut(quoted, "'")
 	} else {
@@ -62,6 +72,9 @@ func Value(card string) string {
 // Text is the value of the first card with the keyword, or "".
 func (h Header) Text(keyword string) string {
 	for _, card := range h {
+		if card[0] != keyword[0] && card[0] != hierarch[0] {
+			continue
+		}
 		if Keyword(card) == keyword {
 			return Value(card)
 		}
@@ -75,8 +88,35 @@ func (h Header) Number(keyword string) (value float64, ok bool) {
 	return value, err == nil
 }
 
+// Positive is the value of the first of the keywords that has a finite one above zero, or 0.
+func (h Header) Positive(keywords ...string) float64 {
+	for _, keyword := range keywords {
+		if value, _ := h.Number(keyword); value > 0 && !math.IsInf(value, 1) {
+			return value
+		}
+	}
+	return 0
+}
+
+// Without is a copy of h that lacks the keywords which match.
+func (h Header) Without(matches func(keyword string) bool) Header {
+	return slices.DeleteFunc(slices.Clone(h), func(card string) bool { return matches(Keyword(card)) })
+}
+
+// Inheriting is h and then those cards of a primary header that h lacks, except the ones that describe the HDU itself.
+func (h Header) Inheriting(primary Header) Header {
+	own := map[string]bool{}
+	for _, keyword := range strings.Fields("SIMPLE EXTEND EXTNAME EXTVER BSCALE BZERO BLANK CHECKSUM DATASUM") {
+		own[keyword] = true
+	}
+	for _, card := range h {
+		own[Keyword(card)] = true
+	}
+	return slices.Concat(h, primary.Without(func(keyword string) bool { return own[keyword] || strings.HasPrefix(keyword, "NAXIS") }))
+}
+
 // With is a copy of h in which the keyword has the value; see Card.
 func (h Header) With(keyword string, value any) Header {
-	others := slices.DeleteFunc(slices.Clone(h), func(card string) bool { return Keyword(card) == keyword })
+	others := h.Without(func(other string) bool { return other == keyword })
 	return append(others, Card(keyword, value))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -12,11 +13,13 @@ type Image struct {
 	HDU    int // from 0
 	Header Header
 	Bitpix int
+	Axes   []int // NAXIS1, NAXIS2 and so on
 	// Scaled says that BSCALE or BZERO changes the stored numbers.
 	Scaled     bool
 	Compressed bool
 
 	width, height, planes int
+	step                  struct{ x, y, plane int } // between neighbours, in stored numbers
 	path                  string
 	data                  io.ReaderAt // the pixels as an uncompressed HDU holds them
 	coding                coding
@@ -24,7 +27,7 @@ type Image struct {
 }
 
 func newImage(f *File, u unit, fileSize int64) (*Image, error) {
-	m := &Image{HDU: f.HDUs, Header: u.header, Bitpix: u.bitpix, Compressed: u.compressed,
+	m := &Image{HDU: f.HDUs, Header: u.header, Bitpix: u.bitpix, Axes: u.axes, Compressed: u.compressed,
 		width: u.axes[0], height: u.axes[1], planes: 1, path: f.Path}
 	for _, n := range u.axes[2:] {
 		m.planes = min(m.planes*min(n, MaxSide+1), MaxSide+1)
@@ -32,7 +35,11 @@ func newImage(f *File, u unit, fileSize int64) (*Image, error) {
 	if max(m.width, m.height, m.planes) > MaxSide || m.width*m.height*m.planes > MaxUnpackedBytes {
 		return nil, fmt.Errorf("HDU %d claims %v pixels; the limit is %d a side and 2^38 in all", m.HDU, u.axes, MaxSide)
 	}
+	m.step.x, m.step.y, m.step.plane = 1, m.width, m.width*m.height
 	m.coding = codingOf(u.header, u.bitpix)
+	if u.bitpix > 0 && !u.compressed && u.header.Text("INHERIT") == "T" && f.Primary.Text("NAXIS") == "0" {
+		m.coding = codingOf(slices.Concat(u.header, f.Primary), u.bitpix)
+	}
 	m.Scaled = m.coding.scale != 1 || m.coding.zero != 0
 	if u.compressed {
 		m.unpacker = newUnpacker(f, m)
@@ -55,7 +62,37 @@ func (m *Image) close() {
 	}
 }
 
-// Size is NAXIS1 and NAXIS2.
+// SetAxes chooses the axes, counted from 0, that run along and across the rows. Call it before any read.
+func (m *Image) SetAxes(x, y int) {
+	m.planes = 1
+	step := 1
+	for axis, n := range m.Axes {
+		switch {
+		case axis == x:
+			m.width, m.step.x = n, step
+		case axis == y:
+			m.height, m.step.y = n, step
+		case n > 1 && m.planes == 1:
+			m.planes, m.step.plane = n, step
+		default:
+			m.planes *= n
+		}
+		step *= n
+	}
+}
+
+// SetFlags makes an integer pixel read as 1 if it has any of the bits, and else as 0. Call it before any read.
+func (m *Image) SetFlags(bits uint64) {
+	switch {
+	case m.Bitpix < 0:
+	case m.unpacker != nil:
+		m.unpacker.flags = bits
+	default:
+		m.coding.flags = bits
+	}
+}
+
+// Size is NAXIS1 and NAXIS2, unless SetAxes chose others.
 func (m *Image) Size() (width, height int) { return m.width, m.height }
 
 // Channels is the product of the other axes.
@@ -67,10 +104,13 @@ var readBuffers = sync.Pool{New: func() any { return new([readBytes]byte) }}
 
 // ReadRect fills pixels with the physical values in window, plane by plane. Blanks and infinities are NaN.
 func (m *Image) ReadRect(window image.Rectangle, pixels []float32) error {
+	if m.step.x > 1 {
+		return m.readInterleaved(window, pixels)
+	}
 	buffer := readBuffers.Get().(*[readBytes]byte)
 	defer readBuffers.Put(buffer)
 	size, width := m.coding.size(), window.Dx()
-	stride := m.width * size
+	stride := m.step.y * size
 	// Reading through a short gap is cheaper than a call per row.
 	rowsPerRead := 1
 	if stride-width*size <= 2048 {
@@ -82,7 +122,7 @@ func (m *Image) ReadRect(window image.Rectangle, pixels []float32) error {
 			for x := 0; x < width; x += readBytes / size {
 				n := min(width-x, readBytes/size)
 				raw := buffer[:(rows-1)*stride+n*size]
-				if _, err := m.data.ReadAt(raw, int64((plane*m.height+y)*stride+(window.Min.X+x)*size)); err != nil {
+				if _, err := m.data.ReadAt(raw, int64(y*stride+(plane*m.step.plane+window.Min.X+x)*size)); err != nil {
 					return fmt.Errorf("%s: HDU %d: %w", m.path, m.HDU, err)
 				}
 				for row := range rows {
@@ -90,6 +130,24 @@ func (m *Image) ReadRect(window image.Rectangle, pixels []float32) error {
 				}
 			}
 			pixels = pixels[rows*width:]
+		}
+	}
+	return nil
+}
+
+// readInterleaved is ReadRect where the planes' values for a pixel lie side by side.
+func (m *Image) readInterleaved(window image.Rectangle, pixels []float32) error {
+	size, width := m.coding.size(), window.Dx()
+	row := make([]float32, width*m.step.x)
+	raw := make([]byte, len(row)*size)
+	for y := range window.Dy() {
+		first := (window.Min.Y+y)*m.step.y + window.Min.X*m.step.x
+		if _, err := m.data.ReadAt(raw, int64(first*size)); err != nil {
+			return fmt.Errorf("%s: HDU %d: %w", m.path, m.HDU, err)
+		}
+		m.coding.decode(row, raw)
+		for i, value := range row {
+			pixels[(i%m.step.x*window.Dy()+y)*width+i/m.step.x] = value
 		}
 	}
 	return nil

@@ -47,9 +47,11 @@ func (f *File) unpack() error {
 		}
 		f.data = unpacked
 		whole := io.LimitReader(io.MultiReader(bytes.NewReader(head), stream), MaxUnpackedBytes)
-		f.ScratchBytes, err = io.Copy(unpacked, whole)
+		f.ScratchBytes, err = io.Copy(spool.Writer{File: unpacked}, whole)
 	}
 	switch {
+	case errors.Is(err, spool.ErrScratch):
+		return err
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return errors.New("truncated: the compressed stream ends early; fetch the file again")
 	case err != nil:

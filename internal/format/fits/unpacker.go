@@ -16,6 +16,7 @@ type unpacker struct {
 	hdu        int
 	bandPixels int64
 	planeSize  int64
+	flags      uint64 // as in coding
 
 	mutex   sync.Mutex
 	decoded map[int64]bool // by first pixel
@@ -31,7 +32,6 @@ func newUnpacker(f *File, m *Image) *unpacker {
 		decoded: map[int64]bool{}}
 }
 
-// ReadAt reads within one plane.
 func (u *unpacker) ReadAt(raw []byte, offset int64) (int, error) {
 	if err := u.decode(offset/4, (offset+int64(len(raw)))/4); err != nil {
 		return 0, err
@@ -47,23 +47,36 @@ func (u *unpacker) decode(first, end int64) (err error) {
 			return err
 		}
 	}
-	planeEnd := (first/u.planeSize + 1) * u.planeSize
-	for band := first - first%u.planeSize%u.bandPixels; band < end; band += u.bandPixels {
+	for band, next := first-first%u.planeSize%u.bandPixels, int64(0); band < end; band = next {
+		planeEnd := (band/u.planeSize + 1) * u.planeSize
+		next = min(band+u.bandPixels, planeEnd)
 		if u.decoded[band] {
 			continue
 		}
-		pixels := make([]float32, min(u.bandPixels, planeEnd-band))
-		if err := u.file.handle.read(u.hdu, band, pixels); err != nil {
+		pixels := make([]float32, next-band)
+		if err := u.read(band, pixels); err != nil {
 			return fmt.Errorf("damaged compressed pixels: %w", err)
 		}
 		raw := make([]byte, 4*len(pixels))
 		planes.ToBigFloat32(raw, pixels)
-		if _, err := u.spool.WriteAt(raw, 4*band); err != nil {
+		if _, err := (spool.Writer{File: u.spool}).WriteAt(raw, 4*band); err != nil {
 			return err
 		}
 		u.decoded[band] = true
 	}
 	return nil
+}
+
+func (u *unpacker) read(first int64, pixels []float32) error {
+	if u.flags == 0 {
+		return u.file.handle.read(u.hdu, first, pixels)
+	}
+	words := make([]int64, len(pixels))
+	err := u.file.handle.readIntegers(u.hdu, first, words)
+	for i, word := range words {
+		pixels[i] = flagged(word, u.flags)
+	}
+	return err
 }
 
 func (u *unpacker) close() {

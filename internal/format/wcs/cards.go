@@ -17,9 +17,12 @@ const (
 )
 
 var (
-	isNumberCard = matcher(numberCards)
-	isOtherCard  = matcher(otherCards)
-	isPlateCard  = matcher(`(CNPIX|PPO|AMD[XY]|PLT|[XY]PIXELSZ).*`)
+	isNumberCard     = matcher(numberCards)
+	isOtherCard      = matcher(otherCards)
+	isPlateCard      = matcher(`(CNPIX|PPO|AMD[XY]|PLT|[XY]PIXELSZ).*`)
+	isSIPCard        = matcher(`(A|B|AP|BP)_.*`)
+	isMatrixCard     = matcher(`(CD|PC)(\d+_\d+|\d{6})`)
+	isDistortionCard = matcher(`(CPDIS|CQDIS|DP|DQ|D2IMDIS|D2IM)\d`)
 )
 
 // matcher remembers its answers: a survey opens thousands of headers with the same keywords.
@@ -64,18 +67,25 @@ func numberCard(keyword string, number float64) string {
 // IsPlate reports whether h has a DSS plate solution.
 func IsPlate(h fits.Header) bool { return h.Text("AMDX1") != "" && h.Text("PLTRAH") != "" }
 
-// normalize gives WCSLIB what it needs of h, in the spelling that it expects.
-func normalize(h fits.Header) fits.Header {
-	h = Cards(h)
+// Plain is the WCS of h for an image with only its two sky axes: each distortion once, in the
+// spelling that WCSLIB expects, and without lookup tables.
+func Plain(h fits.Header) fits.Header {
+	plain, _ := normalize(h)
+	return plain
+}
+
+// normalize is Plain, and also reports whether it had to settle what the cards mean.
+func normalize(full fits.Header) (h fits.Header, amended bool) {
+	h = onSkyAxes(Cards(full))
 	if IsPlate(h) {
 		// Plate solutions are J2000, and EPOCH is the date of the exposure.
-		h = slices.DeleteFunc(h, func(card string) bool { return fits.Keyword(card) == "EPOCH" })
+		h = h.Without(func(keyword string) bool { return keyword == "EPOCH" })
 	} else {
 		// WCSLIB would take what is left of a plate solution for a whole one.
-		h = slices.DeleteFunc(h, func(card string) bool { return isPlateCard(fits.Keyword(card)) })
+		h = h.Without(isPlateCard)
 	}
-	// PV terms on a TAN header date from before the name TPV.
-	distorted := h.Text("PV2_1") != "" && h.Text("PV1_1") != "" && (h.Text("PV2_2") != "" || h.Text("PV2_0") != "")
+	// TAN has no parameters, so PV terms on its header date from before the name TPV.
+	distorted := h.Text("PV1_1") != "" && h.Positive("PV2_1") > 0
 	for _, keyword := range []string{"CTYPE1", "CTYPE2"} {
 		ctype := strings.ToUpper(h.Text(keyword))
 		if base, tangent := strings.CutSuffix(ctype, "-TAN"); tangent && distorted {
@@ -85,11 +95,44 @@ func normalize(h fits.Header) fits.Header {
 			h = h.With(keyword, ctype)
 		}
 	}
-	if strings.HasSuffix(h.Text("CTYPE1"), "-SIP") && distorted {
-		// The same distortion, given twice.
-		h = slices.DeleteFunc(h, func(card string) bool { return strings.HasPrefix(card, "PV") })
+
+	ctype, before := h.Text("CTYPE1"), len(h)
+	switch projection := ctype[max(len(ctype)-3, 0):]; {
+	case projection == "SIP" && distorted && strings.Contains(ctype, "-TAN"):
+		h = h.Without(func(keyword string) bool { return strings.HasPrefix(keyword, "PV") })
+	case projection == "SIP":
+	case projection == "TPV", projection == "TNX", projection == "ZPX", IsPlate(h):
+		h = h.Without(isSIPCard) // the same distortion, given twice
+	case full.Text("NDRIZIM") != "" || full.Text("D001DATA") != "":
+		h = h.Without(isSIPCard) // drizzling has applied it
 	}
-	return append(fits.Header{fits.Card("NAXIS", 2)}, h...)
+	amended = len(h) < before
+	if polynomial := polynomialCards(full); polynomial != nil && h.Text("A_ORDER") == "" && !distorted {
+		return append(h, polynomial...), true
+	}
+	return h, amended
+}
+
+// polynomialCards are those of a distortion in the form of the FITS distortion paper, which WCSLIB applies.
+func polynomialCards(h fits.Header) fits.Header {
+	if kind := strings.ToUpper(h.Text("CPDIS1") + h.Text("CPDIS2") + h.Text("CQDIS1") + h.Text("CQDIS2")); kind == "" || strings.Contains(kind, "LOOKUP") {
+		return nil
+	}
+	return h.Without(func(keyword string) bool { return !isDistortionCard(keyword) })
+}
+
+// Inherit adds the WCS cards of a primary header to an extension's own, which win.
+func Inherit(h, primary fits.Header) fits.Header {
+	if slices.ContainsFunc(h, func(card string) bool { return isMatrixCard(fits.Keyword(card)) }) {
+		// WCSLIB would prefer an inherited PC matrix to the extension's own CD.
+		primary = primary.Without(isMatrixCard)
+	}
+	return h.Inheriting(primary)
+}
+
+// IsCard reports whether a keyword is part of a WCS.
+func IsCard(keyword string) bool {
+	return isNumberCard(keyword) || isOtherCard(keyword) || isDistortionCard(keyword)
 }
 
 // Tangent is the header of a north-up TAN image, centred on an ICRS position in degrees.

@@ -41,6 +41,7 @@ import (
 	"unsafe"
 
 	"github.com/terasweep/terasweep/internal/format/fits"
+	"github.com/terasweep/terasweep/reproject"
 )
 
 // parser serialises wcspih, whose scanner keeps global state in older releases.
@@ -76,6 +77,21 @@ func newTransform(h fits.Header, width, height int) (*transform, error) {
 func (t *transform) system() (longitude, radesys string, equinox float64) {
 	defer runtime.KeepAlive(t)
 	return C.GoString(&t.prm.lngtyp[0]), C.GoString(&t.prm.radesys[0]), float64(t.prm.equinox)
+}
+
+// projection is its three-letter code.
+func (t *transform) projection() string {
+	defer runtime.KeepAlive(t)
+	return C.GoString(&t.prm.cel.prj.code[0])
+}
+
+// pixelAt takes a point of the projection plane, in degrees.
+func (t *transform) pixelAt(x, y float64) reproject.Point {
+	defer runtime.KeepAlive(t)
+	var plane, pixel [2]C.double
+	plane[t.prm.lng], plane[t.prm.lat] = C.double(x), C.double(y)
+	C.linx2p(&t.prm.lin, 1, 2, &plane[0], &pixel[0])
+	return reproject.Point{X: float64(pixel[0]) - 1, Y: float64(pixel[1]) - 1}
 }
 
 // swapped says that latitude is the first axis.

@@ -3,6 +3,7 @@ package cutout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/spool"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -57,7 +59,9 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer solution.Close()
 	c := &cut{record: record, solution: solution, threads: o.Threads}
-	if c.grid, err = gridOf(o, record.Grid()); err != nil {
+	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, spool.ErrScratch) {
+		return err
+	} else if err != nil {
 		return exit.With(exit.BadInput, err)
 	}
 	size := c.grid.size

@@ -6,12 +6,14 @@ import (
 	"image"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/internal/sky/preview"
 	"github.com/terasweep/terasweep/tiles"
 )
@@ -21,16 +23,14 @@ var formats = map[string]func(context.Context, *cut, *os.File) error{
 }
 
 func writeFITS(ctx context.Context, c *cut, file *os.File) error {
-	header := c.grid.header
-	if c.record.Unit != "" {
-		header = header.With("BUNIT", c.record.Unit)
-	}
+	cards, _ := c.record.Resampled(c.grid.pixelArea())
+	header := slices.Concat(c.grid.header, cards)
 	size := c.grid.size
 	w, err := fits.NewWriter(file, fits.Shape{Width: size.X, Height: size.Y, Planes: c.record.Store.Channels, Bitpix: -32}, header)
 	if err != nil {
 		return err
 	}
-	return c.draw(ctx, []image.Rectangle{{Max: size}}, w.WriteRect, nil)
+	return c.drawLinear(ctx, w.WriteRect)
 }
 
 // writeNPY has the rows in FITS order, and any channels last.
@@ -43,7 +43,7 @@ func writeNPY(ctx context.Context, c *cut, file *os.File) error {
 	if err != nil {
 		return err
 	}
-	return c.draw(ctx, []image.Rectangle{{Max: size}}, func(part image.Rectangle, pixels []float32) error {
+	return c.drawLinear(ctx, func(part image.Rectangle, pixels []float32) error {
 		var row []byte
 		for y := range part.Dy() {
 			row = row[:0]
@@ -55,6 +55,26 @@ func writeNPY(ctx context.Context, c *cut, file *os.File) error {
 			}
 		}
 		return nil
+	})
+}
+
+// drawLinear draws the whole cutout in the sky's unit, which may be a flux in each of the cutout's own pixels.
+func (c *cut) drawLinear(ctx context.Context, visit func(image.Rectangle, []float32) error) error {
+	g := c.grid
+	_, factor := c.record.Resampled(g.pixelArea())
+	radius := math.Hypot(float64(g.size.X), float64(g.size.Y)) / 2 * g.pixelAngle
+	areasVary := photometry.Wide(radius) && photometry.PerPixel(c.record.Unit) && c.record.PixelArea > 0
+	return c.draw(ctx, []image.Rectangle{{Max: g.size}}, func(part image.Rectangle, pixels []float32) error {
+		for i := 0; factor != 1 && i < len(pixels); i++ {
+			pixels[i] *= float32(factor)
+		}
+		if areasVary {
+			areas := photometry.RelativeAreas(g.projection, part, g.pixelArea())
+			for i := range pixels {
+				pixels[i] *= areas[i%len(areas)]
+			}
+		}
+		return visit(part, pixels)
 	}, nil)
 }
 

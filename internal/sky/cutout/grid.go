@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +29,8 @@ type grid struct {
 	projection reproject.Projection
 	pixelAngle float64
 }
+
+func (g grid) pixelArea() float64 { return g.pixelAngle * g.pixelAngle }
 
 func gridOf(o Options, sky toast.Grid) (grid, error) {
 	switch {
@@ -73,13 +74,10 @@ func gridLike(path, scratch string) (grid, error) {
 	if err != nil {
 		return grid{}, fmt.Errorf("%s: %w", path, err)
 	}
-	// The cutout has two axes on the sky, whatever else the frame had.
-	header := slices.DeleteFunc(wcs.Cards(m.Header), func(card string) bool {
-		keyword := fits.Keyword(card)
-		return keyword == "WCSAXES" || strings.ContainsAny(keyword, "34") && slices.ContainsFunc(
-			[]string{"CTYPE", "CUNIT", "CRVAL", "CRPIX", "CROTA", "CD", "PC"}, func(stem string) bool { return strings.HasPrefix(keyword, stem) })
-	})
-	return grid{image.Pt(footprint.Width, footprint.Height), header, m.Projection, footprint.PixelAngle}, nil
+	// The cutout is drawn by the header that it gets, which has no lookup tables.
+	g := grid{size: image.Pt(footprint.Width, footprint.Height), header: wcs.Plain(m.Header), pixelAngle: footprint.PixelAngle}
+	g.projection, err = wcs.Parse(g.header, footprint.Width, footprint.Height)
+	return g, err
 }
 
 // parsePosition takes degrees, or sexagesimal with the first in hours unless it is on a planet.

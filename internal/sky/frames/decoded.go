@@ -95,7 +95,7 @@ func (p *decodedPicture) decodeBand(buffer []byte) error {
 			panels = append(panels, band[y*stride:][x:min(x+panelWidth*size, stride)]...)
 		}
 	}
-	if _, err := p.spool.WriteAt(panels, offset); err != nil {
+	if _, err := (spool.Writer{File: p.spool}).WriteAt(panels, offset); err != nil {
 		return err
 	}
 	p.decoded = first.Max.Y

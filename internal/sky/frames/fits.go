@@ -4,114 +4,174 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"slices"
+	"math"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/wcs"
 	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
-	"github.com/terasweep/terasweep/toast"
 )
 
-func (o *Opener) openFITS(path string) (*File, error) {
-	f, err := fits.Open(path, o.scratch)
+func (o *Opener) openFITS(path string, companions []Companion) (*File, error) {
+	var opened []*fits.File
+	file := &File{Close: func() {
+		for _, f := range opened {
+			f.Close()
+		}
+	}}
+	open := func(path string) (*fits.File, error) {
+		f, err := fits.Open(path, o.scratch)
+		if err == nil {
+			opened = append(opened, f)
+			file.ScratchBytes += f.ScratchBytes
+		}
+		return f, err
+	}
+	var err error
+	if file.Images, err = readImages(path, companions, open); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func readImages(path string, companions []Companion, open func(string) (*fits.File, error)) ([]Image, error) {
+	f, err := open(path)
 	if err != nil {
 		return nil, err
 	}
-	images, err := skyImages(f)
+	hdus := listHDUs(f)
+	kinds := kindsOf(hdus)
+	var heads []fits.Header
+	for _, c := range companions {
+		var beside *fits.File
+		if c.Role == Head {
+			heads, err = readHead(c.Path)
+		} else if beside, err = open(c.Path); err == nil {
+			kinds = append(kinds, c.hdus(beside))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s beside it cannot be read: %w", path, c.Role, err)
+		}
+	}
+	sky, err := findSky(f, hdus, heads)
 	if err != nil {
-		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &File{images, f.ScratchBytes, f.Close}, nil
-}
 
-// skyImages leaves out images with no WCS, and errors, masks and the like, which repeat a grid.
-func skyImages(f *fits.File) ([]Image, error) {
-	var images []Image
-	var grids []grid
-	for _, m := range f.Images {
-		width, height := m.Size()
-		header := m.Header
-		projection, err := wcs.Parse(header, width, height)
-		if errors.Is(err, wcs.ErrNone) && len(images) == 0 && f.Images[0].HDU > 0 {
-			// The WCS of a file's only grid may stand in an empty primary HDU.
-			header = slices.Concat(header, wcs.Cards(f.Primary))
-			projection, err = wcs.Parse(header, width, height)
-		}
-		if errors.Is(err, wcs.ErrNone) {
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("HDU %d: %w", m.HDU, err)
-		}
-		g := gridOf(projection, width, height)
-		if slices.ContainsFunc(grids, g.equals) {
-			continue
-		}
-		var raster reproject.Raster = m
-		switch m.Channels() {
-		case 1:
-		case 3:
-			raster = colourCube{m}
-		default:
-			return nil, fmt.Errorf("HDU %d is a cube of %d planes; save one plane, or three for colour", m.HDU, m.Channels())
-		}
-		grids = append(grids, g)
-		images = append(images, Image{Image: reproject.Image{Raster: raster, Projection: projection},
-			Part: fmt.Sprintf("[%d]", m.HDU), Depth: depthOf(m), Header: header, Unverified: m.Compressed})
+	chips := make([]hdu, len(sky))
+	for i, p := range sky {
+		chips[i] = p.hdu
 	}
-	switch {
-	case len(f.Images) == 0:
-		return nil, fmt.Errorf("no image in any of %d HDUs", f.HDUs)
-	case len(images) == 0:
-		return nil, fmt.Errorf("%w in any of %d HDUs; solve the plate first", wcs.ErrNone, f.HDUs)
-	case len(images) == 1:
-		images[0].Part = ""
+	images := make([]Image, len(sky))
+	for i, p := range sky {
+		if p.Channels() != 1 && p.Channels() != 3 {
+			return nil, fmt.Errorf("%s: HDU %d is a cube of %d planes; save one plane, or three for colour", path, p.HDU, p.Channels())
+		}
+		m := newImage(p)
+		for _, kind := range kinds {
+			if companion, ok := p.partnerAmong(kind, chips); ok {
+				m.screened.add(companion)
+			}
+		}
+		if len(sky) > 1 {
+			m.Part = fmt.Sprintf("[%d]", p.HDU)
+		}
+		if p.HDU != hdus[0].HDU {
+			m.treatment = append(m.treatment, fmt.Sprint("HDU ", p.HDU))
+		}
+		if len(heads) > 0 || p.projection.Amended || len(wcs.Cards(p.cards)) != len(wcs.Cards(p.Header)) {
+			m.treatment = append(m.treatment, "WCS")
+		}
+		images[i] = m
 	}
 	return images, nil
 }
 
+// kindsOf groups a file's weights and masks by the word that names them.
+func kindsOf(hdus []hdu) (kinds [][]hdu) {
+	place := map[string]int{}
+	for _, u := range hdus {
+		if u.role != Weight && u.role != Flags {
+			continue
+		}
+		word := strings.TrimRight(u.word, "0123456789")
+		if _, known := place[word]; !known {
+			place[word], kinds = len(kinds), append(kinds, nil)
+		}
+		kinds[place[word]] = append(kinds[place[word]], u)
+	}
+	return kinds
+}
+
+// hdus are those of the companion's file, in the role that its name gives them.
+func (c Companion) hdus(f *fits.File) []hdu {
+	hdus := listHDUs(f)
+	for i, u := range hdus {
+		if u.role != c.Role || roleWords[c.Word] == Unnamed && u.word != "dqmask" {
+			hdus[i].role, hdus[i].word = c.Role, c.Word
+		}
+	}
+	return hdus
+}
+
+func newImage(p placed) Image {
+	m := Image{Header: p.cards, Scale: photometry.Read(p.cards), Depth: depthOf(p.hdu), Unverified: true}
+	var raster reproject.Raster = p.Image
+	if softening := p.cards.Positive("BSOFTEN"); softening > 0 {
+		offset, _ := p.cards.Number("BOFFSET")
+		raster, m.treatment = asinhScaled{raster, softening, offset}, []string{"asinh"}
+	}
+	if own, _ := p.Header.Number("BZERO"); p.Scaled && own == 0 && p.Header.Text("BSCALE") == "" {
+		m.treatment = append(m.treatment, "inherited scaling")
+	}
+	m.screened = newScreened(raster, p.cards)
+	raster = m.screened
+	if m.Depth != tiles.Uint8 {
+		m.unfilled = newUnfilled(raster, m.Scale.Unit)
+		raster = m.unfilled
+	}
+	if p.Channels() == 3 {
+		raster = colourCube{raster}
+	}
+	m.Image = reproject.Image{Raster: raster, Projection: p.projection}
+	return m
+}
+
 // depthOf keeps integers only where noise dwarfs the rounding: in pictures and photographic plates.
-func depthOf(m *fits.Image) tiles.Depth {
+func depthOf(u hdu) tiles.Depth {
 	switch {
-	case m.Bitpix == 8 && !m.Scaled:
+	case u.Bitpix == 8 && !u.Scaled && u.Channels() == 3 && u.cards.Text("BUNIT") == "":
 		return tiles.Uint8
-	case m.Bitpix == 16 && !m.Scaled && wcs.IsPlate(m.Header):
+	case u.Bitpix == 16 && !u.Scaled && wcs.IsPlate(u.cards):
 		return tiles.Int16
 	}
 	return tiles.Float32
 }
 
-// grid identifies a pixel grid by where some of its pixels lie.
-type grid struct {
-	width, height int
-	probes        [3]toast.Vec
+// asinhScaled gives the fluxes of a Pan-STARRS stack, which is stored as asinh magnitudes.
+type asinhScaled struct {
+	reproject.Raster
+	softening, offset float64
 }
 
-func gridOf(p reproject.Projection, width, height int) grid {
-	g := grid{width: width, height: height}
-	x, y := float64(width)/2, float64(height)/2
-	p.ToSky([]reproject.Point{{X: x, Y: y}, {X: x * 1.5, Y: y}, {X: x, Y: y * 1.5}}, g.probes[:])
-	return g
-}
-
-func (g grid) equals(other grid) bool {
-	pixel := g.probes[0].Angle(g.probes[1]) * 4 / float64(g.width)
-	for i, probe := range g.probes {
-		if probe.Angle(other.probes[i]) > pixel/10 {
-			return false
-		}
+func (a asinhScaled) ReadRect(window image.Rectangle, pixels []float32) error {
+	err := a.Raster.ReadRect(window, pixels)
+	for i, value := range pixels[:window.Dx()*window.Dy()*a.Channels()] {
+		pixels[i] = float32(a.offset + 2*a.softening*math.Sinh(0.4*math.Ln10*float64(value)))
 	}
-	return g.width == other.width && g.height == other.height
+	return err
 }
 
 // colourCube makes a pixel no-data in all three planes if it is in any.
-type colourCube struct{ *fits.Image }
+type colourCube struct{ reproject.Raster }
 
 func (c colourCube) ReadRect(window image.Rectangle, pixels []float32) error {
-	if err := c.Image.ReadRect(window, pixels); err != nil {
+	if err := c.Raster.ReadRect(window, pixels); err != nil {
 		return err
 	}
 	n := window.Dx() * window.Dy()

@@ -5,15 +5,21 @@ import (
 	"errors"
 	"image"
 	"io"
+	"math"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/picture"
 	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
+	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 )
@@ -24,10 +30,52 @@ type Image struct {
 	Part   string // which of the file's images it is, such as "[2]"; empty if it is the only one
 	Depth  tiles.Depth
 	Header fits.Header // nil for pictures
-	// Unverified says that damage would show only when its pixels are decoded.
+	Scale  photometry.Scale
+	// Unverified says that damage, or pixels with no data, would show only when all are read.
 	Unverified bool
 	// Fallback says to use it only where no other image has data.
 	Fallback bool
+	// Untagged says that it is a picture with no position, whose shape suggests a map of the whole sphere.
+	Untagged bool
+
+	treatment []string
+	screened  *screened // nil unless it is a FITS image
+	unfilled  *unfilled
+}
+
+// Treatment names what was done to the pixels read so far, and to their positions, beyond taking the first
+// image of the file as it is stored. Results that depend on the image have it in their keys.
+func (m Image) Treatment() []string {
+	steps := slices.Clone(m.treatment)
+	if m.screened != nil && m.screened.blanked.Load() || m.unfilled != nil && m.unfilled.blanked.Load() {
+		steps = append(steps, "blanked")
+	}
+	return steps
+}
+
+// LikelyTreatment is Treatment as far as the headers and a sample of the rows foretell it.
+func (m Image) LikelyTreatment() ([]string, error) {
+	steps := slices.Clone(m.treatment)
+	t, err := m.Texture()
+	if m.screened != nil && m.screened.selective() || t.Noisy && t.ZeroRegions {
+		steps = append(steps, "blanked")
+	}
+	return steps, err
+}
+
+// Texture samples a FITS image. It is zero for other kinds.
+func (m Image) Texture() (Texture, error) {
+	if m.unfilled == nil {
+		return Texture{}, nil
+	}
+	return m.unfilled.texture()
+}
+
+// KeepSaturated makes saturated pixels data, for pictures in which a white core is better than a hole. Call it before any read.
+func (m Image) KeepSaturated() {
+	if m.screened != nil {
+		m.screened.saturation = float32(math.Inf(1))
+	}
 }
 
 // File is an open input, with at least one image.
@@ -50,6 +98,9 @@ type Input struct {
 var IsImageName = inputs.HasSuffix(".fits", ".fit", ".fts", ".fz", ".fits.gz", ".fit.gz", ".fts.gz", ".fits.bz2",
 	".hhh", ".jpg", ".jpeg", ".png")
 
+// IsPictureName picks those of them that are JPEG or PNG.
+var IsPictureName = inputs.HasSuffix(".jpg", ".jpeg", ".png")
+
 // Opener opens FITS files, raw DSS plates, and JPEG or PNG pictures. It is safe for concurrent use.
 type Opener struct {
 	scratch     string
@@ -64,13 +115,14 @@ func NewOpener(scratch string, planet bool, threads int) *Opener {
 	return &Opener{scratch, planet, dss.NewCache((48 + 24*threads) << 20), semaphore.NewWeighted(pictureMemory)}
 }
 
-// Input is the file at path alone.
-func (o *Opener) Input(path string) Input {
-	return Input{Name: path, Files: []string{path}, Open: func(paths []string) (*File, error) { return o.Open(paths[0]) }}
+// Input is the file at path, with its companions.
+func (o *Opener) Input(path string, companions ...Companion) Input {
+	open := func(paths []string) (*File, error) { return o.Open(paths[0], At(companions, paths[1:])...) }
+	return Input{Name: path, Files: Files(path, companions), Open: open}
 }
 
 // Open reads headers only. Its errors start with the path.
-func (o *Opener) Open(path string) (*File, error) {
+func (o *Opener) Open(path string, companions ...Companion) (*File, error) {
 	if dss.IsHeader(path) {
 		return o.openPlate(path)
 	}
@@ -84,7 +136,7 @@ func (o *Opener) Open(path string) (*File, error) {
 	if err == nil && picture.Recognize(head) {
 		return o.openPicture(path)
 	}
-	return o.openFITS(path)
+	return o.openFITS(path, companions)
 }
 
 // Verify checks that an image has some data and, if it is Unverified, that all of it decodes.
@@ -128,4 +180,13 @@ func (m Image) Verify() error {
 }
 
 // ErrBlank says that an image has no data.
-var ErrBlank = errors.New("every pixel is NaN or blank")
+var ErrBlank = errors.New("every pixel is NaN or blank, or else masked or saturated")
+
+// Blame tells the engine whose fault an error in reading an input is. One of scratch space ends the phase,
+// so that a good input is never skipped as bad.
+func Blame(err error) error {
+	if errors.Is(err, spool.ErrScratch) {
+		return jobs.Fatal(exit.With(exit.Failed, err))
+	}
+	return jobs.Permanent(err)
+}

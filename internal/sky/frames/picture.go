@@ -12,6 +12,9 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
+// ErrUntagged says that a picture does not tell where it lies.
+var ErrUntagged = errors.New("has no AVM position tags")
+
 func (o *Opener) openPicture(path string) (*File, error) {
 	reader, err := picture.Open(path)
 	if err != nil {
@@ -25,6 +28,10 @@ func (o *Opener) openPicture(path string) (*File, error) {
 	raster := &decodedPicture{reader: reader, opener: o}
 	// Only the last row can show that a picture is whole.
 	m := Image{Image: reproject.Image{Raster: raster, Projection: projection}, Depth: tiles.Uint8, Unverified: true}
+	_, m.Untagged = projection.(reproject.PlateCarree)
+	if avm, _ := reader.AVM(); avm.Resized {
+		m.treatment = []string{"resized"}
+	}
 	if reader.Depth == 16 {
 		m.Depth = tiles.Uint16
 	}
@@ -35,8 +42,8 @@ func (o *Opener) placePicture(path string, reader *picture.Reader) (reproject.Pr
 	avm, err := reader.AVM()
 	if errors.Is(err, picture.ErrNoAVM) {
 		if excess := reader.Width - 2*reader.Height; excess < -1 || excess > 1 {
-			return nil, fmt.Errorf("%s: has no AVM position tags, and at %d x %d it is not a 2:1 plate carree map; tag it first",
-				path, reader.Width, reader.Height)
+			return nil, fmt.Errorf("%s: %w, and at %d x %d it is not a 2:1 plate carree map; tag it first",
+				path, ErrUntagged, reader.Width, reader.Height)
 		}
 		return reproject.PlateCarree{Width: reader.Width, Height: reader.Height, Planet: o.planet}, nil
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
@@ -68,23 +69,29 @@ func spreadNaN(from []float32, plane [bands][]float32) {
 
 // Inputs are the survey's colour images, one for each field.
 func (s *Survey) Inputs() []frames.Input {
-	depth, names := s.depth(), nameSet{}
+	depth, unit, names := s.depth(), s.unit(), nameSet{}
 	return each(s.fields, func(f field) frames.Input {
-		input := frames.Input{Name: names.unique(stem(f.base().Path))}
+		input := frames.Input{Name: names.unique(frames.Stem(f.base().Path))}
 		var first [bands]int // where each plate's files start
 		key := []any{measureVersion, depth, s.lacksBand(f)}
 		for _, p := range f.plates() {
 			first[p.Band] = len(input.Files)
 			input.Files = append(input.Files, p.files(s.private)...)
 			key = append(key, p.Band, p.digest, p.tone, p.group.key)
+			if len(p.Treatment) > 0 {
+				key = append(key, p.treatmentKey())
+			}
+		}
+		if f.finest() != f.base() {
+			key = append(key, f.finest().Band.String())
 		}
 		input.Key = jobs.Key(key...)
 		input.Open = func(paths []string) (*frames.File, error) {
-			var at [bands]string
+			var at [bands][]string
 			for _, p := range f.plates() {
-				at[p.Band] = paths[first[p.Band]]
+				at[p.Band] = paths[first[p.Band]:]
 			}
-			return s.open(f, at, depth)
+			return s.open(f, at, depth, unit)
 		}
 		return input
 	})
@@ -110,17 +117,16 @@ func (s *Survey) depth() tiles.Depth {
 	return tiles.Float32
 }
 
-func (s *Survey) open(f field, paths [bands]string, depth tiles.Depth) (*frames.File, error) {
+func (s *Survey) open(f field, paths [bands][]string, depth tiles.Depth, unit string) (*frames.File, error) {
 	var opened []*frames.File
 	file := &frames.File{Close: func() {
 		for _, part := range opened {
 			part.Close()
 		}
 	}}
-	base := f.base()
-	raster := &colour{width: base.Width, height: base.Height}
+	var images [bands]frames.Image
 	for _, p := range f.plates() {
-		part, err := s.opener.Open(paths[p.Band])
+		part, err := p.open(s.opener, paths[p.Band])
 		if err == nil {
 			opened, file.ScratchBytes = append(opened, part), file.ScratchBytes+part.ScratchBytes
 			err = p.checkUnchanged(part)
@@ -129,23 +135,41 @@ func (s *Survey) open(f field, paths [bands]string, depth tiles.Depth) (*frames.
 			file.Close()
 			return nil, err
 		}
-		m := part.Images[0].Image
-		m.Raster = &corrected{m.Raster, p.group.inverse, p.tone}
-		if p == base {
-			raster.read[p.Band] = m.ReadRect
-			continue
-		}
-		for pixel, side := p.Pixel, min(p.Width, p.Height); 1.9*pixel <= base.Pixel && side >= 4; pixel, side = 2*pixel, side/2 {
-			m = reproject.Image{Raster: halved{m}, Projection: halved{m}}
-		}
-		raster.read[p.Band] = (&aligned{source: m, onto: opened[0].Images[0].Image}).read
+		images[p.Band] = part.Images[0]
 	}
-	first := opened[0].Images[0]
+
+	finest := f.finest()
+	onto := images[finest.Band]
+	raster := &colour{width: finest.Width, height: finest.Height}
+	for _, p := range f.plates() {
+		m := images[p.Band].Image
+		m.Raster = &corrected{m.Raster, p.group.inverse, p.tone}
+		if p == finest {
+			raster.read[p.Band] = m.ReadRect
+		} else {
+			raster.read[p.Band] = (&aligned{source: m, onto: onto.Image}).read
+		}
+	}
 	file.Images = []frames.Image{{
-		Image: reproject.Image{Raster: raster, Projection: first.Projection},
-		Depth: depth, Header: first.Header, Fallback: s.lacksBand(f),
+		Image: reproject.Image{Raster: raster, Projection: onto.Projection},
+		Depth: depth, Header: onto.Header, Scale: photometry.Scale{Unit: unit}, Fallback: s.lacksBand(f),
 	}}
 	return file, nil
+}
+
+// unit is that of the plates if their values are left as they are, and mean the same in all.
+func (s *Survey) unit() string {
+	if !s.list.options.NoEven {
+		return ""
+	}
+	first := s.plates[0]
+	perPixel := photometry.PerPixel(first.Unit)
+	for _, p := range s.plates {
+		if p.Unit != first.Unit || perPixel && math.Abs(p.Pixel/first.Pixel-1) > 0.001 {
+			return ""
+		}
+	}
+	return first.Unit
 }
 
 func (p *plate) checkUnchanged(file *frames.File) error {

@@ -76,15 +76,42 @@ func setGains(plates []*plate, same, across []link) {
 				shifts = append(shifts, float32(logGains[l.A]+l.LogRatio-logGains[l.B]))
 			}
 		}
-		shift := 0.0
+		var shift float64
 		if len(shifts) > 0 {
 			shift = float64(median(shifts))
+		} else {
+			shift = shiftByContrast(plates, patch, across, logGains)
 		}
 		for _, p := range patch {
 			logGains[p.index] += shift
 			p.Gain = float32(math.Exp(logGains[p.index]))
 		}
 	}
+}
+
+// shiftByContrast serves a patch that shares no stars with its partners, as dust shares none with starlight.
+// It gives the patch their contrast, so that its colour shows whatever its unit. Plates that are already
+// alike keep their scales.
+func shiftByContrast(plates, patch []*plate, across []link, logGains []float64) float64 {
+	const alike = 2
+	var shifts []float32
+	for _, p := range patch {
+		if len(p.partners) == 0 || p.partners[0].Band > p.Band {
+			continue
+		}
+		base := p.partners[0]
+		ratio := float64(base.Noise / p.Noise)
+		if i := slices.IndexFunc(across, func(l link) bool { return plates[l.A] == base && plates[l.B] == p }); i >= 0 {
+			ratio = across[i].Spread[0] / across[i].Spread[1]
+		}
+		if ratio > 0 && !math.IsInf(ratio, 1) {
+			shifts = append(shifts, float32(logGains[base.index]+math.Log(ratio)-logGains[p.index]))
+		}
+	}
+	if len(shifts) == 0 || abs(median(shifts)) < float32(math.Log(alike)) {
+		return 0
+	}
+	return float64(median(shifts))
 }
 
 func setOffsets(plates []*plate, same []link) {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/spool"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
 )
@@ -20,15 +22,33 @@ type header struct {
 	Depth     tiles.Depth
 	Telescope string
 	Corner    [2]int // of a cut-out, on the whole plate
+	Unit      string
+	Treatment []string // see frames.Image
 }
 
-// files are the plate's header and, if it is raw and they are wanted, its tiles.
+// headerVersion changes with what a header holds.
+const headerVersion = 2
+
+// files are the plate's header, its companions and, if it is raw and they are wanted, its tiles.
 func (p *plate) files(withTiles bool) []string {
-	if !withTiles {
-		return []string{p.Path}
+	files := frames.Files(p.Path, p.companions)
+	if withTiles {
+		files = append(files, p.tiling.Paths(p.Path)...)
 	}
-	return append([]string{p.Path}, p.tiling.Paths(p.Path)...)
+	return files
 }
+
+// open takes the paths at which this node can read the plate's files.
+func (p *plate) open(opener *frames.Opener, paths []string) (*frames.File, error) {
+	file, err := opener.Open(paths[0], frames.At(p.companions, paths[1:])...)
+	if err == nil {
+		file.Images[0].KeepSaturated()
+	}
+	return file, err
+}
+
+// treatmentKey is empty for a plate that is read as it is stored.
+func (p *plate) treatmentKey() string { return strings.Join(p.Treatment, ", ") }
 
 // findTiles asks each node for the tilings of the raw plates that it can see. A survey has millions
 // of tiles, so they are listed as inputs only where they must travel or be watched for change.
@@ -62,12 +82,14 @@ func (s *Survey) findTiles() error {
 
 // inspect reads every plate's header.
 func (s *Survey) inspect(ctx context.Context) error {
-	s.listed = each(s.list.entries, func(e entry) *plate { return &plate{entry: e, tone: plainTone()} })
+	s.listed = each(s.list.entries, func(e entry) *plate {
+		return &plate{entry: e, companions: s.list.companions[e.Path], tone: plainTone()}
+	})
 	if err := s.findTiles(); err != nil {
 		return err
 	}
 	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "plates", Key: jobs.Key(measureVersion), MergeEverywhere: true,
+		Name: "plates", Key: jobs.Key(measureVersion, headerVersion), MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, p := range s.listed {
 				q.Add(jobs.Task{Name: p.Path, Inputs: jobs.Files(p.files(s.private)...), Cost: 1, Pure: true})
@@ -75,13 +97,13 @@ func (s *Survey) inspect(ctx context.Context) error {
 			return nil
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
-			file, err := s.opener.Open(w.Inputs[0])
+			file, err := s.listed[w.Index].open(s.opener, w.Inputs)
 			if err != nil {
-				return nil, jobs.Permanent(err)
+				return nil, frames.Blame(err)
 			}
 			defer file.Close()
 			h, err := headerOf(file)
-			return encode(h), jobs.Permanent(err)
+			return encode(h), frames.Blame(err)
 		},
 		Merge: func(r jobs.Result) (err error) {
 			p := s.listed[r.Index]
@@ -113,7 +135,10 @@ func headerOf(file *frames.File) (h header, err error) {
 	}
 	x, _ := m.Header.Number("CNPIX1")
 	y, _ := m.Header.Number("CNPIX2")
-	h = header{Depth: m.Depth, Telescope: m.Header.Text("TELESCOP"), Corner: [2]int{int(x), int(y)}}
+	h = header{Depth: m.Depth, Telescope: m.Header.Text("TELESCOP"), Corner: [2]int{int(x), int(y)}, Unit: m.Scale.Unit}
+	if h.Treatment, err = m.LikelyTreatment(); err != nil {
+		return h, err
+	}
 	h.Outline, err = outlineOf(m.Image)
 	return h, err
 }
@@ -145,29 +170,32 @@ func (s *Survey) measure(ctx context.Context) error {
 		Name: "measure", Key: jobs.Key(measureVersion, net), ThreadsPerTask: s.threadsPerPlate(), MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, p := range s.plates {
-				q.Add(jobs.Task{Name: p.Path, Inputs: jobs.Files(p.files(true)...), Outputs: []string{s.measurePath(p)}})
+				q.Add(jobs.Task{Name: p.Path, Key: p.treatmentKey(), Inputs: jobs.Files(p.files(true)...), Outputs: []string{s.measurePath(p)}})
 			}
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			p := s.plates[w.Index]
-			file, err := s.opener.Open(w.Inputs[0])
+			file, err := p.open(s.opener, w.Inputs)
 			if err != nil {
-				return nil, jobs.Permanent(err)
+				return nil, frames.Blame(err)
 			}
 			defer file.Close()
 			if err := p.checkUnchanged(file); err != nil {
 				return nil, jobs.Permanent(err)
 			}
 			found, m, err := measure(ctx, file.Images[0].Image, &p.Outline, net, w.Threads)
-			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) {
-				err = jobs.Permanent(err)
+			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) || errors.Is(err, spool.ErrScratch) {
+				err = frames.Blame(err)
 			}
 			if err != nil {
 				return nil, err
 			}
 			data := m.encode()
-			return encode(result{found, fmt.Sprintf("%.16x", sha256.Sum256(data))}), atomicfile.WriteBytes(w.Outputs[0], data)
+			if err := atomicfile.WriteBytes(w.Outputs[0], data); err != nil {
+				return nil, jobs.Fatal(err) // a task that merely failed would mark the plate as bad
+			}
+			return encode(result{found, fmt.Sprintf("%.16x", sha256.Sum256(data))}), nil
 		},
 		Merge: func(r jobs.Result) error {
 			p := s.plates[r.Index]

@@ -13,6 +13,8 @@ type link struct {
 	Weight   float64    // one over the variance of LogRatio; 0 if the overlap shows only noise
 	Sky      [2]float64 // the same patch of background on each
 	Probes   int
+	// Spread is the range of each plate's light there, less the extremes.
+	Spread [2]float64
 }
 
 // A sample is one probe on two plates.
@@ -22,7 +24,10 @@ type sample struct {
 	contrast [2]float64 // light less the plane that best fits it
 }
 
-const minSharedProbes = 8
+const (
+	minSharedProbes = 8
+	linkVersion     = 2 // changes with what a link holds
+)
 
 // flatten divides the probes by the plate's flat, and drops those that may be saturated.
 func (p *plate) flatten(probes []probe) []probe {
@@ -57,6 +62,10 @@ func compare(a, b []probe) (link, bool) {
 		return link{}, false
 	}
 	l := link{Probes: len(samples), Sky: commonSky(samples)}
+	for side := range l.Spread {
+		light := each(samples, func(s sample) float32 { return float32(s.light[side]) })
+		l.Spread[side] = float64(quantile(light, 0.95) - quantile(light, 0.05))
+	}
 
 	// Each night's sky glow has its own level and slope, so only what stands out from a plane is
 	// compared. Gross outliers go first, or they would tilt the plane.

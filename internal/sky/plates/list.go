@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/exit"
@@ -77,10 +78,11 @@ type row struct {
 
 // A List is the plates of a survey, not yet opened.
 type List struct {
-	options Options
-	entries []entry
-	rows    []row // nil if plates are to be paired by position
-	counts  [bands]int
+	options    Options
+	entries    []entry
+	rows       []row // nil if plates are to be paired by position
+	counts     [bands]int
+	companions map[string][]frames.Companion // by path
 }
 
 // Find lists the plates that the options name. It is collective.
@@ -100,6 +102,9 @@ func Find(world *mpi.World, o Options) (*List, error) {
 	if err == nil && len(list.entries) > MaxPlates {
 		err = exit.BadInputf("%d plates are more than the limit of %d", len(list.entries), MaxPlates)
 	}
+	if err == nil {
+		err = list.findCompanions(world)
+	}
 	if err != nil {
 		return nil, exit.Shared(err)
 	}
@@ -107,6 +112,20 @@ func Find(world *mpi.World, o Options) (*List, error) {
 		list.counts[e.Band]++
 	}
 	return list, nil
+}
+
+// findCompanions also takes the masks and the like that a folder or glob brought out of the list.
+func (l *List) findCompanions(world *mpi.World) error {
+	sorted, err := frames.Sort(world, l.Paths())
+	l.companions = sorted.Companions
+	if l.rows == nil {
+		slices.Sort(sorted.NotSky)
+		l.entries = slices.DeleteFunc(l.entries, func(e entry) bool {
+			_, found := slices.BinarySearch(sorted.NotSky, e.Path)
+			return found
+		})
+	}
+	return err
 }
 
 func (l *List) expand(world *mpi.World) error {

@@ -66,7 +66,7 @@ func (s *Survey) link(ctx context.Context) ([]link, error) {
 	var links []link
 	regions := s.regions()
 	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "overlaps", Key: jobs.Key(measureVersion), FailFast: true, MergeEverywhere: true,
+		Name: "overlaps", Key: jobs.Key(measureVersion, linkVersion), FailFast: true, MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, r := range regions {
 				flats := each(r.plates, func(p *plate) string { return p.group.key })

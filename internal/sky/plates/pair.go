@@ -8,8 +8,20 @@ import (
 // A field is the plates of one colour image; a band may have none.
 type field [bands]*plate
 
-// base is the plate on whose grid the image lies.
+// base is the plate that names the field, and to which the others are matched.
 func (f field) base() *plate { return cmp.Or(f[:]...) }
+
+// finest is the plate on whose grid the image lies: the base, unless another has clearly smaller pixels.
+func (f field) finest() *plate {
+	const clearly = 1.05
+	finest := f.base()
+	for _, p := range f.plates() {
+		if clearly*p.Pixel < finest.Pixel {
+			finest = p
+		}
+	}
+	return finest
+}
 
 func (f field) plates() []*plate {
 	return slices.DeleteFunc(f[:], func(p *plate) bool { return p == nil })

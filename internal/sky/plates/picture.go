@@ -53,8 +53,8 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 	}
 	inputs := s.Inputs()
 	paths := each(inputs, func(input frames.Input) string { return filepath.Join(s.run.Dir(), PictureFolder, input.Name+".png") })
-	summary, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "color", Key: jobs.Key(look), ThreadsPerTask: s.threadsPerPlate(),
+	_, err = s.run.Sweep(ctx, jobs.Phase{
+		Name: "color", Key: jobs.Key(look), ThreadsPerTask: s.threadsPerPlate(), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for i, input := range inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...), Outputs: paths[i : i+1]})
@@ -74,9 +74,6 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 	})
 	if err == nil {
 		err = s.removeOthers(PictureFolder, ".png", slices.Clone(paths))
-	}
-	if err == nil {
-		err = summary.Err()
 	}
 	return len(paths), err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/simd"
-	"github.com/terasweep/terasweep/reproject"
 )
 
 // A source whose pixels are their own column or row shows where each aligned pixel was taken from.
@@ -47,16 +46,6 @@ func TestOneGridIsNotResampled(t *testing.T) {
 	m := newSchmidt(10, 10, 90, 0).image(func(x, y int) float32 { return gaussian(1, x, y) })
 	if !slices.Equal(read(t, (&aligned{source: m, onto: m}).read, boundsOf(m)), read(t, m.ReadRect, boundsOf(m))) {
 		t.Error("pixels differ")
-	}
-}
-
-func TestHalvingKeepsPositions(t *testing.T) {
-	fine, coarse := newSchmidt(10, 10, 401, 0), newSchmidt(10, 10, 100, 1)
-	half := halved{fine.image(func(x, _ int) float32 { return float32(x) })}
-	a := &aligned{source: reproject.Image{Raster: half, Projection: half}, onto: coarse.image(nil)}
-	want, _ := fine.Pixel(coarse.Direction(30, 60))
-	if got := read(t, a.read, image.Rect(30, 60, 31, 61))[0]; !(math.Abs(float64(got)-want) < 0.03) {
-		t.Errorf("got column %v, want %v", got, want)
 	}
 }
 

@@ -21,12 +21,13 @@ type plate struct {
 	levels
 	tone
 
-	tiling   dss.Tiling // zero unless it is raw
-	index    int        // among the survey's plates
-	digest   string     // of its measurement
-	group    *group
-	partners []*plate
-	bad      bool
+	companions []frames.Companion
+	tiling     dss.Tiling // zero unless it is raw
+	index      int        // among the survey's plates
+	digest     string     // of its measurement
+	group      *group
+	partners   []*plate
+	bad        bool
 }
 
 // A Survey is a set of plates and how to correct them. It is the same on every rank.
@@ -185,15 +186,6 @@ func (s *Survey) lacksBand(f field) bool {
 		}
 	}
 	return false
-}
-
-// stem is a file's name without the endings of its format.
-func stem(path string) string {
-	name := filepath.Base(path)
-	for frames.IsImageName(name) && filepath.Ext(name) != name {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
-	}
-	return name
 }
 
 // A nameSet hands out names that differ even on a file system that ignores letter case.

@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -49,7 +51,10 @@ type Record struct {
 	Version  int    `json:"version"`
 	Key      string `json:"key"` // changes with the store's content
 	SeamMode string `json:"seam_mode"`
-	Unit     string `json:"unit,omitempty"`
+	// Plan changes with the inputs and the layout, even where the content then comes out the same.
+	Plan string `json:"plan,omitempty"`
+	// Scale is what is true of all the pixels.
+	photometry.Scale
 	// Cover holds the chunks that have data.
 	Cover   tiles.Cover        `json:"cover"`
 	Sources []Source           `json:"sources"`
@@ -105,6 +110,12 @@ func (r *Record) Save() error {
 		return err
 	}
 	return atomicfile.WriteBytes(r.Folder.RecordPath(), append(content, '\n'))
+}
+
+// SamePixels reports whether two records list the same chunks of the same store, from the same sources.
+func (r *Record) SamePixels(other *Record) bool {
+	sameName := func(a, b Source) bool { return a.Name == b.Name }
+	return r.Store == other.Store && slices.Equal(r.Cover.Runs, other.Cover.Runs) && slices.EqualFunc(r.Sources, other.Sources, sameName)
 }
 
 // Grid is the stitched image's.

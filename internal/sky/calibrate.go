@@ -1,0 +1,116 @@
+package sky
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/sky/photometry"
+	"github.com/terasweep/terasweep/reproject"
+)
+
+// calibrate sets the frames' factors and the scale that they then share. Images that cannot share a
+// scale may still be in one sky if they lie apart; it then has no unit.
+func (c *catalogue) calibrate() (err error) {
+	if c.scale, err = c.match(c.everySource()); err != nil {
+		c.scale = photometry.Scale{}
+		for _, group := range c.touchingGroups() {
+			if _, err := c.match(group); err != nil {
+				return err
+			}
+		}
+		c.notes = append(c.notes, "Separate fields differ in band or unit, so each keeps its own scale.")
+	}
+	byFactor := func(a, b frame) int { return cmp.Compare(a.factor, b.factor) }
+	if least, most := slices.MinFunc(c.frames, byFactor).factor, slices.MaxFunc(c.frames, byFactor).factor; least != most {
+		c.notes = append(c.notes, fmt.Sprintf("Scaling the images by %.4g to %.4g, as their headers call for.", least, most))
+	}
+	return nil
+}
+
+func (c *catalogue) match(group []int) (photometry.Scale, error) {
+	sources := make([]photometry.Source, len(group))
+	for k, i := range group {
+		f := c.frames[i]
+		sources[k] = photometry.Source{Name: c.name(f), Scale: f.Scale}
+		sources[k].PixelArea = f.pixelArea()
+	}
+	factors, common, err := photometry.Match(sources)
+	for k, factor := range factors {
+		c.frames[group[k]].factor = float32(factor)
+	}
+	return common, err
+}
+
+// touchingGroups are the sets of frames whose bounds join.
+func (c *catalogue) touchingGroups() (groups [][]int) {
+	for rest := c.everySource(); len(rest) > 0; {
+		group := []int{rest[0]}
+		rest = rest[1:]
+		for k := 0; k < len(group); k++ {
+			bound := c.frames[group[k]].Footprint.Bound
+			rest = slices.DeleteFunc(rest, func(i int) bool {
+				other := c.frames[i].Footprint.Bound
+				touches := bound.Center.Sub(other.Center).Norm() <= bound.Chord+other.Chord
+				if touches {
+					group = append(group, i)
+				}
+				return touches
+			})
+		}
+		slices.Sort(group)
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+func (f frame) pixelArea() float64 { return f.Footprint.PixelAngle * f.Footprint.PixelAngle }
+
+// areasVary says that the frame holds fluxes in pixels whose size changes across it.
+func (f frame) areasVary() bool {
+	return photometry.Wide(f.Footprint.Bound.Chord) && photometry.PerPixel(f.Scale.Unit)
+}
+
+// calibrated is a frame on the common scale.
+type calibrated struct {
+	reproject.Image
+	factor float32
+	// pixelArea, unless 0, is the area to which each pixel's flux is brought.
+	pixelArea float64
+}
+
+func (f frame) calibrated(m reproject.Image) reproject.Image {
+	if f.areasVary() {
+		m.Raster = calibrated{m, f.factor, f.pixelArea()}
+	} else if f.factor != 1 {
+		m.Raster = calibrated{m, f.factor, 0}
+	}
+	return m
+}
+
+func (c calibrated) ReadRect(window image.Rectangle, pixels []float32) error {
+	if err := c.Image.ReadRect(window, pixels); err != nil {
+		return err
+	}
+	pixels = pixels[:window.Dx()*window.Dy()*c.Channels()]
+	for i := range pixels {
+		pixels[i] *= c.factor
+	}
+	if c.pixelArea > 0 {
+		areas := photometry.RelativeAreas(c.Projection, window, c.pixelArea)
+		for i := range pixels {
+			pixels[i] /= areas[i%len(areas)]
+		}
+	}
+	return nil
+}
+
+// treatment is all that is done to a frame's pixels beyond reading them as they are stored. It is empty for most.
+func (f frame) treatment() []string {
+	steps := slices.Clone(f.Treatment)
+	if f.factor != 1 || f.areasVary() {
+		steps = append(steps, fmt.Sprint("factor ", f.factor, f.areasVary()))
+	}
+	return steps
+}
