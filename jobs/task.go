@@ -2,9 +2,6 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"io"
 	"time"
 )
@@ -86,16 +83,6 @@ func Files(paths ...string) []Input {
 		files[i].Path = path
 	}
 	return files
-}
-
-// Key returns a short digest of values as "%#v" prints them. Pass numbers, strings, and slices,
-// maps and structs of those; a pointer inside a value would count by its address.
-func Key(values ...any) string {
-	hash := sha256.New()
-	for _, value := range values {
-		fmt.Fprintf(hash, "%#v\x00", value)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
 // A Result is how a task ended.

@@ -18,7 +18,8 @@ const maxScriptBytes = 1 << 20
 // A File is one that a command line depends on.
 type File struct {
 	Path   string
-	IsCode bool // a program or script, as opposed to a file that the command might also write
+	Name   string // as the line or script gives it
+	IsCode bool   // a program or script, as opposed to a file that the command might also write
 }
 
 // Files returns the files that the line names when run in dir: its programs, but for the system's, and
@@ -102,6 +103,7 @@ func (s *fileSearch) addWord(word string, isProgram bool) {
 func (s *fileSearch) add(path string, isCode bool) {
 	// An update of the system is no reason to repeat finished work.
 	system := []string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/etc/", "/proc/", "/sys/", "/dev/"}
+	name := path
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.dir, path)
 	}
@@ -118,7 +120,7 @@ func (s *fileSearch) add(path string, isCode bool) {
 	interpreted := bytes.HasPrefix(firstLine, []byte("#!"))
 	extension := strings.ToLower(filepath.Ext(path))
 	scripts := []string{".sh", ".bash", ".py", ".r", ".jl", ".pl", ".rb", ".m", ".c", ".awk", ".sed", ".nco", ".ncl", ".js", ".lua", ".tcl", ".jar"}
-	s.found = append(s.found, File{path, isCode || interpreted || slices.Contains(scripts, extension)})
+	s.found = append(s.found, File{path, name, isCode || interpreted || slices.Contains(scripts, extension)})
 	switch {
 	case extension == ".py" || interpreted && bytes.Contains(firstLine, []byte("python")):
 		s.inPython(filepath.Dir(path), text)

@@ -82,6 +82,8 @@ func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (e
 		return err
 	}
 	options.Kind, options.Inputs = "earth", []string{j.Path}
+	// An earlier stage alone leaves what the later ones made.
+	options.Outputs, options.Tidy = []string{catalogueName}, j.reaches(Summarise)
 	if p.run, err = jobs.Open(world, options); err != nil {
 		return err
 	}
@@ -167,7 +169,7 @@ func (p *pipeline) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	case o.DeriveCommand != nil:
 		return encoded(o.DeriveCommand.derive(ctx, w, p.readers))
 	case o.SummaryCommand != nil:
-		return nil, o.SummaryCommand.summarise(ctx, w)
+		return nil, o.SummaryCommand.summarise(ctx, w, p.run.Dir())
 	}
 	return p.readers.run(ctx, w)
 }

@@ -31,6 +31,9 @@ func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]coll
 	if product.Path != "" {
 		return search.Find(ctx, product.Source)
 	}
+	if err := p.run.Claim(index); err != nil {
+		return nil, err
+	}
 	earlier, earlierErr := search.Load(index, product.Source)
 	if !slices.Contains(p.Stages, Collect) || earlierErr != nil && !errors.Is(earlierErr, collect.ErrNoIndex) {
 		return earlier, exit.With(exit.BadInput, earlierErr)

@@ -155,6 +155,7 @@ func (p *pipeline) derive(q *jobs.Queue, products catalogue.Catalogue, needs []n
 	if line != nil {
 		task.Data = order{DeriveCommand: &deriveCommand{*line, sinusoidal.Grid{Tile: tile, Size: j.Size}, day, present, absent}}.data()
 		task.Outputs = []string{filepath.Join(p.run.Dir(), stem+".nc")}
+		task.Draft = true
 	} else {
 		task.Data = order{ET: &derive.TileDay{ET: j.Derive.ET, Tile: tile, Size: j.Size, Day: day, Products: present, Formats: j.Formats}}.data()
 		task.Outputs = tilefile.Paths(filepath.Join(p.run.Dir(), stem), j.Derive.Variables(), j.Formats)

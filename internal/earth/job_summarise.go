@@ -27,7 +27,7 @@ type chapter struct {
 // summarise reduces the tile-days that are done. Each product's entries come in the order of their days.
 func (p *pipeline) summarise(ctx context.Context, q *jobs.Queue, entries catalogue.Catalogue) error {
 	j := p.file
-	book := &summary.Book{Dir: p.run.Dir(), First: j.First, Last: j.Last, Size: j.Size, Tiles: j.Tiles, Sites: j.Sites, Box: j.Box}
+	book := &summary.Book{Dir: p.run.Dir(), First: j.First, Last: j.Last, Size: j.Size, Tiles: j.Tiles, Sites: j.Sites, Box: j.Box, Claim: p.run.Claim}
 	var chapters []*chapter
 	var done catalogue.Catalogue
 	for _, product := range j.Summary.Products {
@@ -93,14 +93,23 @@ func (p *pipeline) reduce(q *jobs.Queue, c *chapter, t summary.TilePeriod) {
 	}))
 }
 
+func siteKey(s summary.Site) jobs.Literal {
+	tile := jobs.Struct("sinusoidal.Tile", "H", s.Tile.H, "V", s.Tile.V)
+	return jobs.Struct("summary.Site", "Name", s.Name, "Lat", s.Lat, "Lon", s.Lon, "Tile", tile, "Cell", s.Cell)
+}
+
 // handOver lists the tiles for the user's command, and adds its task.
 func (p *pipeline) handOver(q *jobs.Queue, done catalogue.Catalogue) error {
 	dir, err := filepath.Abs(p.run.Dir())
 	if err != nil {
 		return err
 	}
+	list := filepath.Join(dir, summary.Folder, tileList)
+	if err := p.run.Claim(list); err != nil {
+		return err
+	}
 	var files, days []string
-	err = atomicfile.Write(filepath.Join(dir, summary.Folder, tileList), func(f *os.File) error {
+	err = atomicfile.Write(list, func(f *os.File) error {
 		w := table.NewWriter(f, "product", "date", "tile", "file")
 		for _, e := range done {
 			files, days = append(files, filepath.Join(dir, e.File)), append(days, e.File+e.Day.String())
@@ -110,8 +119,8 @@ func (p *pipeline) handOver(q *jobs.Queue, done catalogue.Catalogue) error {
 	})
 	slices.Sort(files)
 	q.Add(jobs.Task{
-		Name: "summarise by command", Key: jobs.Key(days, p.file.Sites), Data: order{SummaryCommand: p.userCommand(p.file.Summary.Command)}.data(),
-		Inputs: jobs.Files(slices.Compact(files)...), Outputs: []string{filepath.Join(dir, summary.Folder+"-command")}, Cost: summaryCost, OnRoot: true,
+		Name: "summarise by command", Key: jobs.Key(days, jobs.List("[]summary.Site", p.file.Sites, siteKey)), Data: order{SummaryCommand: p.userCommand(p.file.Summary.Command)}.data(),
+		Inputs: jobs.Files(slices.Compact(files)...), Outputs: []string{filepath.Join(dir, summary.Folder+"-command")}, Cost: summaryCost, OnRoot: true, Draft: true,
 	})
 	return err
 }

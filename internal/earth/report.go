@@ -43,6 +43,8 @@ func conclude(run *jobs.Run, outcome string, places ...place) {
 
 func tileNames(tiles []sinusoidal.Tile) string { return strings.Trim(fmt.Sprint(tiles), "[]") }
 
+const catalogueName = "catalogue.csv"
+
 // publish writes the catalogue, and adds it to the report.
 func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment) error {
 	var rows [][]string
@@ -51,5 +53,5 @@ func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment)
 	}
 	run.AddSection("Availability", entries.HTML())
 	run.AddSection("Variables", report.Table(treatmentHeader, rows))
-	return entries.Write(filepath.Join(run.Dir(), "catalogue.csv"))
+	return entries.Write(filepath.Join(run.Dir(), catalogueName))
 }

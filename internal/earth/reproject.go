@@ -60,6 +60,7 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 		return jobs.Agree(world, err)
 	}
 	options.Kind, options.Inputs = "reproject", paths
+	options.Outputs, options.Tidy = []string{catalogueName}, true
 	run, err := jobs.Open(world, options)
 	if err != nil {
 		return err

@@ -1,20 +1,20 @@
 package earth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
 	"github.com/terasweep/terasweep/internal/earth/summary"
@@ -35,16 +35,14 @@ type userCommand struct {
 
 func (p *pipeline) userCommand(line string) *userCommand {
 	c := &userCommand{Line: line, Folder: p.file.Folder, TokenVariable: p.file.Collect.TokenVariable, Timeout: p.file.Timeout}
-	previous := ""
-	for word := range strings.FieldsSeq(line) {
-		path := strings.Trim(word, `"';`)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.Folder, path)
+	template, err := command.Parse(line, append(p.file.ProductNames(), "out", "list", "tile", "date")...)
+	if err != nil {
+		return c // its tasks say why
+	}
+	for _, file := range template.Files(c.Folder) {
+		if info, err := os.Stat(file.Path); err == nil {
+			c.Stamps = append(c.Stamps, fmt.Sprint(file.Name, info.Size(), info.ModTime().UnixNano()))
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(previous, ">") {
-			c.Stamps = append(c.Stamps, fmt.Sprint(word, info.Size(), info.ModTime().UnixNano()))
-		}
-		previous = word
 	}
 	return c
 }
@@ -63,38 +61,32 @@ func (c userCommand) run(ctx context.Context, values command.Values, stdout, std
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("timed out after %v", c.Timeout))
 		defer cancel()
 	}
-	return command.Run(ctx, command.Cmd{Args: args, Dir: c.Folder, Env: command.Environment(c.TokenVariable + "="), Stdout: stdout, Stderr: stderr})
+	cmd := command.Cmd{Args: args, Dir: c.Folder, Env: command.Environment(c.TokenVariable + "="), Stdout: stdout, Stderr: stderr}
+	if out := values["out"]; out != "" {
+		cmd.Output = filepath.Dir(out)
+	}
+	return command.Run(ctx, cmd)
 }
 
-// runTask gives the command a temporary name as {out}, and renames what it leaves there if check passes it.
-func (c userCommand) runTask(ctx context.Context, w *jobs.Work, values command.Values, prepare, check func(out string) error) error {
-	final, err := filepath.Abs(w.Outputs[0])
-	if err != nil {
-		return err
-	}
-	// A folder of its own lets the output keep its name, by which many programs choose a format.
-	folder := atomicfile.TempName(final)
-	defer os.RemoveAll(folder)
-	values["out"] = filepath.Join(folder, filepath.Base(final))
-	if err := errors.Join(os.Mkdir(folder, 0o777), prepare(values["out"])); err != nil {
+// runTask runs a Draft task's command, with its output as {out}.
+func (c userCommand) runTask(ctx context.Context, w *jobs.Work, values command.Values) (err error) {
+	if values["out"], err = filepath.Abs(w.Outputs[0]); err != nil {
 		return err
 	}
 	usage, err := c.run(ctx, values, w.Stdout, w.Stderr)
-	if w.AddCPU(usage.CPU); err != nil {
-		return err
+	w.AddCPU(usage.CPU)
+	if failed, ok := errors.AsType[*command.ExitError](err); ok && failed.DiskFull {
+		return fmt.Errorf("the command could not write: %w", syscall.ENOSPC)
 	}
-	if err := os.RemoveAll(final); err != nil {
-		return err
-	} else if err := check(values["out"]); err != nil {
-		return err
-	}
-	return os.Rename(values["out"], final)
+	return err
 }
 
-func (c userCommand) summarise(ctx context.Context, w *jobs.Work) error {
-	list := filepath.Join(filepath.Dir(w.Outputs[0]), summary.Folder, tileList)
-	values := command.Values{"list": list}
-	return c.runTask(ctx, w, values, func(out string) error { return os.Mkdir(out, 0o777) }, func(string) error { return nil })
+func (c userCommand) summarise(ctx context.Context, w *jobs.Work, runDir string) error {
+	list, err := filepath.Abs(filepath.Join(runDir, summary.Folder, tileList))
+	if err := cmp.Or(err, os.Mkdir(w.Outputs[0], 0o777)); err != nil {
+		return err
+	}
+	return c.runTask(ctx, w, command.Values{"list": list})
 }
 
 // A deriveCommand is the user's command for one tile-day.
@@ -115,19 +107,12 @@ func (d deriveCommand) derive(ctx context.Context, w *jobs.Work, r *readers) (wr
 			}
 		}
 	}
-	errNothing := errors.New("no output")
-	err = d.Command.runTask(ctx, w, values, func(string) error { return nil }, func(out string) error {
-		if _, err := os.Stat(out); errors.Is(err, fs.ErrNotExist) {
-			return errNothing
-		}
-		_, err := r.call(ctx, request{Order: order{CheckOutput: &d.Grid}.data(), Inputs: []string{out}})
-		if bad, ok := errors.AsType[*isolate.FileError](err); ok {
-			return jobs.Permanent(errors.New("the command's output: " + bad.Cause))
-		}
-		return err
-	})
-	if errors.Is(err, errNothing) {
-		return false, nil
+	if err := d.Command.runTask(ctx, w, values); err != nil || !disk.Exists(w.Outputs[0]) {
+		return false, err
+	}
+	_, err = r.call(ctx, request{Order: order{CheckOutput: &d.Grid}.data(), Inputs: w.Outputs[:1]})
+	if bad, ok := errors.AsType[*isolate.FileError](err); ok {
+		return false, jobs.Permanent(errors.New("the command's output: " + bad.Cause))
 	}
 	return true, err
 }

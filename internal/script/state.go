@@ -178,7 +178,8 @@ func (s *state) identity(path string, info fs.FileInfo) string {
 		return p.ID
 	}
 	// Files from one archive often share their size and time, and may take turns under one name.
-	return jobs.Key(path, stampOf(info), info.Sys().(*syscall.Stat_t).Ctim.Nano())
+	stamp := jobs.Struct("script.stamp", "Size", info.Size(), "Modified", info.ModTime().UnixNano())
+	return jobs.Key(path, stamp, info.Sys().(*syscall.Stat_t).Ctim.Nano())
 }
 
 // pathOf returns the real file that is a version, or "".

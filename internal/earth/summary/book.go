@@ -37,6 +37,7 @@ type Book struct {
 	Tiles       []sinusoidal.Tile
 	Sites       []Site
 	Box         *Box
+	Claim       func(paths ...string) error // asks leave to write
 
 	series []*series
 }
@@ -114,7 +115,11 @@ func (b *Book) Add(product, label string, parts []Part) error {
 		var picture []byte
 		p := &s.periods[len(s.periods)-1]
 		picture, p.low, p.high = tilefile.Picture(mosaic, across*parts[0].Thumbnail)
-		if err := atomicfile.WriteBytes(filepath.Join(b.Dir, s.mapPath(label)), picture); err != nil {
+		path := filepath.Join(b.Dir, s.mapPath(label))
+		if err := b.Claim(path); err != nil {
+			return err
+		}
+		if err := atomicfile.WriteBytes(path, picture); err != nil {
 			return err
 		}
 	}
@@ -211,7 +216,11 @@ func (b *Book) periodRows() (rows [][]string) {
 // WriteTables writes periods.csv, days.csv and sites.csv.
 func (b *Book) WriteTables() error {
 	write := func(name string, header []string, rows func(w *table.Writer)) error {
-		return atomicfile.Write(filepath.Join(b.Dir, Folder, name), func(f *os.File) error {
+		path := filepath.Join(b.Dir, Folder, name)
+		if err := b.Claim(path); err != nil {
+			return err
+		}
+		return atomicfile.Write(path, func(f *os.File) error {
 			w := table.NewWriter(f, header...)
 			rows(w)
 			return w.Flush()

@@ -116,7 +116,8 @@ func (c *Client) uploads() (uploads []upload, key string, err error) {
 		err := fs.WalkDir(os.DirFS("."), filepath.Clean(name), func(path string, _ fs.DirEntry, err error) error {
 			info, statErr := os.Stat(path)
 			if err = cmp.Or(err, statErr); err == nil && isOwnName(path) && info.Mode().IsRegular() {
-				uploads, key = append(uploads, upload{path, info}), jobs.Key(key, path, stampOf(info))
+				uploads = append(uploads, upload{path, info})
+				key = jobs.Key(key, path, jobs.Struct("remote.stamp", "Size", info.Size(), "Modified", info.ModTime().UnixNano()))
 			}
 			return err
 		})

@@ -131,7 +131,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about 100 MiB\nDisk:   about %s\n", what, report.Bytes(int64(len(granules))*200<<10))
 		return err
 	}
-	o.Kind = "synth earth"
+	o.Kind, o.Tidy = "synth earth", true
 	run, err := jobs.Open(world, o.Options)
 	if err != nil {
 		return err

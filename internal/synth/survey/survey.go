@@ -137,20 +137,20 @@ func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Option
 		threads = run.Threads()
 	}
 	_, err = run.Sweep(ctx, jobs.Phase{
-		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults), ThreadsPerTask: threads, FailFast: true,
+		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults.key()), ThreadsPerTask: threads, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
-			add := func(path string, key any) {
+			add := func(path string, key jobs.Literal) {
 				q.Add(jobs.Task{Name: path, Key: jobs.Key(key), Outputs: []string{filepath.Join(run.Dir(), path)}, Draft: s.Raw})
 			}
 			for _, p := range s.Plates {
 				if path := s.platePath(p.Name, p.Band); s.Raw {
-					add(filepath.Dir(path), *p)
+					add(filepath.Dir(path), p.key())
 				} else {
-					add(path, *p)
+					add(path, p.key())
 				}
 			}
 			for _, field := range trueFields {
-				add(filepath.Join("truth", "sky", field.Plates[field.first()].Name+".fits"), field)
+				add(filepath.Join("truth", "sky", field.Plates[field.first()].Name+".fits"), field.key())
 			}
 			return nil
 		},
