@@ -17,7 +17,7 @@ func newCutoutCommand() *cobra.Command {
 		Use:   "cutout DIR (--like FRAME.fits | --center RA,DEC --size DEG) -o OUT",
 		Short: "Cut a flat image out of a seamless sky",
 		Long: `Cutout resamples the seamless sky in DIR onto the grid of a FITS image, or onto a north-up
-tangent plane. A .fits or .npy file is in the inputs' linear units, with NaN for no-data; a
+tangent plane. A .fits or .npy file is in the sky's linear unit, with NaN for no-data; a
 .png has the pyramid's stretch.`,
 		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep sky --plates survey/plates.csv -o sky
@@ -25,7 +25,7 @@ tangent plane. A .fits or .npy file is in the inputs' linear units, with NaN for
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Like, "like", "", "FITS `file` whose first image gives the grid")
+	flags.StringVar(&o.Like, "like", "", "FITS `file` whose first sky image gives the grid")
 	flags.StringVar(&o.Center, "center", "", "`RA,DEC` in degrees, or as 05:35:17,-05:23:28")
 	flags.Float64Var(&o.Size, "size", 0, "width in `degrees`")
 	flags.IntVar(&o.Pixels, "pixels", 0, "width in pixels (default: the sky's resolution, up to 8192)")

@@ -124,6 +124,16 @@ func TestCountsAreKeptInAnyPixels(t *testing.T) {
 	}
 }
 
+func TestAMaskCanGiveACutoutItsGrid(t *testing.T) {
+	root := writeWithAstropy(t, `
+fits.writeto("a.fits", np.full((128, 128), 5, "f4"), tan())
+fits.writeto("b.fits", np.zeros((20, 20), "i2"), tan(side=20, PRODTYPE="dqmask"))`)
+	got := cutStored(t, makeSky(t, 0, filepath.Join(root, "a.fits")), "--like", filepath.Join(root, "b.fits"))
+	if math.Abs(got.sum()-5*20*20) > 0.1 {
+		t.Errorf("the cutout adds up to %g", got.sum())
+	}
+}
+
 func TestROSATKeepsItsZeros(t *testing.T) {
 	path := testkit.Data(t, "sky/wcs/allsky_rosat.fits")
 	if got, want := readFrame(t, path).pixels, readStored(t, path).pixels; !slices.Equal(got, want) {

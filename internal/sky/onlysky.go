@@ -1,6 +1,7 @@
 package sky
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,10 +9,11 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
 
-// keepOnlySky leaves out what only the other inputs show not to be sky: previews and dead chips.
+// keepOnlySky leaves out what only the other inputs show not to be sky: previews, dead chips and masks with no label.
 func (c *catalogue) keepOnlySky(wanted request) {
 	c.dropPreviews(wanted.named)
 	c.dropDeadChips()
+	c.dropShadows()
 	if len(c.frames) == 0 {
 		c.skipped = append(c.skipped, c.notSky...)
 		return
@@ -61,11 +63,34 @@ func (c *catalogue) dropDeadChips() {
 			noisy[f.Input] = true
 		}
 	}
-	c.frames = slices.DeleteFunc(c.frames, func(f frame) bool {
-		dead := f.Texture.Uniform && noisy[f.Input] || f.Texture.Zero && len(noisy) > 0
-		if dead {
-			c.notSky = append(c.notSky, manifest.Skipped{Name: c.name(f)})
+	c.drop(func(f frame) bool { return f.Texture.Uniform && noisy[f.Input] || f.Texture.Zero && len(noisy) > 0 })
+}
+
+// dropShadows leaves out an image that has exactly the grid of another, if only its name suggests a mask
+// or the like, or only it has a single value. It would otherwise hide that one.
+func (c *catalogue) dropShadows() {
+	gridOf := func(f frame) string {
+		return fmt.Sprint(f.Footprint.Width, f.Footprint.Height, positionOf(f.Footprint.Bound.Center), f.Outline)
+	}
+	suspect := func(f frame) bool { return f.Texture.Uniform || frames.NamedNotSky(c.pool.inputs[f.Input].Name) }
+	if !slices.ContainsFunc(c.frames, suspect) {
+		return
+	}
+	ofSky := map[string]bool{}
+	for _, f := range c.frames {
+		if !suspect(f) {
+			ofSky[gridOf(f)] = true
 		}
-		return dead
+	}
+	c.drop(func(f frame) bool { return suspect(f) && ofSky[gridOf(f)] })
+}
+
+func (c *catalogue) drop(notSky func(frame) bool) {
+	c.frames = slices.DeleteFunc(c.frames, func(f frame) bool {
+		if !notSky(f) {
+			return false
+		}
+		c.notSky = append(c.notSky, manifest.Skipped{Name: c.name(f)})
+		return true
 	})
 }

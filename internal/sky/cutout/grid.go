@@ -61,7 +61,9 @@ func gridOf(o Options, sky toast.Grid) (grid, error) {
 }
 
 func gridLike(path, scratch string) (grid, error) {
-	file, err := frames.NewOpener(scratch, false, 1).Open(path)
+	opener := frames.NewOpener(scratch, false, 1)
+	opener.AnyRole = true
+	file, err := opener.Open(path)
 	if err != nil {
 		return grid{}, err
 	}

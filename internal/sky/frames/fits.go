@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/format/dss"
@@ -32,19 +33,24 @@ func (o *Opener) openFITS(path string, companions []Companion) (*File, error) {
 		return f, err
 	}
 	var err error
-	if file.Images, err = readImages(path, companions, open); err != nil {
+	if file.Images, err = o.readImages(path, companions, open); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return file, nil
 }
 
-func readImages(path string, companions []Companion, open func(string) (*fits.File, error)) ([]Image, error) {
+func (o *Opener) readImages(path string, companions []Companion, open func(string) (*fits.File, error)) ([]Image, error) {
 	f, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	hdus := listHDUs(f)
+	if o.AnyRole && !slices.ContainsFunc(hdus, hdu.maybeSky) {
+		for i := range hdus {
+			hdus[i].role = Unnamed
+		}
+	}
 	kinds := kindsOf(hdus)
 	var heads []fits.Header
 	for _, c := range companions {
@@ -112,8 +118,11 @@ func kindsOf(hdus []hdu) (kinds [][]hdu) {
 func (c Companion) hdus(f *fits.File) []hdu {
 	hdus := listHDUs(f)
 	for i, u := range hdus {
-		if u.role != c.Role || roleWords[c.Word] == Unnamed && u.word != "dqmask" {
+		if u.role != c.Role || conventions[c.Word] != 0 {
 			hdus[i].role, hdus[i].word = c.Role, c.Word
+		}
+		if c.Word == "wt" && u.cards.Text("FPA.FILTER") != "" {
+			hdus[i].role = Uncertainty // Pan-STARRS's weights are variances
 		}
 	}
 	return hdus

@@ -5,6 +5,13 @@ import (
 	"strings"
 )
 
+// conventions are the bad bits of masks that are known by a word in their file's name.
+var conventions = map[string]uint64{
+	"mskimg": 6141,  // ZTF: all but the bits for detected sources
+	"bimsk":  32520, // Spitzer IRAC: MOPEX's fatal pattern
+	"imsk":   32520,
+}
+
 // badBits are the bits of a mask that spoil a pixel. Others only inform. It is not sure if the mask follows
 // no known convention, and so might be set where pixels are good.
 func badBits(mask hdu) (bits uint64, sure bool) {
@@ -27,10 +34,8 @@ func badBits(mask hdu) (bits uint64, sure bool) {
 	case telescope == "HST":
 		const cteTail, warm, rejectedInOnePart = 32, 64, 8192
 		return ^uint64(cteTail | warm | rejectedInOnePart), true
-	case mask.word == "mskimg":
-		return 6141, true // ZTF: all but the bits for detected sources
-	case mask.word == "bimsk" || mask.word == "imsk":
-		return 32520, true // Spitzer IRAC: MOPEX's fatal pattern
+	case conventions[mask.word] != 0:
+		return conventions[mask.word], true
 	case h.Text("FPA.FILTER") != "":
 		return 0, true // Pan-STARRS has blanked its bad pixels already
 	}

@@ -103,6 +103,9 @@ var IsPictureName = inputs.HasSuffix(".jpg", ".jpeg", ".png")
 
 // Opener opens FITS files, raw DSS plates, and JPEG or PNG pictures. It is safe for concurrent use.
 type Opener struct {
+	// AnyRole opens a file of masks or the like as if it were sky, for one who wants only its grid.
+	AnyRole bool
+
 	scratch     string
 	planet      bool
 	plates      *dss.Cache
@@ -112,7 +115,7 @@ type Opener struct {
 // NewOpener takes a node-local folder, whether plate carree pictures are of a planet, and how many
 // threads will read at once.
 func NewOpener(scratch string, planet bool, threads int) *Opener {
-	return &Opener{scratch, planet, dss.NewCache((48 + 24*threads) << 20), semaphore.NewWeighted(pictureMemory)}
+	return &Opener{scratch: scratch, planet: planet, plates: dss.NewCache((48 + 24*threads) << 20), pictureRoom: semaphore.NewWeighted(pictureMemory)}
 }
 
 // Input is the file at path, with its companions.

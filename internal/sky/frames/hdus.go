@@ -52,12 +52,12 @@ type placed struct {
 // findSky leaves out the HDUs that have another role, and unnamed ones that have no WCS or repeat a grid.
 // Heads, if there are any, go with the HDUs that could be sky, in order.
 func findSky(f *fits.File, hdus []hdu, heads []fits.Header) ([]placed, error) {
-	candidates := slices.DeleteFunc(slices.Clone(hdus), func(u hdu) bool { return u.role > Science })
+	candidates := slices.DeleteFunc(slices.Clone(hdus), func(u hdu) bool { return !u.maybeSky() })
 	switch {
 	case len(hdus) == 0:
 		return nil, fmt.Errorf("no image in any of %d HDUs", f.HDUs)
 	case len(candidates) == 0:
-		return nil, fmt.Errorf("%w: its header calls it %s (%s); name the science image", ErrNotSky, hdus[0].role, hdus[0].word)
+		return nil, fmt.Errorf("%w: its header calls it %s (%s); name the science image, or delete that card", ErrNotSky, hdus[0].role, hdus[0].word)
 	case len(heads) > 0 && len(heads) != len(candidates):
 		return nil, fmt.Errorf("has %d images, and its %s file %d headers; run SCAMP again, or remove that file", len(candidates), headSuffix, len(heads))
 	}
@@ -70,11 +70,12 @@ func findSky(f *fits.File, hdus []hdu, heads []fits.Header) ([]placed, error) {
 	var unsolved []hdu
 	for _, u := range candidates {
 		p, err := place(u, f)
-		if errors.Is(err, wcs.ErrNone) {
+		switch {
+		case errors.Is(err, wcs.ErrNone):
 			unsolved = append(unsolved, u)
-		} else if err != nil {
+		case err != nil:
 			return nil, fmt.Errorf("HDU %d: %w", u.HDU, err)
-		} else if !slices.ContainsFunc(sky, p.repeats) {
+		case !slices.ContainsFunc(sky, p.repeats):
 			sky = append(sky, p)
 		}
 	}

@@ -29,9 +29,9 @@ func (r Role) String() string {
 // roleWords are the words by which archives name an HDU's role, in EXTNAME, PRODTYPE and the like.
 var roleWords = wordTable(map[Role]string{
 	Science:     "sci science image signal flux data",
-	Weight:      "wht wgt weight weights wtmap ivar invvar ivm coverage cov expmap",
+	Weight:      "wht wgt wt weight weights weightmap wtmap ivar invvar ivm coverage cov expmap",
 	Flags:       "dq dqmask mask msk bpm flag flags quality qual",
-	Uncertainty: "err error errors unc uncert uncertainty sigma stdev stddev rms noise stat var variance",
+	Uncertainty: "err error errors unc uncert uncertainty sigma stdev stddev rms rmsmap noise stat var varmap variance",
 	Ancillary: "con ctx context samp time area exp nexp maskbits psf bkg background preview thumbnail " +
 		"wcsdvarr d2imarr zeroframe refout",
 })
@@ -49,8 +49,12 @@ func wordTable(lists map[Role]string) map[string]Role {
 // roleOf returns the role that a header states, and the word that states it. Any other word wins over one
 // for science, as in IMAGE_ERR or an EXTNAME of SCI in a file whose PRODTYPE is wtmap.
 func roleOf(h fits.Header) (role Role, word string) {
-	for _, keyword := range []string{"EXTNAME", "EXTTYPE", "PRODTYPE", "IMTYPE", "FILETYPE", "DES_EXT"} {
-		for _, w := range strings.FieldsFunc(strings.ToLower(h.Text(keyword)), isSeparator) {
+	for _, keyword := range []string{"EXTNAME", "EXTTYPE", "HDUCLAS2", "PRODTYPE", "PRODCATG", "IMTYPE", "FILETYPE", "DES_EXT"} {
+		words := wordsOf(h.Text(keyword))
+		if slices.Contains(words, "sub") || slices.Contains(words, "subtracted") {
+			continue // BKG_SUB is the sky without its background
+		}
+		for _, w := range words {
 			found := roleWords[strings.TrimRight(w, "0123456789")]
 			if found > Science {
 				return found, w
@@ -62,6 +66,13 @@ func roleOf(h fits.Header) (role Role, word string) {
 	return role, word
 }
 
+// NamedNotSky reports whether a file's name has a word such as "mask" or "weight".
+func NamedNotSky(path string) bool {
+	return slices.ContainsFunc(wordsOf(Stem(path)), func(word string) bool { return roleWords[word] > Science })
+}
+
+func wordsOf(text string) []string { return strings.FieldsFunc(strings.ToLower(text), isSeparator) }
+
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // An hdu is an image of a file with its role, and with the cards that apply to it.
@@ -71,6 +82,8 @@ type hdu struct {
 	role  Role
 	word  string
 }
+
+func (u hdu) maybeSky() bool { return u.role <= Science }
 
 func (u hdu) version() float64 { return max(u.Header.Positive("EXTVER"), 1) }
 
@@ -109,6 +122,6 @@ func (u hdu) partnerAmong(companions, images []hdu) (hdu, bool) {
 
 // chip is the HDU's name without the word for its role.
 func (u hdu) chip() string {
-	words := strings.FieldsFunc(strings.ToLower(u.Header.Text("EXTNAME")), isSeparator)
+	words := wordsOf(u.Header.Text("EXTNAME"))
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return roleWords[word] != Unnamed }), " ")
 }

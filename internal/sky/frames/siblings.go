@@ -28,9 +28,9 @@ type naming struct {
 var namings = []naming{
 	// SWarp, drizzle, Pan-STARRS, Montage, the Legacy Surveys, CASA, WSClean and others
 	{"- sci science image img pbcor drz drc", wordTable(map[Role]string{
-		Weight:      "weight weights wht wgt invvar ivar ivm cov coverage area expmap conf",
+		Weight:      "weight weights wht wgt wt invvar ivar ivm cov coverage area expmap conf",
 		Flags:       "mask msk flag flags dq bpm",
-		Uncertainty: "err error unc sigma rms noise var variance wt", // Pan-STARRS's wt is a variance
+		Uncertainty: "err error unc sigma rms noise var variance",
 		Ancillary: "ctx exp expwt num nexp maskbits depth galdepth chi2 psfsize model blobmodel psf pb residual dirty sumwt bkg " +
 			"preview thumb thumbnail quicklook",
 	})},

@@ -21,15 +21,19 @@ type Scale struct {
 	Gain      float64 `json:"gain,omitempty"`       // electrons for a count
 	PixelArea float64 `json:"pixel_area,omitempty"` // steradians, at the centre
 	// Beam is the major and minor width at half maximum, and the position angle, in degrees.
-	Beam   [3]float64 `json:"beam,omitzero"`
-	Band   Band       `json:"band,omitzero"`
-	Camera string     `json:"camera,omitempty"`
+	Beam [3]float64 `json:"beam,omitzero"`
+	Band Band       `json:"band,omitzero"`
+	// Camera names the instrument of an image that still has its distortion.
+	Camera string `json:"camera,omitempty"`
 }
 
 // Read takes a header with the cards that it inherits. It leaves PixelArea to the caller.
 func Read(h fits.Header) Scale {
 	s := Scale{Unit: h.Text("BUNIT"), FluxScale: h.Positive("FLXSCALE"), Gain: h.Positive("GAIN", "EGAIN", "CCDGAIN"),
-		Band: readBand(h), Camera: h.Text("INSTRUME")}
+		Band: readBand(h)}
+	if h.Text("A_ORDER")+h.Text("PV2_1")+h.Text("WAT1_001") != "" {
+		s.Camera = h.Text("INSTRUME")
+	}
 	// A plate's density is not in proportion to its exposure, and SWarp sums the times of the images that it averages.
 	if !wcs.IsPlate(h) && h.Text("COMBINET") == "" {
 		s.Exposure = h.Positive("EXPTIME", "XPOSURE", "EXPOSURE")

@@ -238,7 +238,13 @@ func compareSteps(t *testing.T, before, after map[string][]float64) {
 			t.Errorf("too many steps at the %s", where)
 		}
 	}
-	t.Logf("counting colours that have no plate too: %.2f%%", underOne(after[anyColour]))
+	// Where a colour has no plate, a step also counts the change in the sky's own colour between the two blocks.
+	// In the whole survey that alone is over 1 at 0.76% of all steps, given perfect plates with no seam.
+	all := underOne(after[anyColour])
+	t.Logf("counting colours that have no plate too: %.2f%%", all)
+	if all < 99-0.76 {
+		t.Error("too many steps in colours that have no plate")
+	}
 	if underOne(before["seams"]) > 50 {
 		t.Error("the uncorrected stitch has few steps, so this test shows little")
 	}

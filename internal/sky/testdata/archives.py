@@ -90,6 +90,7 @@ case("swarp", holed, coadd=(spoilt, grid()), coadd__weight=(ones * ~hole, grid()
 case("wise", holed, w1_cov_3=(ones * ~hole, grid()), w1_int_3=(spoilt, grid()), w1_unc_3=(ones, grid()))
 case("ztf", holed, z_mskimg=(flags(256, 2050, "i2"), grid()), z_sciimg=(spoilt, grid()))
 case("typed-mask", true, a=(flags(1, 0), grid(PRODTYPE="dqmask")), b=(sky(), grid()))
+case("unlabelled", true, a=(ones, grid()), bad_pixel_mask=(flags(1, 0), grid()), m31=(sky(), grid()))
 case("only-a-mask", "calls it a mask", a=(flags(1, 0), grid(PRODTYPE="dqmask")))
 case("previews", true, a=(sky(), grid()), a__jpg=Image.new("L", (50, 50)), all__png=Image.new("L", (64, 32)), b__png=Image.new("L", (9, 9)))
 case("saturated", holed, a=(spoilt, grid(SATURATE=4000)))
@@ -101,7 +102,8 @@ case("zeros-in-subtracted-sky", np.where(hole, np.nan, 0), a=(around_zero * ~hol
 sparse = random.poisson(0.05, true.shape) * (0.1 + columns / 1e4)
 case("photons", ones * 0, a=(sparse.astype("f4"), grid()))
 asinh = np.arcsinh((sky() - 90) / (2 * 5)) * 2.5 / np.log(10)
-case("pan-starrs", true, a=(asinh, grid(BSOFTEN=5.0, BOFFSET=90.0)), a__wt=(ones, grid()))
+gpc1 = {"HIERARCH FPA.FILTER": "g.00000"}
+case("pan-starrs", true, a=(asinh, grid(BSOFTEN=5.0, BOFFSET=90.0, **gpc1)), a__wt=(ones, grid(**gpc1)), a__mask=(flags(16384, 0), grid(**gpc1)))
 
 
 # Scales: the second image holds the same sky, in values that are the given times as large.
