@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
@@ -167,6 +168,33 @@ func (c *cache) release(held []*cached) {
 	case c.freed <- struct{}{}:
 	default:
 	}
+}
+
+// wasWrittenIn reports whether a task has changed one of these copies, or left a file beside one.
+func (c *cache) wasWrittenIn(held []*cached) (written bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range held {
+		if now := stampOf(entry.path); now.Size != entry.stamp.Size || now.Modified/1e9 != entry.stamp.Modified/1e9 {
+			written = true
+			entry.stamp.Exists = false // so that no later task gets it
+		}
+		beside, _ := os.ReadDir(filepath.Dir(entry.path))
+		for _, other := range beside {
+			original := filepath.Join(filepath.Dir(entry.original), other.Name())
+			written = written || c.entries[original] == nil && !atomicfile.IsTemp(original) && !c.holdsBelow(original)
+		}
+	}
+	return written
+}
+
+func (c *cache) holdsBelow(dir string) bool {
+	for original := range c.entries {
+		if strings.HasPrefix(original, dir+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // borrow links to the copy of another rank on this node, if there is one.

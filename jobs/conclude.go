@@ -23,6 +23,10 @@ func (s *scheduler) conclude(a *attempt, e *ending) {
 	s.retract(a)
 	switch {
 	case t.state != running: // its twin was faster, or it was called off
+	case e.NeedsOriginal && len(t.attempts) == 0:
+		s.inPlace, t.bound = true, true
+		s.release(t)
+	case e.NeedsOriginal:
 	case e.Fault == nil && !e.Returned:
 		s.succeed(a, e)
 	case e.Fault != nil && e.Fault.Severity == fatal:

@@ -135,7 +135,7 @@ func (s *scheduler) assign(t *task, r *rankState) {
 	}
 	r.orders.Start = append(r.orders.Start, assignment{
 		Token: a.token, Index: t.index, Attempt: 1 + len(t.failedOn), Name: t.Name, Data: t.Data, Inputs: sources,
-		Outputs: t.Outputs, Former: t.former, Transfer: t.Transfer, Temporary: t.Temporary, Draft: t.Draft,
+		Outputs: t.Outputs, Former: t.former, Transfer: t.Transfer, Temporary: t.Temporary, Draft: t.Draft, InPlace: s.inPlace,
 	})
 }
 

@@ -30,6 +30,7 @@ type scheduler struct {
 	tasks           []*task
 	started, listed bool
 	over            bool
+	inPlace         bool // a task has needed its original, so [Phase.Stage] no longer holds
 	err             error
 	mustFlush       bool // a Void must reach the file before any task starts
 	idText          []byte

@@ -30,7 +30,10 @@ type Phase struct {
 	Backoff        time.Duration // the pause before the first retry, which then doubles; 0 means 0.25 s
 	Timeout        time.Duration // for each attempt; 0 means none
 	FailFast       bool          // the first task that fails for good ends the phase with its error
-	Stage          bool          // copy inputs to scratch ahead of their task, even where they can be read in place
+	// Foreign says that Run starts programs which do not know that an input may be a copy. If one changes
+	// a copy, writes beside it or prints its path, the attempt is dropped and made again on the original.
+	Foreign bool
+	Stage   bool // copy inputs to scratch ahead of their task, even where they can be read in place
 }
 
 // NoRetries as [Phase.Retries] gives each task one attempt.

@@ -36,7 +36,7 @@ type assignment struct {
 	Outputs        []string
 	Former         [][]string // by output, the files that it replaces
 
-	Transfer, Temporary, Draft bool
+	Transfer, Temporary, Draft, InPlace bool
 }
 
 // A source is an input and where to get it.
@@ -77,14 +77,15 @@ type made struct {
 }
 
 type ending struct {
-	Token    uint64
-	Returned bool // it was withdrawn or cut short, through no fault of the task
-	TooLarge bool // its inputs do not fit in scratch
-	Fault    *fault
-	Data     []byte
-	Streams  [2][]byte
-	Outputs  []stamp
-	Members  [][]madeFile // by output
+	Token         uint64
+	Returned      bool // it was withdrawn or cut short, through no fault of the task
+	TooLarge      bool // its inputs do not fit in scratch
+	NeedsOriginal bool // see [Phase.Foreign]
+	Fault         *fault
+	Data          []byte
+	Streams       [2][]byte
+	Outputs       []stamp
+	Members       [][]madeFile // by output
 
 	Start                   time.Duration // from the start of the phase
 	Wall, CPU, Staging      time.Duration

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/internal/status"
 )
 
@@ -111,7 +113,7 @@ func (s source) isWholeFile() bool {
 }
 
 func (j *job) wantsCopy(s source) bool {
-	return s.isWholeFile() && (s.Remote || j.worker.phase.Stage && !j.worker.run.scratch.holds(s.Path))
+	return s.isWholeFile() && (s.Remote || j.worker.phase.Stage && !j.InPlace && !j.worker.run.scratch.holds(s.Path))
 }
 
 // stage copies inputs to scratch. If they do not fit, those that can be read in place are.
@@ -161,7 +163,8 @@ func (j *job) perform(ctx context.Context, e *ending) (err error) {
 	if e.Data, err = j.worker.phase.Run(ctx, &j.work); len(e.Data) > MaxResultBytes {
 		e.Data, err = nil, Permanent(fmt.Errorf("its result has %d bytes, and the limit is %d", len(e.Data), MaxResultBytes))
 	}
-	if err != nil {
+	e.NeedsOriginal = j.worker.phase.Foreign && len(j.held) > 0 && (j.streams[status.Stdout].namedCopy || j.worker.run.cache.wasWrittenIn(j.held))
+	if err != nil || e.NeedsOriginal {
 		return err
 	}
 	if j.abandoned.Load() {
@@ -176,13 +179,22 @@ type stream struct {
 	number int
 	mu     sync.Mutex
 	kept   []byte
+
+	namedCopy bool // it has held the path of a staged input
 }
 
 func (s *stream) Write(p []byte) (int, error) {
 	const chunkBytes, tailBytes = 256 << 10, 4 << 10
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.kept = append(s.kept, p...); len(s.kept) >= chunkBytes+tailBytes; s.kept = s.kept[chunkBytes:] {
+	s.kept = append(s.kept, p...)
+	for _, entry := range s.job.held {
+		s.namedCopy = s.namedCopy || bytes.Contains(s.kept[max(0, len(s.kept)-len(p)-len(entry.path)):], []byte(entry.path))
+	}
+	if len(s.kept) >= chunkBytes+tailBytes {
+		s.hideSecrets()
+	}
+	for ; len(s.kept) >= chunkBytes+tailBytes; s.kept = s.kept[chunkBytes:] {
 		s.job.worker.tell(notice{Output: &status.Output{Token: s.job.Token, Stream: s.number, Data: s.kept[:chunkBytes]}})
 	}
 	return len(p), nil
@@ -191,5 +203,13 @@ func (s *stream) Write(p []byte) (int, error) {
 func (s *stream) rest() []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.hideSecrets()
 	return s.kept
+}
+
+// hideSecrets leaves stdout alone, which is a result.
+func (s *stream) hideSecrets() {
+	if s.number == status.Stderr && len(s.kept) > 0 {
+		s.kept = []byte(secret.HideQuoted(string(s.kept)))
+	}
 }

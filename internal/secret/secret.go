@@ -54,18 +54,25 @@ var inEnvironment = sync.OnceValue(func() (values []string) {
 // Hide returns text without the secrets that it holds: passwords and signed queries in addresses,
 // values given as a token or password, and the values of variables that are named so.
 func Hide(text string) string {
+	// Task names pass here by the million, and few have any of these.
+	if strings.ContainsAny(text, ":=") || strings.Contains(text, "--") {
+		for _, pattern := range compiled().introduced {
+			text = pattern.ReplaceAllString(text, "${1}"+mask)
+		}
+	}
+	return HideQuoted(text)
+}
+
+// HideQuoted is the part of Hide that is quick enough for all that a program prints: addresses, and the
+// values of variables.
+func HideQuoted(text string) string {
 	for _, value := range inEnvironment() {
 		text = strings.ReplaceAll(text, value, mask)
 	}
-	// Task names pass here by the million, and few have any of these.
-	if !strings.ContainsAny(text, ":=") && !strings.Contains(text, "--") {
+	if !strings.Contains(text, "://") {
 		return text
 	}
-	p := compiled()
-	for _, pattern := range p.introduced {
-		text = pattern.ReplaceAllString(text, "${1}"+mask)
-	}
-	return p.address.ReplaceAllStringFunc(text, hideInAddress)
+	return compiled().address.ReplaceAllStringFunc(text, hideInAddress)
 }
 
 func hideInAddress(address string) string {

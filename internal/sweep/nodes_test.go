@@ -94,6 +94,27 @@ func TestInputsThatMustNotTravelAreReadWhereTheyAre(t *testing.T) {
 	}
 }
 
+func TestWorkOnACopyIsDoneAgainOnTheOriginal(t *testing.T) {
+	f := newFolder(t)
+	c := testkit.Nodes(t, 2)
+	spread(t, c, 6, func(int) int { return 1 })
+	home := folder{t, c.Disk(1)}
+	for _, line := range []string{"echo {}", "echo edited > {}", "gzip -k {}"} {
+		f.must(os.RemoveAll(filepath.Join(f.path, "out")))
+		args := sweepArgs("sleep 0.1; "+line, c.Local+"/in/00?", "--scratch", c.Local+"/scratch", "--threads", "1", "--stage")
+		testkit.Finish(t, f.in(c.Command(1, args...))).Expect(t, 0)
+		if line == "echo {}" && strings.Count(f.read("out/stdout.txt"), "scratch") > 0 {
+			t.Error(f.read("out/stdout.txt"))
+		}
+	}
+	for i := range 6 {
+		home.expect(fmt.Sprintf("in/%03d", i), "edited\n")
+	}
+	if packed := home.find("in/*.gz"); len(packed) != 6 {
+		t.Errorf("the inputs' node has %q", packed)
+	}
+}
+
 func TestBrokenNodeIsRetired(t *testing.T) {
 	f := newFolder(t)
 	c := testkit.Nodes(t, 2)

@@ -199,7 +199,7 @@ func TestOutputsAreSyncedBeforeTheJournalHasThem(t *testing.T) {
 func TestSecretsAreNotRecorded(t *testing.T) {
 	f := newFolder(t)
 	f.write("t.csv", "url\nhttps://ana:s3cret-1@host.invalid/a?authz=s3cret-2\nhttps://host.invalid/b?X-Amz-Signature=s3cret-3\n")
-	const line = "API_TOKEN=s3cret-4 test {#} = 1 -a -n {url}"
+	const line = "echo cannot get {url} >&2; API_TOKEN=s3cret-4 test {#} = 1 -a -n {url}"
 	said := f.sweep(0, line, "--rows", "t.csv", "--dry-run").Expect(t, 0).Stdout
 	said += f.sweep(0, line, "--rows", "t.csv", "--retries", "0").Expect(t, 3, "host.invalid/b").Stderr
 	said += f.sweep(2, line, "--rows", "t.csv", "--retries", "0").Expect(t, 3, "1 already done").Stderr

@@ -64,7 +64,7 @@ func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "sweep", Key: s.key, List: s.list, Run: s.perform, Merge: log.add,
 		ThreadsPerTask: s.CoresPerTask, Retries: cmp.Or(s.Retries, jobs.NoRetries),
-		Timeout: s.Timeout, FailFast: s.FailFast, Stage: s.Stage,
+		Timeout: s.Timeout, FailFast: s.FailFast, Stage: s.Stage, Foreign: true,
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/report"
@@ -163,10 +164,16 @@ func (c *Client) receive(from *tar.Reader) (end ending, moved int64, err error) 
 			fmt.Fprintf(c.Stderr, "terasweep: %s is left out: it is a link to %s on %s\n", strings.TrimPrefix(header.Name, filePrefix), header.Linkname, c.Host)
 		default:
 			moved += header.Size
-			err = receiveFile(root, header, from)
+			err = receiveFile(root, header, from, keepResult)
 		}
 		if err != nil {
 			return end, moved, err
 		}
 	}
+}
+
+// keepResult syncs a result, since the host then drops its own. The script could not see this folder, so
+// it cannot have meant to replace a file of the user's: that is moved aside.
+func keepResult(temp, name string) error {
+	return atomicfile.Named{Path: name, Force: true}.Adopt(temp)
 }

@@ -112,8 +112,8 @@ func isOwnName(name string) bool {
 	return filepath.IsLocal(name) && !strings.HasPrefix(filepath.Clean(name)+"/", status.StateDir+"/")
 }
 
-// receiveFile puts an entry under root, under a temporary name first.
-func receiveFile(root *os.Root, header *tar.Header, content io.Reader) error {
+// receiveFile puts an entry under root, under a temporary name that publish then changes.
+func receiveFile(root *os.Root, header *tar.Header, content io.Reader, publish func(temp, name string) error) error {
 	name, ok := strings.CutPrefix(header.Name, filePrefix)
 	if !ok || !isOwnName(name) {
 		return fmt.Errorf("%q: not a name inside the folder", name)
@@ -127,6 +127,9 @@ func receiveFile(root *os.Root, header *tar.Header, content io.Reader) error {
 	temp := atomicfile.TempName(name)
 	defer root.Remove(temp) //nolint:errcheck // it is gone if all went well
 	if header.Typeflag == tar.TypeSymlink {
+		if info, err := root.Lstat(name); err == nil && info.Mode().Type() != fs.ModeSymlink {
+			return fmt.Errorf("%s: is a link there and a file here; move the file away, and run the same command", name)
+		}
 		return cmp.Or(root.Symlink(header.Linkname, temp), root.Rename(temp, name))
 	}
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode).Perm())
@@ -137,5 +140,5 @@ func receiveFile(root *os.Root, header *tar.Header, content io.Reader) error {
 	if err = cmp.Or(err, f.Close(), root.Chtimes(temp, time.Time{}, header.ModTime)); err != nil {
 		return err
 	}
-	return root.Rename(temp, name)
+	return publish(temp, name)
 }

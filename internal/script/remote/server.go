@@ -191,7 +191,7 @@ func (s *Server) fill(j job, r request, from *tar.Reader) error {
 		case header.Typeflag != tar.TypeReg:
 			err = fmt.Errorf("%q: only plain files can be sent", header.Name)
 		default:
-			if err = receiveFile(work, header, from); err == nil {
+			if err = receiveFile(work, header, from, work.Rename); err == nil {
 				name := filepath.Clean(header.Name[len(filePrefix):])
 				var info fs.FileInfo
 				if info, err = work.Stat(name); err == nil {
