@@ -16,6 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/memo"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -34,6 +35,8 @@ type shape struct {
 	Sample   int
 	Branches string // as JSON, without their baskets
 }
+
+func (s shape) key() string { return jobs.Key(s.Sample, s.Branches) }
 
 func shapeOf(sample int, branches []*root.Branch) shape {
 	bare := make([]root.Branch, len(branches))
@@ -134,24 +137,16 @@ func (a *analysis) sampleOf(file string) (int, error) {
 	return found, nil
 }
 
-// outputs returns the skims and emits, those in regions too.
-func (a *analysis) outputs() (found []*lang.Output) {
-	for pending := slices.Clone(a.Body); len(pending) > 0; pending = pending[1:] {
-		switch statement := pending[0].(type) {
-		case *lang.Output:
-			found = append(found, statement)
-		case *lang.Region:
-			pending = append(pending, statement.Body...)
-		}
-	}
-	return found
-}
-
 // writes reports whether a run makes a ROOT file of this name in its folder.
 func (a *analysis) writes(name string) bool {
-	return name == "histograms.root" || slices.ContainsFunc(a.outputs(), func(o *lang.Output) bool {
+	return name == "histograms.root" || slices.ContainsFunc(a.Outputs(), func(o *lang.Output) bool {
 		return slices.ContainsFunc(a.samples, func(s lang.Sample) bool { return name == path.Join(s.Name, o.File) })
 	})
+}
+
+// needsGenerated reports whether the run normalises a sample, or has to pass on what it would be normalised to.
+func (a *analysis) needsGenerated() bool {
+	return a.HasSkims() || slices.ContainsFunc(a.Samples, func(s lang.Sample) bool { return s.CrossSection != nil })
 }
 
 func (a *analysis) describe() report.HTML {
@@ -159,5 +154,5 @@ func (a *analysis) describe() report.HTML {
 	for _, name := range slices.Sorted(maps.Keys(a.settings)) {
 		text += fmt.Sprintf("\n# --set %s=%s", name, a.settings[name])
 	}
-	return report.Details(a.path, report.Pre(text))
+	return report.Details(a.path, report.Pre(secret.Hide(text)))
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // ListBranches prints the trees of a file, or only the named one, with their branches and types.
 func ListBranches(ctx context.Context, out io.Writer, path, tree string) error {
 	if err := listBranches(ctx, out, path, tree); err != nil {
-		return exit.BadInputf("%s: %w", path, err)
+		return exit.BadInputf("%s: %w", secret.Hide(path), err)
 	}
 	return nil
 }
@@ -40,7 +41,7 @@ func listBranches(ctx context.Context, out io.Writer, path, only string) error {
 		objects = []root.Object{object}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", path, report.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
+	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", secret.Hide(path), report.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
 	for _, o := range objects {
 		switch {
 		case o.IsRNTuple():

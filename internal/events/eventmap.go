@@ -21,14 +21,16 @@ import (
 // An eventMap says where in a file the events lie, for the branches that the analysis reads.
 // The journal keeps it until the file changes, or the analysis does in more than its numbers.
 type eventMap struct {
-	Info     storage.Info
-	Tree     string
-	Entries  int64
-	Shape    shape
-	Baskets  []byte // of the program's branches; see root.PackBaskets
-	Clusters []root.Cluster
-	Absent   []lang.Error
-	// Mistake is set for a tree without entries that lacks a branch. Only other files can tell
+	Info      storage.Info
+	UUID      string
+	Generated generated
+	Tree      string // empty if the file has no tree of events
+	Entries   int64
+	Shape     shape
+	Baskets   []byte // of the program's branches; see root.PackBaskets
+	Clusters  []root.Cluster
+	Absent    []lang.Error
+	// Mistake is set for a file without events that lacks a branch or the tree. Only other files can tell
 	// whether the analysis is at fault.
 	Mistake *lang.Error
 }
@@ -44,7 +46,7 @@ func (j *job) mapFiles(ctx context.Context) error {
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, f := range files {
 				// A part, unlike a whole file, is never copied to the node that runs the task.
-				q.Add(jobs.Task{Name: f.path, Key: jobs.Key(f.Info), Data: marshal(f.sample), Inputs: []jobs.Input{{Path: f.path, Length: 1}}, Pure: true})
+				q.Add(jobs.Task{Name: f.path, Key: jobs.Key(f.Info.Size, f.Info.Version), Data: marshal(f.sample), Inputs: []jobs.Input{{Path: f.path, Length: 1}}, Pure: true})
 			}
 			return nil
 		},
@@ -123,11 +125,23 @@ func (j *job) mapFile(ctx context.Context, w *jobs.Work) (m eventMap, err error)
 		return m, err
 	}
 	defer source.Close()
-	tree, err := root.ReadTree(ctx, source, j.Tree)
+	f, err := root.Open(ctx, source)
 	if err != nil {
 		return m, err
 	}
-	m.Info, m.Tree, m.Entries = source.Info(), tree.Path, tree.Entries
+	tree, err := j.treeOf(ctx, f)
+	if err == nil && j.analysis.needsGenerated() {
+		m.Generated, err = readGenerated(ctx, source, f, tree)
+	}
+	if err != nil {
+		return m, err
+	}
+	m.Info, m.UUID = source.Info(), f.UUID
+	if tree == nil {
+		m.Mistake = &lang.Error{}
+		return m, nil
+	}
+	m.Tree, m.Entries = tree.Path, tree.Entries
 	program, err := compile.Compile(j.analysis.Analysis, &j.analysis.samples[m.Shape.Sample], tree.Branches)
 	if mistake, ok := errors.AsType[*lang.Error](err); ok && mistake.Absent && tree.Entries == 0 {
 		m.Mistake = mistake
@@ -142,6 +156,18 @@ func (j *job) mapFile(ctx context.Context, w *jobs.Work) (m eventMap, err error)
 	}
 	m.Clusters = root.Clusters(read, tree.Entries)
 	return m, nil
+}
+
+// treeOf returns a file's events, or nil if the job that wrote it kept none and left only its Runs.
+func (j *job) treeOf(ctx context.Context, f *root.File) (*root.Tree, error) {
+	object, err := f.Find(j.Tree)
+	if err != nil && f.HasOnlyBookkeeping() {
+		return nil, nil //nolint:nilnil // no tree is no fault
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.Tree(ctx, object)
 }
 
 // explainFor words a mistake that came up against the branches of a file.
@@ -171,5 +197,13 @@ type timedFile struct {
 
 func (f timedFile) Read(ctx context.Context, ranges ...storage.Range) error {
 	defer func(began time.Time) { f.run.AddIO(time.Since(began)) }(time.Now())
-	return f.File.Read(ctx, ranges...)
+	if err := f.File.Read(ctx, ranges...); err != nil {
+		return readError{err}
+	}
+	return nil
 }
+
+// A readError comes from an input, unlike the other errors of the file system that a split may meet.
+type readError struct{ error }
+
+func (e readError) Unwrap() error { return e.error }

@@ -24,7 +24,7 @@ import (
 )
 
 // resultVersion is part of every key. Raise it when maps, totals or parts change their form or meaning.
-const resultVersion = 1
+const resultVersion = 2
 
 // Options describe a run.
 type Options struct {
@@ -58,8 +58,9 @@ type file struct {
 	path   string
 	sample int
 	eventMap
-	splits []string // their names, in order
-	cause  string   // why it is left out, if it is
+	splits              []string // their names, in order
+	sumW, generatorSumW float64  // over its events; see loop.Totals
+	cause               string   // why it is left out, if it is
 }
 
 // Run does the job. It is collective.
@@ -115,6 +116,7 @@ func (j *job) prepare(world *mpi.World) (err error) {
 		}
 		j.files = append(j.files, &file{path: path, sample: sample})
 	}
+	j.Inputs = slices.Concat(j.Inputs, []string{j.Analysis}, j.streams.programs) // so that no output replaces one
 	return nil
 }
 

@@ -3,6 +3,7 @@ package events_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -230,4 +231,23 @@ func TestUsersTextStaysText(t *testing.T) {
 	if slices.Contains(strings.Split(read(t, dir, "cutflow.csv"), ","), "=1+1") {
 		t.Error("the cutflow has a formula")
 	}
+}
+
+func TestAFailedWriteIsNoBadInput(t *testing.T) {
+	t.Parallel()
+	dir := temp(t, "out")
+	run := testkit.Command(t, 0, "events", analysis(t, `skim "s.root": y = sin(x)`), numbered(t, "large.root", 0, 100_000), numbered(t, "small.root", 0, 3), "--skip-bad", "-o", dir)
+	limited := exec.Command("sh", append([]string{"-c", `ulimit -f 400; exec "$@"`, "sh"}, run.Args...)...)
+	limited.Env = run.Env
+	result := testkit.Finish(t, limited).Expect(t, 1, "cannot write to", "file too large")
+	equal(t, "a file being left out", strings.Contains(result.Stderr, "none of its events"), false)
+	requireNoResults(t, dir)
+}
+
+func TestTheAnalysisIsNeverReplaced(t *testing.T) {
+	file := numbered(t, "a.root", 0, 3)
+	dir := succeed(t, 0, analysis(t, "emit x"), file, "--reducer", "echo emit x")
+	path := filepath.Join(dir, "output.txt")
+	testkit.Run(t, 0, "events", path, file, "-o", dir, "--force").Expect(t, 2, "an input")
+	equal(t, "the analysis", read(t, path), "emit x\n")
 }

@@ -80,7 +80,7 @@ func (j *job) claimJoined() error {
 
 // join makes the skims and the text from their parts. The key is that of all splits.
 func (j *job) join(ctx context.Context, key string) error {
-	if len(j.analysis.outputs()) == 0 && !j.streams.hasText {
+	if len(j.analysis.Outputs()) == 0 && !j.streams.hasText {
 		return nil
 	}
 	text, key, err := j.reduce(ctx, key)
@@ -89,14 +89,20 @@ func (j *job) join(ctx context.Context, key string) error {
 	}
 	var writers []func(context.Context, *os.File) (summary string, err error) // by task
 	_, err = j.run.Sweep(ctx, jobs.Phase{
-		Name: "join", Key: jobs.Key(key, j.plan.Skims), FailFast: true,
+		Name: "join", Key: jobs.Key(key, string(marshal(j.plan.Skims))), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			var names []string
+			keys := map[string]string{} // a file without events has no split, and still adds to the sums
 			for sample, skims := range j.plan.Skims {
 				for i, s := range skims {
 					parts := j.partsIn(strconv.Itoa(i), func(f *file) bool { return f.sample == sample })
+					sums, err := j.skimSums(sample, i)
+					if err != nil {
+						return err
+					}
+					keys[s.File] = string(marshal(sums))
 					names, writers = append(names, s.File), append(writers, func(ctx context.Context, out *os.File) (string, error) {
-						return joinSkim(ctx, out, s.Schema, parts)
+						return joinSkim(ctx, out, s.Schema, parts, sums)
 					})
 				}
 			}
@@ -106,7 +112,7 @@ func (j *job) join(ctx context.Context, key string) error {
 				})
 			}
 			for _, name := range names {
-				q.Add(jobs.Task{Name: name, Outputs: []string{filepath.Join(j.Dir, name)}, OnRoot: true})
+				q.Add(jobs.Task{Name: name, Key: keys[name], Outputs: []string{filepath.Join(j.Dir, name)}, OnRoot: true})
 			}
 			return nil
 		},
@@ -143,7 +149,7 @@ func eachPart(ctx context.Context, paths []string, read func(*os.File) error) er
 	return nil
 }
 
-func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []string) (string, error) {
+func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []string, sums map[string]float64) (string, error) {
 	w := root.NewWriter(out)
 	tree := w.Tree(schema)
 	err := eachPart(ctx, parts, func(part *os.File) error {
@@ -160,6 +166,9 @@ func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []str
 		}
 	})
 	tree.Close()
+	if err == nil && len(sums) > 0 && schema.Path != runsTree {
+		err = writeRuns(w, sums)
+	}
 	return report.Plural(tree.Entries(), "event", "events"), cmp.Or(err, w.Close())
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/jobs"
 )
 
 // A plan is what every rank needs to know of the maps.
@@ -40,10 +39,17 @@ func (j *job) planOnRoot() (err error) {
 	if err := j.requireFiles(exit.BadInput); err != nil {
 		return err
 	}
+	if err := j.dropDuplicates(); err != nil {
+		return err
+	}
 	usable := slices.DeleteFunc(j.goodFiles(), func(f *file) bool { return f.Mistake != nil })
 	if len(usable) == 0 {
-		first := j.goodFiles()[0]
-		return j.explainFor(first.path, first.Mistake)
+		for _, f := range j.goodFiles() {
+			if f.Tree != "" {
+				return j.explainFor(f.path, f.Mistake)
+			}
+		}
+		return exit.BadInputf("%s: it has a tree Runs, and no input has a tree of events; to read Runs itself, pass --tree Runs", j.goodFiles()[0].path)
 	}
 	j.warnOfDefaults(usable)
 	j.plan = plan{Shapes: map[string]shape{}, Skims: make([][]skim, len(j.analysis.samples))}
@@ -55,7 +61,7 @@ func (j *job) planOnRoot() (err error) {
 			return err
 		}
 	}
-	return nil
+	return j.checkScales()
 }
 
 // warnOfDefaults catches a misspelt branch that "default" hides.
@@ -73,17 +79,25 @@ func (j *job) warnOfDefaults(files []*file) {
 func (j *job) planSample(name string, files []*file) (skims []skim, err error) {
 	hasEvents := slices.ContainsFunc(files, func(f *file) bool { return f.Entries > 0 })
 	var columns [][]compile.Column
-	seen := map[shape]bool{}
+	seen, unread := map[shape]bool{}, map[[2]string]bool{}
 	for _, f := range files {
 		if seen[f.Shape] || hasEvents && f.Entries == 0 {
 			continue
 		}
-		seen[f.Shape], j.plan.Shapes[jobs.Key(f.Shape)] = true, f.Shape
+		seen[f.Shape], j.plan.Shapes[f.Shape.key()] = true, f.Shape
 		program, err := j.analysis.programs.Get(f.Shape)
 		if err != nil {
 			return nil, err
 		}
+		if program.Emit != nil && len(seen) == 1 {
+			j.warnOfUnread(textFile, program.Emit.Unread)
+		}
 		for i, s := range program.Skims {
+			fresh := slices.DeleteFunc(slices.Clone(s.Unread), func(branch string) bool { return unread[[2]string{s.File, branch}] })
+			j.warnOfUnread(path.Join(name, s.File), fresh)
+			for _, branch := range fresh {
+				unread[[2]string{s.File, branch}] = true
+			}
 			if len(seen) == 1 {
 				skims = append(skims, skim{path.Join(name, s.File), root.Schema{Path: f.Tree, Compression: root.Zlib}})
 				columns = append(columns, s.Columns)
@@ -103,6 +117,12 @@ func (j *job) planSample(name string, files []*file) (skims []skim, err error) {
 		}
 	}
 	return skims, nil
+}
+
+func (j *job) warnOfUnread(output string, branches []string) {
+	if len(branches) > 0 {
+		j.run.Warnf("%s leaves out %s, whose types cannot be written", output, someOf(branches))
+	}
 }
 
 func someOf(names []string) string {

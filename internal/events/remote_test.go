@@ -1,11 +1,14 @@
 package events_test
 
 import (
+	"encoding/binary"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -180,4 +183,86 @@ func TestNodesReadTheirOwnDisks(t *testing.T) {
 	if t.Logf("%.1f%% of the bytes were read locally", 100*share); share < 0.9 {
 		t.Error("want at least 90%")
 	}
+}
+
+func TestSecretsStayWithTheNamedServer(t *testing.T) {
+	t.Parallel()
+	const token = "made-up-bearer"
+	file := numbered(t, "a.root", 0, 5)
+	var leaks atomic.Int64
+	pool := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" || r.Referer() != "" {
+			leaks.Add(1)
+		}
+		http.ServeFile(w, r, file)
+	}))
+	defer pool.Close()
+	door := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token || r.URL.Path != "/a.root" {
+			http.Error(w, "no", http.StatusForbidden)
+			return
+		}
+		http.Redirect(w, r, pool.URL+"/a.root", http.StatusFound)
+	}))
+	defer door.Close()
+	certificate := write(t, temp(t, "door.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: door.Certificate().Raw})))
+	dir := temp(t, "out")
+	cmd := testkit.Command(t, 0, "events", analysis(t, skimAll), door.URL+"/a.root?authz=made-up-1", door.URL+"/b.root?authz=made-up-2", "--skip-bad", "-o", dir)
+	cmd.Env = append(cmd.Environ(), "BEARER_TOKEN="+token, "SSL_CERT_FILE="+certificate)
+	result := testkit.Finish(t, cmd).Expect(t, 3)
+	equal(t, "the entries and the leaks", []int{histograms(t, dir)["x"].Entries, int(leaks.Load())}, []int{5, 0})
+	equal(t, "a secret in the messages", strings.Contains(result.Stderr, "made-up"), false)
+	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(read(t, path), "made-up") {
+			t.Errorf("%s has a secret", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// redirector sends a client to first, and to second once it says that it has tried a server.
+func redirector(t *testing.T, first, second string) string {
+	listener := listen(t)
+	serve := func(client net.Conn) {
+		defer client.Close()
+		answer := func(status uint16, body []byte) {
+			head := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16([]byte{0, 0}, status), uint32(len(body)))
+			_, _ = client.Write(append(head, body...))
+		}
+		receive := func(n uint32) []byte {
+			data := make([]byte, n)
+			_, _ = io.ReadFull(client, data)
+			return data
+		}
+		request := func() string { return string(receive(binary.BigEndian.Uint32(receive(24)[20:]))) }
+		receive(20) // the greeting
+		answer(0, make([]byte, 8))
+		request() // to log in
+		answer(0, make([]byte, 16))
+		server := netip.MustParseAddrPort(first)
+		if strings.HasSuffix(request(), "?tried=127.0.0.1") {
+			server = netip.MustParseAddrPort(second)
+		}
+		const redirect = 4004
+		answer(redirect, append(binary.BigEndian.AppendUint32(nil, uint32(server.Port())), server.Addr().String()...))
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go serve(client)
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestXrootdAsksForAnotherServer(t *testing.T) {
+	t.Parallel()
+	lacking, _ := xrootd(t, "")
+	having, dir := xrootd(t, "", numbered(t, "a.root", 0, 5))
+	url := "root://" + redirector(t, lacking, having) + "/" + dir + "/a.root"
+	equal(t, "the entries", histograms(t, succeed(t, 0, analysis(t, skimAll), url))["x"].Entries, 5)
+	_, result := analyse(t, 0, analysis(t, skimAll), url+"?authz=made-up")
+	result.Expect(t, 2, "would send the token unencrypted")
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/exit"
@@ -30,7 +31,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 	sums := &totals{job: j}
 	var owners []*file // by task
 	summary, err := j.run.Sweep(ctx, jobs.Phase{
-		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, j.Settings, j.streams.mapperKey), FailFast: !j.SkipBad,
+		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, string(marshal(j.Settings)), j.streams.mapperKey), FailFast: !j.SkipBad,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			program, err := j.anyProgram()
 			if err != nil {
@@ -88,7 +89,7 @@ func (j *job) listSplits(q *jobs.Queue, f *file, size int64) error {
 	if err != nil {
 		return err
 	}
-	shapeKey, skimsKey := jobs.Key(f.Shape), jobs.Key(j.plan.Skims[f.sample])
+	shapeKey, skimsKey := f.Shape.key(), jobs.Key(string(marshal(j.plan.Skims[f.sample])))
 	for _, c := range cut(f.Clusters, size) {
 		name := fmt.Sprintf("%s[%d:%d]", f.path, c.First, c.End)
 		task := jobs.Task{
@@ -122,7 +123,7 @@ func (j *job) runSplit(ctx context.Context, w *jobs.Work) (t *loop.Totals, err e
 		return nil, err
 	}
 	defer pass.Source.Close()
-	if pass.Source.Info() != s.Info {
+	if !pass.Source.Info().SameContent(s.Info) {
 		return nil, fmt.Errorf("%w: it has changed since the run began", storage.ErrRefused)
 	}
 	err = writeSkimParts(w.Outputs, j.plan.Skims[shape.Sample], nil, func(skims []loop.Skim) error {
@@ -132,5 +133,14 @@ func (j *job) runSplit(ctx context.Context, w *jobs.Work) (t *loop.Totals, err e
 			return err
 		})
 	})
+	if isWriteError(err) { // fatal, so that --skip-bad does not take the input for bad
+		return nil, jobs.Fatal(fmt.Errorf("cannot write to %s: %w", j.Dir, err))
+	}
 	return t, err
+}
+
+func isWriteError(err error) bool {
+	_, ofInput := errors.AsType[readError](err)
+	_, ofSystem := errors.AsType[syscall.Errno](err)
+	return ofSystem && !ofInput && !errors.Is(err, errMapper)
 }

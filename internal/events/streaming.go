@@ -12,7 +12,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/command"
@@ -28,26 +27,31 @@ const (
 	maxLineBytes = 64 << 20
 )
 
+var errMapper = errors.New("the mapper failed")
+
 // streams are the user's programs. As in Hadoop Streaming, they read and write lines whose key is
 // what stands before the first tab.
 type streams struct {
 	mapper, reducer       *command.Template // either may be nil
 	mapperKey, reducerKey string
+	programs              []string // the files that the commands depend on
 	hasText               bool
 }
 
 func parseStreams(o Options, a *analysis) (s streams, err error) {
-	emits := slices.ContainsFunc(a.outputs(), func(o *lang.Output) bool { return o.File == "" })
-	s = streams{hasText: emits || o.Mapper != "", mapperKey: commandKey(o.Mapper), reducerKey: commandKey(o.Reducer)}
+	emits := slices.ContainsFunc(a.Outputs(), func(o *lang.Output) bool { return o.File == "" })
+	s = streams{hasText: emits || o.Mapper != ""}
 	if o.Mapper != "" {
 		if s.mapper, err = command.Parse(o.Mapper, "tree", "first", "end"); err != nil {
 			return s, exit.BadInputf("--mapper: %w", err)
 		}
+		s.mapperKey = s.commandKey(o.Mapper, s.mapper)
 	}
 	if o.Reducer != "" {
 		if s.reducer, err = command.Parse(o.Reducer); err != nil {
 			return s, exit.BadInputf("--reducer: %w", err)
 		}
+		s.reducerKey = s.commandKey(o.Reducer, s.reducer)
 	}
 	switch {
 	case s.mapper != nil && !emits && !s.mapperOpensFiles():
@@ -62,12 +66,13 @@ func parseStreams(o Options, a *analysis) (s streams, err error) {
 	return s, nil
 }
 
-// commandKey changes with a command line, and with any file that it names, such as its script.
-func commandKey(line string) string {
+// commandKey changes with a command line, and with any file that it depends on, such as its script.
+func (s *streams) commandKey(line string, t *command.Template) string {
 	key := line
-	for word := range strings.FieldsSeq(line) {
-		if info, err := os.Stat(strings.Trim(word, `"'`)); err == nil && info.Mode().IsRegular() {
+	for _, file := range t.Files(".") {
+		if info, err := os.Stat(file.Path); err == nil {
 			key = jobs.Key(key, info.Size(), info.ModTime().UnixNano())
+			s.programs = append(s.programs, file.Path)
 		}
 	}
 	return key
@@ -99,9 +104,9 @@ func (j *job) throughMapper(ctx context.Context, w *jobs.Work, s split, emit fun
 			err = filter(ctx, w, command.Cmd{Args: args}, lines, out)
 		}
 		if err != nil && j.SkipBad && ctx.Err() == nil { // the file is not at fault, so it must not be skipped
-			return jobs.Fatal(fmt.Errorf("the mapper failed: %w", err))
+			return jobs.Fatal(fmt.Errorf("%w: %w", errMapper, err))
 		} else if err != nil {
-			return fmt.Errorf("the mapper failed: %w", err)
+			return fmt.Errorf("%w: %w", errMapper, err)
 		}
 		return nil
 	})

@@ -1,11 +1,10 @@
 package events
 
 import (
-	"fmt"
-
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/events/results"
+	"github.com/terasweep/terasweep/internal/secret"
 )
 
 // totals add up the splits on rank 0. A file joins its sample only when all its splits have
@@ -35,6 +34,8 @@ func (t *totals) add(f *file, split *loop.Totals) {
 	}
 	t.ofFile.AddTotals(split)
 	t.bytes += split.Bytes
+	f.sumW += split.SumW
+	f.generatorSumW += split.GeneratorSumW
 	if t.splits++; t.splits == len(f.splits) {
 		t.bySample[f.sample].Add(t.ofFile, 1)
 	}
@@ -43,45 +44,27 @@ func (t *totals) add(f *file, split *loop.Totals) {
 // results normalises the samples.
 func (t *totals) results() (*results.Results, error) {
 	r := &results.Results{Layout: t.layout}
-	files := make([][]*file, len(t.bySample))
 	for _, f := range t.files {
 		if f.cause != "" {
-			r.Skipped = append(r.Skipped, results.Skipped{File: f.path, Cause: f.cause})
-		} else {
-			files[f.sample] = append(files[f.sample], f)
+			r.Skipped = append(r.Skipped, results.Skipped{File: secret.Hide(f.path), Cause: secret.Hide(f.cause)})
 		}
 	}
 	for i, sample := range t.analysis.samples {
-		if len(files[i]) == 0 {
+		s, err := t.filesOf(i)
+		if err != nil {
+			return nil, err
+		}
+		if len(s.files) == 0 {
 			continue
 		}
-		scale, err := t.scale(files[i], t.bySample[i])
+		scale, err := t.scale(i, s)
 		if err != nil {
-			return nil, fmt.Errorf("sample %s: %w", sample.Name, err)
+			return nil, err
 		}
 		sums := t.layout.NewSums()
 		sums.Add(t.bySample[i], scale)
 		t.bySample[i] = nil
-		r.Samples = append(r.Samples, results.Sample{Name: sample.Name, IsData: sample.IsData, Files: len(files[i]), Scale: scale, Sums: sums})
+		r.Samples = append(r.Samples, results.Sample{Name: sample.Name, IsData: sample.IsData, Files: len(s.files), Scale: scale, Sums: sums})
 	}
 	return r, nil
-}
-
-func (t *totals) scale(files []*file, sums *results.Sums) (float64, error) {
-	for _, f := range files {
-		if f.Entries == 0 {
-			continue
-		}
-		program, err := t.analysis.programs.Get(f.Shape)
-		switch {
-		case err != nil:
-			return 0, err
-		case program.SumW == nil:
-			return program.Scale, nil
-		case sums.SumW == 0:
-			return 0, fmt.Errorf("its weights add up to 0, so it cannot be normalised; give it a sumw in %s", t.Analysis)
-		}
-		return program.Scale / sums.SumW, nil
-	}
-	return 1, nil
 }

@@ -55,8 +55,10 @@ for compression in zlib zstd; do
   done
 done
 
-mkdir -p tenfold
-for i in {0..9}; do ln -f zstd.root "tenfold/$i.root"; done
+rm -rf tenfold
+mkdir tenfold
+# Links and copies would count once. hadd gives each file its own UUID.
+for i in {0..9}; do hadd -f505 "tenfold/$i.root" zstd.root >&2; done
 ours q7.events zstd.root
 once=$cpu once_mib=$mib
 ours q7.events tenfold

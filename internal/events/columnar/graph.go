@@ -25,8 +25,11 @@ const (
 	opConstant op = iota
 	opSpread
 	opLoad
-	opLoadBits
+	opLoadLow
 	opTextIs
+	opTextRow
+	opExact
+	opFinite
 	opUnary
 	opBinary
 	opChoose
@@ -139,7 +142,7 @@ func Branches(nodes []*Node) map[string]bool {
 			continue
 		}
 		seen[n], pending = true, append(pending, n.args[:]...)
-		if n.op == opLoad || n.op == opLoadBits || n.op == opTextIs || n.op == opStored {
+		if n.op == opLoad || n.op == opLoadLow || n.op == opTextIs || n.op == opTextRow || n.op == opStored {
 			names[n.name] = true
 		}
 	}

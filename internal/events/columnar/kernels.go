@@ -141,7 +141,7 @@ var rareOperators = map[string]func(x, y float64) float64{
 		return math.Pow(x, y)
 	},
 	"bit": func(x, n float64) float64 {
-		return truth(!math.IsNaN(x) && 0 <= n && n < 53 && int64(x)>>uint(n)&1 != 0)
+		return truth(!math.IsNaN(x) && 0 <= n && n < 64 && int64(x)>>uint(n)&1 != 0)
 	},
 	"default": func(x, y float64) float64 {
 		if math.IsNaN(x) {

@@ -93,6 +93,8 @@ func (m *Machine) get(n *Node) *result {
 			m.makeSet(n, r)
 		case n.op == opGather:
 			m.gather(n, r)
+		case n.op == opFinite:
+			r.numbers = m.finite(n)
 		case n.Kind == Vectors:
 			m.makeVectors(n, r)
 		case n.Kind == Indexes:

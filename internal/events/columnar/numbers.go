@@ -1,7 +1,7 @@
 package columnar
 
 import (
-	"encoding/binary"
+	"errors"
 	"math"
 	"sort"
 )
@@ -29,9 +29,54 @@ func (g *Graph) Load(branch string, rows *Node) *Node {
 	return g.column(define(opLoad, Numbers, rows).named(branch), rows)
 }
 
-// LoadBits is Load for whole numbers of 64 bits. It keeps their bits, which Gather alone may move.
-func (g *Graph) LoadBits(branch string, rows *Node) *Node {
-	return g.column(define(opLoadBits, Numbers, rows).named(branch), rows)
+// LoadLow is what Load rounds off whole numbers of 64 bits.
+func (g *Graph) LoadLow(branch string, rows *Node) *Node {
+	return g.column(define(opLoadLow, Numbers, rows).named(branch), rows)
+}
+
+// TextRow numbers the events, for [Machine.Text] to find their strings in a branch.
+func (g *Graph) TextRow(branch string) *Node {
+	return g.column(definition{op: opTextRow, name: branch}, g.Events)
+}
+
+// Text returns the string of a branch in the event that TextRow gave the number row.
+func (m *Machine) Text(branch string, row float64) []byte {
+	c, event := m.columns[m.slots[branch]], m.first+int(row)
+	return c.Raw[c.Offsets[event]:c.Offsets[event+1]]
+}
+
+// Finite is the column x, and fails with a message if a value is missing or infinite. Rows in which
+// the column unless is missing are exempt. It may be nil.
+func (g *Graph) Finite(x, unless *Node, message string) *Node {
+	return g.column(define(opFinite, Numbers, x, unless).named(message), x.Rows)
+}
+
+func (m *Machine) finite(n *Node) []float64 {
+	values, unless := m.Numbers(n.args[0]), m.Numbers(n.args[1])
+	for i, v := range values {
+		if math.IsNaN(v-v) && (unless == nil || !math.IsNaN(unless[i])) {
+			panic(fault{errors.New(n.name)})
+		}
+	}
+	return values
+}
+
+// Factors calls visit with each factor of a product, and with whether it divides. It looks through
+// whatever only hands an event's value to other rows.
+func (g *Graph) Factors(product *Node, visit func(factor *Node, divides bool)) {
+	var walk func(n *Node, divides bool)
+	walk = func(n *Node, divides bool) {
+		switch {
+		case n.op == opBinary && (n.name == "*" || n.name == "/"):
+			walk(n.args[0], divides)
+			walk(n.args[1], divides != (n.name == "/"))
+		case n.op == opGather && n.args[2] == nil && n.args[0].Rows == g.Events:
+			walk(n.args[0], divides)
+		default:
+			visit(n, divides)
+		}
+	}
+	walk(product, false)
 }
 
 // TextIs tells for each event whether a string branch holds text.
@@ -108,8 +153,14 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 		for i := range out {
 			out[i] = v
 		}
-	case opLoad, opLoadBits:
+	case opLoad, opLoadLow:
 		m.load(n, out)
+	case opExact:
+		m.exact(n, out)
+	case opTextRow:
+		for i := range out {
+			out[i] = float64(i)
+		}
 	case opTextIs:
 		c := m.columns[m.slots[n.name]]
 		for i := range out {
@@ -148,9 +199,7 @@ func (m *Machine) load(n *Node, out []float64) {
 		c.Type.Decode(out, raw)
 		return
 	}
-	for i := range out {
-		out[i] = math.Float64frombits(binary.BigEndian.Uint64(raw[8*i:]))
-	}
+	c.Type.DecodeLow(out, raw)
 }
 
 func (m *Machine) lookup(n *Node, out []float64) {

@@ -25,6 +25,8 @@ type shared struct {
 	collections map[string]*collection // by name; nil for a name that is none
 	byPrefix    map[string]*collection
 
+	generator generator
+
 	steps, depth, cells int
 }
 
@@ -42,8 +44,9 @@ type compiler struct {
 // A selection is the state of a region after some statements.
 type selection struct {
 	env
-	region string
-	weight *binding // nil while every weight is 1
+	region       string
+	weight       *binding // nil while every weight is 1
+	hasGenerator bool     // a line has applied the generator's weight
 }
 
 func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p *Program) *shared {
@@ -104,13 +107,16 @@ func unitsOf(a *lang.Analysis) map[string]float64 {
 		}
 		return 2
 	}
-	base := [3]float64{1, 1, 1}
+	base, given := [3]float64{1, 1, 1}, [3]string{}
 	for _, x := range a.Units {
 		unit := lang.IsUnit(x.Text)
 		if unit == "" || dimension(unit) == 1 {
 			panic(x.Errorf("the units of a file are keV, MeV, GeV or TeV, and um, mm, cm or metre"))
 		}
-		base[dimension(unit)] = lang.Units[unit]
+		if earlier := given[dimension(unit)]; earlier != "" && earlier != unit {
+			panic(x.Errorf("the units are already given as %s; keep one", earlier))
+		}
+		base[dimension(unit)], given[dimension(unit)] = lang.Units[unit], unit
 	}
 	units := map[string]float64{}
 	for unit, size := range lang.Units {
@@ -134,16 +140,12 @@ func (c *compiler) run(variation lang.Variation) Pass {
 	if c.isNominal() {
 		c.normalise()
 	}
-	var reweighting []lang.Change
+	c.applyAll(c.analysis.Calibrations)
+	c.applyAll(variation.Changes)
 	for _, change := range slices.Concat(c.analysis.Calibrations, variation.Changes) {
-		if change.Target.Kind == lang.Name && strings.EqualFold(change.Target.Text, "weight") {
-			reweighting = append(reweighting, change)
-		} else {
-			c.apply(change)
-			clear(c.cache)
+		if !changesWeight(change) {
+			continue
 		}
-	}
-	for _, change := range reweighting {
 		if change.Operator != "*" && change.Operator != "/" {
 			panic(change.Target.Errorf("the weight is changed with *= or /="))
 		}
@@ -151,47 +153,4 @@ func (c *compiler) run(variation lang.Variation) Pass {
 	}
 	c.block(c.analysis.Body, s, true)
 	return c.pass
-}
-
-// apply makes a change, which everything compiled afterwards sees.
-func (c *compiler) apply(change lang.Change) {
-	target, e := change.Target, env{frame: c.events}
-	operation := &lang.Expr{Pos: target.Pos, Text: change.Operator, Args: []*lang.Expr{target, change.Value}}
-	combine := func(f *frame, v []value) value {
-		if change.Operator == "" {
-			return v[1]
-		}
-		return c.operate(operation, v[0], v[1])
-	}
-	if target.Kind == lang.Field {
-		k := c.ownerOf(&change)
-		found, ok := c.findField(k, target.Text)
-		if !ok {
-			stored := c.storedNames(object{[]source{{collection: k}}})
-			panic(target.Errorf("%s stores no field %s to change; it has %s", k, target.Text, strings.Join(stored, ", ")))
-		}
-		c.changedColumns[found.key] = combine(nil, []value{c.column(target.Pos, k, found), c.perObject(k, &change)}).(number)
-		return
-	}
-	if target.Kind != lang.Name {
-		panic(target.Errorf("only a branch, a field, a defined name or the weight can be changed"))
-	}
-	before, operand := c.name(target, e), c.expression(change.Value, e)
-	if d := c.defines[target.Text]; d != nil && change.Operator == "" {
-		c.changedNames[d] = operand
-		return
-	}
-	after := c.each(target.Pos, c.events, []value{before, operand}, combine)
-	if d := c.defines[target.Text]; d != nil {
-		c.changedNames[d] = after
-		return
-	}
-	b := c.tree.find(target.Text)
-	if b == nil || b.Counts {
-		panic(target.Errorf("%s cannot be changed; name a field of it, such as %[1]s.pt", target.Text))
-	}
-	if l, ok := after.(list); ok && b.IsList() {
-		after = l.item
-	}
-	c.changedColumns[b.Name] = c.spread(c.asNumber(change.Value.Pos, after), c.graph.Events).(number)
 }

@@ -23,10 +23,9 @@ func (c *compiler) expression(x *lang.Expr, e env) value {
 	c.step(x.Pos)
 	switch x.Kind {
 	case lang.Number:
-		if x.Number == math.Trunc(x.Number) && x.Number <= math.MaxInt32 {
-			return whole(c.graph.Constant(x.Number))
-		}
-		return real(c.graph.Constant(x.Number))
+		return c.literal(x.Number, x.Low)
+	case lang.Unit:
+		return real(c.graph.Constant(c.units[x.Text]))
 	case lang.String:
 		return text{literal: x.Text}
 	case lang.Name:
@@ -134,11 +133,7 @@ func (c *compiler) unary(x *lang.Expr, v value) value {
 	if isParticle(v) {
 		return vector{c.graph.ScaleVector(c.momentum(x.Pos, v), c.graph.Constant(-1))}
 	}
-	n := c.asNumber(x.Args[0].Pos, v)
-	if n.stored == root.Int32 {
-		return whole(c.graph.Unary("-", n.node))
-	}
-	return real(c.graph.Unary("-", n.node))
+	return c.negated(c.asNumber(x.Args[0].Pos, v))
 }
 
 func (c *compiler) binary(x *lang.Expr, e env) value {
@@ -194,9 +189,9 @@ func (c *compiler) operate(x *lang.Expr, a, b value) value {
 	n, bIsNumber := b.(number)
 	switch {
 	case aIsNumber && bIsNumber && strings.ContainsAny(operator, "<>="):
-		return condition(g.Binary(operator, m.node, n.node))
+		return condition(c.compare(operator, m, n))
 	case aIsNumber && bIsNumber:
-		return real(g.Binary(operator, m.node, n.node))
+		return c.arithmetic(operator, m, n)
 	case operator == "==" || operator == "!=":
 		if equal := c.equal(a, b); equal != nil && operator == "==" {
 			return condition(equal)
@@ -254,7 +249,9 @@ func (c *compiler) withDefault(x *lang.Expr, e env) value {
 	return c.each(x.Pos, e.frame, []value{v, otherwise}, func(f *frame, v []value) value {
 		if a, ok := v[0].(number); ok {
 			b := c.asNumber(x.Args[1].Pos, v[1])
-			return number{node: c.graph.Binary("default", a.node, b.node), stored: commonType(a, b)}
+			either := c.chosen(c.exists(x.Pos, a), a, b)
+			either.node = c.graph.Binary("default", a.node, b.node)
+			return either
 		}
 		return c.choose(x.Pos, f, c.exists(x.Pos, v[0]), v[0], v[1])
 	})
@@ -287,8 +284,7 @@ func (c *compiler) conditional(x *lang.Expr, e env) value {
 func (c *compiler) choose(at lang.Pos, f *frame, when *node, a, b value) value {
 	g := c.graph
 	if m, ok := a.(number); ok {
-		n := c.asNumber(at, b)
-		return number{node: g.Choose(when, m.node, n.node), stored: commonType(m, n)}
+		return c.chosen(when, m, c.asNumber(at, b))
 	}
 	return c.either(at, a, g.Mask(f.rows, when), b, g.Mask(f.rows, g.Unary("not", when)))
 }

@@ -119,26 +119,17 @@ func (c *compiler) callDefined(x *lang.Expr, e env) value {
 }
 
 func (c *compiler) mathematics(x *lang.Expr, name string, args []value) value {
-	g := c.graph
 	if name == "exists" {
 		return condition(c.exists(x.Pos, args[0]))
 	}
-	a := c.asNumber(x.Args[0].Pos, args[0]).node
-	switch {
-	case name == "float32":
-		return number{node: g.Unary(name, a), stored: root.Float32}
-	case name == "int":
-		return number{node: g.Unary(name, a), stored: root.Int64}
-	case len(args) == 1:
-		return real(g.Unary(name, a))
+	a := c.asNumber(x.Args[0].Pos, args[0])
+	if len(args) == 1 {
+		return c.function(name, a)
 	}
 	for i, arg := range args[1:] {
-		a = g.Binary(strings.Replace(name, "pow", "^", 1), a, c.asNumber(x.Args[i+1].Pos, arg).node)
+		a = c.functionOfTwo(name, a, c.asNumber(x.Args[i+1].Pos, arg))
 	}
-	if name == "bit" {
-		return condition(a)
-	}
-	return real(a)
+	return a
 }
 
 func (c *compiler) listFunction(x *lang.Expr, name string, e env) value {
@@ -221,22 +212,18 @@ func (c *compiler) reduction(at lang.Pos, name string, l list, key value) value 
 	n := c.asNumber(at, key)
 	switch name {
 	case "sum":
-		return real(g.Sum(l.rows, n.node))
+		return c.sum(l.rows, n)
 	case "prod":
 		return real(g.Multiply(l.rows, n.node))
 	case "mean":
 		return real(g.Binary("/", g.Sum(l.rows, n.node), g.Count(l.rows)))
 	case "sort":
-		return c.rearranged(l, g.Sort(l.rows, n.node))
-	}
-	least := n.node
-	if strings.HasSuffix(name, "max") {
-		least = g.Unary("-", least)
+		return c.sorted(l, n)
 	}
 	if strings.HasPrefix(name, "arg") {
 		key = l.item
 	}
-	return c.take(key, g.ArgMin(l.rows, least))
+	return c.take(key, c.extreme(name, l.rows, n))
 }
 
 // table builds a table once, so that every variation has the same one.

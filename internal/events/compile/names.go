@@ -79,6 +79,12 @@ func (c *compiler) name(x *lang.Expr, e env) value {
 	for b := e.scope; b != nil; b = b.next {
 		switch {
 		case b.name == "" && c.hasField(b.value, x.Text):
+			if c.namesBranch(x) && x.Quoted {
+				continue
+			}
+			if c.namesBranch(x) && !c.storesField(b.value, x.Text) {
+				panic(x.Errorf("%s could be the item's field or the branch of that name; write it.%[1]s or `%[1]s`", x.Text))
+			}
 			if c.isDefined(x.Text, b.next) {
 				panic(x.Errorf("%s could be the item's field or the name defined earlier; write it.%[1]s, or choose another name", x.Text))
 			}
@@ -94,6 +100,13 @@ func (c *compiler) name(x *lang.Expr, e env) value {
 		panic(x.Errorf("%s is defined in terms of itself", x.Text))
 	}
 	panic(absent(x.Errorf("there is no branch or name %s%s", x.Text, lang.Suggest(x.Text, c.namesIn(e)))))
+}
+
+// namesBranch reports whether a name is, letter for letter, that of a branch with values of its own.
+// In Delphes files, "Jet" is both the counter and the start of "Jet.PT".
+func (c *compiler) namesBranch(x *lang.Expr) bool {
+	b := c.tree.exactly(x.Text)
+	return b != nil && b.Type != root.Unsupported && (x.Quoted || !b.Counts)
 }
 
 func (c *compiler) isDefined(name string, scope *binding) bool {
@@ -130,12 +143,11 @@ func (c *compiler) global(x *lang.Expr) value {
 		}
 		return c.cache[d]
 	}
-	// In Delphes files, "Jet" is both the counter and the start of "Jet.PT".
-	if c.analysis.Collections[x.Text] != nil || c.tree.spelling(x.Text+".") != "" {
+	if c.analysis.Collections[x.Text] != nil || !c.namesBranch(x) && c.tree.spelling(x.Text+".") != "" {
 		return c.wholeCollection(c.collectionNamed(x))
 	}
 	if c.tree.byName[x.Text] == nil {
-		if v, ok := c.constant(x.Text); ok {
+		if v, ok := c.constant(x.Text); ok && !x.Quoted {
 			return v
 		}
 		if c.tree.spelling(x.Text+"_") == x.Text+"_" {
@@ -193,11 +205,20 @@ func (c *compiler) constant(name string) (number, bool) {
 		return c.constant("false")
 	}
 	unit := lang.IsUnit(name)
-	return real(g.Constant(c.units[unit])), unit != ""
+	// A branch nB or MM that a file lacks is no unit.
+	return real(g.Constant(c.units[unit])), unit == name || strings.HasSuffix(unit, "eV")
 }
 
 // branch returns a branch's values, as calibrated and varied so far.
 func (c *compiler) branch(at lang.Pos, b *root.Branch) number {
+	if b.Dimensions != "" {
+		panic(at.Errorf("branch %s is %s, and arrays of several dimensions can only be copied, by a pattern such as %[1]s* in a skim", b.Name, b.TypeName()))
+	}
+	return c.flatBranch(at, b)
+}
+
+// flatBranch is branch with the rows of an array one after another.
+func (c *compiler) flatBranch(at lang.Pos, b *root.Branch) number {
 	if n, ok := c.changedColumns[b.Name]; ok {
 		return n
 	}
@@ -207,7 +228,7 @@ func (c *compiler) branch(at lang.Pos, b *root.Branch) number {
 	rows := c.rowsOf(at, b)
 	n := number{node: c.graph.Load(b.Name, rows), stored: b.Type}
 	if b.Type == root.Int64 || b.Type == root.Uint64 {
-		n.bits = c.graph.LoadBits(b.Name, rows)
+		n.low = c.graph.LoadLow(b.Name, rows)
 	}
 	return n
 }

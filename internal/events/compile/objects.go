@@ -38,10 +38,15 @@ func (c *compiler) collectionNamed(x *lang.Expr) *collection {
 	} else if prefix = c.tree.spelling(x.Text + "."); prefix == "" {
 		prefix = c.tree.spelling(x.Text + "_")
 	}
+	c.collections[x.Text] = c.collectionAt(x.Pos, prefix)
+	return c.collections[x.Text]
+}
+
+// collectionAt returns the collection of a prefix that some branch has, or nil for an empty one.
+func (c *compiler) collectionAt(at lang.Pos, prefix string) *collection {
 	if prefix != "" && c.byPrefix[prefix] == nil {
-		c.byPrefix[prefix] = &collection{prefix, c.rowsOf(x.Pos, c.shapeOf(prefix))}
+		c.byPrefix[prefix] = &collection{prefix, c.rowsOf(at, c.shapeOf(prefix))}
 	}
-	c.collections[x.Text] = c.byPrefix[prefix]
 	return c.byPrefix[prefix]
 }
 
@@ -71,14 +76,17 @@ type fieldSource struct {
 }
 
 func (c *compiler) findField(k *collection, name string) (fieldSource, bool) {
-	for _, name := range append([]string{name}, fieldAliases[strings.ToLower(name)]...) {
+	for i, name := range append([]string{name}, fieldAliases[strings.ToLower(name)]...) {
+		if i > 0 && name == "et" && k.rows != c.graph.Events && c.tree.field(k.prefix, "px") != nil {
+			continue // ET is not the pt of a massive particle, and px and py give that
+		}
 		for i := range c.analysis.Fields {
 			d := &c.analysis.Fields[i]
 			if strings.EqualFold(d.Target.Text, name) && !c.underway[d] && c.ownerOf(d) == k {
 				return fieldSource{key: k.prefix + d.Target.Text, definition: d}, true
 			}
 		}
-		if b := c.tree.find(k.prefix + name); b != nil && b.IsList() == (k.rows != c.graph.Events) {
+		if b := c.tree.field(k.prefix, name); b != nil && b.IsList() == (k.rows != c.graph.Events) {
 			return fieldSource{key: b.Name, branch: b}, true
 		}
 	}
@@ -145,7 +153,7 @@ func (c *compiler) storedField(at lang.Pos, o object, name string) (n number, ok
 		if i == 0 {
 			n = c.take(column, s.index).(number)
 		} else {
-			n = number{node: c.graph.Gather(column.node, s.index, n.node), stored: commonType(n, column)}
+			n = c.merged(column, n, func(column, others *node) *node { return c.graph.Gather(column, s.index, others) })
 		}
 	}
 	return n, true
@@ -181,6 +189,15 @@ func (c *compiler) hasField(v value, name string) bool {
 		return pointFields[strings.ToLower(name)] != ""
 	}
 	return false
+}
+
+// storesField tells a field that an object has by this name from one that is an alias, or is computed.
+func (c *compiler) storesField(v value, name string) bool {
+	o, isObject := v.(object)
+	return isObject && slices.ContainsFunc(o.sources, func(s source) bool {
+		found, ok := c.findField(s.collection, name)
+		return ok && strings.EqualFold(found.key, s.prefix+name)
+	})
 }
 
 // field returns the field that x names, of a value that is not a list.

@@ -26,6 +26,7 @@ func (c *compiler) histogram(h *lang.Hist, s selection) {
 	}
 	if h.Weight != nil {
 		args = append(args, c.expression(h.Weight, s.env))
+		s.hasGenerator = s.hasGenerator || c.generator.lines[h.Weight]
 	}
 	c.each(h.Pos, s.frame, args, func(f *frame, args []value) value {
 		column := func(i int, x *lang.Expr) *node { return c.graph.Spread(c.asNumber(x.Pos, args[i]).node, f.rows) }
@@ -33,10 +34,12 @@ func (c *compiler) histogram(h *lang.Hist, s selection) {
 		if len(h.Values) == 2 {
 			fill.Y = column(1, h.Values[1].Value)
 		}
-		if h.Weight != nil && fill.Weight != nil {
-			fill.Weight = c.graph.Binary("*", fill.Weight, column(len(args)-1, h.Weight))
-		} else if h.Weight != nil {
-			fill.Weight = column(len(args)-1, h.Weight)
+		if h.Weight != nil {
+			filled := fill.X
+			if fill.Y != nil {
+				filled = c.graph.Binary("max", fill.X, fill.Y) // missing if either is
+			}
+			fill.Weight = c.times(fill.Weight, c.finiteWeight(h.Weight.Pos, column(len(args)-1, h.Weight), filled))
 		}
 		c.pass.Fills = append(c.pass.Fills, fill)
 		return args[0]
@@ -84,13 +87,18 @@ func (c *compiler) output(o *lang.Output, s selection) {
 	if !c.isNominal() {
 		return
 	}
-	weight := cmp.Or(c.weightOf(s, s.frame), c.graph.Constant(1))
-	b := skimBuilder{compiler: c, env: s.env, skim: Skim{Pos: o.Pos, File: o.File, Rows: s.rows}, counters: map[*node]string{}}
-	if !c.isDefined("weight", s.scope) && c.tree.find("weight") == nil {
-		b.env = b.with("weight", real(weight))
+	b := skimBuilder{compiler: c, env: s.env, skim: Skim{Pos: o.Pos, File: o.File, Rows: s.rows}, counters: map[*node]string{}, items: o.Items}
+	weight := c.weightOf(s, s.frame)
+	if !c.isDefined("weight", s.scope) && (weight != nil || c.tree.find("weight") == nil) {
+		b.weight = c.graph.Spread(cmp.Or(weight, c.graph.Constant(1)), s.rows)
 	}
 	for _, item := range o.Items {
 		b.item(item)
+	}
+	if i := b.position("weight"); i >= 0 {
+		values := b.skim.Columns[i].Values
+		b.skim.Weighted = values == b.weight && (s.hasGenerator || c.generator.weight == nil || c.sample.CrossSection != nil)
+		b.skim.CopiesWeight = values == c.lift(real(c.graph.Load("weight", c.graph.Events)), c.events, s.frame).(number).node
 	}
 	p := c.program
 	switch {
@@ -113,6 +121,8 @@ type skimBuilder struct {
 	*compiler
 	env
 	skim        Skim
+	items       []lang.Item
+	weight      *node            // so far; nil if the name means a definition or the input's branch
 	counters    map[*node]string // by list
 	at          lang.Pos
 	fromPattern bool
@@ -130,11 +140,15 @@ func (b *skimBuilder) item(item lang.Item) {
 		if item.Name == "" && !isName && b.skim.File != "" {
 			panic(x.Errorf("give this column a name: name = %s", item.Source))
 		}
-		b.add(cmp.Or(item.Name, strings.ReplaceAll(item.Source, "`", "")), b.expression(x, b.env))
+		e := b.env
+		if b.weight != nil && !x.Quoted {
+			e = e.with("weight", real(b.weight))
+		}
+		b.add(cmp.Or(item.Name, strings.ReplaceAll(item.Source, "`", "")), b.expression(x, e))
 	case strings.HasSuffix(x.Text, "."):
 		b.add(owner.Text, b.name(owner, b.env))
 	default:
-		branches := b.tree.withPrefix(x.Text)
+		branches := b.tree.matching(x.Text)
 		if len(branches) == 0 {
 			panic(x.Errorf("no branch matches %s%s", item.Source, lang.Suggest(x.Text, b.tree.names())))
 		}
@@ -145,12 +159,33 @@ func (b *skimBuilder) item(item lang.Item) {
 }
 
 func (b *skimBuilder) addBranch(branch *root.Branch) {
-	n := b.branch(b.at, branch)
+	switch branch.Type {
+	case root.Unsupported:
+		b.leaveOut(branch)
+		return
+	case root.Text:
+		b.add(branch.Name, b.lift(text{branch: branch.Name, index: b.graph.Identity(b.graph.Events)}, b.events, b.frame))
+		return
+	}
+	n := b.flatBranch(b.at, branch)
 	if !branch.IsList() {
 		b.add(branch.Name, b.lift(n, b.events, b.frame))
 		return
 	}
 	b.add(branch.Name, b.lift(list{rows: n.Rows, item: n}, b.events, b.frame))
+}
+
+func (b *skimBuilder) leaveOut(branch *root.Branch) {
+	if !b.tree.isParent(branch) && !slices.Contains(b.skim.Unread, branch.Name) {
+		b.skim.Unread = append(b.skim.Unread, branch.Name)
+	}
+}
+
+func (c *Column) hold(n number) {
+	c.Type, c.Values, c.Low = n.stored, n.node, nil
+	if n.wholeBits() > 0 {
+		c.Low = n.low
+	}
 }
 
 // add adds the columns of a value: one for a number, and one for each field of anything else.
@@ -167,7 +202,12 @@ func (b *skimBuilder) add(name string, v value) {
 		column.List, column.Counter, rows, v = l.rows, b.counter(name, l.rows), l.rows, l.item
 	}
 	if n, ok := v.(number); ok {
-		column.Type, column.Values, column.Bits = n.stored, b.graph.Spread(n.node, rows), n.bits
+		column.hold(b.spread(n, rows).(number))
+		b.append(column)
+		return
+	}
+	if t, ok := v.(text); ok && t.index != nil && column.List == nil {
+		column.Type, column.Text, column.Values = root.Text, t.branch, b.graph.Gather(b.graph.TextRow(t.branch), t.index, nil)
 		b.append(column)
 		return
 	}
@@ -175,6 +215,11 @@ func (b *skimBuilder) add(name string, v value) {
 	switch v := v.(type) {
 	case object:
 		fields, column.FromPattern = b.storedNames(v), true
+		for _, branch := range b.tree.matching(v.sources[0].prefix) {
+			if branch.Type == root.Unsupported || branch.Type == root.Text || branch.Width > 1 {
+				b.leaveOut(b.tree.find(branch.Name))
+			}
+		}
 	case point:
 		fields = []string{"x", "y", "z", "distance"}
 	default:
@@ -183,8 +228,8 @@ func (b *skimBuilder) add(name string, v value) {
 		}
 	}
 	for _, field := range fields {
-		n := b.field(&lang.Expr{Pos: b.at, Text: field}, v)
-		column.Name, column.Type, column.Values, column.Bits = name+"_"+strings.ReplaceAll(field, ".", "_"), n.stored, n.node, n.bits
+		column.Name = name + "_" + strings.ReplaceAll(field, ".", "_")
+		column.hold(b.field(&lang.Expr{Pos: b.at, Text: field}, v))
 		b.append(column)
 	}
 }
@@ -196,12 +241,28 @@ func (b *skimBuilder) counter(column string, list *node) string {
 	}
 	group, _, _ := strings.Cut(column, "_")
 	name := "n" + group
-	if slices.ContainsFunc(b.skim.Columns, func(c Column) bool { return c.Name == name && c.IsCounter }) {
+	if b.isTaken(name) {
 		name = "n" + column
+	}
+	for b.isTaken(name) {
+		name += "_"
 	}
 	b.counters[list] = name
 	b.append(Column{Field: root.Field{Name: name, Type: root.Int32}, Values: b.graph.Count(list), IsCounter: true, FromPattern: true})
 	return name
+}
+
+// isTaken reports whether a counter of this name would replace other values. It may replace a stored counter.
+func (b *skimBuilder) isTaken(name string) bool {
+	i, stored := b.position(name), b.tree.exactly(name)
+	isItem := slices.ContainsFunc(b.items, func(item lang.Item) bool {
+		return item.Name == name || item.Source == name && b.isDefined(name, b.scope)
+	})
+	return isItem || i >= 0 && b.skim.Columns[i].IsCounter || stored != nil && !stored.Counts
+}
+
+func (b *skimBuilder) position(name string) int {
+	return slices.IndexFunc(b.skim.Columns, func(c Column) bool { return c.Name == name })
 }
 
 func (b *skimBuilder) append(column Column) {
@@ -209,7 +270,7 @@ func (b *skimBuilder) append(column Column) {
 	if len(column.Name) > longest {
 		panic(b.at.Errorf("the name of a column has at most %d bytes", longest))
 	}
-	i := slices.IndexFunc(b.skim.Columns, func(c Column) bool { return c.Name == column.Name })
+	i := b.position(column.Name)
 	if i < 0 || b.skim.File == "" { // emitted columns are known by position
 		b.skim.Columns = append(b.skim.Columns, column)
 		return
@@ -219,6 +280,9 @@ func (b *skimBuilder) append(column Column) {
 	case column.IsCounter && earlier.List == nil && !earlier.IsCounter:
 		*earlier = column
 	case earlier.IsCounter && column.List == nil && !column.IsCounter:
+	case column.Values == b.weight && earlier.FromPattern: // in "*, weight", the weight so far replaces the stored one
+		*earlier = column
+	case earlier.Values == b.weight && column.FromPattern:
 	case earlier.Values != column.Values:
 		panic(b.at.Errorf("there are two columns named %s", column.Name))
 	}

@@ -72,10 +72,14 @@ func (c *compiler) momenta(at lang.Pos, k *collection) *node {
 		return g.Cartesian(field("px"), field("py"), orZero(field("pz")), orZero(fourth), is)
 	case field("qOverP") != nil && field("theta") != nil && field("phi") != nil:
 		pt := g.Binary("/", g.Unary("sin", field("theta")), g.Unary("abs", field("qOverP")))
-		eta := g.Unary("-", g.Unary("log", g.Unary("tan", g.Binary("/", field("theta"), g.Constant(2)))))
-		return g.Polar(pt, eta, field("phi"), orZero(fourth), is)
+		return g.Polar(pt, c.pseudorapidity(field("theta")), field("phi"), orZero(fourth), is)
 	}
 	panic(at.Errorf("%s has no momentum: that takes the fields pt, eta and phi, or px, py and pz; add them with define %[1]s.pt = ...", k))
+}
+
+func (c *compiler) pseudorapidity(theta *node) *node {
+	g := c.graph
+	return g.Unary("-", g.Unary("log", g.Unary("tan", g.Binary("/", theta, g.Constant(2)))))
 }
 
 // origins returns a point on each track of a collection.

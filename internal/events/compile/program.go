@@ -42,10 +42,9 @@ type Program struct {
 	Skims  []Skim
 	Emit   *Skim
 
-	// The sample's weights are multiplied by Scale, and divided by the sum of SumW over all its
-	// events if that is not nil.
-	Scale float64
-	SumW  *node
+	// The sample's weights are multiplied by Scale and, if it has a cross section, normalised.
+	Scale         float64
+	Normalisation Normalisation
 
 	// Absent holds the mistakes that a "default" has answered.
 	Absent []lang.Error
@@ -73,21 +72,26 @@ type Skim struct {
 	File    string
 	Rows    *node
 	Columns []Column
+	Unread  []string // branches that a pattern matches, and whose types cannot be written
+	// Weighted says that the column "weight" is the weight so far, with all that the sample is normalised by.
+	// CopiesWeight says that it is the input's branch.
+	Weighted, CopiesWeight bool
 }
 
 // A Column is a branch of a skim.
 type Column struct {
 	root.Field
 	Values      *node
-	Bits        *node // if not nil, the exact bits of whole numbers of 64 bits
-	List        *node // of a counted column
+	Low         *node  // if not nil, what Values has rounded off whole numbers
+	Text        string // the branch of a string; Values are then for [columnar.Machine.Text]
+	List        *node  // of a counted column
 	IsCounter   bool
 	FromPattern bool // it may be left out if some file lacks it
 }
 
 // Outputs returns every node that the program's results need.
 func (p *Program) Outputs() []*node {
-	nodes := []*node{p.SumW}
+	nodes := []*node{p.Normalisation.Weight, p.Normalisation.Generator}
 	for _, pass := range p.Passes {
 		for _, f := range pass.Fills {
 			nodes = append(nodes, f.X, f.Y, f.Weight)
@@ -102,7 +106,7 @@ func (p *Program) Outputs() []*node {
 	}
 	for _, skim := range skims {
 		for _, c := range skim.Columns {
-			nodes = append(nodes, skim.Rows, c.Values, c.Bits, c.List)
+			nodes = append(nodes, skim.Rows, c.Values, c.Low, c.List)
 		}
 	}
 	return slices.DeleteFunc(nodes, func(n *node) bool { return n == nil })

@@ -19,7 +19,7 @@ func (s Skim) Shared(columns []Column) (shared []Column, lost []string, err erro
 		other, ok := own[c.Name]
 		delete(own, c.Name)
 		switch {
-		case ok && other.Counter == c.Counter:
+		case ok && other.Counter == c.Counter && (other.Type == root.Text) == (c.Type == root.Text):
 			c.Type = widerType(c.Type, other.Type)
 			shared = append(shared, c)
 		case c.FromPattern:
@@ -34,11 +34,13 @@ func (s Skim) Shared(columns []Column) (shared []Column, lost []string, err erro
 	return shared, append(lost, slices.Sorted(maps.Keys(own))...), nil
 }
 
-// widerType holds the values of both types, but for the largest whole numbers.
+// widerType holds the values of both types. A skim refuses the few whole numbers that it does not.
 func widerType(a, b root.Type) root.Type {
 	switch {
 	case a == b:
 		return a
+	case max(a, b) == root.Uint64 && isUnsignedType(min(a, b)):
+		return root.Uint64
 	case a <= root.Uint64 && b <= root.Uint64:
 		return root.Int64
 	}

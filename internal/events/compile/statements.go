@@ -2,72 +2,6 @@ package compile
 
 import "github.com/terasweep/terasweep/internal/events/lang"
 
-// normalise works out the sample's scale, from uncalibrated values.
-func (c *compiler) normalise() {
-	s, e, p := c.sample, env{frame: c.events}, c.program
-	if s.Scale != nil {
-		p.Scale = c.fixed(s.Scale, e)
-	}
-	if s.CrossSection == nil {
-		if s.SumW != nil {
-			panic(s.Errorf("sumw goes with xsec"))
-		}
-		return
-	}
-	if c.analysis.Luminosity == nil || s.IsData {
-		panic(s.Errorf(`xsec is for a simulated sample, and needs a line such as "luminosity 10 / fb"`))
-	}
-	p.Scale *= c.fixed(s.CrossSection, e) * c.fixed(c.analysis.Luminosity, e)
-	sumW := s.SumW
-	if sumW == nil {
-		sumW = c.generatorWeight()
-	}
-	each := c.graph.Constant(1)
-	if sumW != nil {
-		each = c.number(sumW, e).node
-	}
-	if total, isGiven := each.Value(); !isGiven || s.SumW == nil {
-		p.SumW = c.graph.Spread(each, c.graph.Events)
-	} else if p.Scale /= total; total == 0 {
-		panic(sumW.Errorf("the sum of weights cannot be 0"))
-	}
-}
-
-// generatorWeight is the first weight of the analysis, if no cut comes before it.
-func (c *compiler) generatorWeight() *lang.Expr {
-	for _, statement := range c.analysis.Body {
-		switch statement := statement.(type) {
-		case *lang.Weight:
-			return statement.Factor
-		case *lang.Cut:
-			return nil
-		}
-	}
-	return nil
-}
-
-func (c *compiler) weigh(s selection, operator string, factor *lang.Expr) selection {
-	if c.sample.IsData {
-		return s
-	}
-	weight := c.number(factor, s.env).node
-	if before := c.weightOf(s, s.frame); before != nil {
-		weight = c.graph.Binary(operator, before, weight)
-	} else if operator == "/" {
-		weight = c.graph.Binary("/", c.graph.Constant(1), weight)
-	}
-	s.weight = &binding{value: real(c.graph.Spread(weight, s.rows)), frame: s.frame}
-	return s
-}
-
-// weightOf returns the weight of each row of f, or nil if all are 1.
-func (c *compiler) weightOf(s selection, f *frame) *node {
-	if s.weight == nil {
-		return nil
-	}
-	return c.lift(s.weight.value, s.weight.frame, f).(number).node
-}
-
 // block compiles statements in order. A step of the cutflow is counted just before the next cut, or
 // at the end, so that it has the weights that follow its own cut.
 func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) selection {
@@ -89,11 +23,7 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 	for _, statement := range statements {
 		switch x := statement.(type) {
 		case *lang.Define:
-			if x.Parameters != nil {
-				s.scope = &binding{name: x.Name, function: x, next: s.scope}
-			} else {
-				s.env = s.with(x.Name, c.define(x, s.env))
-			}
+			s.env = c.bind(x, s.env)
 		case *lang.Table:
 			c.table(x)
 		case *lang.Cut:
@@ -113,6 +43,14 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 	}
 	count()
 	return s
+}
+
+func (c *compiler) bind(d *lang.Define, e env) env {
+	if d.Parameters == nil {
+		return e.with(d.Name, c.define(d, e))
+	}
+	e.scope = &binding{name: d.Name, function: d, next: e.scope}
+	return e
 }
 
 func (c *compiler) region(r *lang.Region, s selection) {

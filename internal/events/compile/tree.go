@@ -39,6 +39,66 @@ func (t *tree) find(name string) *root.Branch {
 	return b
 }
 
+// exactly is find without regard to other letter cases.
+func (t *tree) exactly(name string) *root.Branch {
+	if t.byName[name] == nil {
+		return nil
+	}
+	return t.find(name)
+}
+
+// field returns the branch of a collection's field. Jet_pt is no field of jet_*.
+func (t *tree) field(prefix, name string) *root.Branch {
+	if b := t.find(prefix + name); b != nil && strings.HasPrefix(b.Name, prefix) {
+		return b
+	}
+	if !t.hasFolded(prefix + name) {
+		return nil
+	}
+	for _, b := range t.withPrefix(prefix) {
+		if strings.EqualFold(b.Name, prefix+name) && t.spellings(prefix, b.Name) == 1 {
+			return t.find(b.Name)
+		}
+	}
+	return nil
+}
+
+func (t *tree) hasFolded(name string) bool {
+	_, ok := t.byFolded[strings.ToLower(name)]
+	return ok
+}
+
+// spellings counts the branches of a collection that have a name in any letter case.
+func (t *tree) spellings(prefix, name string) (n int) {
+	for _, b := range t.withPrefix(prefix) {
+		if strings.EqualFold(b.Name, name) {
+			n++
+		}
+	}
+	return n
+}
+
+// isParent reports whether a branch only holds others.
+func (t *tree) isParent(b *root.Branch) bool {
+	for _, other := range t.branches {
+		if strings.HasPrefix(other.Name, b.Name+".") {
+			t.consulted[other] = true
+			return true
+		}
+	}
+	return false
+}
+
+// matching lists the branches of any type whose names go on from prefix.
+func (t *tree) matching(prefix string) (found []*root.Branch) {
+	for _, b := range t.branches {
+		if strings.HasPrefix(b.Name, prefix) {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
 // withPrefix lists the readable branches whose names go on from prefix.
 func (t *tree) withPrefix(prefix string) (found []*root.Branch) {
 	for _, b := range t.branches {

@@ -18,7 +18,8 @@ type value interface{ describe() string }
 type number struct {
 	*node
 	stored root.Type // how a skim stores it
-	bits   *node     // the exact value of an unchanged whole number of 64 bits
+	low    *node     // if not nil, what node has rounded off; see [columnar.Pair]
+	bits   int       // of a computed whole number, at most
 }
 
 // A vector is a four-momentum that belongs to no object.
@@ -77,8 +78,8 @@ func (c *compiler) take(v value, indexes *node) value {
 		if v.Rows != nil {
 			v.node = g.Gather(v.node, indexes, nil)
 		}
-		if v.bits != nil {
-			v.bits = g.Gather(v.bits, indexes, nil)
+		if v.low != nil && v.low.Rows != nil {
+			v.low = g.Gather(v.low, indexes, nil)
 		}
 		return v
 	case vector:
@@ -123,7 +124,11 @@ func (c *compiler) listOf(rows *node, item value) list {
 
 func (c *compiler) spread(v value, rows *node) value {
 	if n, ok := v.(number); ok {
+		n.bits = n.wholeBits()
 		n.node = c.graph.Spread(n.node, rows)
+		if n.low != nil {
+			n.low = c.graph.Spread(n.low, rows)
+		}
 		return n
 	}
 	return v
@@ -136,7 +141,7 @@ func (c *compiler) either(at lang.Pos, a value, inA *node, b value, inB *node) v
 	switch a := a.(type) {
 	case number:
 		if b, ok := b.(number); ok {
-			return number{node: merged(a.node, b.node), stored: commonType(a, b)}
+			return c.merged(a, b, merged)
 		}
 	case point:
 		if b, ok := b.(point); ok {
@@ -180,7 +185,7 @@ func commonType(a, b number) root.Type {
 		v, isConstant := n.Value()
 		stored := []float64{0}
 		t.Decode(stored, t.Append(nil, v))
-		return n.stored == t || isConstant && stored[0] == v
+		return n.stored == t || isConstant && n.low == nil && stored[0] == v
 	}
 	switch {
 	case fits(b, a.stored):

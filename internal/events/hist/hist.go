@@ -41,7 +41,7 @@ type Cell struct{ W, W2 float64 }
 // A Hist is the contents of a histogram. Its cells are in ROOT's order.
 type Hist struct {
 	Cells            []Cell
-	Entries, Missing int64   // the values filled, and those left out because they or their weights were missing
+	Entries, Missing int64   // the values filled, and those left out because they were missing
 	X, X2, Y, Y2, XY float64 // weighted sums over the values in range
 	Outside          float64 // the weighted sum of x over the others
 }
@@ -76,7 +76,7 @@ func (h *Hist) Fill(axes []root.Axis, x, y, weights []float64) {
 		if weights != nil {
 			w = weights[i]
 		}
-		if math.IsNaN(u) || math.IsNaN(v) || math.IsNaN(w-w) {
+		if math.IsNaN(u) || math.IsNaN(v) {
 			h.Missing++
 			continue
 		}

@@ -1,7 +1,10 @@
 // Package lang parses the analysis language, which docs/events-language.md describes.
 package lang
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Limits of an analysis.
 const (
@@ -44,6 +47,7 @@ const (
 	For           // "item for binding": the item and the list
 	List          // "[a, b]": the items
 	Wildcard      // the prefix before the star
+	Unit          // the unit that follows a number
 )
 
 // An Expr is an expression.
@@ -52,6 +56,8 @@ type Expr struct {
 	Kind   Kind
 	Text   string
 	Number float64
+	Low    float64 // what Number has rounded off a whole number
+	Quoted bool    // the name stands in backquotes
 	Names  []string
 	Args   []*Expr
 }
@@ -158,4 +164,22 @@ type Analysis struct {
 	// Outline is the text without its comments and its tunable numbers. Analyses with the same
 	// outline use the same branches.
 	Outline string
+}
+
+// Outputs returns the skims and emits, those in regions too.
+func (a *Analysis) Outputs() (found []*Output) {
+	for pending := slices.Clone(a.Body); len(pending) > 0; pending = pending[1:] {
+		switch statement := pending[0].(type) {
+		case *Output:
+			found = append(found, statement)
+		case *Region:
+			pending = append(pending, statement.Body...)
+		}
+	}
+	return found
+}
+
+// HasSkims reports whether the analysis writes any events to a ROOT file.
+func (a *Analysis) HasSkims() bool {
+	return slices.ContainsFunc(a.Outputs(), func(o *Output) bool { return o.File != "" })
 }

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,7 @@ type parser struct {
 
 func (p *parser) peek() token { return p.ahead(0) }
 
-func (p *parser) ahead(n int) token { return p.tokens[min(p.at+n, len(p.tokens)-1)] }
+func (p *parser) ahead(n int) token { return p.tokens[min(max(p.at+n, 0), len(p.tokens)-1)] }
 
 func (p *parser) take() token {
 	t := p.peek()
@@ -160,13 +161,51 @@ func (p *parser) comparison() *Expr {
 	return all
 }
 
+// signed parses a power and its unit. In "10^3 GeV^2" each exponent belongs to what it follows.
 func (p *parser) signed() *Expr {
 	p.accept("+")
 	if t := p.peek(); p.accept("-") {
 		p.deeper()
 		return p.node(t, Unary, p.signed())
 	}
-	return p.chain(p.postfix(), p.signed, "^")
+	e := p.power()
+	if t := p.peek(); p.ahead(-1).kind == number && t.kind == word && IsUnit(t.text) != "" {
+		return &Expr{Pos: e.Pos, Kind: Binary, Text: "*", Args: []*Expr{e, p.unit()}}
+	}
+	return e
+}
+
+func (p *parser) power() *Expr { return p.chain(p.postfix(), p.exponent, "^") }
+
+func (p *parser) exponent() *Expr {
+	p.accept("+")
+	if t := p.peek(); p.accept("-") {
+		p.deeper()
+		return p.node(t, Unary, p.exponent())
+	}
+	return p.power()
+}
+
+// unit parses a unit and its power. Plain text writes an inverse cross section as "fb-1".
+func (p *parser) unit() *Expr {
+	t := p.take()
+	unit := &Expr{Pos: t.Pos, Kind: Unit, Text: IsUnit(t.text)}
+	if isBarn(unit) && p.peek().is("-") && p.ahead(1).text == "1" && p.ahead(1).start == t.end+1 {
+		return &Expr{Pos: t.Pos, Kind: Binary, Text: "^", Args: []*Expr{unit, p.exponent()}}
+	}
+	return p.chain(unit, p.exponent, "^")
+}
+
+func isBarn(x *Expr) bool { return x.Kind == Unit && strings.HasSuffix(x.Text, "b") }
+
+// literal keeps all digits of a whole number.
+func literal(t token) *Expr {
+	e := &Expr{Pos: t.Pos, Kind: Number, Number: t.value}
+	if exact, ok := new(big.Int).SetString(strings.ReplaceAll(t.text, "_", ""), 10); ok {
+		rounded, _ := big.NewFloat(t.value).Int(nil)
+		e.Low, _ = exact.Sub(exact, rounded).Float64()
+	}
+	return e
 }
 
 func (p *parser) postfix() *Expr {
@@ -191,11 +230,7 @@ func (p *parser) postfix() *Expr {
 func (p *parser) primary() *Expr {
 	switch t := p.peek(); {
 	case t.kind == number:
-		e := &Expr{Pos: p.take().Pos, Kind: Number, Number: t.value}
-		if unit := p.peek(); unit.kind == word && IsUnit(unit.text) != "" {
-			return &Expr{Pos: e.Pos, Kind: Binary, Text: "*", Args: []*Expr{e, {Pos: p.take().Pos, Kind: Name, Text: IsUnit(unit.text)}}}
-		}
-		return e
+		return literal(p.take())
 	case t.kind == text:
 		return &Expr{Pos: p.take().Pos, Kind: String, Text: t.text}
 	case p.accept("("):
@@ -212,7 +247,8 @@ func (p *parser) primary() *Expr {
 		p.deeper()
 		return p.node(t, If, condition, then, p.or())
 	}
-	e := &Expr{Pos: p.peek().Pos, Kind: Name, Text: p.name("a value")}
+	e := &Expr{Pos: p.peek().Pos, Kind: Name, Quoted: p.peek().kind == quotedName}
+	e.Text = p.name("a value")
 	if p.accept("(") {
 		e.Kind, e.Args = Call, p.arguments(")")
 	}

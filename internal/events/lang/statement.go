@@ -53,7 +53,10 @@ func (a *Analysis) set(name, value string) {
 			if params = append(params, d.Name); d.Name == name {
 				p := newParser(strings.ReplaceAll(value, "\n", " "), 0)
 				d.Value = p.expression()
-				p.endStatement()
+				p.skipSeparators()
+				if p.peek().kind != endOfText {
+					panic(p.unexpected("the end of the line"))
+				}
 				a.Outline += name + "=" + p.outline()
 				return
 			}
@@ -113,6 +116,11 @@ func (p *parser) global(a *Analysis) {
 		if field.Operator != "" {
 			panic(t.Errorf("define gives a field its first value; to change one, write calibrate"))
 		}
+		for _, earlier := range a.Fields {
+			if isSameField(earlier.Target, field.Target) {
+				panic(t.Errorf("this field is already defined on line %d; to change it, write calibrate", earlier.Target.Line))
+			}
+		}
 		a.Fields = append(a.Fields, field)
 	case p.accept("param"):
 		d := p.define(t)
@@ -123,12 +131,18 @@ func (p *parser) global(a *Analysis) {
 		}
 	case p.accept("luminosity"):
 		p.accept("=")
-		a.Luminosity = p.expression()
+		p.once(&a.Luminosity, t)
+		if x := a.Luminosity; x.Kind == Binary && x.Text == "*" && isBarn(x.Args[1]) {
+			panic(x.Args[1].Errorf("a luminosity is an inverse cross section; write %s^-1", x.Args[1].Text))
+		}
 	case p.accept("sample"):
 		a.Samples = append(a.Samples, p.sample(t))
 	case p.accept("collection"):
 		name := p.name("the collection's name")
 		p.expect("=")
+		if earlier := a.Collections[name]; earlier != nil {
+			panic(t.Errorf("the collection %s is already named on line %d", name, earlier.Line))
+		}
 		if a.Collections[name] = p.wildcard(); a.Collections[name] == nil {
 			panic(p.unexpected("the start of branch names and a star, such as Jet_*"))
 		}
@@ -146,6 +160,18 @@ func (p *parser) global(a *Analysis) {
 		a.Body = append(a.Body, p.local())
 	}
 	p.endStatement()
+}
+
+// once parses the value of a setting that a second value would replace unseen.
+func (p *parser) once(setting **Expr, keyword token) {
+	if *setting != nil {
+		panic(keyword.Errorf("%s is already given on line %d; keep one", keyword.text, (*setting).Line))
+	}
+	*setting = p.expression()
+}
+
+func isSameField(a, b *Expr) bool {
+	return a.Kind == Field && b.Kind == Field && strings.EqualFold(a.Text, b.Text) && a.Args[0].Text == b.Args[0].Text
 }
 
 // local parses a statement that may stand in a region.
@@ -231,15 +257,15 @@ func (p *parser) sample(t token) Sample {
 		s.Patterns = append(s.Patterns, p.take().text)
 	}
 	for !p.atSeparator() {
-		switch {
+		switch t := p.peek(); {
 		case p.accept("data"):
 			s.IsData = true
 		case p.accept("xsec"):
-			s.CrossSection = p.expression()
+			p.once(&s.CrossSection, t)
 		case p.accept("sumw"):
-			s.SumW = p.expression()
+			p.once(&s.SumW, t)
 		case p.accept("scale"):
-			s.Scale = p.expression()
+			p.once(&s.Scale, t)
 		default:
 			panic(p.unexpected("data, xsec, sumw or scale"))
 		}

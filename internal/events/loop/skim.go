@@ -2,8 +2,11 @@ package loop
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
+	"math/big"
 	"strconv"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/compile"
@@ -43,14 +46,9 @@ func newSkimmer(skim Skim, compiled compile.Skim) *skimmer {
 func (s *skimmer) add(m *columnar.Machine) error {
 	size := 0
 	for i, source := range s.sources {
-		column, stored := &s.columns[i], s.Schema.Fields[i].Type
-		if source.Bits != nil && (stored == root.Int64 || stored == root.Uint64) {
-			bits := m.Numbers(source.Bits)
-			for row, v := range m.Numbers(source.Values) {
-				column.Raw = binary.BigEndian.AppendUint64(column.Raw, exact(v, bits[row]))
-			}
-		} else {
-			column.Raw = stored.Append(column.Raw, m.Numbers(source.Values)...)
+		column := &s.columns[i]
+		if err := appendValues(column, s.Schema.Fields[i].Type, source, m); err != nil {
+			return err
 		}
 		if source.List != nil {
 			start := column.Offsets[len(column.Offsets)-1]
@@ -66,13 +64,53 @@ func (s *skimmer) add(m *columnar.Machine) error {
 	return s.flush()
 }
 
-// exact is the whole number that value is the rounded form of, or 0 if it is missing.
-func exact(value, bits float64) uint64 {
-	if math.IsNaN(value) {
-		return 0
+func appendValues(column *root.Column, stored root.Type, source compile.Column, m *columnar.Machine) error {
+	values, lows := m.Numbers(source.Values), m.Numbers(source.Low)
+	isWide := stored == root.Int64 || stored == root.Uint64
+	switch {
+	case stored == root.Text:
+		for _, row := range values {
+			column.Raw = append(column.Raw, m.Text(source.Text, row)...)
+			column.Offsets = append(column.Offsets, int32(len(column.Raw)))
+		}
+		return nil
+	case !isWide:
+		column.Raw = stored.Append(column.Raw, values...)
+		if lows == nil {
+			return nil
+		}
 	}
-	return math.Float64bits(bits)
+	for row, v := range values {
+		low := 0.0
+		if math.IsNaN(v) {
+			v = 0
+		} else if lows != nil {
+			low = lows[row]
+		}
+		bits, fits := stored.WholeBits(v, low)
+		if isWide && !fits || !isWide && low != 0 {
+			return fmt.Errorf("%w: the skim's column %s is of the type %s, which cannot hold %s; write int(), float32() or a smaller value", ErrEvent, source.Name, stored, appendWhole(nil, v, low))
+		}
+		if isWide {
+			column.Raw = binary.BigEndian.AppendUint64(column.Raw, bits)
+		}
+	}
+	return nil
 }
+
+func appendWhole(text []byte, high, low float64) []byte {
+	if bits, fits := root.Int64.WholeBits(high, low); fits {
+		return strconv.AppendInt(text, int64(bits), 10)
+	}
+	if math.IsNaN(high - high + low) {
+		return strconv.AppendFloat(text, high, 'g', -1, 64)
+	}
+	const precision = 128
+	return new(big.Float).SetPrec(precision).Add(big.NewFloat(high), big.NewFloat(low)).Append(text, 'f', 0)
+}
+
+// escapes keep a string within its column and line.
+var escapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 
 func (s *skimmer) flush() error {
 	if s.entries == 0 {
@@ -106,7 +144,7 @@ func (p *pass) emit() error {
 				if i > first {
 					text = append(text, ',')
 				}
-				text = appendNumber(text, c, m, i)
+				text = appendValue(text, c, m, i)
 			}
 			text = append(text, '\t')
 		}
@@ -117,14 +155,14 @@ func (p *pass) emit() error {
 	return err
 }
 
-func appendNumber(text []byte, c compile.Column, m *columnar.Machine, row int) []byte {
+func appendValue(text []byte, c compile.Column, m *columnar.Machine, row int) []byte {
 	switch v := m.Numbers(c.Values)[row]; {
 	case math.IsNaN(v):
 		return append(text, "nan"...)
-	case c.Bits != nil && c.Type == root.Uint64:
-		return strconv.AppendUint(text, exact(v, m.Numbers(c.Bits)[row]), 10)
-	case c.Bits != nil:
-		return strconv.AppendInt(text, int64(exact(v, m.Numbers(c.Bits)[row])), 10)
+	case c.Type == root.Text:
+		return append(text, escapes.Replace(string(m.Text(c.Text, v)))...)
+	case c.Low != nil:
+		return appendWhole(text, v, m.Numbers(c.Low)[row])
 	case c.Type == root.Float32:
 		return strconv.AppendFloat(text, v, 'g', -1, 32)
 	case v == math.Trunc(v) && math.Abs(v) < 1<<63:

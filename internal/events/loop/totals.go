@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"math"
-
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/hist"
@@ -10,8 +8,8 @@ import (
 
 // Totals are the sums over some events, before any normalisation.
 type Totals struct {
-	Events, Bytes int64
-	SumW          float64 // of the sample's generator weight
+	Events, Bytes       int64
+	SumW, GeneratorSumW float64 // of the Weight and the Generator of the program's Normalisation
 	// Variations that leave a histogram or a step unchanged share it. The indexes below are by
 	// variation, and then by histogram or step.
 	Hists                []*hist.Hist
@@ -67,10 +65,11 @@ func place[T comparable](positions map[T]int, distinct *[]T, item T) int {
 }
 
 func (t *tally) add(m *columnar.Machine) {
-	for _, w := range m.Numbers(t.program.SumW) {
-		if isFinite(w) {
-			t.SumW += w
-		}
+	for _, w := range m.Numbers(t.program.Normalisation.Weight) {
+		t.SumW += w
+	}
+	for _, w := range m.Numbers(t.program.Normalisation.Generator) {
+		t.GeneratorSumW += w
 	}
 	for i, f := range t.fills {
 		t.Hists[i].Fill(t.program.Hists[f.spec].Axes, m.Numbers(f.X), m.Numbers(f.Y), m.Numbers(f.Weight))
@@ -81,12 +80,8 @@ func (t *tally) add(m *columnar.Machine) {
 			y.W, y.W2 = float64(y.Events), float64(y.Events)
 		}
 		for _, w := range m.Numbers(count.Weight) {
-			if isFinite(w) {
-				y.W, y.W2 = y.W+w, y.W2+w*w
-			}
+			y.W, y.W2 = y.W+w, y.W2+w*w
 		}
 		t.Yields[i] = y
 	}
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v - v) }

@@ -66,7 +66,7 @@ func (r *Results) cutflow(variation int) report.HTML {
 		row, events := []string{step.Region, step.Label}, 0
 		for _, s := range r.Samples {
 			y := s.Yields[variation][i]
-			row, events = append(row, fmt.Sprintf("%.1f", y.W)), events+int(y.Events)
+			row, events = append(row, yieldText(y.W)), events+int(y.Events)
 		}
 		rows = append(rows, append(row, report.Count(events)))
 	}
@@ -201,4 +201,12 @@ func heatMap(spec hist.Spec, h *hist.Hist) report.HTML {
 			Style: report.Picture, X: []float64{x.Low, x.High}, Y: []float64{y.Low, y.High}, PNG: encoded.Bytes(),
 		}},
 	}.HTML()
+}
+
+// yieldText has one decimal, or as many as three digits take.
+func yieldText(events float64) string {
+	if -10 < events && events < 10 && events != 0 {
+		return fmt.Sprintf("%#.3g", events)
+	}
+	return fmt.Sprintf("%.1f", events)
 }

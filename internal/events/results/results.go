@@ -27,7 +27,6 @@ func LayoutOf(p *compile.Program) *Layout {
 // Sums hold every histogram and step, by variation.
 type Sums struct {
 	Events int64
-	SumW   float64
 	Hists  [][]*hist.Hist
 	Yields [][]loop.Yield
 }
@@ -47,7 +46,7 @@ func (l *Layout) NewSums() *Sums {
 
 // AddTotals adds what one split gave.
 func (s *Sums) AddTotals(t *loop.Totals) {
-	s.Events, s.SumW = s.Events+t.Events, s.SumW+t.SumW
+	s.Events += t.Events
 	for v := range s.Hists {
 		for i, h := range s.Hists[v] {
 			h.Add(t.Hists[t.HistIndex[v][i]], 1)
@@ -60,7 +59,7 @@ func (s *Sums) AddTotals(t *loop.Totals) {
 
 // Add adds other sums, with their weights multiplied by scale.
 func (s *Sums) Add(other *Sums, scale float64) {
-	s.Events, s.SumW = s.Events+other.Events, s.SumW+other.SumW
+	s.Events += other.Events
 	for v := range s.Hists {
 		for i, h := range s.Hists[v] {
 			h.Add(other.Hists[v][i], scale)

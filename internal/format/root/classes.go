@@ -2,6 +2,7 @@ package root
 
 import (
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,16 +47,17 @@ var classes = sync.OnceValue(func() classSet {
 })
 
 // streamers writes the class table as a TList of TStreamerInfo.
-func (e *encoder) streamers() {
+func (e *encoder) streamers(hasText bool) {
+	used := slices.DeleteFunc(slices.Clone(classes().inOrder), func(c *class) bool {
+		return c.name == "TArrayD" || c.name == "TLeafC" && !hasText // TArrayD is listed only for its checksum
+	})
 	e.framed(5, func() {
 		e.tObject()
 		e.text("")
-		e.number(Int32, len(classes().inOrder)-1)
-		for _, c := range classes().inOrder {
-			if c.name != "TArrayD" { // listed only for its checksum
-				e.tagged("TStreamerInfo", func() { e.streamer(c) })
-				e.text("")
-			}
+		e.number(Int32, len(used))
+		for _, c := range used {
+			e.tagged("TStreamerInfo", func() { e.streamer(c) })
+			e.text("")
 		}
 	})
 }

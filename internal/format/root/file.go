@@ -2,6 +2,7 @@ package root
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ const (
 // A File is an open ROOT file. Its errors do not repeat its name.
 type File struct {
 	Version   int      // of the ROOT that wrote it, as in 62206
+	UUID      string   // which copies share; empty if it may not be unique
 	Objects   []Object // the newest cycle of each, folders included
 	source    storage.File
 	streamers span
@@ -62,12 +64,12 @@ func (b *buffer) key() (k key) {
 
 // Open reads the header and the folders of the file in source.
 func Open(ctx context.Context, source storage.File) (*File, error) {
-	const headerLength = 64
+	const headerLength, withFirstKey = 64, 256
 	f, size := &File{source: source}, source.Info().Size
 	if size < headerLength {
 		return nil, badf("not a ROOT file: it has only %d bytes", size)
 	}
-	b, err := f.read(ctx, span{0, headerLength})
+	b, err := f.read(ctx, span{0, int(min(size, withFirstKey))})
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +85,7 @@ func Open(ctx context.Context, source storage.File) (*File, error) {
 	nameLength := b.i32()
 	b.take(5)
 	f.streamers = span{b.seek(wide), b.i32()}
+	f.UUID = b.uuid(begin)
 	if end > size {
 		return nil, badf("truncated: it has %d of %d bytes; copy the file again", size, end)
 	}
@@ -90,6 +93,20 @@ func Open(ctx context.Context, source storage.File) (*File, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// uuid reads the end of the header, and looks at the file's own key, which is at begin.
+func (b *buffer) uuid(begin int) string {
+	b.take(2)
+	id := b.take(16)
+	if b.err != nil || id[8]>>6 != 0b10 { // not of RFC 4122: some writers leave it blank
+		return ""
+	}
+	// A Writer's identifier follows from the layout, which files of other content may share.
+	if b.finish(begin); b.key().name == fileName {
+		return ""
+	}
+	return fmt.Sprintf("%x", id)
 }
 
 func (f *File) read(ctx context.Context, s span) (*buffer, error) {
@@ -171,13 +188,23 @@ func newestKeys(b *buffer) (keys []key) {
 	return keys
 }
 
-// Find returns the tree at path or, if path is empty, the file's tree of events: its only tree, or
+// bookkeeping names the trees that NanoAOD and xAOD keep beside their events.
+var bookkeeping = []string{"Runs", "LuminosityBlocks", "MetaData", "ParameterSets"}
+
+// HasOnlyBookkeeping reports whether the file has Runs and no events, as a job that kept none may leave it.
+func (f *File) HasOnlyBookkeeping() bool {
+	isRuns := func(o Object) bool { return o.IsTree() && o.Path == "Runs" }
+	mayBeEvents := func(o Object) bool { return (o.IsTree() || o.IsRNTuple()) && !slices.Contains(bookkeeping, o.Path) }
+	return slices.ContainsFunc(f.Objects, isRuns) && !slices.ContainsFunc(f.Objects, mayBeEvents)
+}
+
+// Find returns the tree at path or, if path is empty, the file's tree of events: its only tree but for bookkeeping, or
 // the one with the name that an experiment gives to events.
 func (f *File) Find(path string) (Object, error) {
 	var trees []Object
 	var names []string
 	for _, o := range f.Objects {
-		if o.IsTree() || o.IsRNTuple() {
+		if (o.IsTree() || o.IsRNTuple()) && (path != "" || !slices.Contains(bookkeeping, o.Path)) {
 			trees, names = append(trees, o), append(names, o.Path)
 		}
 	}
@@ -191,7 +218,7 @@ func (f *File) Find(path string) (Object, error) {
 	}
 	switch {
 	case len(trees) == 0:
-		return Object{}, badf("it holds no TTree")
+		return Object{}, badf("it holds no TTree of events")
 	case i < 0 && path == "":
 		return Object{}, badf("it holds several trees (%s); choose one with --tree", strings.Join(names, ", "))
 	case i < 0:

@@ -170,17 +170,17 @@ func (r *branchRecord) streamElement(b *buffer, version int) {
 }
 
 type leafRecord struct {
-	class, name string
-	length      int // values in an entry, or for each count
-	unsigned    bool
-	counter     *leafRecord
+	class, name, title string
+	length             int // values in an entry, or for each count
+	unsigned           bool
+	counter            *leafRecord
 }
 
 func (r *leafRecord) stream(b *buffer, class string) {
 	r.class = class
 	b.begin()
 	b.begin()
-	r.name, _ = b.named()
+	r.name, r.title = b.named()
 	r.length = b.i32()
 	b.take(2*4 + 1)
 	r.unsigned = b.u8() != 0

@@ -34,6 +34,7 @@ type Branch struct {
 	Class       string // the C++ type, if it is unsupported
 	Layout      Layout
 	Width       int
+	Dimensions  string // such as "[2][3]", if there are several; Width counts across them
 	Counter     string // of a Counted branch
 	Counts      bool   // it is the counter of some branch
 	Skip        int    // bytes in each entry before the values
@@ -67,6 +68,9 @@ func (b *Branch) TypeName() string {
 		return b.Class
 	}
 	name := b.Type.String()
+	if b.Dimensions != "" {
+		return name + b.Dimensions
+	}
 	if b.Layout != Fixed && b.Type != Text {
 		name += "[" + b.Counter + "]"
 	}
@@ -185,10 +189,23 @@ func (d *describer) describe(r *branchRecord) []*Branch {
 		b.Class = "a branch stored in another file"
 	case r.class == "TBranchElement":
 		d.describeElement(&b, r)
+		if len(r.leaves) == 1 {
+			b.noteDimensions(r.leaves[0])
+		}
 	case r.class == "TBranch" && len(r.leaves) > 0:
 		return d.describeLeaves(b, r.leaves)
 	}
 	return []*Branch{&b}
+}
+
+func (b *Branch) noteDimensions(leaf *leafRecord) {
+	switch {
+	case b.Type == Text:
+	case b.Layout == Counted && b.Width > 1:
+		b.Dimensions = fmt.Sprintf("[%s][%d]", b.Counter, b.Width)
+	case b.Width > 1 && strings.Contains(leaf.title, "]["):
+		b.Dimensions = leaf.title[strings.Index(leaf.title, "[") : strings.LastIndex(leaf.title, "]")+1]
+	}
 }
 
 func (d *describer) describeLeaves(whole Branch, leaves []*leafRecord) (branches []*Branch) {
@@ -201,6 +218,7 @@ func (d *describer) describeLeaves(whole Branch, leaves []*leafRecord) (branches
 		} else if leaf.counter != nil {
 			b.Layout, b.Counter = Counted, d.names[leaf.counter]
 		}
+		b.noteDimensions(leaf)
 		stride += b.Width * b.Type.Size()
 		regular = regular && b.Layout == Fixed && b.Type != Unsupported
 		branches = append(branches, &b)

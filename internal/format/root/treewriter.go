@@ -1,6 +1,7 @@
 package root
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -13,13 +14,15 @@ type Schema struct {
 	Compression Compression
 }
 
-// A Field is a branch to be written: one number for each entry, or as many as Counter says.
+// A Field is a branch to be written: one number or string for each entry, or as many numbers as Counter says.
 // A counter is an Int32 field that comes before what it counts.
 type Field struct {
 	Name    string
 	Type    Type
 	Counter string
 }
+
+func (f Field) variesInSize() bool { return f.Counter != "" || f.Type == Text }
 
 // A Block is a cluster of entries, compressed and ready for any place in a file. Many ranks can pack
 // blocks for one to append.
@@ -32,7 +35,7 @@ type Block struct {
 type PackedBasket struct {
 	Body                    []byte
 	DataLength, PlainLength int
-	Largest                 int // of a counted field: the most values in an entry
+	Largest                 int // the most values in an entry of a list or string
 }
 
 func (s *Schema) basketLabel(f Field, tail []byte) label {
@@ -41,14 +44,18 @@ func (s *Schema) basketLabel(f Field, tail []byte) label {
 
 const basketTail = 19
 
-// Pack compresses entries, given as one column for each field. Only counted fields need Offsets.
+// Pack compresses entries, given as one column for each field. Only counted fields and strings need Offsets.
 func (s *Schema) Pack(entries int, columns []Column) Block {
 	block := Block{Entries: entries}
 	for i, f := range s.Fields {
-		plain := append([]byte(nil), columns[i].Raw...)
+		column := columns[i]
+		if f.Type == Text {
+			column = withLengths(column)
+		}
+		plain := append([]byte(nil), column.Raw...)
 		basket := PackedBasket{DataLength: len(plain)}
-		if f.Counter != "" {
-			keyLength, offsets := s.basketLabel(f, nil).keyLength()+basketTail, columns[i].Offsets
+		if f.variesInSize() {
+			keyLength, offsets := s.basketLabel(f, nil).keyLength()+basketTail, column.Offsets
 			plain = big.AppendUint32(plain, uint32(entries+1))
 			for j, offset := range offsets[:entries] {
 				plain = big.AppendUint32(plain, uint32(keyLength+int(offset)*f.Type.Size()))
@@ -62,13 +69,24 @@ func (s *Schema) Pack(entries int, columns []Column) Block {
 	return block
 }
 
+// withLengths puts its length before each string.
+func withLengths(texts Column) Column {
+	var e encoder
+	offsets := []int32{0}
+	for i, end := range texts.Offsets[1:] {
+		e.text(string(texts.Raw[texts.Offsets[i]:end]))
+		offsets = append(offsets, int32(len(e.data)))
+	}
+	return Column{Raw: e.data, Offsets: offsets}
+}
+
 // A TreeWriter adds blocks to a tree.
 type TreeWriter struct {
 	file     *Writer
 	schema   Schema
 	starts   []int // of each block, and then the number of entries
 	branches []writtenBranch
-	largest  map[string]int // by counter
+	largest  map[string]int // by counter, or by the name of a string
 }
 
 type writtenBranch struct {
@@ -96,9 +114,10 @@ func (t *TreeWriter) Append(block Block) error {
 	for i, f := range t.schema.Fields {
 		basket, b := block.Baskets[i], &t.branches[i]
 		keyLength, entrySize := t.schema.basketLabel(f, nil).keyLength()+basketTail, f.Type.Size()
-		if f.Counter != "" {
+		if f.variesInSize() {
 			entrySize = block.Entries + 1 // here it is the capacity of the offset table
-			t.largest[f.Counter] = max(t.largest[f.Counter], basket.Largest)
+			sized := cmp.Or(f.Counter, f.Name)
+			t.largest[sized] = max(t.largest[sized], basket.Largest)
 		}
 		var tail encoder
 		tail.number(Int16, 3)
@@ -126,7 +145,7 @@ func (t *TreeWriter) Close() {
 			"fWriteBasket": len(b.offsets), "fMaxBaskets": len(t.starts),
 			"fBasketBytes": append(b.lengths, 0), "fBasketEntry": t.starts, "fBasketSeek": append(b.offsets, 0),
 		}
-		if f.Counter != "" {
+		if f.variesInSize() {
 			members["fEntryOffsetLen"] = 1000
 		}
 		branches, leaves, byName[f.Name] = append(branches, &instance{class: "TBranch", values: members}), append(leaves, leaf), leaf
@@ -147,13 +166,18 @@ func (t *TreeWriter) Close() {
 }
 
 func (t *TreeWriter) leaf(f Field, counter *instance) (leaf *instance, branchTitle string) {
-	code := " OBbSsIiLlFD"[f.Type : f.Type+1]
+	code := " OBbSsIiLlFDC"[f.Type : f.Type+1]
 	title := f.Name
 	if counter != nil {
 		title += "[" + f.Counter + "]"
 		counter.values["fIsRange"], counter.values["fMaximum"] = 1, t.largest[f.Counter]
 	}
 	members := values{"fName": f.Name, "fTitle": title, "fLenType": f.Type.Size(), "fLeafCount": counter}
+	if f.Type == Text { // ROOT sizes its buffer by these, with a final zero
+		room := max(t.largest[f.Name], 1)
+		members["fLen"], members["fMaximum"] = room, room
+		t.file.hasText = true
+	}
 	if code != strings.ToUpper(code) {
 		members["fIsUnsigned"] = 1
 	}

@@ -38,7 +38,7 @@ func (t Type) Size() int { return types[t].size }
 // IsInteger reports whether the type holds whole numbers.
 func (t Type) IsInteger() bool { return Int8 <= t && t <= Uint64 }
 
-// Decode fills out from the stored values in raw. Whole numbers past 2^53 are rounded.
+// Decode fills out from the stored values in raw. Past 2^53, whole numbers also need DecodeLow.
 func (t Type) Decode(out []float64, raw []byte) {
 	switch t {
 	case Bool:
@@ -84,6 +84,29 @@ func (t Type) Decode(out []float64, raw []byte) {
 			out[i] = math.Float64frombits(big.Uint64(raw[8*i : 8*i+8]))
 		}
 	}
+}
+
+// DecodeLow fills out with what Decode rounds off the values of an Int64 or Uint64.
+func (t Type) DecodeLow(out []float64, raw []byte) {
+	for i := range out {
+		bits := big.Uint64(raw[8*i : 8*i+8])
+		upper, lower := float64(bits>>32<<32), float64(uint32(bits))
+		if t == Int64 {
+			upper = float64(int64(bits >> 32 << 32))
+		}
+		out[i] = upper - (upper + lower) + lower
+	}
+}
+
+// WholeBits returns the stored form of high + low in an Int64 or Uint64, and whether that holds it.
+func (t Type) WholeBits(high, low float64) (bits uint64, fits bool) {
+	least, end := 0.0, float64(1<<64)
+	if t == Int64 {
+		least, end = -1<<63, 1<<63
+	}
+	fits = (high > least || high == least && low >= 0) && (high < end || high == end && low < 0)
+	upper := math.Floor(high / (1 << 32))
+	return uint64(int64(upper))<<32 + uint64(int64(high-upper*(1<<32)+low)), fits
 }
 
 // decodeFloat32 takes four values at a time, as most of an analysis's bytes are of this type.

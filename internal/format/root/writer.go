@@ -24,6 +24,7 @@ type Writer struct {
 	err     error
 	folders []*folder // the top one first
 	byPath  map[string]*folder
+	hasText bool // some tree has a branch of strings
 }
 
 type folder struct {
@@ -109,7 +110,7 @@ func (w *Writer) Close() error {
 	}
 	info := label{class: "TList", name: "StreamerInfo", title: "Doubly linked list"}
 	streamers, infoAt := encoder{origin: info.keyLength()}, w.end
-	streamers.streamers()
+	streamers.streamers(w.hasText)
 	w.record(info, firstRecord, Zlib.Compress(streamers.data), len(streamers.data))
 
 	// One free segment, from the end of the file on, lets ROOT add to it.

@@ -63,6 +63,10 @@ func (o Options) files() (files []File, err error) {
 	return files, nil
 }
 
+func (f File) key() string {
+	return jobs.Key(f.Name, f.Process, f.Seed, f.First, f.Events, f.Cluster, f.NeutralMass, int(f.Compression))
+}
+
 // Run writes the data set, one task for each file. It is collective.
 func Run(ctx context.Context, world *mpi.World, o Options) error {
 	files, err := o.files()
@@ -88,7 +92,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 		Name: "collisions", FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, f := range files {
-				q.Add(jobs.Task{Name: f.Name, Key: jobs.Key(f), Cost: float64(f.Events), Outputs: []string{filepath.Join(o.Dir, f.Name)}})
+				q.Add(jobs.Task{Name: f.Name, Key: f.key(), Cost: float64(f.Events), Outputs: []string{filepath.Join(o.Dir, f.Name)}})
 			}
 			return nil
 		},

@@ -17,7 +17,7 @@ const httpConnections = 8
 var httpClient = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = httpConnections
-	return &http.Client{Transport: transport, Timeout: patience}
+	return &http.Client{Transport: transport, Timeout: patience, CheckRedirect: checkRedirect}
 })
 
 type httpFile struct {
@@ -54,7 +54,10 @@ func (f *httpFile) Read(ctx context.Context, ranges ...Range) error {
 func (f *httpFile) get(ctx context.Context, r Range) (Info, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
 	if err != nil {
-		return Info{}, refusef("%v", err)
+		return Info{}, refusef("not a URL; in a password, write characters such as / ? # @ as %%2F %%3F %%23 %%40")
+	}
+	if err := checkEncrypted(request.URL); err != nil {
+		return Info{}, err
 	}
 	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", r.Offset, r.Offset+int64(len(r.Into))-1))
 	if token := os.Getenv("BEARER_TOKEN"); token != "" && request.URL.Scheme == "https" {
@@ -62,7 +65,7 @@ func (f *httpFile) get(ctx context.Context, r Range) (Info, error) {
 	}
 	response, err := httpClient().Do(request)
 	if err != nil {
-		return Info{}, err
+		return Info{}, withoutAddress(err)
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {

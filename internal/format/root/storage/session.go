@@ -177,6 +177,7 @@ func (s *session) failure(h header) error {
 	case statusWait:
 		return wait(time.Duration(number) * time.Second)
 	case statusError:
+		text = withoutQueries(text)
 		switch number {
 		case errorNotAuthorized, errorNotFound, errorIsDirectory, errorTLSRequired:
 			return refusef("the xrootd server answered %q", text)

@@ -28,6 +28,12 @@ type Range struct {
 type Info struct {
 	Size    int64
 	Version string // changes when the file does: a time stamp or an entity tag
+	Replica string // the server that a redirector chose, if any
+}
+
+// SameContent compares versions only on one server, since each replica has its own time stamp.
+func (i Info) SameContent(other Info) bool {
+	return i.Size == other.Size && (i.Version == other.Version || i.Replica != other.Replica)
 }
 
 // A File is safe for concurrent use.
@@ -87,7 +93,7 @@ func openLocal(path string) (File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return localFile{file, Info{stat.Size(), fmt.Sprint(stat.ModTime().UnixNano())}}, nil
+	return localFile{file, Info{Size: stat.Size(), Version: fmt.Sprint(stat.ModTime().UnixNano())}}, nil
 }
 
 func (f localFile) Info() Info { return f.info }

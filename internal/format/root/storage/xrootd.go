@@ -2,11 +2,13 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,10 +22,14 @@ const (
 )
 
 type xrootdFile struct {
+	door, path string // as the user named them
+	info       Info
+
 	mutex   sync.Mutex
 	session *session
 	handle  []byte
-	info    Info
+	server  string   // where the redirects ended
+	failed  []string // servers that could not deliver the file
 }
 
 // openXrootd opens "host[:port]//path", following redirects to the server that holds the file.
@@ -33,55 +39,110 @@ func openXrootd(ctx context.Context, location string) (File, error) {
 	if _, _, err := net.SplitHostPort(host); err != nil {
 		host += ":1094"
 	}
-	path = "/" + strings.TrimLeft(path, "/")
-	opaque := ""
-	for range maxRedirects {
-		s, err := dial(ctx, host)
-		if err != nil {
-			return nil, err
-		}
-		f := &xrootdFile{session: s}
-		release := s.watch(ctx)
-		err = f.open(path + opaque)
-		release()
-		if err == nil {
-			return f, nil
-		}
-		s.conn.Close()
-		var moved redirect
-		if !errors.As(err, &moved) {
-			return nil, err
-		}
-		name, query, _ := strings.Cut(moved.host, "?")
-		host, opaque = net.JoinHostPort(strings.Trim(name, "[]"), strconv.Itoa(moved.port)), "?"+query
-		if strings.Contains(path, "?") {
-			opaque = "&" + query
-		}
+	if tokenInQuery.MatchString(path) {
+		return nil, refusef("root:// would send the token unencrypted; use the server's https:// address")
 	}
-	return nil, refusef("more than %d xrootd redirects", maxRedirects)
+	f := &xrootdFile{door: host, path: "/" + strings.TrimLeft(path, "/")}
+	err := f.onAnyReplica(ctx, func() (err error) {
+		f.info, err = f.connect(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
-func (f *xrootdFile) open(path string) error {
+// onAnyReplica tries again while the redirector has servers that have not failed. If it has none, the
+// first error tells the cause.
+func (f *xrootdFile) onAnyReplica(ctx context.Context, try func() error) error {
+	var first error
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+		if ctx.Err() != nil || f.server == f.door || slices.Contains(f.failed, f.server) || len(f.failed) == maxRedirects {
+			return first
+		}
+		f.failed = append(f.failed, f.server)
+	}
+}
+
+// tried is the parameter that keeps a redirector from choosing the failed servers again.
+func (f *xrootdFile) tried() string {
+	if len(f.failed) == 0 {
+		return ""
+	}
+	hosts := make([]string, len(f.failed))
+	for i, server := range f.failed {
+		hosts[i] = server[:strings.LastIndex(server, ":")]
+	}
+	return "tried=" + strings.Join(hosts, ",")
+}
+
+func withParameters(path, parameters string) string {
+	switch {
+	case parameters == "":
+		return path
+	case strings.Contains(path, "?"):
+		return path + "&" + parameters
+	}
+	return path + "?" + parameters
+}
+
+// connect starts at the door, and opens the file where the redirects end.
+func (f *xrootdFile) connect(ctx context.Context) (Info, error) {
+	path, opaque := withParameters(f.path, f.tried()), ""
+	f.server = f.door
+	for range maxRedirects {
+		s, err := dial(ctx, f.server)
+		if err != nil {
+			return Info{}, err
+		}
+		f.session = s
+		release := s.watch(ctx)
+		info, err := f.open(withParameters(path, opaque))
+		release()
+		if err == nil {
+			return info, nil
+		}
+		s.conn.Close()
+		moved, ok := errors.AsType[redirect](err)
+		if !ok {
+			return Info{}, err
+		}
+		name, query, _ := strings.Cut(moved.host, "?")
+		f.server, opaque = net.JoinHostPort(strings.Trim(name, "[]"), strconv.Itoa(moved.port)), query
+	}
+	return Info{}, refusef("more than %d xrootd redirects", maxRedirects)
+}
+
+func (f *xrootdFile) open(path string) (info Info, err error) {
 	if err := f.session.login(); err != nil {
-		return err
+		return info, err
 	}
 	const readOnly = 0x10
 	answer, err := f.session.call(requestOpen, []byte{0, 0, 0, readOnly}, path)
 	if err != nil {
-		return err
+		return info, err
 	}
 	if len(answer) < 4 {
-		return errProtocol
+		return info, errProtocol
 	}
 	f.handle = answer[:4]
 	if answer, err = f.session.call(requestStat, append(make([]byte, 12), f.handle...), ""); err != nil {
-		return err
+		return info, err
 	}
 	var id, flags string
-	if _, err := fmt.Sscan(string(bytes.TrimRight(answer, "\x00")), &id, &f.info.Size, &flags, &f.info.Version); err != nil {
-		return errProtocol
+	if _, err := fmt.Sscan(string(bytes.TrimRight(answer, "\x00")), &id, &info.Size, &flags, &info.Version); err != nil {
+		return info, errProtocol
 	}
-	return nil
+	if f.server != f.door {
+		info.Replica = f.server
+	}
+	return info, nil
 }
 
 func (f *xrootdFile) Info() Info   { return f.info }
@@ -90,6 +151,22 @@ func (f *xrootdFile) Close() error { return f.session.conn.Close() }
 func (f *xrootdFile) Read(ctx context.Context, ranges ...Range) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
+	return f.onAnyReplica(ctx, func() error {
+		if slices.Contains(f.failed, f.server) {
+			info, err := f.connect(ctx)
+			if err != nil {
+				return err
+			}
+			if !info.SameContent(f.info) {
+				f.session.conn.Close()
+				return refusef("it changed on the server while it was being read")
+			}
+		}
+		return f.read(ctx, ranges)
+	})
+}
+
+func (f *xrootdFile) read(ctx context.Context, ranges []Range) error {
 	defer f.session.watch(ctx)()
 	var pieces []Range
 	for _, r := range ranges {
@@ -148,7 +225,7 @@ type redirect struct {
 	port int
 }
 
-func (r redirect) Error() string { return "the xrootd server redirected to " + r.host }
+func (r redirect) Error() string { return "the xrootd server redirected to " + withoutQueries(r.host) }
 
 // A wait asks the client to send its request again later, as when a file is on its way from tape.
 type wait time.Duration
