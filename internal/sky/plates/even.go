@@ -48,9 +48,11 @@ func ofBand(plates []*plate, b band) []*plate {
 	return slices.DeleteFunc(slices.Clone(plates), func(p *plate) bool { return p.Band != b })
 }
 
+// gainPriorWeight is one over the variance of a gain's logarithm before any overlap is seen.
+const gainPriorWeight = 1 / (0.25 * 0.25)
+
 func setGains(plates []*plate, same, across []link) {
 	// Where overlaps say little, a plate gets the gain that gives it the typical noise.
-	const priorError = 0.25
 	prior := make([]float64, len(plates))
 	for b := range bands {
 		members := ofBand(plates, b)
@@ -61,7 +63,7 @@ func setGains(plates []*plate, same, across []link) {
 			}
 		}
 	}
-	logGains := fitDifferences(prior, 1/(priorError*priorError), each(same, func(l link) difference {
+	logGains := fitDifferences(prior, gainPriorWeight, each(same, func(l link) difference {
 		return difference{l.A, l.B, -l.LogRatio, l.Weight}
 	}))
 

@@ -13,6 +13,7 @@ type link struct {
 	Weight   float64    // one over the variance of LogRatio; 0 if the overlap shows only noise
 	Sky      [2]float64 // the same patch of background on each
 	Probes   int
+	At       [2][2]float64 // the probes' mean X and Y on each, from 0 to 1
 	// Spread is the range of each plate's light there, less the extremes.
 	Spread [2]float64
 }
@@ -26,7 +27,7 @@ type sample struct {
 
 const (
 	minSharedProbes = 8
-	linkVersion     = 2 // changes with what a link holds
+	linkVersion     = 3 // changes with what a link holds
 )
 
 // flatten divides the probes by the plate's flat, and drops those that may be saturated.
@@ -47,6 +48,7 @@ func (p *plate) flatten(probes []probe) []probe {
 // compare links two plates by their flattened probes, if they share enough.
 func compare(a, b []probe) (link, bool) {
 	var samples []sample
+	var sums [2][2]float64
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0].ID < b[0].ID:
@@ -55,6 +57,10 @@ func compare(a, b []probe) (link, bool) {
 			b = b[1:]
 		default:
 			samples = append(samples, sample{x: float64(a[0].X), y: float64(a[0].Y), light: [2]float64{float64(a[0].Light), float64(b[0].Light)}})
+			for side, q := range [2]probe{a[0], b[0]} {
+				sums[side][0] += float64(q.X)
+				sums[side][1] += float64(q.Y)
+			}
 			a, b = a[1:], b[1:]
 		}
 	}
@@ -63,6 +69,7 @@ func compare(a, b []probe) (link, bool) {
 	}
 	l := link{Probes: len(samples), Sky: commonSky(samples)}
 	for side := range l.Spread {
+		l.At[side] = [2]float64{sums[side][0] / float64(l.Probes), sums[side][1] / float64(l.Probes)}
 		light := each(samples, func(s sample) float32 { return float32(s.light[side]) })
 		l.Spread[side] = float64(quantile(light, 0.95) - quantile(light, 0.05))
 	}

@@ -79,6 +79,7 @@ func (s *Survey) even(ctx context.Context) error {
 	}
 	links, err := s.link(ctx)
 	if err == nil {
+		removeTilts(s.plates, links)
 		setTones(s.plates, links)
 	}
 	return err
