@@ -1,6 +1,8 @@
 package tiles
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,7 +44,7 @@ func codec(name string, configuration object) object {
 	return object{"name": name, "configuration": configuration}
 }
 
-// WriteMetadata creates the group and its arrays. It leaves any shards as they are.
+// WriteMetadata creates the group and its arrays, or mends them. It leaves any shards as they are.
 func (s Store) WriteMetadata() error {
 	var fill any = 0
 	if s.Depth == Float32 {
@@ -56,8 +58,10 @@ func (s Store) WriteMetadata() error {
 			"terasweep": attributes{storeVersion, grid.Level, grid.Planet, s.Array.TileLevel, s.Channels, s.Depth}}},
 	} {
 		content, err := json.MarshalIndent(metadata, "", "  ")
-		if err == nil {
-			err = atomicfile.WriteBytes(filepath.Join(s.Dir, name, metadataName), append(content, '\n'))
+		path := filepath.Join(s.Dir, name, metadataName)
+		content = append(content, '\n')
+		if stored, _ := os.ReadFile(path); err == nil && !bytes.Equal(stored, content) {
+			err = cmp.Or(atomicfile.WriteBytes(path, content), atomicfile.Sync(path))
 		}
 		if err != nil {
 			return err

@@ -56,6 +56,7 @@ func plateCommand(cmd *cobra.Command, stage plateStage) *cobra.Command {
 			return nil
 		}
 		l.Kind, l.Inputs = "sky", list.Paths()
+		l.Outputs = []string{plates.CorrectionsName}
 		run, err := jobs.Open(l.World, l.Options)
 		if err != nil {
 			return err

@@ -35,7 +35,7 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.Output, "output", "o", "", "output `file`: .npy (float32), .png or .tif")
-	flags.BoolVar(&force, "force", false, "write the output even over an input")
+	flags.BoolVar(&force, "force", false, "if the output is a file that terasweep did not write, keep that as NAME.~1~")
 	flags.StringVar(&report, "report", "", "`folder` for a report of the time that each step took")
 	flags.StringVar(&o.Labels, "labels", "", "`file` that gives each pixel's source as a number or a colour")
 	flags.Int64Var(&noDataLabel, "no-data-label", 0, "the label `N` that marks no-data (default: none)")

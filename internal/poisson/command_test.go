@@ -148,7 +148,7 @@ func TestFailedWriteKeepsTheOldOutput(t *testing.T) {
 		t.Fatal(err)
 	}
 	// A limit on the size of files stands in for a full disk.
-	cmd := exec.Command("sh", "-c", `trap '' XFSZ; ulimit -f 1000; exec "$@"`, "sh", testkit.Binary(t), "solve", o.Pixels, "-o", o.Output)
+	cmd := exec.Command("sh", "-c", `trap '' XFSZ; ulimit -f 1000; exec "$@"`, "sh", testkit.Binary(t), "solve", o.Pixels, "-o", o.Output, "--force")
 	testkit.Finish(t, cmd).Expect(t, exit.Failed, o.Output+" was not written", syscall.EFBIG.Error())
 	if files, _ := os.ReadDir(filepath.Dir(o.Output)); len(files) != 3 {
 		t.Errorf("files: %v", files)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/multigrid"
@@ -87,17 +88,14 @@ func (o Options) workFolder() string {
 
 func (o Options) workFile(name string) string { return filepath.Join(o.workFolder(), name) }
 
+func (o Options) output() atomicfile.Named {
+	return atomicfile.Named{Path: o.Output, Inputs: o.inputs(), Force: o.Job.Force}
+}
+
 // checkOutput makes the work folder, which proves that the output can be written.
 func (o Options) checkOutput() error {
-	if out, err := os.Stat(o.Output); err == nil {
-		if !out.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a file; name a file with -o", o.Output)
-		}
-		for _, path := range o.inputs() {
-			if in, err := os.Stat(path); err == nil && os.SameFile(in, out) && !o.Job.Force {
-				return fmt.Errorf("%s is an input too; name another output or pass --force", o.Output)
-			}
-		}
+	if err := o.output().Check(); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(o.workFolder(), 0o777); err != nil {
 		return fmt.Errorf("%s cannot be written; choose another output: %w", o.Output, err)

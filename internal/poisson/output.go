@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/together"
@@ -26,12 +27,16 @@ func (j *job) write() error {
 	if err = together.Agree(j.world, j.blameOutput(err)); err != nil {
 		return err
 	}
-	if err = together.Agree(j.world, j.blameOutput(j.writeRows(result))); err != nil {
+	err = j.writeRows(result)
+	if err == nil && j.format() == ".npy" {
+		err = atomicfile.Sync(result.Path) // each node holds its own rows
+	}
+	if err = together.Agree(j.world, j.blameOutput(err)); err != nil {
 		return err
 	}
 	if j.world.Rank() == 0 {
 		if j.format() == ".npy" {
-			err = os.Rename(result.Path, j.Output)
+			err = j.output().Adopt(result.Path)
 		} else {
 			err = j.export(result)
 		}

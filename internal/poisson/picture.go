@@ -3,7 +3,6 @@ package poisson
 import (
 	"cmp"
 	"math"
-	"os"
 
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/internal/planes"
@@ -52,7 +51,7 @@ func (j *job) export(result raster.Layout) error {
 	if err := write(temp, p.picture, p.fill); err != nil {
 		return err
 	}
-	return os.Rename(temp, j.Output)
+	return j.output().Adopt(temp)
 }
 
 func (p *painter) fill(y int, dst []byte) error {

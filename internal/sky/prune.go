@@ -1,6 +1,8 @@
 package sky
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -13,7 +15,7 @@ func prune(dir string, keep func(path string) bool) error {
 
 func pruneFolder(dir string, keep func(path string) bool) (empty bool, err error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
 	empty = true

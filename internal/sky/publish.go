@@ -16,7 +16,7 @@ import (
 // publish finishes a painted pyramid with its index, previews, manifest and report.
 func publish(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solution, key string) error {
 	folder, root := l.record.Folder, run.World().Rank() == 0
-	step := jobs.Step{Name: "preview", Key: jobs.Key(key, l.record.Skipped), Outputs: []string{l.pyramid.WTMLPath()}}
+	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(l.record.Skipped)), Outputs: []string{l.pyramid.WTMLPath()}}
 	for _, name := range []string{manifest.FileName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName} {
 		step.Outputs = append(step.Outputs, folder.Path(name))
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/jobs"
@@ -35,6 +34,7 @@ func (l *look) parts() []part {
 
 // paint writes the pyramid's tiles, and returns a key that changes with them.
 func paint(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solution) (string, error) {
+	total := l.record.Cover.Count(toast.Tile{})
 	parts, key := l.parts(), jobs.Key(solution.Key, l.curve, l.limits)
 	painters := newWorkers(func() *painter { return newPainter(l, solution) })
 	summary, err := run.Sweep(ctx, jobs.Phase{
@@ -47,6 +47,11 @@ func paint(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solut
 			p, part := painters.take(), parts[w.Index]
 			defer painters.give(p)
 			if part.top.Level == l.overview.Level {
+				for level := part.top.Level + 1; level <= part.bottom && total > mostDeclared; level++ {
+					for t := range l.record.Cover.Under(part.top, level) {
+						w.Sync(l.pyramid.TilePath(t))
+					}
+				}
 				return nil, p.paintFromStore(ctx, part.top)
 			}
 			return nil, p.paintFromOverview(ctx, part.top, part.bottom)
@@ -55,16 +60,17 @@ func paint(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solut
 	return jobs.Key(key, summary.Key), err
 }
 
+// Rank 0 checks every tile that is declared, so a pyramid with more finest tiles than this declares only its upper ones.
+const mostDeclared = 1 << 16
+
 func (l *look) listTasks(q *jobs.Queue, parts []part, ranks int) {
 	cover := l.record.Cover
 	total, done := cover.Count(toast.Tile{}), 0
 	index := map[toast.Tile]int{}
 	for _, p := range parts {
 		task := jobs.Task{Name: fmt.Sprintf("%d/%d_%d", p.top.Level, p.top.Y, p.top.X), Cost: 1}
-		// A run checks every tile that it declares, so a large pyramid declares only the upper ones.
-		const checked = 1 << 14
 		lowest := l.overview.Level
-		if total <= checked {
+		if total <= mostDeclared {
 			lowest = p.bottom
 		}
 		if p.top.Level == l.overview.Level {
@@ -94,12 +100,12 @@ func (l *look) pruneTiles() error {
 		prune(l.pyramid.Dir, func(path string) bool {
 			var t toast.Tile
 			_, err := fmt.Sscanf(path[len(l.pyramid.Dir):], "/%d/%d/%d_%d.png", &t.Level, &t.Y, &t.Y, &t.X)
-			return err != nil && !atomicfile.IsTemp(path) || err == nil && wanted(t, l.pyramid.Grid.Level)
+			return err != nil || path != l.pyramid.TilePath(t) || wanted(t, l.pyramid.Grid.Level)
 		}),
 		prune(l.overview.Dir, func(path string) bool {
 			var t toast.Tile
 			_, err := fmt.Sscanf(filepath.Base(path), "%d_%d_%d", &t.Level, &t.Y, &t.X)
-			return err == nil && wanted(t, l.overview.Level)
+			return err != nil || path != l.overview.Path(t) || wanted(t, l.overview.Level)
 		}),
 		os.RemoveAll(l.record.Folder.Path(manifest.BeforeName)),
 		os.RemoveAll(l.record.Folder.Path(manifest.SeamsName)),

@@ -10,6 +10,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -80,6 +81,8 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
 
 func (j Job) open() (*jobs.Run, error) {
 	j.Kind = "sky"
+	j.Outputs = []string{"stitch.zarr", "stitch.json", "edges", "solution.bin", "overview", manifest.PyramidName, manifest.FileName,
+		manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, skyreport.OffsetsName, plates.CorrectionsName}
 	run, err := jobs.Open(j.World, j.Options)
 	if err != nil {
 		return nil, err
@@ -98,7 +101,7 @@ func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err err
 	if err = jobs.Agree(job.World, err); err != nil {
 		return err
 	}
-	job.Force = true // it is a sky, even if it was copied without its journal
+	job.Ours = true // it is a sky, even if it was copied without its journal
 	run, err := job.open()
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"regexp"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/exit"
@@ -28,7 +28,7 @@ func (p *plan) newMosaic(threads int) *reproject.Mosaic {
 // stitch runs the plan, and returns its record on every rank.
 func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*stitched.Record, error) {
 	folder, overlap := stitched.Folder(run.Dir()), mode == gradient.Overlap
-	layout := jobs.Key(p.store, overlap, p.sampleStep, p.previewLevel)
+	layout := jobs.Key(storeKey(p.store), overlap, p.sampleStep, p.previewLevel)
 	record := p.newRecord(folder, jobs.Key(layout, p.key), mode)
 	mosaic := p.newMosaic(run.Threads())
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, overlap) })
@@ -116,6 +116,11 @@ func unitFiles(r *stitched.Record, t toast.Tile) []string {
 	return []string{pixels, labels, r.Folder.EdgesPath(r.Store.Array, t)}
 }
 
+// isNoShard is for the files in the store and among the edges that are not a tile's, such as a user's notes.
+func isNoShard(path string) bool { return !shardName.MatchString(path) }
+
+var shardName = regexp.MustCompile(`/(pixels/c|labels/c|edges)/\d+/\d+(/0)?$`)
+
 // withdrawStale removes the marks of an earlier, different stitch, whose store is about to change.
 func withdrawStale(earlier, next *stitched.Record) error {
 	if earlier != nil && earlier.Plan == next.Plan {
@@ -124,7 +129,7 @@ func withdrawStale(earlier, next *stitched.Record) error {
 	err := errors.Join(os.RemoveAll(next.Folder.RecordPath()), os.RemoveAll(next.Folder.Path(manifest.FileName)))
 	// With another number of channels, what was a shard's file may have to be a folder.
 	if old, openErr := tiles.OpenStore(next.Store.Dir); err == nil && (openErr != nil || old != next.Store) {
-		err = errors.Join(os.RemoveAll(next.Store.Dir), next.Store.WriteMetadata())
+		err = errors.Join(prune(next.Store.Dir, isNoShard), next.Store.WriteMetadata())
 	}
 	return err
 }
@@ -136,7 +141,7 @@ func finishStitch(earlier, r *stitched.Record, summary jobs.Summary) error {
 	if earlier != nil && summary.Reused == summary.Total && earlier.SamePixels(r) {
 		r.Key = earlier.Key // so that its solution and pyramid stand
 		if earlier.Plan == r.Plan && earlier.SeamMode == r.SeamMode {
-			return nil
+			return r.Store.WriteMetadata() // in case it was damaged
 		}
 	}
 	wanted := map[string]bool{}
@@ -145,7 +150,7 @@ func finishStitch(earlier, r *stitched.Record, summary jobs.Summary) error {
 			wanted[path] = true
 		}
 	}
-	keep := func(path string) bool { return wanted[path] || filepath.Ext(path) == ".json" }
+	keep := func(path string) bool { return wanted[path] || isNoShard(path) }
 	if err := errors.Join(prune(r.Store.Dir, keep), prune(r.Folder.EdgesDir(), keep), r.Store.WriteMetadata()); err != nil {
 		return err
 	}

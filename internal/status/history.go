@@ -2,10 +2,12 @@ package status
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,6 +25,17 @@ type Recipe struct {
 
 // RecipePath is where the run folder dir keeps its Recipe, as JSON.
 func RecipePath(dir string) string { return filepath.Join(dir, StateDir, "run.json") }
+
+// InputsOf returns the inputs of the latest run in the folder dir, as far as it has recorded them.
+func InputsOf(dir string) (paths []string) {
+	var recipe Recipe
+	content, _ := os.ReadFile(RecipePath(dir))
+	_ = json.Unmarshal(content, &recipe)
+	for _, input := range recipe.Inputs {
+		paths = append(paths, input, filepath.Join(recipe.Folder, input))
+	}
+	return paths
+}
 
 // A History is a run folder's journal, open for reading. The run may still be going.
 type History struct {

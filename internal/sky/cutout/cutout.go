@@ -15,12 +15,12 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/internal/status"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -46,8 +46,9 @@ func Run(ctx context.Context, o Options) error {
 	if write == nil {
 		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Output)
 	}
-	if disk.SameFile(o.Like, o.Output) && !o.Force {
-		return exit.BadInputf("%s: is the file that --like names; choose another output, or pass --force", o.Output)
+	output := atomicfile.Named{Path: o.Output, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Force}
+	if err := output.Check(); err != nil {
+		return err
 	}
 	record, err := stitched.Load(stitched.Folder(o.Dir))
 	if err != nil {
@@ -71,7 +72,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 
-	if err := atomicfile.Write(o.Output, func(file *os.File) error { return write(ctx, c, file) }); err != nil {
+	if err := output.Write(func(file *os.File) error { return write(ctx, c, file) }); err != nil {
 		return err
 	}
 	if c.covered == 0 {

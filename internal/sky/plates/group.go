@@ -6,7 +6,6 @@ import (
 	"image"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -78,7 +77,7 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 		Name: "flat", Key: jobs.Key(measureVersion), FailFast: true, MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, t := range tasks {
-				q.Add(jobs.Task{Name: t.name, Inputs: jobs.Files(each(t.donors, s.measurePath)...), Outputs: []string{s.flatPath(t.group)}})
+				q.Add(jobs.Task{Name: t.name, Inputs: jobs.Files(each(t.donors, s.measurePath)...), Outputs: []string{s.flatPath(t.group)}, Draft: true})
 			}
 			return nil
 		},
@@ -111,23 +110,12 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	current := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.flat.Note != "" })
-	return s.removeOthers(FlatFolder, ".fits", each(current, s.flatPath))
+	return s.prune(FlatFolder)
 }
 
-// removeOthers removes what earlier runs, with other plates, left in one of the output's folders.
-func (s *Survey) removeOthers(folder, suffix string, keep []string) (err error) {
-	if s.run.World().Rank() == 0 {
-		slices.Sort(keep)
-		files, _ := os.ReadDir(filepath.Join(s.run.Dir(), folder)) // there may be none yet
-		for _, file := range files {
-			path := filepath.Join(s.run.Dir(), folder, file.Name())
-			if _, kept := slices.BinarySearch(keep, path); !kept && strings.HasSuffix(path, suffix) && err == nil {
-				err = os.Remove(path)
-			}
-		}
-	}
-	return jobs.Agree(s.run.World(), err)
+// prune removes what earlier runs, with other plates, left in one of the output's folders.
+func (s *Survey) prune(folder string) error {
+	return jobs.Agree(s.run.World(), s.run.Prune(filepath.Join(s.run.Dir(), folder)))
 }
 
 func (f flat) write(path string, sample *plate) error {

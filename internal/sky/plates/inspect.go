@@ -167,7 +167,7 @@ func (s *Survey) measure(ctx context.Context) error {
 	}
 	net := netFor(s.plates)
 	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "measure", Key: jobs.Key(measureVersion, net), ThreadsPerTask: s.threadsPerPlate(), MergeEverywhere: true,
+		Name: "measure", Key: jobs.Key(measureVersion, net.key()), ThreadsPerTask: s.threadsPerPlate(), MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, p := range s.plates {
 				q.Add(jobs.Task{Name: p.Path, Key: p.treatmentKey(), Inputs: jobs.Files(p.files(true)...), Outputs: []string{s.measurePath(p)}})

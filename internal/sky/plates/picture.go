@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/format/fastpng"
@@ -54,7 +53,7 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 	inputs := s.Inputs()
 	paths := each(inputs, func(input frames.Input) string { return filepath.Join(s.run.Dir(), PictureFolder, input.Name+".png") })
 	_, err = s.run.Sweep(ctx, jobs.Phase{
-		Name: "color", Key: jobs.Key(look), ThreadsPerTask: s.threadsPerPlate(), FailFast: true,
+		Name: "color", Key: jobs.Key(look.key()), ThreadsPerTask: s.threadsPerPlate(), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for i, input := range inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...), Outputs: paths[i : i+1]})
@@ -73,7 +72,7 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 		},
 	})
 	if err == nil {
-		err = s.removeOthers(PictureFolder, ".png", slices.Clone(paths))
+		err = s.prune(PictureFolder)
 	}
 	return len(paths), err
 }

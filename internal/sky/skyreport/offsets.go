@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	offsetsName = "offsets.csv"
+	// OffsetsName is the table of the sources' constants.
+	OffsetsName = "offsets.csv"
 	// Beyond these the page would be slow, and the CSV file has them all.
 	listedSources = 200
 	mappedSources = 10_000
@@ -27,7 +28,7 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, er
 	if sky.Channels == 3 {
 		channels = []string{"red", "green", "blue"}
 	}
-	if err := writeOffsets(filepath.Join(dir, offsetsName), sky, channels); err != nil {
+	if err := writeOffsets(filepath.Join(dir, OffsetsName), sky, channels); err != nil {
 		return report.Section{}, err
 	}
 	sources := slices.Clone(sky.Sources)
@@ -50,7 +51,7 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, er
 	}
 	return report.Section{Title: "Offsets", Body: []report.HTML{
 		report.Markup("<p>What was added to each input to match its neighbours%s. The table starts with the largest, and %s has them all.</p>",
-			inUnits(sky), report.Link(offsetsName, offsetsName)),
+			inUnits(sky), report.Link(OffsetsName, OffsetsName)),
 		offsetMap(sources[:min(len(sources), mappedSources)], preview),
 		report.Table(header, rows),
 	}}, nil

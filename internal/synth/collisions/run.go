@@ -64,7 +64,8 @@ func (o Options) files() (files []File, err error) {
 }
 
 func (f File) key() string {
-	return jobs.Key(f.Name, f.Process, f.Seed, f.First, f.Events, f.Cluster, f.NeutralMass, int(f.Compression))
+	return jobs.Key(jobs.Struct("collisions.File", "Name", f.Name, "Process", f.Process, "Seed", f.Seed, "First", f.First, "Events", f.Events,
+		"Cluster", f.Cluster, "NeutralMass", f.NeutralMass, "Compression", f.Compression))
 }
 
 // Run writes the data set, one task for each file. It is collective.
