@@ -35,7 +35,7 @@ lint:
 	scripts/lint.sh
 
 api:
-	scripts/go.sh test ./internal/release -run ExportedAPI -update
+	scripts/go.sh test ./internal/testkit/release -run ExportedAPI -update
 
 demo: build
 	@scripts/demo.sh

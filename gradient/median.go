@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/quickselect"
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/multigrid"
 )
 
@@ -149,7 +149,7 @@ func within(g multigrid.Grid, s, t *stretch, radius float64) bool {
 // median reorders values, which must be finite.
 func median(values []float32) float32 {
 	half := len(values) / 2
-	upper := quickselect.Nth(values, half)
+	upper := planes.Nth(values, half)
 	if len(values)%2 == 1 {
 		return upper
 	}

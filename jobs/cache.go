@@ -12,8 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 var errTooLarge = errors.New("its inputs do not fit in scratch; raise --scratch-limit or choose another --scratch")
@@ -59,7 +58,7 @@ func (c *cache) setUp() error {
 	os.RemoveAll(c.pathOn(c.run.world.Rank(), "")) // a killed run's
 	limit := c.run.options.ScratchLimit
 	if limit == 0 {
-		d, err := disk.Of(c.run.scratch.dir)
+		d, err := files.DiskOf(c.run.scratch.dir)
 		if err != nil {
 			return err
 		}
@@ -182,7 +181,7 @@ func (c *cache) wasWrittenIn(held []*cached) (written bool) {
 		beside, _ := os.ReadDir(filepath.Dir(entry.path))
 		for _, other := range beside {
 			original := filepath.Join(filepath.Dir(entry.original), other.Name())
-			written = written || c.entries[original] == nil && !atomicfile.IsTemp(original) && !c.holdsBelow(original)
+			written = written || c.entries[original] == nil && !files.IsTemp(original) && !c.holdsBelow(original)
 		}
 	}
 	return written
@@ -214,7 +213,7 @@ func fill(path string, s source, open func(source) (File, error)) error {
 		return err
 	}
 	defer original.Close()
-	return atomicfile.Write(path, func(f *os.File) error {
+	return files.Write(path, func(f *os.File) error {
 		block := make([]byte, min(max(s.Stamp.Size, 1), blockBytes))
 		n, err := io.CopyBuffer(struct{ io.Writer }{f}, io.NewSectionReader(original, 0, s.Stamp.Size), block)
 		if err != nil {

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 const (

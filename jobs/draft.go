@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // A madeFile came with an output: it lies in that folder, or beside it.
@@ -70,7 +70,7 @@ func (d draft) merge(from, to string, former map[string]bool) error {
 	}
 	for _, entry := range entries {
 		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())
-		rename := atomicfile.RenameNoReplace
+		rename := files.RenameNoReplace
 		if _, replaces := former[target]; replaces {
 			rename = os.Rename
 		}

@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // severity says what a task's error leads to.
@@ -60,11 +58,10 @@ func faultOf(err error) *fault {
 	if err == nil {
 		return nil
 	}
-	f := &fault{Text: secret.Hide(err.Error()), Status: exit.Status(err)}
+	f := &fault{Text: exit.Text(err), Status: exit.Status(err)}
 	marked, isMarked := errors.AsType[markedError](err)
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		f.Text += "; the disk is full, so free some space, then run the same command to resume"
+	case exit.IsFullDisk(err):
 		f.Status, f.Severity = exit.Failed, fatal
 	case isMarked:
 		f.Severity, f.Pause = marked.severity, marked.pause
@@ -93,25 +90,6 @@ func stopped(ctx context.Context) error {
 	return exit.With(exit.Stopped, fmt.Errorf("stopped (%w); run the same command to resume", context.Cause(ctx)))
 }
 
-// Agree returns on every rank the error of the lowest rank that has one. It is collective, and
-// suits checks that only some ranks make.
-func Agree(world *mpi.World, err error) error {
-	var mine []byte
-	if err != nil {
-		mine = encode(faultOf(err))
-	}
-	var first []byte
-	for _, theirs := range world.Gather(0, mine) {
-		if len(first) == 0 {
-			first = theirs
-		}
-	}
-	if first = world.Bcast(0, first); len(first) == 0 {
-		return nil
-	}
-	return exit.Shared(decode[*fault](first).err())
-}
-
 // Err returns nil if no task failed, and otherwise an error that lists the first few and ends the
 // program with status 3.
 func (s Summary) Err() error {
@@ -122,7 +100,7 @@ func (s Summary) Err() error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d of %d tasks failed:", s.Failed, s.Total)
 	for _, f := range s.Failures[:min(shown, len(s.Failures))] {
-		text.WriteString("\n  " + report.Printable(blame(f.Name, f.Cause)))
+		text.WriteString("\n  " + say.Printable(blame(f.Name, f.Cause)))
 	}
 	if s.Failed > shown {
 		fmt.Fprintf(&text, "\n  and %d more, which \"terasweep status\" lists", s.Failed-shown)

@@ -12,8 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -75,8 +76,9 @@ func serveFiles(world *mpi.World) *fileService {
 			}
 			busy <- struct{}{}
 			go func() {
-				request := decode[fileRequest](data)
-				<-world.Isend(from, request.ReplyTag, encode(request.answer())).Done()
+				var request fileRequest
+				new(ranks.Stream).Unpack(data, &request)
+				<-world.Isend(from, request.ReplyTag, ranks.Encode(request.answer())).Done()
 				<-busy
 			}()
 		}
@@ -145,9 +147,10 @@ func (s stamp) applyTo(path string) error {
 func (s *fileService) call(rank int, request fileRequest) (fileReply, error) {
 	request.ReplyTag = <-s.tags
 	defer func() { s.tags <- request.ReplyTag }()
-	s.world.Isend(rank, tagFileRequest, encode(request))
+	s.world.Isend(rank, tagFileRequest, ranks.Encode(request))
 	data, _, _ := s.world.Listen(context.Background(), rank, request.ReplyTag) // only its context could end it
-	reply := decode[fileReply](data)
+	var reply fileReply
+	new(ranks.Stream).Unpack(data, &reply)
 	return reply, reply.Fault.err()
 }
 
@@ -201,7 +204,7 @@ func (s *fileService) deliverFile(ctx context.Context, local, path string) error
 	}
 	defer file.Close()
 	whole := stampOf(local)
-	request := fileRequest{Operation: writeBlock, Paths: []string{path, atomicfile.TempName(path)}}
+	request := fileRequest{Operation: writeBlock, Paths: []string{path, files.TempName(path)}}
 	block := make([]byte, min(whole.Size, blockBytes))
 	for request.Last == nil && ctx.Err() == nil {
 		request.Data = block[:min(whole.Size-request.Offset, blockBytes)]

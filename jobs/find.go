@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -31,7 +32,7 @@ func FindInputs(world *mpi.World, args []string, wanted func(path string) bool) 
 			expansions[i] = expansion{found, faultOf(err)}
 		}
 	}
-	expansions = broadcast(world, expansions)
+	expansions = ranks.Broadcast(world, expansions)
 	if len(world.Nodes()) > 1 {
 		expansions = addOtherNodes(world, args, wanted, expansions)
 	}
@@ -49,7 +50,7 @@ func FindInputs(world *mpi.World, args []string, wanted func(path string) bool) 
 	if world.Rank() == 0 {
 		missing = absentHere(paths)
 	}
-	if missing = broadcast(world, missing); len(missing) > 0 && len(world.Nodes()) > 1 {
+	if missing = ranks.Broadcast(world, missing); len(missing) > 0 && len(world.Nodes()) > 1 {
 		missing = absentEverywhere(world, missing)
 	}
 	return paths, missing, nil
@@ -59,7 +60,7 @@ func FindInputs(world *mpi.World, args []string, wanted func(path string) bool) 
 func addOtherNodes(world *mpi.World, args []string, wanted func(string) bool, known []expansion) []expansion {
 	extra := map[int][]string{}
 	for i, arg := range args {
-		if world.Rank() == 0 || !leadsNode(world) || known[i].Fault == nil && isNetworked(filepath.Dir(arg)) && !strings.HasPrefix(arg, "@") {
+		if world.Rank() == 0 || !ranks.LeadsNode(world) || known[i].Fault == nil && isNetworked(filepath.Dir(arg)) && !strings.HasPrefix(arg, "@") {
 			continue
 		}
 		found, _ := inputs.Expand([]string{arg}, wanted) // it is enough that some node has it
@@ -69,7 +70,7 @@ func addOtherNodes(world *mpi.World, args []string, wanted func(string) bool, kn
 		}
 	}
 	grown := map[int]bool{}
-	for _, extra := range gather(world, extra) {
+	for _, extra := range ranks.Gather(world, extra) {
 		for i, found := range extra {
 			known[i], grown[i] = expansion{Paths: append(known[i].Paths, found...)}, true
 		}
@@ -80,7 +81,7 @@ func addOtherNodes(world *mpi.World, args []string, wanted func(string) bool, kn
 		slices.SortFunc(paths, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
 		known[i].Paths = slices.Compact(paths)
 	}
-	return broadcast(world, known)
+	return ranks.Broadcast(world, known)
 }
 
 func absentHere(paths []string) (absent []string) {
@@ -97,12 +98,12 @@ func absentHere(paths []string) (absent []string) {
 
 func absentEverywhere(world *mpi.World, paths []string) []string {
 	var present []string
-	if leadsNode(world) {
+	if ranks.LeadsNode(world) {
 		absent := setOf(absentHere(paths))
 		present = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return absent[path] })
 	}
-	found := setOf(slices.Concat(gather(world, present)...))
-	return broadcast(world, slices.DeleteFunc(paths, func(path string) bool { return found[path] }))
+	found := setOf(slices.Concat(ranks.Gather(world, present)...))
+	return ranks.Broadcast(world, slices.DeleteFunc(paths, func(path string) bool { return found[path] }))
 }
 
 func setOf(paths []string) map[string]bool {

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 // A guard decides, on rank 0, what a run may write: nothing twice, no input, and nothing that earlier
@@ -339,7 +339,7 @@ func (g *guard) close(complete bool) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return cmp.Or(atomicfile.Sync(claimed...), g.inventory.close(g.dir, complete))
+	return cmp.Or(files.Sync(claimed...), g.inventory.close(g.dir, complete))
 }
 
 // Claim says that rank 0 will write these files or folders outside any task. It refuses one that is an

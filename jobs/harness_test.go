@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/journal"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/journal"
+	"github.com/terasweep/terasweep/internal/record/status"
 )
 
 // inventoryFormat has a record for each file that was written or removed, and for each span. A record

@@ -3,7 +3,7 @@ package jobs
 import (
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 // A layout is a set of outputs, none of which is or holds another. Its paths are absolute.

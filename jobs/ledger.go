@@ -12,11 +12,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/journal"
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/journal"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // A journal below this size is not worth compacting.
@@ -84,10 +83,10 @@ func unwritable(dir string, err error) error {
 // prepare removes the unfinished files of a killed run, empties the journal of another kind of run,
 // and drops superseded records from one that is large, damaged or holds secrets.
 func (l *ledger) prepare(o Options) error {
-	atomicfile.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
+	files.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
 	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
 		// A folder below may hold a run of its own, which is still going.
-		atomicfile.RemoveTemps(o.Dir, func(dir string) bool { return disk.Exists(status.JournalPath(dir)) })
+		files.RemoveTemps(o.Dir, func(dir string) bool { return files.Exists(status.JournalPath(dir)) })
 	}
 	var err error
 	if !l.fresh {
@@ -99,7 +98,7 @@ func (l *ledger) prepare(o Options) error {
 	if err != nil || !l.fresh && stampOf(kindPath(o.Dir)).Size > 0 {
 		return err
 	}
-	return atomicfile.WriteBytes(kindPath(o.Dir), []byte(o.Kind))
+	return files.WriteBytes(kindPath(o.Dir), []byte(o.Kind))
 }
 
 func (l *ledger) compact() error {
@@ -180,7 +179,7 @@ func (l *ledger) beginSession(r *Run, nodes []status.Node) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(l.Flush(), atomicfile.WriteBytes(status.RecipePath(o.Dir), append(recipe, '\n')))
+	return cmp.Or(l.Flush(), files.WriteBytes(status.RecipePath(o.Dir), append(recipe, '\n')))
 }
 
 func (l *ledger) endSession(s status.Snapshot) error {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // A stamp tells one version of a file from another. The zero value is no file.
@@ -151,6 +151,6 @@ func (r *Run) addCopy(l *location, path string, node int, s stamp) {
 
 // isNetworked reports whether dir is on a filesystem that a cluster's nodes share.
 func isNetworked(dir string) bool {
-	d, _ := disk.Of(dir) // a folder that is missing here is not shared
+	d, _ := files.DiskOf(dir) // a folder that is missing here is not shared
 	return d.Network
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // prepareOutputs makes the outputs' folders, and returns the temporary ones among them.
@@ -26,7 +26,7 @@ func (j *job) prepareOutputs() (temporary []string, err error) {
 			folder = filepath.Join(run.scratch.dir, ".outgoing", strconv.FormatUint(j.Token, 16)+"-"+strconv.Itoa(i))
 			temporary = append(temporary, folder)
 		case j.Draft:
-			folder = atomicfile.DraftFolder(path)
+			folder = files.DraftFolder(path)
 			temporary = append(temporary, folder)
 		}
 		if folder != filepath.Dir(path) {
@@ -79,7 +79,7 @@ func (j *job) deliver(ctx context.Context, d draft, e *ending, i int) error {
 	began := time.Now()
 	local := d.Folder
 	d.Output = j.Outputs[i]
-	d.Folder = atomicfile.TempName(d.Output)
+	d.Folder = files.TempName(d.Output)
 	if err := j.worker.files.deliver(ctx, local, d.Folder); err != nil {
 		return err
 	}
@@ -102,5 +102,5 @@ func (d draft) receive() (reply fileReply, err error) {
 		return reply, err
 	}
 	reply.Stamps = []stamp{stampOf(d.Output)}
-	return reply, atomicfile.Sync(pathsOf(d.Output, reply.Members)...)
+	return reply, files.Sync(pathsOf(d.Output, reply.Members)...)
 }

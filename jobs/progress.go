@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // progress redraws a bar on a terminal. In a log it prints lines, at intervals that grow so that a
@@ -42,10 +42,10 @@ func (p *progress) columns() int {
 // show reports the last phase of s. For a step, share is how much of it is done.
 func (p *progress) show(s status.Snapshot, share float64) {
 	phase := s.Phases[len(s.Phases)-1]
-	text := report.Seconds(phase.Wall)
+	text := say.Seconds(phase.Wall)
 	if phase.Total > 0 {
 		share = float64(phase.Done+phase.Failed) / float64(phase.Total)
-		text = fmt.Sprintf("%s of %s tasks%s, %s", report.Count(phase.Done), report.Count(phase.Total), troubles(phase), text)
+		text = fmt.Sprintf("%s of %s tasks%s, %s", say.Count(phase.Done), say.Count(phase.Total), troubles(phase), text)
 	} else {
 		text += " so far"
 	}
@@ -72,16 +72,16 @@ func (p *progress) show(s status.Snapshot, share float64) {
 
 func troubles(phase status.Phase) (text string) {
 	if phase.Failed > 0 {
-		text += fmt.Sprintf(", %s failed", report.Count(phase.Failed))
+		text += fmt.Sprintf(", %s failed", say.Count(phase.Failed))
 	}
 	if phase.Retries > 0 {
-		text += fmt.Sprintf(", %s", report.Plural(phase.Retries, "retry", "retries"))
+		text += fmt.Sprintf(", %s", say.Plural(phase.Retries, "retry", "retries"))
 	}
 	return text
 }
 
 func (p *progress) summarise(phase status.Phase, complete bool) {
-	text := report.Seconds(phase.Wall)
+	text := say.Seconds(phase.Wall)
 	switch {
 	case phase.Skipped:
 		text = "already done"
@@ -89,12 +89,12 @@ func (p *progress) summarise(phase status.Phase, complete bool) {
 		p.clear()
 		return
 	case !phase.Lockstep:
-		tasks := report.Plural(phase.Total, "task", "tasks")
+		tasks := say.Plural(phase.Total, "task", "tasks")
 		if !complete || phase.Failed > 0 {
-			tasks = report.Count(phase.Done) + " of " + tasks
+			tasks = say.Count(phase.Done) + " of " + tasks
 		}
 		if text = tasks + " in " + text + troubles(phase); phase.Reused > 0 {
-			text += fmt.Sprintf(" (%s already done)", report.Count(phase.Reused))
+			text += fmt.Sprintf(" (%s already done)", say.Count(phase.Reused))
 		}
 	}
 	p.println(p.out, phase.Name+": "+text)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
 )
 
 // MaxTasks limits the tasks of one phase. Rank 0 needs about half a KiB for each.

@@ -12,9 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -92,7 +92,7 @@ func TestStepIsSkippedWhileItsKeyAndOutputsHold(t *testing.T) {
 		err := b.session(func(run *jobs.Run) error {
 			result, err := run.Step(b.ctx, jobs.Step{Name: "solve", Key: c.key, Outputs: []string{b.path("solved")}}, func(context.Context) ([]byte, error) {
 				calls.Add(1)
-				return fmt.Append(nil, c.key, run.World().Rank()), atomicfile.WriteBytes(b.path("solved"), nil)
+				return fmt.Append(nil, c.key, run.World().Rank()), files.WriteBytes(b.path("solved"), nil)
 			})
 			if string(result) != c.key+"0" {
 				t.Errorf("run %d gave %q", i, result)

@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -70,7 +72,7 @@ type Run struct {
 	members  []member
 	sharers  []int              // the nodes that see the run folder
 	products map[string]product // the declared outputs of the tasks listed so far, by absolute path
-	sections []report.Section
+	sections []page.Section
 }
 
 // A member is what rank 0 knows of a rank.
@@ -88,8 +90,8 @@ func Open(world *mpi.World, options Options) (*Run, error) {
 	options.Command = secret.HideAll(options.Command)
 	r := &Run{world: world, options: options, started: time.Now(), baseCPU: cpuTime()}
 	err := r.openFolder()
-	if err = Agree(world, exit.With(exit.BadInput, err)); err == nil {
-		err = Agree(world, exit.With(exit.BadInput, r.meet()))
+	if err = ranks.Agree(world, exit.With(exit.BadInput, err)); err == nil {
+		err = ranks.Agree(world, exit.With(exit.BadInput, r.meet()))
 	}
 	if err != nil {
 		if r.ledger != nil {
@@ -120,13 +122,13 @@ func (r *Run) meet() error {
 			defer os.Remove(mine.Beacon)
 		}
 	}
-	root := broadcast(r.world, mine)
-	r.seesDir = r.node() == 0 || disk.Exists(root.Beacon)
+	root := ranks.Broadcast(r.world, mine)
+	r.seesDir = r.node() == 0 || files.Exists(root.Beacon)
 	r.scratch = newScratch(r.absolute(cmp.Or(r.options.Scratch, os.TempDir())), root.Dir)
 	r.cache = newCache(r)
-	r.members = gather(r.world, member{r.options.Threads, r.seesDir})
+	r.members = ranks.Gather(r.world, member{r.options.Threads, r.seesDir})
 	err := r.guardFolder()
-	r.spans = broadcast(r.world, r.spans)
+	r.spans = ranks.Broadcast(r.world, r.spans)
 	if r.ledger == nil || err != nil {
 		return faultOf(err).err()
 	}
@@ -139,7 +141,7 @@ func (r *Run) meet() error {
 	r.monitor = newMonitor(r)
 	if damaged := r.ledger.damaged; damaged > 0 {
 		r.Warnf("%s: %s of the journal were torn or damaged, as after a crash or a full disk; any tasks recorded there will be redone",
-			r.options.Dir, report.Bytes(damaged))
+			r.options.Dir, say.Bytes(damaged))
 	}
 	if err := r.ledger.beginSession(r, r.monitor.snapshot.Nodes); err != nil {
 		return faultOf(err).err()
@@ -230,12 +232,12 @@ func (r *Run) Warnf(format string, args ...any) {
 
 // AddSection adds to report.html, above the engine's own sections. Only rank 0's calls count.
 func (r *Run) AddSection(title string, body ...template.HTML) {
-	r.sections = append(r.sections, report.Section{Title: title, Body: body})
+	r.sections = append(r.sections, page.Section{Title: title, Body: body})
 }
 
 // AddOverview is AddSection for the result itself, which belongs above the stages that led to it.
 func (r *Run) AddOverview(title string, body ...template.HTML) {
-	r.sections = append([]report.Section{{Title: title, Body: body}}, r.sections...)
+	r.sections = append([]page.Section{{Title: title, Body: body}}, r.sections...)
 }
 
 func (r *Run) node() int { return r.world.NodeOf(r.world.Rank()) }

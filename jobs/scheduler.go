@@ -7,8 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -64,7 +65,7 @@ type rankState struct {
 	transfersGiven int
 	cpu            time.Duration
 	orders         orders // not yet sent
-	channel        channel
+	channel        ranks.Stream
 }
 
 type nodeState struct {
@@ -145,7 +146,7 @@ func (s *scheduler) listen() {
 	for present := len(s.ranks) - 1; present > 0; {
 		data, from, _ := s.run.world.Listen(context.Background(), mpi.AnyRank, tagNotices) // only its context could end it
 		var batch notices
-		s.ranks[from].channel.unpack(data, &batch)
+		s.ranks[from].channel.Unpack(data, &batch)
 		s.hear(s.ranks[from], batch)
 		if slices.ContainsFunc(batch.List, func(n notice) bool { return n.Left }) {
 			present--
@@ -205,7 +206,7 @@ func (s *scheduler) sendOrders() {
 		if r.index == 0 {
 			s.local.obey(*o)
 		} else {
-			s.run.world.Isend(r.index, tagOrders, r.channel.pack(o))
+			s.run.world.Isend(r.index, tagOrders, r.channel.Pack(o))
 		}
 		*o = orders{Start: o.Start[:0]}
 	}

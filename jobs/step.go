@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 // A Step is work that is not split into tasks, such as a lockstep solve. It shows in the status and
@@ -41,7 +42,7 @@ func (r *Run) Recall(step Step) (result []byte, done bool) {
 			m = memory{earlier.Data, err == nil}
 		}
 	}
-	m = broadcast(r.world, m)
+	m = ranks.Broadcast(r.world, m)
 	return m.Result, m.Done
 }
 
@@ -61,7 +62,7 @@ func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) 
 		}
 	}
 	if !done {
-		if err := Agree(r.world, r.beginStep(ctx, step)); err != nil {
+		if err := ranks.Agree(r.world, r.beginStep(ctx, step)); err != nil {
 			return nil, err
 		}
 		var err error
@@ -72,15 +73,15 @@ func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) 
 			return nil, err
 		}
 		r.world.Barrier()
-		if err := Agree(r.world, r.syncStep(step)); err != nil {
+		if err := ranks.Agree(r.world, r.syncStep(step)); err != nil {
 			return nil, err
 		}
-		if err := Agree(r.world, r.recordStep(step, result, meter.began)); err != nil {
+		if err := ranks.Agree(r.world, r.recordStep(step, result, meter.began)); err != nil {
 			return nil, err
 		}
 		result = r.world.Bcast(0, result)
 	}
-	if all := gather(r.world, meter.read(1)); r.ledger != nil {
+	if all := ranks.Gather(r.world, meter.read(1)); r.ledger != nil {
 		r.endPhase(all, nil)
 	}
 	return result, nil
@@ -106,10 +107,10 @@ func (r *Run) beginStep(ctx context.Context, step Step) error {
 
 // syncStep runs on each node, since any of them may hold part of an output in its cache.
 func (r *Run) syncStep(step Step) error {
-	if !r.seesDir || !leadsNode(r.world) {
+	if !r.seesDir || !ranks.LeadsNode(r.world) {
 		return nil
 	}
-	return atomicfile.Sync(step.Outputs...)
+	return files.Sync(step.Outputs...)
 }
 
 func (r *Run) recordStep(step Step, result []byte, began time.Time) error {

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 // Sweep runs a phase's tasks on all ranks. It is collective, and gives every rank the same summary
@@ -37,15 +38,15 @@ func (r *Run) Sweep(ctx context.Context, p Phase) (Summary, error) {
 		v.Summary, err = s.summary()
 		v.Fault = faultOf(cmp.Or(s.err, r.ledger.Flush(), err))
 	}
-	v = broadcast(r.world, v)
+	v = ranks.Broadcast(r.world, v)
 	files.stop() // only now has every rank finished with the others' files
 	err := exit.Shared(v.Fault.err())
 	if err == nil && p.Merge != nil {
-		err = Agree(r.world, r.merge(&p, s))
+		err = ranks.Agree(r.world, r.merge(&p, s))
 	}
 	usage := meter.read(p.slots(r.Threads()))
 	usage.Wait = usage.Wall - busy
-	if all := gather(r.world, usage); s != nil {
+	if all := ranks.Gather(r.world, usage); s != nil {
 		r.endPhase(all, err)
 	}
 	return v.Summary, err
@@ -102,7 +103,7 @@ func (r *Run) merge(p *Phase, s *scheduler) (err error) {
 		if p.MergeEverywhere && r.world.Size() > 1 {
 			batch = append(batch, sharedResult{t.index, result.Rank, result.Attempts, t.Name, append([]byte(nil), result.Data...), faultOf(result.Err), t.reused})
 			if size += 64 + len(t.Name) + len(result.Data); size >= blockBytes {
-				broadcast(r.world, batch)
+				ranks.Broadcast(r.world, batch)
 				batch, size = nil, 0
 			}
 		}
@@ -112,16 +113,16 @@ func (r *Run) merge(p *Phase, s *scheduler) (err error) {
 	}
 	if p.MergeEverywhere {
 		if len(batch) > 0 {
-			broadcast(r.world, batch)
+			ranks.Broadcast(r.world, batch)
 		}
-		broadcast(r.world, []sharedResult(nil))
+		ranks.Broadcast(r.world, []sharedResult(nil))
 	}
 	return err
 }
 
 func (r *Run) mergeShared(p *Phase) (err error) {
 	for p.MergeEverywhere {
-		batch := broadcast(r.world, []sharedResult(nil))
+		batch := ranks.Broadcast(r.world, []sharedResult(nil))
 		if len(batch) == 0 {
 			break
 		}

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // linger is how long finished tasks wait for others to share a sync with, while the rank has work.
@@ -47,7 +47,7 @@ func (s *syncer) flush() {
 	endings, paths := s.endings, s.paths
 	s.endings, s.paths, s.timer = nil, nil, nil
 	s.mu.Unlock()
-	failure := faultOf(atomicfile.Sync(paths...))
+	failure := faultOf(files.Sync(paths...))
 	for _, e := range endings {
 		e.Fault = failure
 		s.send(e)

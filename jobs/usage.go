@@ -3,8 +3,8 @@ package jobs
 import (
 	"time"
 
-	"github.com/terasweep/terasweep/internal/rusage"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/internal/record/status"
 )
 
 // usage is what one rank spent on one phase.

@@ -1,12 +1,9 @@
 package jobs
 
 import (
-	"bytes"
-	"encoding/gob"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/status"
-	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/internal/record/status"
 )
 
 const (
@@ -90,72 +87,4 @@ type ending struct {
 	Start                   time.Duration // from the start of the phase
 	Wall, CPU, Staging      time.Duration
 	LocalBytes, RemoteBytes int64
-}
-
-// A channel is one end of a stream of values between two ranks. It sends each type's description
-// only once.
-type channel struct {
-	out, in bytes.Buffer
-	encoder *gob.Encoder
-	decoder *gob.Decoder
-}
-
-func (c *channel) pack(value any) []byte {
-	if c.encoder == nil {
-		c.encoder = gob.NewEncoder(&c.out)
-	}
-	must(c.encoder.Encode(value))
-	data := c.out.Bytes()
-	c.out = bytes.Buffer{}
-	return data
-}
-
-func (c *channel) unpack(data []byte, value any) {
-	if c.decoder == nil {
-		c.decoder = gob.NewDecoder(&c.in)
-	}
-	c.in = *bytes.NewBuffer(data)
-	must(c.decoder.Decode(value))
-}
-
-// must is for errors that only ranks running different programs could cause.
-func must(err error) {
-	if err != nil {
-		panic("jobs: a message between ranks is malformed; do all nodes have the same program? " + err.Error())
-	}
-}
-
-func encode(value any) []byte { return new(channel).pack(value) }
-
-func decode[T any](data []byte) (value T) {
-	new(channel).unpack(data, &value)
-	return value
-}
-
-// gather returns every rank's value on rank 0, and nil elsewhere.
-func gather[T any](world *mpi.World, value T) []T {
-	if world.Size() == 1 {
-		return []T{value}
-	}
-	var values []T
-	for _, data := range world.Gather(0, encode(value)) {
-		values = append(values, decode[T](data))
-	}
-	return values
-}
-
-// broadcast returns rank 0's value on every rank.
-func broadcast[T any](world *mpi.World, value T) T {
-	if world.Rank() != 0 {
-		return decode[T](world.Bcast(0, nil))
-	}
-	if world.Size() > 1 {
-		world.Bcast(0, encode(value))
-	}
-	return value
-}
-
-// leadsNode reports whether this is the first rank of its node.
-func leadsNode(world *mpi.World) bool {
-	return world.Nodes()[world.NodeOf(world.Rank())].Ranks[0] == world.Rank()
 }

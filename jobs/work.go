@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/secret"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // Work is one attempt at a task, as [Phase.Run] sees it.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/terasweep/terasweep/internal/ranks"
 )
 
 const (
@@ -222,23 +224,23 @@ func (r *Run) follow(ctx context.Context, p *Phase, files *fileService) time.Dur
 	}
 	go func() {
 		defer close(left)
-		var out channel
+		var out ranks.Stream
 		for last := false; !last; {
 			batch := []notice{<-outbox}
 			for range len(outbox) {
 				batch = append(batch, <-outbox)
 			}
 			last = slices.ContainsFunc(batch, func(n notice) bool { return n.Left })
-			<-r.world.Isend(0, tagNotices, out.pack(notices{batch, cpuTime() - r.baseCPU})).Done()
+			<-r.world.Isend(0, tagNotices, out.Pack(notices{batch, cpuTime() - r.baseCPU})).Done()
 		}
 	}()
 	w := newWorker(ctx, r, p, files, tell)
 	defer context.AfterFunc(ctx, func() { tell(notice{Stop: faultOf(stopped(ctx))}) })()
-	var in channel
+	var in ranks.Stream
 	for o := (orders{}); !o.End; w.obey(o) {
 		data, _, _ := r.world.Listen(context.Background(), 0, tagOrders) // only its context could end it
 		o = orders{}
-		in.unpack(data, &o)
+		in.Unpack(data, &o)
 	}
 	w.finish()
 	tell(notice{Left: true})

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/rusage"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 

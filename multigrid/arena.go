@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/terasweep/terasweep/internal/spool"
 	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // residentCells is how many cells are worked on before mapped pages are given back.
@@ -42,7 +43,7 @@ func (a *arena) allocate(n int) ([]float32, error) {
 }
 
 func mapScratch(dir string, size int) ([]byte, error) {
-	f, err := spool.Create(dir)
+	f, err := files.Spool(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
 package multigrid
 
-import "github.com/terasweep/terasweep/internal/simd"
+import "github.com/terasweep/terasweep/internal/planes"
 
 // Each kernel hands whole vectors to its AVX2 twin and finishes in Go, with the same
 // operations in the same order. Converting each product forbids fused multiply-adds.
@@ -9,7 +9,7 @@ const lanes = 8
 
 // vectorised is how many of n values the assembly takes.
 func vectorised(n int) int {
-	if !simd.Enabled {
+	if !planes.AVX2 {
 		return 0
 	}
 	return n &^ (lanes - 1)
@@ -17,7 +17,7 @@ func vectorised(n int) int {
 
 // smoothStep updates rows of width cells, a multiple of lanes, from index at of windows with the stride windowSide.
 func smoothStep(dst, u, previous, rhs []float32, at, width, rows int, w *stepWeights) {
-	if simd.Enabled {
+	if planes.AVX2 {
 		smoothAVX2(&dst[at], &u[at], &previous[at], &rhs[at], windowSide, width, rows, w)
 		return
 	}
@@ -50,7 +50,7 @@ func residual(dst []float32, b []float64, up, row, down []float32, op *operator)
 // blend sets each row of dst, which is whole vectors wide, to its tap's sum of three rows of src.
 func blend(dst patch, src []float32, taps []tap) {
 	width := dst.rect.Dx()
-	if simd.Enabled {
+	if planes.AVX2 {
 		_, _ = dst.values[(len(taps)-1)*dst.stride+width-1], src[int(taps[len(taps)-1].centre+2)*width-1]
 		blendAVX2(&dst.values[0], &src[0], dst.stride, width, &taps[0], len(taps))
 		return

@@ -2,7 +2,7 @@
 
 package multigrid
 
-// simd.Enabled is false here, so these are never called.
+// planes.AVX2 is false here, so these are never called.
 
 func smoothAVX2(_, _, _, _ *float32, _, _, _ int, _ *stepWeights)               {}
 func residualAVX2(_ *float32, _ *float64, _, _, _ *float32, _ int, _ *operator) {}

@@ -3,7 +3,7 @@ package multigrid
 import (
 	"image"
 
-	"github.com/terasweep/terasweep/internal/together"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -42,7 +42,7 @@ func (s *solver) overlap(l *level, f *field, rows span, reads func(span) span, w
 // each cuts some rows of a level into rectangles, and shares these among the rank's threads.
 func (s *solver) each(l *level, rows span, size image.Point, work func(image.Rectangle, *workspace)) {
 	across, down := (l.grid.Width+size.X-1)/size.X, (rows.len()+size.Y-1)/size.Y
-	s.fail(together.Each(s.ctx, s.Threads, across*down, func(i int) error {
+	s.fail(ranks.Each(s.ctx, s.Threads, across*down, func(i int) error {
 		x, y := i%across*size.X, rows.lo+i/across*size.Y
 		r := image.Rect(x, y, min(x+size.X, l.grid.Width), min(y+size.Y, rows.hi))
 		w := borrowWorkspace()
@@ -67,7 +67,7 @@ func (s *solver) fail(err error) {
 }
 
 // share joins all ranks' data in rank order, or fails on every rank if one has failed.
-func (s *solver) share(data []byte) ([]byte, error) { return together.Share(s.world, data, s.err) }
+func (s *solver) share(data []byte) ([]byte, error) { return ranks.Concat(s.world, data, s.err) }
 
 // total adds up all ranks' row sums in the order of the rows.
 func (s *solver) total(sums []float64) (float64, error) {

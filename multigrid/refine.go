@@ -5,7 +5,7 @@ import (
 	"image"
 	"runtime"
 
-	"github.com/terasweep/terasweep/internal/memo"
+	"github.com/terasweep/terasweep/internal/planes/memo"
 )
 
 // Refinement describes an unscreened problem with a sparse right-hand side, solved on a coarse level.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/simd"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // seams draws random regions, and returns the right-hand side of the given jumps between them.
@@ -101,8 +101,8 @@ func TestRefinedCellsDoNotDependOnWhatIsRead(t *testing.T) {
 	g, rng := Grid{4 * 150, 150, Toast}, rand.New(rand.NewPCG(9, 10))
 	rhs := NewSparse(g, 3, seams(g, rng, false, func(x, _, _, _ int) float32 { return float32(x % 50) }))
 	whole := patchOver(g.Bounds(), read(t, refinerFor(t, g, 3, rhs, Precise), g.Bounds()))
-	defer func(was bool) { simd.Enabled = was }(simd.Enabled)
-	simd.Enabled = false
+	defer func(was bool) { planes.AVX2 = was }(planes.AVX2)
+	planes.AVX2 = false
 	r := refinerFor(t, g, 3, rhs, Precise)
 	for range 10 {
 		area := image.Rect(rng.IntN(g.Width), rng.IntN(g.Height), rng.IntN(g.Width), rng.IntN(g.Height))

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/simd"
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/testkit/exact"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -146,10 +146,10 @@ func TestSameBitsEverywhere(t *testing.T) {
 		}
 		p.Memory, p.Scratch = 1, t.TempDir()
 		check("out of core", 2, p)
-		was := simd.Enabled
-		simd.Enabled = false
+		was := planes.AVX2
+		planes.AVX2 = false
 		check("in pure Go", 1, p)
-		simd.Enabled = was
+		planes.AVX2 = was
 	}
 }
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Fetches the pinned WorldWide Telescope engine into internal/viewer/engine, where the build embeds it.
+# Fetches the pinned WorldWide Telescope engine into internal/sky/viewer/engine, where the build embeds it.
 # Without it every command but view still works, so a failure is only a note.
 set -euo pipefail
-folder=$(cd "$(dirname "$0")/../internal/viewer/engine" && pwd)
+folder=$(cd "$(dirname "$0")/../internal/sky/viewer/engine" && pwd)
 read -r version checksum <"$folder/pin.txt"
 archive=wwtelescope-engine-$version.tgz
 

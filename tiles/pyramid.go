@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -51,5 +51,5 @@ func (p Pyramid) WriteWTML(name string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(p.WTMLPath(), fmt.Appendf(nil, "%s%s\n", xml.Header, content))
+	return files.WriteBytes(p.WTMLPath(), fmt.Appendf(nil, "%s%s\n", xml.Header, content))
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -41,8 +41,8 @@ var errNoChunks = errors.New("no chunks")
 func (w *Writer) WriteTile(tile toast.Tile, fill func(add func(toast.Tile, Chunk) error) error) error {
 	pixelPath, labelPath := w.store.ShardPaths(tile)
 	_, slots := w.store.slot(tile)
-	err := atomicfile.Write(pixelPath, func(pixelFile *os.File) error {
-		return atomicfile.Write(labelPath, func(labelFile *os.File) error {
+	err := files.Write(pixelPath, func(pixelFile *os.File) error {
+		return files.Write(labelPath, func(labelFile *os.File) error {
 			pixels, labels := newShardWriter(pixelFile, slots), newShardWriter(labelFile, slots)
 			err := fill(func(at toast.Tile, chunk Chunk) error {
 				slot, _ := w.store.slot(at)

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -61,7 +61,7 @@ func (s Store) WriteMetadata() error {
 		path := filepath.Join(s.Dir, name, metadataName)
 		content = append(content, '\n')
 		if stored, _ := os.ReadFile(path); err == nil && !bytes.Equal(stored, content) {
-			err = cmp.Or(atomicfile.WriteBytes(path, content), atomicfile.Sync(path))
+			err = cmp.Or(files.WriteBytes(path, content), files.Sync(path))
 		}
 		if err != nil {
 			return err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/batch"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(newBatch) }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/tiles"
 )
 
@@ -37,7 +37,7 @@ Each pair becomes DIR/color/NAME.png, with its sky position in AVM tags.`,
 			}
 			count, err := survey.WritePictures(ctx, look)
 			return fmt.Sprintf("Wrote %s to %s, with --stretch %s --range %.6g,%.6g.",
-				report.Plural(count, "picture", "pictures"), filepath.Join(dir, plates.PictureFolder), look.Curve, look.Lo, look.Hi), err
+				say.Plural(count, "picture", "pictures"), filepath.Join(dir, plates.PictureFolder), look.Curve, look.Lo, look.Hi), err
 		},
 	})
 	cmd.Flags().StringVar(&curve, "stretch", "", "asinh, linear, log or sqrt (default: linear if stars saturate, or else asinh)")

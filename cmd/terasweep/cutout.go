@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/cutout"
-	"github.com/terasweep/terasweep/jobs"
 )
 
 func init() { register(newCutoutCommand) }
@@ -36,6 +36,6 @@ tangent plane. A .fits or .npy file is in the sky's linear unit, with NaN for no
 		if l.World.Rank() == 0 {
 			err = cutout.Run(ctx, o)
 		}
-		return jobs.Agree(l.World, err)
+		return ranks.Agree(l.World, err)
 	})
 }

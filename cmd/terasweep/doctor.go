@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/doctor"
+	"github.com/terasweep/terasweep/internal/cluster/doctor"
 )
 
 func init() { register(newDoctor) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(earthCommand) }

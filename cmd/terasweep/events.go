@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/events"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(eventsCommand) }

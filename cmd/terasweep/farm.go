@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/terasweep/terasweep/internal/batch"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
 	"github.com/terasweep/terasweep/internal/farm"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(newFarm) }

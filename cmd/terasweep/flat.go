@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 func init() { register(newFlatCommand) }
@@ -24,7 +24,7 @@ color and sky do this themselves; given the same DIR, they go on from here.`,
 	}, plateStage{
 		makes: "a flat field for each group", next: "color", prepare: plates.Flats,
 		finish: func(_ context.Context, survey *plates.Survey, dir string) (string, error) {
-			return fmt.Sprintf("Wrote %s to %s.", report.Plural(survey.FlatCount(), "flat field", "flat fields"), filepath.Join(dir, plates.FlatFolder)), nil
+			return fmt.Sprintf("Wrote %s to %s.", say.Plural(survey.FlatCount(), "flat field", "flat fields"), filepath.Join(dir, plates.FlatFolder)), nil
 		},
 	})
 	cmd.Flag("no-flat").Hidden, cmd.Flag("no-even").Hidden = true, true

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/terasweep/terasweep/internal/batch"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
 )
 
 const helpWidth = 100

@@ -15,8 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -138,7 +137,7 @@ func errorLine(err error) string {
 	if err == nil || err.Error() == "" {
 		return ""
 	}
-	return "terasweep: " + secret.Hide(err.Error())
+	return "terasweep: " + exit.Text(err)
 }
 
 func stoppedMessage(ctx context.Context) string {

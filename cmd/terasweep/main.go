@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/mpi"
 )
 

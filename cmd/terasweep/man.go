@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 func init() { register(newManCommand) }
@@ -31,7 +31,7 @@ func writeManPages(cmd *cobra.Command, dir string) error {
 			}
 		}
 	}
-	return atomicfile.WriteBytes(filepath.Join(dir, manName(cmd)+".1"), []byte(manPage(cmd)))
+	return files.WriteBytes(filepath.Join(dir, manName(cmd)+".1"), []byte(manPage(cmd)))
 }
 
 func manName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // subcommands is filled by each subcommand's file, through register.
@@ -106,7 +106,7 @@ func markUsageErrors(cmd *cobra.Command) {
 				return err
 			}
 			if !cmd.HasSubCommands() {
-				err = fmt.Errorf("got %s; call it as %s", report.Plural(len(args), "argument", "arguments"), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+				err = fmt.Errorf("got %s; call it as %s", say.Plural(len(args), "argument", "arguments"), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
 			}
 			return usageError(cmd, err)
 		}

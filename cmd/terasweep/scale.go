@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/terasweep/terasweep/internal/batch"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/scale"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
+	"github.com/terasweep/terasweep/internal/cluster/scale"
 	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 func init() {

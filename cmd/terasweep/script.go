@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/script"
 	"github.com/terasweep/terasweep/internal/script/remote"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(scriptCommand) }
@@ -71,7 +71,7 @@ Put -- before the script's arguments if any starts with a dash.`,
 			return exit.Shared(exit.BadInputf("name a script, or else pass --serve; see %s --help", cmd.CommandPath()))
 		}
 		const memory, enough = "/dev/shm", 1 << 30
-		if d, _ := disk.Of(memory); !flags.Changed("scratch") && os.Getenv("TMPDIR") == "" && d.InMemory && d.Free > enough {
+		if d, _ := files.DiskOf(memory); !flags.Changed("scratch") && os.Getenv("TMPDIR") == "" && d.InMemory && d.Free > enough {
 			l.Scratch = memory
 		}
 		if (f.serve || f.Host != "") && l.World.Rank() > 0 {

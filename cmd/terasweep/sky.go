@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 )
 
 func init() { register(newSkyCommand) }

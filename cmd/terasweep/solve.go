@@ -7,15 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/gradient"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/poisson"
 	"github.com/terasweep/terasweep/internal/sky"
+	"github.com/terasweep/terasweep/internal/solve"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(solveCommand) }
 
 func solveCommand() *cobra.Command {
-	o := poisson.Options{Seams: gradient.SlidingMedian}
+	o := solve.Options{Seams: gradient.SlidingMedian}
 	var noDataLabel int64
 	var report string
 	var force bool
@@ -47,7 +47,7 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 	flags.Float64Var(&o.GradientScale, "gradient-scale", 1, "multiply the gradients within each source by `S`")
 	flags.StringVar(&o.GX, "gx", "", "`file` of target differences from each pixel to the one on its right")
 	flags.StringVar(&o.GY, "gy", "", "`file` of target differences from each pixel to the one below")
-	flags.IntVar(&o.StoredLevel, "stored-level", poisson.AutoLevel, "finest `level` that is stored: 0 is the pixels, and -1 chooses one")
+	flags.IntVar(&o.StoredLevel, "stored-level", solve.AutoLevel, "finest `level` that is stored: 0 is the pixels, and -1 chooses one")
 	flags.IntVar(&o.MemoryMiB, "memory", 384, "`MiB` of solver arrays per rank; larger ones go to files in --scratch")
 	return launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
 		if len(args) != 1 {
@@ -69,12 +69,12 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 		}
 		l.Dir = report
 		o.Pixels, o.Job = args[0], l.Options
-		return poisson.Run(ctx, l.World, o)
+		return solve.Run(ctx, l.World, o)
 	})
 }
 
 // solveFolder is the middle stage of sky, on the folder l.Dir.
-func solveFolder(ctx context.Context, l *launch, cmd *cobra.Command, o poisson.Options) error {
+func solveFolder(ctx context.Context, l *launch, cmd *cobra.Command, o solve.Options) error {
 	for _, name := range []string{"output", "labels", "no-data-label", "topology", "tolerance", "range", "screen", "gradient-scale", "gx", "gy", "memory", "report"} {
 		if cmd.Flags().Changed(name) {
 			return exit.Shared(exit.BadInputf("--%s is for an image, and %s is a folder", name, l.Dir))

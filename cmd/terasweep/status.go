@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/farm"
-	"github.com/terasweep/terasweep/internal/serve"
-	"github.com/terasweep/terasweep/internal/status"
-	"github.com/terasweep/terasweep/internal/status/export"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/record/export"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -73,7 +73,7 @@ func (f statusFlags) showRun(cmd *cobra.Command, dir string) error {
 	case err != nil:
 		return err
 	case f.listen != "":
-		server, err := serve.Listen(f.listen)
+		server, err := page.Listen(f.listen)
 		if err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/sweep"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(newSweepCommand) }

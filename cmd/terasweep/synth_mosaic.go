@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/synth/mosaic"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -34,7 +35,7 @@ and DIR/labels.npy, which gives each pixel's source.`,
 			return exit.Shared(exit.BadInputf("--size must be from 1 to %d, and --sources from 2 to %d", maxSize, math.MaxUint16))
 		}
 		if l.DryRun {
-			fmt.Fprintf(l.Stdout, "Would write %s in %s.\n", report.Bytes(3*int64(*size**size)), l.Dir)
+			fmt.Fprintf(l.Stdout, "Would write %s in %s.\n", say.Bytes(3*int64(*size**size)), l.Dir)
 			return nil
 		}
 		options := l.Options
@@ -49,7 +50,7 @@ and DIR/labels.npy, which gives each pixel's source.`,
 			if l.World.Rank() == 0 {
 				err = mosaic.New(*size, *size, *sources, *seed).Write(ctx, l.Dir)
 			}
-			return nil, jobs.Agree(l.World, err)
+			return nil, ranks.Agree(l.World, err)
 		})
 		if err = run.Close(err); err == nil {
 			fmt.Fprintf(l.Log, "Next: terasweep solve %s --labels %s -o seamless.png\n", pixels, labels)

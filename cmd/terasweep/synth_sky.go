@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/synth/survey"
-	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -54,12 +54,12 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 		}
 		o.Near = toast.FromLonLat(near[0], near[1])
 		plan, err := survey.Plan(o)
-		if err := jobs.Agree(l.World, err); err != nil {
+		if err := ranks.Agree(l.World, err); err != nil {
 			return err
 		}
 		what := fmt.Sprintf("%v, on %s", plan, cmp.Or(o.Layout, "the built-in layout"))
 		if l.DryRun {
-			fmt.Fprintf(l.Stdout, "Makes:  %s\nMemory: about %s for each rank\nDisk:   about %s\n", what, report.Bytes(plan.Memory(l.Threads)), report.Bytes(plan.Disk()))
+			fmt.Fprintf(l.Stdout, "Makes:  %s\nMemory: about %s for each rank\nDisk:   about %s\n", what, say.Bytes(plan.Memory(l.Threads)), say.Bytes(plan.Disk()))
 			return nil
 		}
 		if err := plan.Write(ctx, l.World, l.Options); err != nil {

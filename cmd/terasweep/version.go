@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/simd"
-	"github.com/terasweep/terasweep/internal/viewer"
+	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/sky/viewer"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -23,7 +23,7 @@ func addVersion(root *cobra.Command) {
 
 func describeBuild() string {
 	vectors := "none (portable Go)"
-	if simd.Enabled {
+	if planes.AVX2 {
 		vectors = "AVX2"
 	}
 	engine := "not built in"

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/serve"
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
-	"github.com/terasweep/terasweep/internal/viewer"
+	"github.com/terasweep/terasweep/internal/sky/viewer"
 )
 
 func init() { register(newViewCommand) }
@@ -41,9 +41,9 @@ DIR is the output of sky, or any folder with a TOAST pyramid and its index_rel.w
 			if err != nil {
 				return err
 			}
-			server, err := serve.Listen(listen)
+			server, err := page.Listen(listen)
 			if err != nil && !cmd.Flags().Changed("listen") {
-				server, err = serve.Listen("127.0.0.1:0")
+				server, err = page.Listen("127.0.0.1:0")
 			}
 			if err != nil {
 				return err

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 // announce runs the job's notify command, and hands its mail to sendmail.

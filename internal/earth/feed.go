@@ -15,7 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )

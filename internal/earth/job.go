@@ -11,8 +11,9 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/earth/summary"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -74,7 +75,7 @@ func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (e
 			}
 		}
 	}
-	if err = jobs.Agree(world, err); err != nil || j.Plan != nil {
+	if err = ranks.Agree(world, err); err != nil || j.Plan != nil {
 		return err
 	}
 	shared, _ := json.Marshal(limits)

@@ -11,9 +11,9 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/collect"
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/fetch"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -63,7 +63,7 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 		f.searchFailure = p.unsearched[product.Name]
 		p.feeds, all = append(p.feeds, f), append(all, f.arrivals...)
 	}
-	p.outcome = report.Plural(len(all), "granule", "granules") + " for these dates and tiles"
+	p.outcome = say.Plural(len(all), "granule", "granules") + " for these dates and tiles"
 	slices.SortStableFunc(all, func(a, b *arrival) int { return int(a.day - b.day) })
 	for _, a := range all {
 		name := a.Name
@@ -98,8 +98,8 @@ func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule
 func (p *pipeline) plan(ctx context.Context, dir string) error {
 	j := p.file
 	days, images, atOnce := int(j.Last-j.First)+1, 0, 0
-	fmt.Fprintf(p.Plan, "Makes:  %s from %s, on %s of %d by %d cells: %s\n", report.Plural(days, "day", "days"), j.First,
-		report.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, tileNames(j.Tiles))
+	fmt.Fprintf(p.Plan, "Makes:  %s from %s, on %s of %d by %d cells: %s\n", say.Plural(days, "day", "days"), j.First,
+		say.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, tileNames(j.Tiles))
 	for _, product := range j.Products {
 		found, err := p.search().Find(ctx, product.Source)
 		if err != nil {
@@ -111,9 +111,9 @@ func (p *pipeline) plan(ctx context.Context, dir string) error {
 				absent, bytes = absent+1, bytes+g.Size
 			}
 		}
-		fmt.Fprintf(p.Plan, "%s: %s, %d to fetch", product.Name, report.Plural(len(found), "granule", "granules"), absent)
+		fmt.Fprintf(p.Plan, "%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
 		if bytes > 0 {
-			fmt.Fprintf(p.Plan, " (%s)", report.Bytes(bytes))
+			fmt.Fprintf(p.Plan, " (%s)", say.Bytes(bytes))
 		}
 		fmt.Fprintln(p.Plan)
 		images, atOnce = images+len(product.Period.Starts(j.First, j.Last))*len(product.Variables), atOnce+len(product.Variables)

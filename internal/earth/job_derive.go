@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/derive"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )

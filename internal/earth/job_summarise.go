@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -108,19 +108,19 @@ func (p *pipeline) handOver(q *jobs.Queue, done catalogue.Catalogue) error {
 	if err := p.run.Claim(list); err != nil {
 		return err
 	}
-	var files, days []string
-	err = atomicfile.Write(list, func(f *os.File) error {
+	var paths, days []string
+	err = files.Write(list, func(f *os.File) error {
 		w := table.NewWriter(f, "product", "date", "tile", "file")
 		for _, e := range done {
-			files, days = append(files, filepath.Join(dir, e.File)), append(days, e.File+e.Day.String())
-			w.Row(e.Product, e.Day.String(), e.Tile.String(), files[len(files)-1])
+			paths, days = append(paths, filepath.Join(dir, e.File)), append(days, e.File+e.Day.String())
+			w.Row(e.Product, e.Day.String(), e.Tile.String(), paths[len(paths)-1])
 		}
 		return w.Flush()
 	})
-	slices.Sort(files)
+	slices.Sort(paths)
 	q.Add(jobs.Task{
 		Name: "summarise by command", Key: jobs.Key(days, jobs.List("[]summary.Site", p.file.Sites, siteKey)), Data: order{SummaryCommand: p.userCommand(p.file.Summary.Command)}.data(),
-		Inputs: jobs.Files(slices.Compact(files)...), Outputs: []string{filepath.Join(dir, summary.Folder+"-command")}, Cost: summaryCost, OnRoot: true, Draft: true,
+		Inputs: jobs.Files(slices.Compact(paths)...), Outputs: []string{filepath.Join(dir, summary.Folder+"-command")}, Cost: summaryCost, OnRoot: true, Draft: true,
 	})
 	return err
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -16,19 +17,19 @@ func needs(images, atOnce, size int) string {
 	const reader = 200 << 20
 	cells := int64(size * size)
 	return fmt.Sprintf("Memory: about %s for each thread\nDisk:   about %s of tiles, before compression",
-		report.Bytes(reader+24*cells*int64(atOnce)), report.Bytes(4*cells*int64(images)))
+		say.Bytes(reader+24*cells*int64(atOnce)), say.Bytes(4*cells*int64(images)))
 }
 
-func quickLooks(entries catalogue.Catalogue) report.HTML {
+func quickLooks(entries catalogue.Catalogue) page.HTML {
 	const most = 24
-	var pictures []report.HTML
+	var pictures []page.HTML
 	for _, e := range entries {
 		if e.State == catalogue.Done && len(pictures) < most {
-			pictures = append(pictures, report.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
+			pictures = append(pictures, page.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
 		}
 	}
 	scale := "The first variable, from dark blue at about its 2nd percentile in that tile to yellow at its 98th. Blank is no data."
-	return report.Join(report.Text(scale), report.Grid(pictures...))
+	return page.Join(page.Text(scale), page.Grid(pictures...))
 }
 
 type place struct{ label, path string }
@@ -52,6 +53,6 @@ func publish(run *jobs.Run, entries catalogue.Catalogue, treatments []treatment)
 		rows = append(rows, t.row())
 	}
 	run.AddSection("Availability", entries.HTML())
-	run.AddSection("Variables", report.Table(treatmentHeader, rows))
+	run.AddSection("Variables", page.Table(treatmentHeader, rows))
 	return entries.Write(filepath.Join(run.Dir(), catalogueName))
 }

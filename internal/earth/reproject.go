@@ -15,9 +15,10 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -57,7 +58,7 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 		if world.Rank() == 0 {
 			err = r.plan(ctx, pool, newest)
 		}
-		return jobs.Agree(world, err)
+		return ranks.Agree(world, err)
 	}
 	options.Kind, options.Inputs = "reproject", paths
 	options.Outputs, options.Tidy = []string{catalogueName}, true
@@ -66,7 +67,7 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 		return err
 	}
 	if n := len(paths) - len(newest); n > 0 {
-		run.Logf("left out %s of which a newer production is given", report.Plural(n, "granule", "granules"))
+		run.Logf("left out %s of which a newer production is given", say.Plural(n, "granule", "granules"))
 	}
 	l := &reprojectLister{Reprojection: r, run: run}
 	summary, err := run.Sweep(ctx, jobs.Phase{
@@ -161,8 +162,8 @@ func (r Reprojection) plan(ctx context.Context, pool *readers, paths []string) e
 	for _, key := range keys {
 		tileDays += len(groups[key])
 	}
-	fmt.Fprintf(r.Plan, "Makes:  up to %s of %d by %d cells from %s\n%s\n", report.Plural(tileDays, "tile", "tiles"), r.Size, r.Size,
-		report.Plural(len(paths), "file", "files"), needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size))
+	fmt.Fprintf(r.Plan, "Makes:  up to %s of %d by %d cells from %s\n%s\n", say.Plural(tileDays, "tile", "tiles"), r.Size, r.Size,
+		say.Plural(len(paths), "file", "files"), needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size))
 	return nil
 }
 
@@ -244,7 +245,7 @@ func (l *reprojectLister) warn(sources []*source) {
 			if skipped++; skipped <= 10 {
 				l.run.Warnf("skipped %s: %s", s.path, s.survey.Findings[0].Problem)
 			}
-			l.skipped = exit.With(exit.Partial, fmt.Errorf("skipped %s with none of the variables", report.Plural(skipped, "file", "files")))
+			l.skipped = exit.With(exit.Partial, fmt.Errorf("skipped %s with none of the variables", say.Plural(skipped, "file", "files")))
 		}
 	}
 }

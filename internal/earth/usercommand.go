@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/disk"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
 	"github.com/terasweep/terasweep/internal/earth/summary"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -107,7 +107,7 @@ func (d deriveCommand) derive(ctx context.Context, w *jobs.Work, r *readers) (wr
 			}
 		}
 	}
-	if err := d.Command.runTask(ctx, w, values); err != nil || !disk.Exists(w.Outputs[0]) {
+	if err := d.Command.runTask(ctx, w, values); err != nil || !files.Exists(w.Outputs[0]) {
 		return false, err
 	}
 	_, err = r.call(ctx, request{Order: order{CheckOutput: &d.Grid}.data(), Inputs: w.Outputs[:1]})

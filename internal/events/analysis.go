@@ -11,12 +11,13 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/memo"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/planes/memo"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -66,7 +67,7 @@ func readAnalysis(world *mpi.World, path string, settings map[string]string) (_ 
 			a.source, err = inputs.ReadText(path)
 		}
 	}
-	if err := jobs.Agree(world, err); err != nil {
+	if err := ranks.Agree(world, err); err != nil {
 		return nil, err
 	}
 	a.source = string(world.Bcast(0, []byte(a.source)))
@@ -149,10 +150,10 @@ func (a *analysis) needsGenerated() bool {
 	return a.HasSkims() || slices.ContainsFunc(a.Samples, func(s lang.Sample) bool { return s.CrossSection != nil })
 }
 
-func (a *analysis) describe() report.HTML {
+func (a *analysis) describe() page.HTML {
 	text := a.source
 	for _, name := range slices.Sorted(maps.Keys(a.settings)) {
 		text += fmt.Sprintf("\n# --set %s=%s", name, a.settings[name])
 	}
-	return report.Details(a.path, report.Pre(secret.Hide(text)))
+	return page.Details(a.path, page.Pre(secret.Hide(text)))
 }

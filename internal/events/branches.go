@@ -7,11 +7,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // ListBranches prints the trees of a file, or only the named one, with their branches and types.
@@ -41,7 +41,7 @@ func listBranches(ctx context.Context, out io.Writer, path, only string) error {
 		objects = []root.Object{object}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", secret.Hide(path), report.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
+	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", secret.Hide(path), say.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
 	for _, o := range objects {
 		switch {
 		case o.IsRNTuple():
@@ -61,7 +61,7 @@ func listBranches(ctx context.Context, out io.Writer, path, only string) error {
 
 func listTree(table io.Writer, tree *root.Tree) {
 	fmt.Fprintf(table, "%s: TTree, %s, %s\n", oneLine(tree.Path),
-		report.Plural(int(tree.Entries), "entry", "entries"), report.Plural(len(tree.Branches), "branch", "branches"))
+		say.Plural(int(tree.Entries), "entry", "entries"), say.Plural(len(tree.Branches), "branch", "branches"))
 	for _, b := range tree.Branches {
 		var bytes int64
 		for _, basket := range b.Baskets {
@@ -76,7 +76,7 @@ func listTree(table io.Writer, tree *root.Tree) {
 		} else if strings.Contains(b.Title, " ") { // a description, and not the list of leaves
 			note = "\t" + oneLine(b.Title)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s%s\n", oneLine(b.Name), kind, report.Bytes(bytes), note)
+		fmt.Fprintf(table, "  %s\t%s\t%s%s\n", oneLine(b.Name), kind, say.Bytes(bytes), note)
 	}
 }
 

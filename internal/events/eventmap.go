@@ -11,10 +11,10 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
 )
 

@@ -16,9 +16,10 @@ import (
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/events/results"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -70,7 +71,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 		return err
 	}
 	if o.Plan != nil { // the maps need a journal, and the output folder must stay untouched
-		if err := jobs.Agree(world, j.useTemporaryFolder(world)); err != nil {
+		if err := ranks.Agree(world, j.useTemporaryFolder(world)); err != nil {
 			return err
 		}
 		if world.Rank() == 0 {
@@ -143,7 +144,7 @@ func (j *job) onRoot(do func() error) error {
 	if j.isRoot() {
 		err = do()
 	}
-	return jobs.Agree(j.run.World(), err)
+	return ranks.Agree(j.run.World(), err)
 }
 
 func (j *job) sweeps(ctx context.Context) error {
@@ -216,7 +217,7 @@ func (j *job) summarise(r *results.Results, bytes int64) {
 	for _, s := range r.Samples {
 		events += int(s.Events)
 	}
-	j.run.Logf("%s in %s (%s of baskets) gave %s.", report.Plural(events, "event", "events"),
-		report.Plural(len(j.files)-len(r.Skipped), "file", "files"), report.Bytes(bytes), report.Plural(len(r.Hists), "histogram", "histograms"))
+	j.run.Logf("%s in %s (%s of baskets) gave %s.", say.Plural(events, "event", "events"),
+		say.Plural(len(j.files)-len(r.Skipped), "file", "files"), say.Bytes(bytes), say.Plural(len(r.Hists), "histogram", "histograms"))
 	j.run.Logf("Report: %s", filepath.Join(j.Dir, "report.html"))
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/compile"
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 

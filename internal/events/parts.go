@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/events/loop"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -59,7 +59,7 @@ func writeSkimParts(paths []string, skims []skim, opened []loop.Skim, fill func(
 	if len(skims) == 0 {
 		return fill(opened)
 	}
-	return atomicfile.Write(paths[0], func(out *os.File) error {
+	return files.Write(paths[0], func(out *os.File) error {
 		blocks := gob.NewEncoder(out)
 		part := loop.Skim{Schema: skims[0].Schema, Write: func(b root.Block) error { return blocks.Encode(b) }}
 		return writeSkimParts(paths[1:], skims[1:], append(opened, part), fill)
@@ -118,7 +118,7 @@ func (j *job) join(ctx context.Context, key string) error {
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			var summary string
-			err := atomicfile.Write(w.Outputs[0], func(out *os.File) (err error) {
+			err := files.Write(w.Outputs[0], func(out *os.File) (err error) {
 				summary, err = writers[w.Index](ctx, out)
 				return err
 			})
@@ -169,7 +169,7 @@ func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []str
 	if err == nil && len(sums) > 0 && schema.Path != runsTree {
 		err = writeRuns(w, sums)
 	}
-	return report.Plural(tree.Entries(), "event", "events"), cmp.Or(err, w.Close())
+	return say.Plural(tree.Entries(), "event", "events"), cmp.Or(err, w.Close())
 }
 
 func joinText(ctx context.Context, out *os.File, parts []string) (string, error) {
@@ -179,7 +179,7 @@ func joinText(ctx context.Context, out *os.File, parts []string) (string, error)
 		total += n
 		return err
 	})
-	return report.Bytes(total), err
+	return say.Bytes(total), err
 }
 
 // removeOtherParts deletes what earlier runs left for other splits than this run's.

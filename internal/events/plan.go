@@ -10,9 +10,9 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // A plan is what every rank needs to know of the maps.
@@ -195,14 +195,14 @@ func (j *job) printPlan() error {
 		branches = append(branches, b.Name)
 	}
 	const loopBytes = 48 << 20 // a window of baskets, a batch of columns and a block of a skim
-	disk := report.Bytes(int64(splits+1+len(j.analysis.samples)) * histogramBytes(p))
+	disk := say.Bytes(int64(splits+1+len(j.analysis.samples)) * histogramBytes(p))
 	if len(p.Skims) > 0 || p.Emit != nil {
 		disk += ", and twice the size of the selected events"
 	}
 	_, err = fmt.Fprintf(j.Plan, "Input:    %s in %s, %s\nBranches: %s\nReads:    %s in %s\nFills:    %s, %s, %s\nMemory:   about %s for each thread\nDisk:     up to %s\n",
-		report.Plural(events, "event", "events"), report.Plural(len(j.goodFiles()), "file", "files"), report.Bytes(stored),
-		strings.Join(branches, " "), report.Bytes(j.bytes()), report.Plural(splits, "split", "splits"),
-		report.Plural(len(p.Hists), "histogram", "histograms"), report.Plural(len(p.Passes)-1, "variation", "variations"),
-		report.Plural(len(p.Skims), "skim", "skims"), report.Bytes(loopBytes+2*histogramBytes(p)), disk)
+		say.Plural(events, "event", "events"), say.Plural(len(j.goodFiles()), "file", "files"), say.Bytes(stored),
+		strings.Join(branches, " "), say.Bytes(j.bytes()), say.Plural(splits, "split", "splits"),
+		say.Plural(len(p.Hists), "histogram", "histograms"), say.Plural(len(p.Passes)-1, "variation", "variations"),
+		say.Plural(len(p.Skims), "skim", "skims"), say.Bytes(loopBytes+2*histogramBytes(p)), disk)
 	return err
 }

@@ -11,9 +11,9 @@ import (
 	"syscall"
 
 	"github.com/terasweep/terasweep/internal/events/loop"
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 

@@ -13,11 +13,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/events/lang"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -85,11 +84,11 @@ func (j *job) throughMapper(ctx context.Context, w *jobs.Work, s split, emit fun
 	if !j.streams.hasText {
 		return emit(nil)
 	}
-	return atomicfile.Write(w.Outputs[len(w.Outputs)-1], func(out *os.File) error {
+	return files.Write(w.Outputs[len(w.Outputs)-1], func(out *os.File) error {
 		if j.streams.mapper == nil {
 			return emit(out)
 		}
-		lines, err := spool.Create(j.Scratch)
+		lines, err := files.Spool(j.Scratch)
 		if err != nil {
 			return jobs.Fatal(err)
 		}
@@ -160,7 +159,7 @@ func (j *job) reduce(ctx context.Context, key string) (parts []string, _ string,
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
-			return nil, atomicfile.Write(w.Outputs[0], func(out *os.File) error { return j.runReducer(ctx, w, out) })
+			return nil, files.Write(w.Outputs[0], func(out *os.File) error { return j.runReducer(ctx, w, out) })
 		},
 	})
 	return parts, summary.Key, err
@@ -170,7 +169,7 @@ func (j *job) reduce(ctx context.Context, key string) (parts []string, _ string,
 func (j *job) runReducer(ctx context.Context, w *jobs.Work, out *os.File) error {
 	var spools [2]*os.File
 	for i := range spools {
-		file, err := spool.Create(j.Scratch)
+		file, err := files.Spool(j.Scratch)
 		if err != nil {
 			return jobs.Fatal(err)
 		}

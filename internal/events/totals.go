@@ -4,7 +4,7 @@ import (
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/events/results"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // totals add up the splits on rank 0. A file joins its sample only when all its splits have

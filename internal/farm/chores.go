@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/batch"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/rusage"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 )
 
 const (
@@ -40,7 +40,7 @@ func (w *worker) heartbeat(ctx context.Context) {
 				stop.(context.CancelFunc)()
 			}
 		}
-		if job := batch.CurrentJob(); job != "" && w.scaler == nil && disk.Exists(filepath.Join(w.retiring(), job)) {
+		if job := batch.CurrentJob(); job != "" && w.scaler == nil && files.Exists(filepath.Join(w.retiring(), job)) {
 			w.retired.Store(true)
 			w.nudge()
 		}

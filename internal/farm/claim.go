@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/user/command"
 )
 
 // A claim is one file, moved into a folder that only its worker uses:

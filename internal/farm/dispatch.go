@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/rusage"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/jobs"
 )
 

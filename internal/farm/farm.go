@@ -20,11 +20,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -88,7 +88,7 @@ func Plan(out io.Writer, engine jobs.Options, opts Options) error {
 	for _, a := range arrivals {
 		bytes += a.size
 	}
-	fmt.Fprintf(out, "%s holds %s (%s).\nResults would go to %s, and inputs to %s.\n", w.inbox, someFiles(len(arrivals)), report.Bytes(bytes),
+	fmt.Fprintf(out, "%s holds %s (%s).\nResults would go to %s, and inputs to %s.\n", w.inbox, someFiles(len(arrivals)), say.Bytes(bytes),
 		w.results(), cmp.Or(w.store.archive, "no archive"))
 	if w.scaler != nil {
 		fmt.Fprintf(out, "Each of %d to %d workers would be this job:\n\n%s", opts.Elastic.Min, opts.Elastic.Max, secret.Hide(w.scaler.script))
@@ -128,7 +128,7 @@ func newWorker(engine jobs.Options, opts Options) (*worker, error) {
 	}
 	if opts.Settle < 0 {
 		w.opts.Settle = localSettle
-		if on, _ := disk.Of(w.inbox); on.Network { // an inbox that is yet to be made is filled by renames
+		if on, _ := files.DiskOf(w.inbox); on.Network { // an inbox that is yet to be made is filled by renames
 			w.opts.Settle = networkSettle
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -35,7 +35,7 @@ func TestResultsHoldWhatTheCommandMade(t *testing.T) {
 	s.expect("out/archive/day1/run.dat", "nested")
 	s.expectFiles("inbox", 2)
 	s.expectFiles("out/.staging", 0)
-	if disk.Exists(s.path("made")) {
+	if files.Exists(s.path("made")) {
 		t.Error("a file's name was run as a command")
 	}
 	if got := s.status(); got.Total != len(awkwardNames)+1 || got.Done != got.Total {
@@ -222,7 +222,7 @@ func TestRefusals(t *testing.T) {
 		cmd.Env = append(cmd.Env, "PATH=")
 		testkit.Finish(t, cmd).Expect(t, 2, phrase)
 	}
-	if plan := s.drain("cat", "--dry-run").Expect(t, 0).Stdout; !strings.Contains(plan, "holds 1 file (4 B)") || disk.Exists(s.path("out")) {
+	if plan := s.drain("cat", "--dry-run").Expect(t, 0).Stdout; !strings.Contains(plan, "holds 1 file (4 B)") || files.Exists(s.path("out")) {
 		t.Errorf("the dry run wrote something, or printed %q", plan)
 	}
 	s.expect("inbox/x", "data")

@@ -13,11 +13,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
-// missing is not the opposite of disk.Exists: both are false if the disk cannot tell.
+// missing is not the opposite of files.Exists: both are false if the disk cannot tell.
 func missing(path string) bool {
 	_, err := os.Lstat(path)
 	return errors.Is(err, fs.ErrNotExist)
@@ -44,7 +43,7 @@ func cause(err error) error {
 // can succeed and still report failure, so the target has the last word.
 func seize(from, to string) error {
 	err := os.Rename(from, to)
-	if err != nil && disk.Exists(to) {
+	if err != nil && files.Exists(to) {
 		return nil
 	}
 	return err
@@ -114,19 +113,19 @@ func moveFile(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
-	err := atomicfile.RenameNoReplace(from, to)
+	err := files.RenameNoReplace(from, to)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	temp := atomicfile.TempName(to)
+	temp := files.TempName(to)
 	defer os.Remove(temp)
 	if err := copyDurably(from, temp); err != nil {
 		return err
 	}
-	if err := atomicfile.RenameNoReplace(temp, to); err != nil {
+	if err := files.RenameNoReplace(temp, to); err != nil {
 		return err
 	}
-	if err := atomicfile.Sync(to); err != nil {
+	if err := files.Sync(to); err != nil {
 		return err
 	}
 	return os.Remove(from)

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -120,5 +120,5 @@ func (s site) awaitDone(n int) {
 
 func (s site) awaitFile(name string) {
 	s.Helper()
-	testkit.Await(s, name+" is there", func() bool { return disk.Exists(s.path(name)) })
+	testkit.Await(s, name+" is there", func() bool { return files.Exists(s.path(name)) })
 }

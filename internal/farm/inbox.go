@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // An inbox is the folder that files arrive in.
@@ -88,7 +88,7 @@ func (in inbox) namesBelow(folder string) ([]string, error) {
 			names = append(names, below...)
 		case entry.Type() == fs.ModeSymlink && movableLink(filepath.Join(in.dir, name)):
 			names = append(names, name)
-		case disk.Exists(filepath.Join(in.dir, name)):
+		case files.Exists(filepath.Join(in.dir, name)):
 			in.warn(filepath.Join(in.dir, name) + " is left alone: it is neither a file nor an absolute link to one")
 		}
 	}
@@ -135,7 +135,7 @@ func openForWriting(path string) bool {
 		return false
 	}
 	defer unix.Close(fd)
-	if on, err := disk.Of(path); err != nil || !on.Local {
+	if on, err := files.DiskOf(path); err != nil || !on.Local {
 		return false
 	}
 	_, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)

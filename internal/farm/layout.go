@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // formatVersion covers everything that a farm stores: see docs/formats.md.
@@ -51,7 +50,7 @@ type marker struct {
 }
 
 // Is reports whether dir is the output folder of a farm.
-func Is(dir string) bool { return disk.Exists(filepath.Join(dir, markerName)) }
+func Is(dir string) bool { return files.Exists(filepath.Join(dir, markerName)) }
 
 func readMarker(out string) (marker, error) {
 	var m marker
@@ -74,10 +73,10 @@ func (l layout) checkOutput(force bool) error {
 	}
 	if Is(l.out) {
 		m, err := readMarker(l.out)
-		if errors.Is(err, errDamaged) && disk.Exists(l.workers()) {
+		if errors.Is(err, errDamaged) && files.Exists(l.workers()) {
 			return nil // joining writes it again
 		}
-		if err == nil && !force && !disk.SameFile(m.Inbox, l.inbox) && disk.Exists(m.Inbox) {
+		if err == nil && !force && !files.SameFile(m.Inbox, l.inbox) && files.Exists(m.Inbox) {
 			return fmt.Errorf("%s belongs to the farm with the inbox %s; choose another -o, or pass --force to change its inbox", l.out, m.Inbox)
 		}
 		return err
@@ -87,7 +86,7 @@ func (l layout) checkOutput(force bool) error {
 			return fmt.Errorf("%s: terasweep did not write it for a farm, and the farm needs its name; move it away, or choose another -o", filepath.Join(l.out, entry.Name()))
 		}
 		holdsInbox := within(l.inbox, filepath.Join(l.out, entry.Name()))
-		if !force && !holdsInbox && !atomicfile.IsTemp(entry.Name()) {
+		if !force && !holdsInbox && !files.IsTemp(entry.Name()) {
 			return fmt.Errorf("%s already holds something else (%s); choose another -o, or pass --force to share it", l.out, entry.Name())
 		}
 	}
@@ -114,7 +113,7 @@ func readJSON(path string, into any) error {
 	return nil
 }
 
-func writeJSON(path string, value any) error { return atomicfile.WriteBytes(path, indented(value)) }
+func writeJSON(path string, value any) error { return files.WriteBytes(path, indented(value)) }
 
 // indented encodes one of this package's own types, which cannot fail.
 func indented(value any) []byte {

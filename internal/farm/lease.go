@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 const leaseName = "lease"
@@ -86,7 +86,7 @@ func (l *lease) renew() error {
 			l.renewed.Store(now)
 		}
 		// Go round again only if the lease was revoked between two steps.
-		if !gone(err) || !disk.Exists(filepath.Dir(l.root)) {
+		if !gone(err) || !files.Exists(filepath.Dir(l.root)) {
 			return err
 		}
 	}

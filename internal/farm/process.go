@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -124,7 +124,7 @@ func (w *worker) diagnose(j *job, err error) error {
 		return fmt.Errorf("%s: the command could not write: %w", j.name, syscall.ENOSPC)
 	}
 	for _, dir := range []string{w.out, w.inbox} {
-		if on, statErr := disk.Of(dir); statErr == nil && on.Size > 0 && on.Free < fullDisk {
+		if on, statErr := files.DiskOf(dir); statErr == nil && on.Size > 0 && on.Free < fullDisk {
 			return fmt.Errorf("%s: %w", dir, syscall.ENOSPC)
 		}
 	}

@@ -11,9 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 const (
@@ -91,8 +90,8 @@ func (p *puller) finished(files []remoteFile) []remoteFile {
 }
 
 // nextBatch returns how many of the files to fetch at once.
-func (p *puller) nextBatch(files []remoteFile) (n int, noRoom error) {
-	on, err := disk.Of(p.inbox)
+func (p *puller) nextBatch(paths []remoteFile) (n int, noRoom error) {
+	on, err := files.DiskOf(p.inbox)
 	if err != nil {
 		return 0, err
 	}
@@ -100,14 +99,14 @@ func (p *puller) nextBatch(files []remoteFile) (n int, noRoom error) {
 	if reserve < 0 {
 		reserve = min(on.Size/10, largestReserve)
 	}
-	for bytes := int64(0); n < min(len(files), batchFiles) && bytes < batchBytes; n++ {
-		if bytes += files[n].Size; bytes > on.Free-reserve {
+	for bytes := int64(0); n < min(len(paths), batchFiles) && bytes < batchBytes; n++ {
+		if bytes += paths[n].Size; bytes > on.Free-reserve {
 			break
 		}
 	}
 	if n == 0 {
 		return 0, fmt.Errorf("%s is nearly full, so pulling has stopped: %s (%s) would leave less than --min-free (%s)",
-			p.inbox, files[0].Path, report.Bytes(files[0].Size), report.Bytes(reserve))
+			p.inbox, paths[0].Path, say.Bytes(paths[0].Size), say.Bytes(reserve))
 	}
 	return n, nil
 }
@@ -138,14 +137,14 @@ func (p *puller) fetch(ctx context.Context, files []remoteFile) (arrived int, er
 
 func (p *puller) moveIn(path, name string, f remoteFile) error {
 	// The ledger must never list a file that a power cut could still undo.
-	if err := atomicfile.Sync(path); err != nil {
+	if err := files.Sync(path); err != nil {
 		return err
 	}
 	arrived := filepath.Join(p.inbox, name)
 	if err := moveBeside(path, arrived, f.entry()); err != nil {
 		return err
 	}
-	return atomicfile.Sync(filepath.Dir(arrived))
+	return files.Sync(filepath.Dir(arrived))
 }
 
 func (w *worker) fetchedSoFar() int64 {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // recoverFrom takes over every claim of a worker whose lease has lapsed, and
@@ -49,7 +49,7 @@ func (w *worker) recoverFrom(peer string) (taken int, err error) {
 
 // endTakenOver is end, unless the file has outlived too many workers.
 func (w *worker) endTakenOver(c *claim) error {
-	if w.store.has(c) || !disk.Exists(c.path()) {
+	if w.store.has(c) || !files.Exists(c.path()) {
 		return w.end(c)
 	}
 	// A count that cannot be written must not keep the file from the inbox.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
 )
 
 // A Tool copies files to and from remote folders.
@@ -108,7 +108,7 @@ func (r remote) download(ctx context.Context, paths []string, dir string) error 
 
 // upload copies a folder, which holds the given files. One that differs from the target's file of the
 // same name does not replace it, but moves it aside. If durable is set, they are on the target's disk after.
-func (r remote) upload(ctx context.Context, dir string, files []string, durable bool) error {
+func (r remote) upload(ctx context.Context, dir string, paths []string, durable bool) error {
 	aside := "--suffix=~" + digest(time.Now().UnixNano())[:8]
 	target, local := localFolder(r.address)
 	var err error
@@ -121,10 +121,10 @@ func (r remote) upload(ctx context.Context, dir string, files []string, durable 
 	}
 	if err == nil && durable && local {
 		var copies []string
-		for _, file := range files {
+		for _, file := range paths {
 			copies = append(copies, filepath.Join(target, file), filepath.Join(target, filepath.Dir(file)))
 		}
-		err = atomicfile.Sync(copies...)
+		err = files.Sync(copies...)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot ship to %s: %w", r.address, err)

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/batch"
+	"github.com/terasweep/terasweep/internal/cluster/batch"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 const (
@@ -219,7 +219,7 @@ func (s *scaler) dismiss(ctx context.Context, jobs []batch.Queued) error {
 	for _, job := range jobs {
 		var err error
 		if job.Running {
-			err = atomicfile.WriteBytes(filepath.Join(s.retiring(), job.ID), nil)
+			err = files.WriteBytes(filepath.Join(s.retiring(), job.ID), nil)
 		} else {
 			err = s.Job.Scheduler.Cancel(ctx, job.ID)
 		}

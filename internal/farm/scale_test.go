@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/batch/slurmtest"
+	"github.com/terasweep/terasweep/internal/cluster/batch/slurmtest"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 

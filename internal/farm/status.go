@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 const (
@@ -120,9 +120,9 @@ func (w *WorkerStatus) judge(now time.Time) (warnings []string) {
 		return warnings
 	case silence > min(w.LeaseSeconds, silentAfter.Seconds()):
 		if w.State = "silent"; w.Running > 0 {
-			warn("has been silent for %s; once its lease has run out, another takes its %s", report.Seconds(silence), someFiles(w.Running))
+			warn("has been silent for %s; once its lease has run out, another takes its %s", say.Seconds(silence), someFiles(w.Running))
 		} else {
-			warn("has been silent for %s; it holds no files", report.Seconds(silence))
+			warn("has been silent for %s; it holds no files", say.Seconds(silence))
 		}
 		return warnings
 	case w.Slots == 0:
@@ -130,7 +130,7 @@ func (w *WorkerStatus) judge(now time.Time) (warnings []string) {
 	case !w.OverloadedSince.IsZero() && now.Sub(w.OverloadedSince) > overloadedFor:
 		w.State = "overloaded"
 		warn("has been overloaded for %s: load %.1f on %d cores; lower --threads or raise --cores-per-file",
-			report.Seconds(now.Sub(w.OverloadedSince).Seconds()), w.Load, w.NodeCores)
+			say.Seconds(now.Sub(w.OverloadedSince).Seconds()), w.Load, w.NodeCores)
 	case w.Running > 0:
 		w.State = "busy"
 	default:

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 const (
@@ -88,11 +87,11 @@ func (s store) publish(c *claim, r receipt) error {
 	for _, name := range folderNames(c) {
 		err = os.Rename(c.stage, filepath.Join(s.results(), name))
 		if err == nil {
-			return atomicfile.Sync(s.results())
+			return files.Sync(s.results())
 		}
 		if there, ok := s.receiptOf(name); ok && there.Key == c.key {
-			if there.Worker == r.Worker && !disk.Exists(c.stage) {
-				return atomicfile.Sync(s.results()) // NFS reported a rename that succeeded as failed
+			if there.Worker == r.Worker && !files.Exists(c.stage) {
+				return files.Sync(s.results()) // NFS reported a rename that succeeded as failed
 			}
 			return errLost
 		}
@@ -128,7 +127,7 @@ func (s store) seal(c *claim, r receipt) error {
 	if err := os.WriteFile(filepath.Join(c.stage, receiptName), indented(r), 0o666); err != nil {
 		return err
 	}
-	return atomicfile.SyncTree(c.stage)
+	return files.SyncTree(c.stage)
 }
 
 // retire archives or removes the input of a published result.
@@ -152,11 +151,11 @@ func (s store) retire(c *claim) error {
 func (s store) fail(c *claim, log string) error {
 	s.forgetTakeovers(c)
 	dir := filepath.Join(s.failed(), folderNames(c)[0])
-	if disk.Exists(filepath.Join(dir, filepath.Base(c.name))) {
+	if files.Exists(filepath.Join(dir, filepath.Base(c.name))) {
 		names := folderNames(c)
 		dir = filepath.Join(s.failed(), names[len(names)-1])
 	}
-	if err := atomicfile.WriteBytes(filepath.Join(dir, failureName), []byte(c.name+": "+log+"\n")); err != nil {
+	if err := files.WriteBytes(filepath.Join(dir, failureName), []byte(c.name+": "+log+"\n")); err != nil {
 		return err
 	}
 	beside, err := c.besideInput()

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -113,7 +113,7 @@ func TestFilesWaitForTheirSnapshot(t *testing.T) {
 		s.put("calib/db-2011-03-15/gain", "new")
 		s.awaitDone(2)
 		s.expect("out/results/at/stdout", "new")
-		if !disk.Exists(s.path("inbox/later")) || s.receipt("before").Snapshot != "db-20110314T120000" || s.receipt("at").Snapshot != "db-2011-03-15" {
+		if !files.Exists(s.path("inbox/later")) || s.receipt("before").Snapshot != "db-20110314T120000" || s.receipt("at").Snapshot != "db-2011-03-15" {
 			s.Errorf("a file ran too early, or a receipt is wrong: %+v", s.receipt("at"))
 		}
 	})

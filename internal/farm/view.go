@@ -7,25 +7,26 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // shownGone is how many silent and ended workers a table lists.
 const shownGone = 10
 
-func someFiles(n int) string { return report.Plural(n, "file", "files") }
+func someFiles(n int) string { return say.Plural(n, "file", "files") }
 
-func (s *Status) facts() []report.Fact {
-	facts := []report.Fact{
-		{Label: "waiting", Value: report.Count(s.Waiting)},
-		{Label: "running", Value: report.Count(s.Running)},
-		{Label: "done", Value: report.Count(s.Done)},
-		{Label: "failed", Value: report.Count(s.Failed)},
-		{Label: "workers", Value: report.Count(s.Living())},
+func (s *Status) facts() []page.Fact {
+	facts := []page.Fact{
+		{Label: "waiting", Value: say.Count(s.Waiting)},
+		{Label: "running", Value: say.Count(s.Running)},
+		{Label: "done", Value: say.Count(s.Done)},
+		{Label: "failed", Value: say.Count(s.Failed)},
+		{Label: "workers", Value: say.Count(s.Living())},
 		{Label: "files a minute", Value: fmt.Sprintf("%.1f", s.PerMinute)},
 	}
 	if s.Waiting > 0 && s.PerMinute > 0 && s.Living() > 0 {
-		facts = append(facts, report.Fact{Label: "backlog cleared in", Value: report.Seconds(60 * float64(s.Waiting) / s.PerMinute)})
+		facts = append(facts, page.Fact{Label: "backlog cleared in", Value: say.Seconds(60 * float64(s.Waiting) / s.PerMinute)})
 	}
 	return facts
 }
@@ -43,14 +44,14 @@ func (s *Status) workerTable() (header []string, rows [][]string) {
 			job = w.Job
 		}
 		if w.Done > 0 {
-			perFile = report.Seconds(w.TaskSeconds)
+			perFile = say.Seconds(w.TaskSeconds)
 		}
 		if !w.SnapshotValidUntil.IsZero() {
 			snapshot = w.SnapshotValidUntil.Format(time.RFC3339)
 		}
 		rows = append(rows, []string{
 			w.Name, w.State, job, fmt.Sprintf("%d/%d", w.Running, w.Slots), fmt.Sprintf("%.1f/%d", w.Load, w.NodeCores),
-			report.Count(w.Done), report.Count(w.Failed), perFile, snapshot,
+			say.Count(w.Done), say.Count(w.Failed), perFile, snapshot,
 		})
 	}
 	return []string{"Worker", "State", "Job", "Running", "Load", "Done", "Failed", "Per file", "Snapshot"}, rows
@@ -74,7 +75,7 @@ func (s *Status) Print(out io.Writer) {
 	for _, fact := range s.facts() {
 		facts = append(facts, fact.Label+" "+fact.Value)
 	}
-	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", report.Printable(s.Dir), report.Printable(s.Inbox), strings.Join(facts, ", "))
+	fmt.Fprintf(out, "Farm %s, inbox %s\n%s\n\n", say.Printable(s.Dir), say.Printable(s.Inbox), strings.Join(facts, ", "))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	header, rows := s.workerTable()
 	for _, row := range append([][]string{header}, rows...) {
@@ -85,10 +86,10 @@ func (s *Status) Print(out io.Writer) {
 	_ = table.Flush() // a closed stdout ends the program
 	for _, failure := range s.Failures {
 		cause, _, _ := strings.Cut(failure.Log, "\ncommand: ")
-		fmt.Fprintln(out, "failed:", report.Printable(strings.TrimSpace(cause)))
+		fmt.Fprintln(out, "failed:", say.Printable(strings.TrimSpace(cause)))
 	}
 	for _, warning := range s.Warnings {
-		fmt.Fprintln(out, "warning:", report.Printable(warning))
+		fmt.Fprintln(out, "warning:", say.Printable(warning))
 	}
 }
 
@@ -103,7 +104,7 @@ func (s *Status) printHistory(table io.Writer) {
 	for i := last % step; i <= last; i += step {
 		sample, when := s.History[i], "now"
 		if i < last {
-			when = report.Seconds(s.Time.Sub(sample.Time).Seconds()) + " ago"
+			when = say.Seconds(s.Time.Sub(sample.Time).Seconds()) + " ago"
 		}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.1f\n", when, sample.Waiting, sample.Running, sample.Done, perMinute(s.History[max(0, i-step)], sample))
 	}
@@ -111,31 +112,31 @@ func (s *Status) printHistory(table io.Writer) {
 }
 
 // Page is the status with its charts.
-func (s *Status) Page() report.Page {
-	summary := []report.HTML{report.Facts(s.facts()...)}
+func (s *Status) Page() page.Page {
+	summary := []page.HTML{page.Facts(s.facts()...)}
 	for _, warning := range s.Warnings {
-		summary = append(summary, report.Warning(warning))
+		summary = append(summary, page.Warning(warning))
 	}
 	minutes, waiting, running, throughput := s.curves()
-	since := report.Axis{Label: "minutes from now"}
-	page := report.Page{Title: "Farm " + s.Dir, Subtitle: s.Command + " on " + s.Inbox + ", at " + s.Time.Format(time.RFC3339), Sections: []report.Section{
+	since := page.Axis{Label: "minutes from now"}
+	document := page.Page{Title: "Farm " + s.Dir, Subtitle: s.Command + " on " + s.Inbox + ", at " + s.Time.Format(time.RFC3339), Sections: []page.Section{
 		{Body: summary},
-		{Title: "Over time", Body: []report.HTML{report.Grid(
-			report.Chart{Title: "Backlog", X: since, Y: report.Axis{Label: "files"}, Series: []report.Series{
+		{Title: "Over time", Body: []page.HTML{page.Grid(
+			page.Chart{Title: "Backlog", X: since, Y: page.Axis{Label: "files"}, Series: []page.Series{
 				{Name: "waiting", X: minutes, Y: waiting}, {Name: "running", X: minutes, Y: running},
 			}}.HTML(),
-			report.Chart{Title: "Throughput", X: since, Y: report.Axis{Label: "files a minute"}, Series: []report.Series{
-				{Style: report.Filled, X: minutes, Y: throughput},
+			page.Chart{Title: "Throughput", X: since, Y: page.Axis{Label: "files a minute"}, Series: []page.Series{
+				{Style: page.Filled, X: minutes, Y: throughput},
 			}}.HTML(),
 		)}},
-		{Title: "Workers", Body: []report.HTML{report.Table(s.workerTable())}},
+		{Title: "Workers", Body: []page.HTML{page.Table(s.workerTable())}},
 	}}
 	if len(s.Failures) > 0 {
-		section := report.Section{Title: "Failures"}
+		section := page.Section{Title: "Failures"}
 		for _, failure := range s.Failures {
-			section.Body = append(section.Body, report.Details(failure.Name, report.Pre(failure.Log)))
+			section.Body = append(section.Body, page.Details(failure.Name, page.Pre(failure.Log)))
 		}
-		page.Sections = append(page.Sections, section)
+		document.Sections = append(document.Sections, section)
 	}
-	return page
+	return document
 }

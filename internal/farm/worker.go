@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -63,7 +63,7 @@ func (w *worker) live(ctx context.Context) error {
 	if w.scaler != nil {
 		state.Failed = max(0, countIn(w.failed())-failedBefore)
 	} else {
-		w.logf("Worker %s published %s in %s.", w.name, report.Plural(state.Done, "result", "results"), w.results())
+		w.logf("Worker %s published %s in %s.", w.name, say.Plural(state.Done, "result", "results"), w.results())
 	}
 	if err == nil && state.Failed > 0 {
 		return exit.With(exit.Partial, fmt.Errorf("%s failed; inputs and logs are in %s. Move an input back to the inbox to try it again", someFiles(state.Failed), w.failed()))

@@ -1,9 +1,7 @@
 package planes
 
-import "github.com/terasweep/terasweep/internal/simd"
-
 // useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
-var useAVX2 = simd.Enabled // see vector_amd64.h
+var useAVX2 = AVX2 // see vector_amd64.h
 
 //go:noescape
 func fromBigFloat32Vector(dst []float32, raw []byte) int

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/fetch"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/script/operands"
 	"github.com/terasweep/terasweep/internal/script/shell"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
 )
 

@@ -12,8 +12,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/script/shell"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // maxPlannedCalls ends a dry run of a loop that only a real result would end.
@@ -135,7 +135,7 @@ func (h *host) dryRun() error {
 			results++
 		}
 	}
-	fmt.Fprintf(h.Stdout, "Files: reads %s, and leaves %s.\n", report.Bytes(h.plan.tally.InputBytes), report.Plural(results, "file", "files"))
+	fmt.Fprintf(h.Stdout, "Files: reads %s, and leaves %s.\n", say.Bytes(h.plan.tally.InputBytes), say.Plural(results, "file", "files"))
 	fmt.Fprintf(h.Stdout, "Analysis: %.3f s.\n", time.Since(h.shell.Start).Seconds())
 	if err != nil {
 		fmt.Fprintf(h.Stdout, "Note: %v.\n", err)
@@ -158,13 +158,13 @@ func (p *plan) print(out io.Writer, file string) {
 			needs = []string{"all before it"}
 		}
 		if r.count > 0 {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", r.line, r.program, report.Count(r.count), cmp.Or(strings.Join(needs, ", "), "nothing"))
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", r.line, r.program, say.Count(r.count), cmp.Or(strings.Join(needs, ", "), "nothing"))
 		}
 	}
 	table.Flush()
 	width := slices.Max(append(slices.Collect(maps.Values(p.widths)), 0))
-	fmt.Fprintf(out, "\nCommands: %s, of which %s in order.\n", report.Count(p.tally.Parallel+p.tally.InOrder), report.Count(p.tally.InOrder))
-	fmt.Fprintf(out, "Width: %s at once.\n", report.Plural(width, "command", "commands"))
+	fmt.Fprintf(out, "\nCommands: %s, of which %s in order.\n", say.Count(p.tally.Parallel+p.tally.InOrder), say.Count(p.tally.InOrder))
+	fmt.Fprintf(out, "Width: %s at once.\n", say.Plural(width, "command", "commands"))
 	onPath := map[*row]int{}
 	for v := p.deepest; v != nil; v = v.before {
 		onPath[v.row]++
@@ -172,15 +172,15 @@ func (p *plan) print(out io.Writer, file string) {
 	var steps, serial []string
 	for _, r := range rows {
 		if n := onPath[r]; n > 0 {
-			steps = append(steps, fmt.Sprintf("line %d (%s %s)", r.line, report.Count(n), r.program))
+			steps = append(steps, fmt.Sprintf("line %d (%s %s)", r.line, say.Count(n), r.program))
 		}
 		if r.why != "" {
-			serial = append(serial, fmt.Sprintf("%s: line %d makes the script serial %s: %s.\n", file, r.line, report.Plural(r.waits, "time", "times"), r.why))
+			serial = append(serial, fmt.Sprintf("%s: line %d makes the script serial %s: %s.\n", file, r.line, say.Plural(r.waits, "time", "times"), r.why))
 		} else if onPath[r] > 2 && onPath[r] > r.count/2 && len(r.needs) > 0 && slices.Max(slices.Collect(maps.Keys(r.needs))) >= r.line {
 			serial = append(serial, fmt.Sprintf("%s: line %d is serial: each run reads what the one before led to.\n", file, r.line))
 		}
 	}
-	fmt.Fprintf(out, "Critical path: %s%s.\n", report.Plural(p.deepest.level(), "command", "commands"), strings.Join(append([]string{""}, steps...), ", "))
+	fmt.Fprintf(out, "Critical path: %s%s.\n", say.Plural(p.deepest.level(), "command", "commands"), strings.Join(append([]string{""}, steps...), ", "))
 	fmt.Fprint(out, strings.Join(serial, ""))
 	if p.blind {
 		fmt.Fprintln(out, `To run a command in parallel, put "# terasweep: reads FILE... writes FILE..." above it.`)

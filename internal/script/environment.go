@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/script/shell"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
 )
 

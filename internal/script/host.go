@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/script/shell"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/script/operands"
 	"github.com/terasweep/terasweep/internal/script/shell"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // runInOrder runs a pipeline in the real folders once all before it is there, as bash would.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -90,7 +90,7 @@ func syncSteps(steps []step, pathOf func(step) string) error {
 			paths = append(paths, path)
 		}
 	}
-	return atomicfile.Sync(paths...)
+	return files.Sync(paths...)
 }
 
 // checkpoint records that the real folders show the given number of calls.
@@ -151,7 +151,7 @@ func (h *host) stage(path string, e *entry, number int) (s step, err error) {
 			s.Action = appendStep
 		}
 		text, _ := e.content()
-		if err = atomicfile.WriteBytes(s.From, []byte(text)); err == nil && e.keepMode {
+		if err = files.WriteBytes(s.From, []byte(text)); err == nil && e.keepMode {
 			err = os.Chmod(s.From, e.mode)
 		}
 	}
@@ -287,7 +287,7 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(to, func(f *os.File) error {
+	return files.Write(to, func(f *os.File) error {
 		_, err := io.Copy(f, source)
 		return cmp.Or(err, f.Chmod(info.Mode().Perm()), os.Chtimes(f.Name(), time.Time{}, info.ModTime()))
 	})

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -82,13 +82,13 @@ func TestOnOutlivesTheConnection(t *testing.T) {
 	d := newDesk(t, `echo run >>"$1/runs"; echo waiting >&2; until [ -e "$1/go" ] || [ ! -d "$1" ]; do sleep 0.1; done; ncra -h "$1/seed.nc" mean.nc; echo done`).seed()
 	on := append(d.sshd(""), d.top)
 	d.run(0, append(on, "--detach")...).Expect(t, 0, "without --detach")
-	testkit.Await(t, "the script runs", func() bool { return disk.Exists(d.top + "/runs") })
+	testkit.Await(t, "the script runs", func() bool { return files.Exists(d.top + "/runs") })
 	client := testkit.Start(t, d.command(0, on...))
 	testkit.Await(t, "the client has connected", func() bool { return strings.Contains(client.Stderr(), "waiting") })
 	client.Signal(syscall.SIGKILL)
 	client.Wait()
 	d.write("../go", "")
-	if got := d.run(0, on...).Expect(t, 0); got.Stdout != "done\n" || d.sh("cat ../runs") != "run\n" || !disk.Exists(d.dir+"/mean.nc") {
+	if got := d.run(0, on...).Expect(t, 0); got.Stdout != "done\n" || d.sh("cat ../runs") != "run\n" || !files.Exists(d.dir+"/mean.nc") {
 		t.Errorf("printed %q after %q", got.Stdout, d.sh("cat ../runs; ls"))
 	}
 }
@@ -129,7 +129,7 @@ func TestRestrictedModeStaysInItsFolders(t *testing.T) {
 	before := d.sh("cd ..; ls -l data secret; cat data/seed.nc")
 	got := d.run(0, append(on, d.top, web.URL)...).Expect(t, 0, "link.nc is left out")
 	all := got.Stdout + got.Stderr + fmt.Sprint(d.files())
-	if !strings.HasPrefix(got.Stdout, "works\n") || !disk.Exists(d.dir+"/copy.nc") || strings.Contains(all, "REACHED") || strings.Contains(all, "HIDDEN") {
+	if !strings.HasPrefix(got.Stdout, "works\n") || !files.Exists(d.dir+"/copy.nc") || strings.Contains(all, "REACHED") || strings.Contains(all, "HIDDEN") {
 		t.Errorf("%s%s", got.Stdout, got.Stderr)
 	}
 	if requests.Load() > 0 || d.sh("cd ..; ls -l data secret; cat data/seed.nc") != before {

@@ -22,12 +22,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/disk"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/script/shell"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -60,7 +61,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) (status int, err erro
 	if world.Rank() == 0 {
 		h, err = newHost(ctx, o)
 	}
-	if err = jobs.Agree(world, err); err != nil {
+	if err = ranks.Agree(world, err); err != nil {
 		return 0, err
 	}
 	if o.DryRun {
@@ -94,7 +95,7 @@ func (h *host) lead(ctx context.Context, run *jobs.Run, q *jobs.Queue) (status i
 	h.slots = run.Threads() * run.World().Size()
 	if h.ScratchLimit == 0 {
 		const most = 2 << 30
-		d, _ := disk.Of(h.scratch) // a scratch folder that cannot be made gets nothing
+		d, _ := files.DiskOf(h.scratch) // a scratch folder that cannot be made gets nothing
 		if h.ScratchLimit = d.Free / 2; d.InMemory {
 			h.ScratchLimit = min(d.Free/4, most)
 		}
@@ -121,8 +122,8 @@ func (h *host) lead(ctx context.Context, run *jobs.Run, q *jobs.Queue) (status i
 	emptyFolder(h.held)
 	if err = cmp.Or(err, h.state.finish(), h.tally.write(h.stateDir())); err == nil {
 		fmt.Fprintf(h.Progress, "script: %s in %s (%s in parallel, %s in order, %s already done)\n",
-			report.Plural(h.tally.Parallel+h.tally.InOrder+h.tally.Reused, "command", "commands"), report.Seconds(time.Since(began).Seconds()),
-			report.Count(h.tally.Parallel), report.Count(h.tally.InOrder), report.Count(h.tally.Reused))
+			say.Plural(h.tally.Parallel+h.tally.InOrder+h.tally.Reused, "command", "commands"), say.Seconds(time.Since(began).Seconds()),
+			say.Count(h.tally.Parallel), say.Count(h.tally.InOrder), say.Count(h.tally.Reused))
 	}
 	return status, err
 }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -98,7 +98,7 @@ done`
 		// The third takes long enough for results to be saved, and the fifth never ends.
 		d.wrap(`echo $4 >>$top/calls; [ $4 = v=v+3 ] && sleep 0.4; [ $4 = v=v+5 -a ! -e $top/go ] && exec sleep 1000`)
 		p := testkit.Start(t, d.command(0, "--threads", "2"))
-		testkit.Await(t, "the run is held up", func() bool { return disk.Exists(d.dir+"/out/2.nc") && strings.Contains(d.sh("cat ../calls"), "5") })
+		testkit.Await(t, "the run is held up", func() bool { return files.Exists(d.dir+"/out/2.nc") && strings.Contains(d.sh("cat ../calls"), "5") })
 		p.Signal(signal)
 		if result := p.Wait(); signal == syscall.SIGTERM {
 			result.Expect(t, 75)
@@ -131,7 +131,7 @@ done; ncrcat -h out/?.nc all.nc; rm tmp.nc`).seed()
 		}
 		before := journalSize()
 		testkit.Await(t, "the run gets further", func() bool { return p.Ended() || journalSize() > before+int64(kill%3)*1000 })
-		if disk.Exists(d.dir + "/all.nc") {
+		if files.Exists(d.dir + "/all.nc") {
 			p.Wait().Expect(t, 0)
 			break
 		}
@@ -142,7 +142,7 @@ done; ncrcat -h out/?.nc all.nc; rm tmp.nc`).seed()
 				t.Fatalf("kill %d left %s incomplete", kill, name)
 			}
 		}
-		if disk.Exists(d.dir+"/all.nc") && !disk.Exists(d.dir+"/tmp.nc") {
+		if files.Exists(d.dir+"/all.nc") && !files.Exists(d.dir+"/tmp.nc") {
 			break
 		}
 	}
@@ -165,7 +165,7 @@ func TestRemoteInputIsFetchedMeanwhile(t *testing.T) {
 	d := newDesk(t, `ncra "$1/seed.nc" mean.nc; ncap2 -h -s w=v ../seed.nc other.nc`).seed()
 	d.wrap("touch $top/ran")
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		testkit.Await(t, "a later command has run", func() bool { return disk.Exists(d.top + "/ran") })
+		testkit.Await(t, "a later command has run", func() bool { return files.Exists(d.top + "/ran") })
 		http.ServeFile(w, r, d.top+"/seed.nc")
 	}))
 	defer web.Close()
@@ -179,7 +179,7 @@ func TestBadInput(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "echo x >made\nfor i in 1; do\n  fi\n").seed()
 	d.run(3).Expect(t, 2, "s.sh:3:")
-	if disk.Exists(d.dir + "/made") {
+	if files.Exists(d.dir + "/made") {
 		t.Error("a script with a syntax error ran")
 	}
 	d.write("../s.sh", "#!/bin/csh\nforeach i (1 2)\nend")
@@ -223,7 +223,7 @@ func TestDryRun(t *testing.T) {
 	expect("Width: 1 command", "line 4 makes the script serial 4 times: gzip")
 	d.write("../s.sh", strings.Replace(oneTemporary, "done", "# terasweep: reads mean$i.nc writes mean$i.nc.gz\ngzip -kfn mean$i.nc; done", 1))
 	expect("0 in order", "Critical path: 3 commands")
-	if d.expectFiles(before); disk.Exists(d.dir + "/.terasweep") {
+	if d.expectFiles(before); files.Exists(d.dir + "/.terasweep") {
 		t.Error("a dry run left state")
 	}
 	d.run(0).Expect(t, 0, "13 in parallel, 0 in order")

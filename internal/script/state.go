@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/journal"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/journal"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -151,7 +151,7 @@ func (s *state) recover(held string) error {
 	entries, err := os.ReadDir(held)
 	for _, e := range entries {
 		// A file that also has a name of the user's may have been edited since.
-		if info, _ := e.Info(); e.IsDir() || atomicfile.IsTemp(e.Name()) || (file{real: info}).hasOtherNames() {
+		if info, _ := e.Info(); e.IsDir() || files.IsTemp(e.Name()) || (file{real: info}).hasOtherNames() {
 			os.RemoveAll(filepath.Join(held, e.Name()))
 		}
 	}
@@ -243,5 +243,5 @@ func (t *Tally) count(sources []source) {
 
 func (t *Tally) write(dir string) error {
 	data, err := json.Marshal(t)
-	return cmp.Or(err, atomicfile.WriteBytes(filepath.Join(dir, TallyName), data))
+	return cmp.Or(err, files.WriteBytes(filepath.Join(dir, TallyName), data))
 }

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/format/netcdf"
-	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/script/operands"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
 )
 

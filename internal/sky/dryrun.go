@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -22,7 +23,7 @@ import (
 // dryRun calls predict on rank 0 with a folder that is then thrown away, and prints the forecast.
 func dryRun(job Job, predict func(r *rehearsal) error) (err error) {
 	if job.World.Rank() != 0 {
-		return jobs.Agree(job.World, nil)
+		return ranks.Agree(job.World, nil)
 	}
 	r := &rehearsal{forecast: forecast{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads}}
 	if r.dir, err = os.MkdirTemp(job.Scratch, "terasweep-dry-run-"); err == nil {
@@ -32,7 +33,7 @@ func dryRun(job Job, predict func(r *rehearsal) error) (err error) {
 	if err == nil {
 		err = r.print(job.Stdout)
 	}
-	return jobs.Agree(job.World, err)
+	return ranks.Agree(job.World, err)
 }
 
 // predictStitch adds the stages up to the stitch, and returns the record of the samples that it stitched.

@@ -7,8 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/rusage"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // A forecast is what a dry run expects.
@@ -39,11 +39,11 @@ func (f *forecast) print(w io.Writer) error {
 	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(out, "%s\n\nEstimates, from samples that were run on this machine:\n\nStage\tCPU time\tDisk\n", strings.Join(append([]string{f.title}, f.notes...), "\n"))
 	for _, s := range append(f.stages, total) {
-		fmt.Fprintf(out, "%s\t%s\t%s\n", s.name, report.Seconds(s.cpu.Seconds()), report.Bytes(s.disk))
+		fmt.Fprintf(out, "%s\t%s\t%s\n", s.name, say.Seconds(s.cpu.Seconds()), say.Bytes(s.disk))
 	}
 	fmt.Fprintf(out, "\nOn %s of %s:\n", counted(f.ranks, "rank"), counted(f.threads, "thread"))
-	fmt.Fprintf(out, "Memory per rank\t%s\n", report.Bytes(max(f.memory, rusage.PeakBytes())+f.solveMemory))
-	fmt.Fprintf(out, "Halo traffic\t%s\n", report.Bytes(f.halo))
-	fmt.Fprintf(out, "Wall time\t%s or more\n", report.Seconds(total.cpu.Seconds()/float64(f.ranks*f.threads)))
+	fmt.Fprintf(out, "Memory per rank\t%s\n", say.Bytes(max(f.memory, rusage.PeakBytes())+f.solveMemory))
+	fmt.Fprintf(out, "Halo traffic\t%s\n", say.Bytes(f.halo))
+	fmt.Fprintf(out, "Wall time\t%s or more\n", say.Seconds(total.cpu.Seconds()/float64(f.ranks*f.threads)))
 	return out.Flush()
 }

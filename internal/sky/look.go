@@ -1,8 +1,8 @@
 package sky
 
 import (
-	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/tiles"
 )

@@ -3,9 +3,9 @@ package sky
 import (
 	"context"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -62,7 +62,7 @@ func (p *painter) publish(t toast.Tile, picture tiles.Picture) error {
 			return err
 		}
 	}
-	return atomicfile.WriteBytes(p.look.pyramid.TilePath(t), p.encoder.Encode(picture, 0, p.look.record.Store.Channels))
+	return files.WriteBytes(p.look.pyramid.TilePath(t), p.encoder.Encode(picture, 0, p.look.record.Store.Channels))
 }
 
 func (p *painter) drawFinest(t toast.Tile, picture tiles.Picture) error {

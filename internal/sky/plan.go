@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -189,5 +189,5 @@ func angleText(radians float64) string {
 }
 
 func counted(n int, noun string) string {
-	return report.Plural(n, noun, noun+"s")
+	return say.Plural(n, noun, noun+"s")
 }

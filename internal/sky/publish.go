@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/seamless"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/preview"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/toast"

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
-	"github.com/terasweep/terasweep/internal/rusage"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
-	"github.com/terasweep/terasweep/internal/together"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -117,7 +117,7 @@ func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit,
 		}
 	}
 	watch, results := startWatch(), make([]stitchedUnit, len(tasks))
-	err := together.Each(ctx, r.threads, len(tasks), func(i int) (err error) {
+	err := ranks.Each(ctx, r.threads, len(tasks), func(i int) (err error) {
 		s := stitchers.take()
 		defer stitchers.give(s)
 		results[i], err = s.stitch(ctx, tasks[i])
@@ -153,7 +153,7 @@ func (r *rehearsal) predictPyramid(ctx context.Context, record *stitched.Record,
 		painted += record.Cover.Count(top)
 	}
 	watch, painters := startWatch(), newWorkers(func() *painter { return newPainter(l, nil) })
-	err = together.Each(ctx, r.threads, len(samples), func(i int) error {
+	err = ranks.Each(ctx, r.threads, len(samples), func(i int) error {
 		p := painters.take()
 		defer painters.give(p)
 		return p.paintFromStore(ctx, samples[i])

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -14,7 +14,7 @@ func TestTheUsersFilesAreKept(t *testing.T) {
 	folder := writeShots(t, threeShots...)
 	for _, name := range []string{"overview/notes.txt", "preview.png", "stitch.zarr/zarr.json", "offsets.csv"} {
 		dir := t.TempDir()
-		check(t, atomicfile.WriteBytes(filepath.Join(dir, name), []byte("mine")))
+		check(t, files.WriteBytes(filepath.Join(dir, name), []byte("mine")))
 		testkit.Run(t, 0, "sky", folder, "-o", dir, "--force").Expect(t, 2, name+": terasweep did not write it")
 	}
 

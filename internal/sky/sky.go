@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -70,7 +71,7 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
 		if err == nil {
 			solution.Close()
 		}
-		if jobs.Agree(job.World, err) != nil {
+		if ranks.Agree(job.World, err) != nil {
 			if err := solve(ctx, run, r, SolveOptions{StoredLevel: seamless.AutoLevel}); err != nil {
 				return err
 			}
@@ -90,7 +91,7 @@ func (j Job) open() (*jobs.Run, error) {
 	if !run.SeesDir() {
 		err = exit.BadInputf("%s: is not shared by all nodes, and every rank writes its band there; choose a folder on a shared filesystem", j.Dir)
 	}
-	if err = jobs.Agree(j.World, err); err != nil {
+	if err = ranks.Agree(j.World, err); err != nil {
 		return nil, run.Close(err)
 	}
 	return run, nil
@@ -98,7 +99,7 @@ func (j Job) open() (*jobs.Run, error) {
 
 func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err error) {
 	record, err := stitched.Load(stitched.Folder(job.Dir))
-	if err = jobs.Agree(job.World, err); err != nil {
+	if err = ranks.Agree(job.World, err); err != nil {
 		return err
 	}
 	job.Ours = true // it is a sky, even if it was copied without its journal
@@ -221,7 +222,7 @@ func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record, o P
 		defer solution.Close()
 		l, err = chooseLook(r, o, solution.Summary)
 	}
-	if err = jobs.Agree(job.World, err); err != nil {
+	if err = ranks.Agree(job.World, err); err != nil {
 		return err
 	}
 	key, err := paint(ctx, run, l, solution)

@@ -9,9 +9,10 @@ import (
 	"regexp"
 
 	"github.com/terasweep/terasweep/gradient"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
@@ -64,7 +65,7 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 	if run.World().Rank() == 0 {
 		err = finishStitch(earlier, record, summary)
 	}
-	if err = jobs.Agree(run.World(), err); err != nil || run.World().Rank() == 0 {
+	if err = ranks.Agree(run.World(), err); err != nil || run.World().Rank() == 0 {
 		return record, err
 	}
 	return stitched.Load(folder)

@@ -5,7 +5,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"

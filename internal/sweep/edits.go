@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/command"
 )
 
 // hashedBytes is the size up to which a file is known by its content, and not by its size and time.
@@ -74,10 +74,10 @@ func (e editLog) save(dir string) error {
 	}
 	content, err := json.Marshal(e)
 	if err == nil {
-		err = atomicfile.WriteBytes(editLogPath(dir), content)
+		err = files.WriteBytes(editLogPath(dir), content)
 	}
 	if err != nil {
 		return err
 	}
-	return atomicfile.Sync(editLogPath(dir))
+	return files.Sync(editLogPath(dir))
 }

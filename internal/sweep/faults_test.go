@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 

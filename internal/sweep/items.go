@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -67,7 +67,7 @@ func parseRange(text string) (items, error) {
 	}
 	count := (last-first)/step + 1
 	if count > jobs.MaxTasks {
-		return items{}, exit.BadInputf("--range %s: %s tasks are over the limit of %s; give each task more to do", text, report.Count(count), report.Count(jobs.MaxTasks))
+		return items{}, exit.BadInputf("--range %s: %s tasks are over the limit of %s; give each task more to do", text, say.Count(count), say.Count(jobs.MaxTasks))
 	}
 	return items{count, func(i int) (string, []byte) { return fmt.Sprintf("%0*d", width, first+i*step), nil }}, nil
 }

@@ -5,9 +5,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/secret"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // What the engine needs for each task that has an input and an output, rounded up.
@@ -20,22 +20,22 @@ func (s *Sweep) Plan(out io.Writer) {
 		return
 	}
 	count := s.items.count
-	fmt.Fprintf(out, "%s on %s, %d at a time on each:\n", report.Plural(count, "task", "tasks"),
-		report.Plural(s.world.Size(), "rank", "ranks"), max(1, s.engine.Threads/s.CoresPerTask))
+	fmt.Fprintf(out, "%s on %s, %d at a time on each:\n", say.Plural(count, "task", "tasks"),
+		say.Plural(s.world.Size(), "rank", "ranks"), max(1, s.engine.Threads/s.CoresPerTask))
 	for i := range min(count, shown) {
 		name, cells := s.items.at(i)
 		values := s.values(i, name, cells)
 		if s.Out != "" {
 			values[outName] = command.NotAnOption(s.outputOf(values))
 		}
-		fmt.Fprintln(out, " ", report.Printable(secret.Hide(s.template.Show(values))))
+		fmt.Fprintln(out, " ", say.Printable(secret.Hide(s.template.Show(values))))
 	}
 	if count > shown {
-		fmt.Fprintf(out, "  and %s more\n", report.Count(count-shown))
+		fmt.Fprintf(out, "  and %s more\n", say.Count(count-shown))
 	}
-	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", report.Bytes(48<<20+int64(count)*memoryPerTask))
+	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", say.Bytes(48<<20+int64(count)*memoryPerTask))
 	fmt.Fprintf(out, "Disk: about %s in %s, besides what the commands write, and twice what they print.\n",
-		report.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir)
+		say.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir)
 	if s.Stage {
 		var bytes int64
 		for _, path := range s.engine.Inputs {
@@ -43,6 +43,6 @@ func (s *Sweep) Plan(out io.Writer) {
 				bytes += info.Size()
 			}
 		}
-		fmt.Fprintf(out, "Scratch: %s of inputs pass through %s, within --scratch-limit.\n", report.Bytes(bytes), s.engine.Scratch)
+		fmt.Fprintf(out, "Scratch: %s of inputs pass through %s, within --scratch-limit.\n", say.Bytes(bytes), s.engine.Scratch)
 	}
 }

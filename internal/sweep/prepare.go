@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -33,14 +34,14 @@ func Prepare(world *mpi.World, engine jobs.Options, options Options) (*Sweep, er
 	if world.Rank() == 0 {
 		err = s.findItems()
 	}
-	if err := jobs.Agree(world, err); err != nil {
+	if err := ranks.Agree(world, err); err != nil {
 		return nil, err
 	}
 	columns, _ := json.Marshal(s.columns) // strings cannot fail
 	if err = cmp.Or(json.Unmarshal(world.Bcast(0, columns), &s.columns), s.parseCommand()); err == nil && world.Rank() == 0 {
 		err = cmp.Or(s.template.CheckProgram(), s.checkOutputs(), s.findKey())
 	}
-	return s, jobs.Agree(world, err)
+	return s, ranks.Agree(world, err)
 }
 
 func findFiles(world *mpi.World, args []string, runDir string) ([]string, error) {
@@ -51,9 +52,9 @@ func findFiles(world *mpi.World, args []string, runDir string) ([]string, error)
 	if len(missing) > 0 {
 		others := ""
 		if len(missing) > 1 {
-			others = ", nor " + report.Plural(len(missing)-1, "other input", "other inputs")
+			others = ", nor " + say.Plural(len(missing)-1, "other input", "other inputs")
 		}
-		return nil, exit.Shared(exit.BadInputf("%s: no such file%s; to run over numbers or text, use --range or --rows", report.Printable(missing[0]), others))
+		return nil, exit.Shared(exit.BadInputf("%s: no such file%s; to run over numbers or text, use --range or --rows", say.Printable(missing[0]), others))
 	}
 	// A folder of inputs may hold the run folder, whose files must not become tasks of the next run.
 	here, _ := os.Getwd() // jobs.Open reports the cause

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -56,7 +57,7 @@ func (s *Sweep) Run(ctx context.Context) error {
 }
 
 func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
-	if err := jobs.Agree(s.world, s.edits.save(run.Dir())); err != nil {
+	if err := ranks.Agree(s.world, s.edits.save(run.Dir())); err != nil {
 		return err
 	}
 	log := newTranscript(run.Dir())
@@ -69,7 +70,7 @@ func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := jobs.Agree(s.world, log.keep()); err != nil {
+	if err := ranks.Agree(s.world, log.keep()); err != nil {
 		return err
 	}
 	for _, part := range log.parts {

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/terasweep/terasweep/internal/command"
-	"github.com/terasweep/terasweep/internal/disk"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -28,7 +28,7 @@ func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	if err := s.runCommand(ctx, w, values, filepath.Dir(draft)); err != nil {
 		return nil, s.blameFullDisk(draft, err)
 	}
-	if !disk.Exists(draft) {
+	if !files.Exists(draft) {
 		return nil, jobs.Permanent(fmt.Errorf("the command ended without writing {out}, which is %s", filepath.Base(draft)))
 	}
 	return nil, nil
@@ -37,7 +37,7 @@ func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 // blameFullDisk ends the sweep if a command failed with no room left, since all others would too.
 func (s *Sweep) blameFullDisk(draft string, err error) error {
 	const nearlyNone = 64 << 10
-	d, _ := disk.Of(filepath.Dir(draft))
+	d, _ := files.DiskOf(filepath.Dir(draft))
 	failed, _ := errors.AsType[*command.ExitError](err)
 	// With several nodes, the command may mean one node's own disk.
 	if d.Size > 0 && d.Free < nearlyNone || failed != nil && failed.DiskFull && len(s.world.Nodes()) == 1 {

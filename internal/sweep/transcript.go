@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -50,7 +50,7 @@ func (t *transcript) add(r jobs.Result) (err error) {
 
 func (p *transcriptPart) Write(text []byte) (n int, err error) {
 	if p.file == nil {
-		if p.file, err = os.Create(atomicfile.TempName(p.path)); err != nil {
+		if p.file, err = os.Create(files.TempName(p.path)); err != nil {
 			return 0, p.describe(err)
 		}
 		p.out = bufio.NewWriterSize(p.file, 256<<10)

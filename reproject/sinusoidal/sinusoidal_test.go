@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terasweep/terasweep/internal/simd"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 func unit(lat, lon float64) [3]float64 {
@@ -43,8 +43,8 @@ func resample(source Source, g Grid, method Method, value func(pixel int) float6
 }
 
 func TestNearestAgreesWithBruteForce(t *testing.T) {
-	defer func(was bool) { simd.Enabled = was }(simd.Enabled)
-	vectors := simd.Enabled
+	defer func(was bool) { planes.AVX2 = was }(planes.AVX2)
+	vectors := planes.AVX2
 	rapid.Check(t, func(t *rapid.T) {
 		lat := rapid.OneOf(rapid.Float64Range(-90, 90), rapid.SampledFrom([]float64{90, -89.9, 70})).Draw(t, "lat")
 		lon := rapid.OneOf(rapid.Float64Range(-180, 180), rapid.Just(179.99)).Draw(t, "lon")
@@ -64,9 +64,9 @@ func TestNearestAgreesWithBruteForce(t *testing.T) {
 		}})
 		swath.Radius = step * rapid.SampledFrom([]float64{0.3, 1, 5}).Draw(t, "radius")
 		g, centreRow, centreCol := Locate(lat, lon, size)
-		simd.Enabled = false
+		planes.AVX2 = false
 		portable := resample(swath, g, Nearest, func(p int) float64 { return float64(p) })
-		simd.Enabled = vectors
+		planes.AVX2 = vectors
 		got := resample(swath, g, Nearest, func(p int) float64 { return float64(p) })
 		if !slices.EqualFunc(got, portable, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
 			t.Fatal("the vector and portable searches differ")

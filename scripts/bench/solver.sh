@@ -64,7 +64,7 @@ row "dense solve 12928², 2 ranks, wall" "${walls[2]}" "1 rank" "${walls[1]}" "s
 rm out.npy pfmg.f64
 
 if [[ -n ${TERASWEEP_LONG:-} ]]; then
-  TERASWEEP_DATA=$data TMPDIR=$PWD "$scripts/go.sh" test -C "$scripts/.." ./internal/seamless -run TestTerapixelOfRealPlates -count 1 -timeout 0 -v >terapixel.log
+  TERASWEEP_DATA=$data TMPDIR=$PWD "$scripts/go.sh" test -C "$scripts/.." ./internal/sky/seamless -run TestTerapixelOfRealPlates -count 1 -timeout 0 -v >terapixel.log
   read -r seconds notes < <(sed -n 's/.*summary: //p' terapixel.log)
   echo "| solve a level-12 sphere, one channel | $seconds | none | | | $notes |"
 fi

@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
@@ -59,7 +59,7 @@ func (c Catalogue) sort() {
 // Write saves the entries as a table, by product, date and tile.
 func (c Catalogue) Write(path string) error {
 	c.sort()
-	return atomicfile.Write(path, func(f *os.File) error {
+	return files.Write(path, func(f *os.File) error {
 		w := table.NewWriter(f, "product", "date", "tile", "status", "reason", "file", "note")
 		for _, e := range c {
 			status, reason := string(e.State), ""

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 

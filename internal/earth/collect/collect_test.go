@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/testkit"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -35,7 +35,7 @@ func (s Search) Save(path string, source Source, found []Granule) error {
 		found[i].URL = fetch.Redact(found[i].URL)
 	}
 	content, _ := json.Marshal(index{indexVersion, s.key(source), found}) // it holds nothing that cannot be encoded
-	return atomicfile.WriteBytes(path, content)
+	return files.WriteBytes(path, content)
 }
 
 // Load returns what was saved for the same search.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
-	"github.com/terasweep/terasweep/internal/fetch"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 )
 
 // each makes one lookup for every item, a few at once, and joins what they find in the items' order.

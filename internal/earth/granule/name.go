@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 // HasDataSuffix reports whether a file's name ends as those of HDF and netCDF files do.

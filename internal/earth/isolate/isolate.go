@@ -17,7 +17,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/terasweep/terasweep/internal/command"
+	"github.com/terasweep/terasweep/internal/user/command"
 )
 
 // A FileError blames one input file.

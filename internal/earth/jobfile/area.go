@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/summary"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/testkit"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func fixture(t testing.TB, name string) string {

@@ -16,7 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/et"
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 // A Product is one kind of granule: where it is, and how it becomes tiles.

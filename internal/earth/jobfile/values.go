@@ -8,9 +8,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/terasweep/terasweep/internal/command"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 

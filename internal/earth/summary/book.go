@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
@@ -119,7 +119,7 @@ func (b *Book) Add(product, label string, parts []Part) error {
 		if err := b.Claim(path); err != nil {
 			return err
 		}
-		if err := atomicfile.WriteBytes(path, picture); err != nil {
+		if err := files.WriteBytes(path, picture); err != nil {
 			return err
 		}
 	}
@@ -220,7 +220,7 @@ func (b *Book) WriteTables() error {
 		if err := b.Claim(path); err != nil {
 			return err
 		}
-		return atomicfile.Write(path, func(f *os.File) error {
+		return files.Write(path, func(f *os.File) error {
 			w := table.NewWriter(f, header...)
 			rows(w)
 			return w.Flush()
@@ -256,10 +256,10 @@ func (b *Book) siteRows(w *table.Writer) {
 }
 
 // HTML shows the periods, and for each variable its time series and its latest maps.
-func (b *Book) HTML() report.HTML {
+func (b *Book) HTML() page.HTML {
 	const mostRows, mostSites, mostMaps = 60, 7, 3
 	rows := b.periodRows()
-	parts := []report.HTML{report.Table(periodHeader, rows[:min(len(rows), mostRows)])}
+	parts := []page.HTML{page.Table(periodHeader, rows[:min(len(rows), mostRows)])}
 	days := make([]float64, b.days())
 	for i := range days {
 		days[i] = float64(i)
@@ -268,26 +268,26 @@ func (b *Book) HTML() report.HTML {
 		if s.categorical {
 			continue
 		}
-		area := report.Series{Name: "mean of the area", X: days}
+		area := page.Series{Name: "mean of the area", X: days}
 		for _, sum := range s.daily {
 			area.Y = append(area.Y, sum.mean())
 		}
 		if len(days) <= 62 {
-			area.Style = report.Marked
+			area.Style = page.Marked
 		}
-		chart := report.Chart{Title: s.product + " " + s.name, X: report.Axis{Label: "days from " + b.First.String()}, Y: report.Axis{Label: s.units}, Series: []report.Series{area}}
+		chart := page.Chart{Title: s.product + " " + s.name, X: page.Axis{Label: "days from " + b.First.String()}, Y: page.Axis{Label: s.units}, Series: []page.Series{area}}
 		for k, site := range b.Sites[:min(len(b.Sites), mostSites)] {
-			chart.Series = append(chart.Series, report.Series{Name: site.Name, X: days, Y: s.atSites[k]})
+			chart.Series = append(chart.Series, page.Series{Name: site.Name, X: days, Y: s.atSites[k]})
 		}
-		pictures := []report.HTML{chart.HTML()}
+		pictures := []page.HTML{chart.HTML()}
 		for _, p := range s.periods[max(len(s.periods)-mostMaps, 0):] {
 			caption := fmt.Sprintf("Mean %s, %s: from %.4g (violet) to %.4g (yellow) %s", s.name, p.label, p.low, p.high, s.units)
-			pictures = append(pictures, report.ImageFile(caption, s.mapPath(p.label)))
+			pictures = append(pictures, page.ImageFile(caption, s.mapPath(p.label)))
 		}
-		parts = append(parts, report.Grid(pictures...))
+		parts = append(parts, page.Grid(pictures...))
 	}
 	for _, name := range []string{"periods.csv", "days.csv", "sites.csv"} {
-		parts = append(parts, report.Link(name, Folder+"/"+name), " ")
+		parts = append(parts, page.Link(name, Folder+"/"+name), " ")
 	}
-	return report.Join(parts...)
+	return page.Join(parts...)
 }

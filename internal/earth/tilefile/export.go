@@ -9,7 +9,7 @@ import (
 
 	"github.com/kshedden/gonpy"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/geotiff"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -50,7 +50,7 @@ func (t *Tile) Write(paths []string, formats []Format) error {
 			path := paths[2+i*len(formats)+k]
 			if len(v.Layers) == 0 {
 				os.Remove(path)
-			} else if err := atomicfile.Write(path, func(f *os.File) error { return t.export(f, v, format) }); err != nil {
+			} else if err := files.Write(path, func(f *os.File) error { return t.export(f, v, format) }); err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 		}

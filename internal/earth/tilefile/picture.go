@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // Thumbnail picks size by size evenly spread cells of a square layer.
@@ -81,5 +81,5 @@ func palette() color.Palette {
 func (t *Tile) writeQuickLook(path string) error {
 	size := min(t.Grid.Size, 400)
 	encoded, _, _ := Picture(Thumbnail(t.Variables[0].Layers[0], size), size)
-	return atomicfile.WriteBytes(path, encoded)
+	return files.WriteBytes(path, encoded)
 }

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/events/hist"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/table"
 )
 
 // FileNames are those that [Results.Write] makes.
@@ -27,9 +27,9 @@ const jsonVersion = 1
 // Write writes histograms.root, histograms.json and cutflow.csv.
 func (r *Results) Write(dir string) error {
 	return errors.Join(
-		atomicfile.Write(filepath.Join(dir, rootName), r.writeROOT),
-		atomicfile.Write(filepath.Join(dir, jsonName), r.writeJSON),
-		atomicfile.Write(filepath.Join(dir, cutflowName), r.writeCutflow),
+		files.Write(filepath.Join(dir, rootName), r.writeROOT),
+		files.Write(filepath.Join(dir, jsonName), r.writeJSON),
+		files.Write(filepath.Join(dir, cutflowName), r.writeCutflow),
 	)
 }
 

@@ -12,7 +12,8 @@ import (
 	"sort"
 
 	"github.com/terasweep/terasweep/internal/events/hist"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // The page stays light enough to open. The files hold everything.
@@ -22,20 +23,20 @@ const (
 )
 
 // Sections returns the plots and cutflows for a run's report.
-func (r *Results) Sections() []report.Section {
+func (r *Results) Sections() []page.Section {
 	data, simulated := r.sum(true), r.sum(false)
-	var sections []report.Section
+	var sections []page.Section
 	if len(r.Skipped) > 0 {
 		rows := [][]string{}
 		for _, s := range r.Skipped {
 			rows = append(rows, []string{s.File, s.Cause})
 		}
-		sections = append(sections, report.Section{Title: "Files left out", Body: []report.HTML{
-			report.Warning("No event of these files is in the results."), report.Table([]string{"File", "Cause"}, rows),
+		sections = append(sections, page.Section{Title: "Files left out", Body: []page.HTML{
+			page.Warning("No event of these files is in the results."), page.Table([]string{"File", "Cause"}, rows),
 		}})
 	}
 	var regions []string
-	plots := map[string][]report.HTML{}
+	plots := map[string][]page.HTML{}
 	for i, spec := range r.Hists[:min(len(r.Hists), maxPlots)] {
 		if plots[spec.Region] == nil {
 			regions = append(regions, spec.Region)
@@ -47,16 +48,16 @@ func (r *Results) Sections() []report.Section {
 		if region != "" {
 			title += " in " + region
 		}
-		sections = append(sections, report.Section{Title: title, Body: []report.HTML{report.Grid(plots[region]...)}})
+		sections = append(sections, page.Section{Title: title, Body: []page.HTML{page.Grid(plots[region]...)}})
 	}
-	cutflows := []report.HTML{r.cutflow(0)}
+	cutflows := []page.HTML{r.cutflow(0)}
 	for v, name := range r.Variations[1:] {
-		cutflows = append(cutflows, report.Details(name, r.cutflow(v+1)))
+		cutflows = append(cutflows, page.Details(name, r.cutflow(v+1)))
 	}
-	return append(sections, report.Section{Title: "Cutflow", Body: cutflows})
+	return append(sections, page.Section{Title: "Cutflow", Body: cutflows})
 }
 
-func (r *Results) cutflow(variation int) report.HTML {
+func (r *Results) cutflow(variation int) page.HTML {
 	header := []string{"Region", "Cut"}
 	for _, s := range r.Samples {
 		header = append(header, cmp.Or(s.Name, "Weighted"))
@@ -68,9 +69,9 @@ func (r *Results) cutflow(variation int) report.HTML {
 			y := s.Yields[variation][i]
 			row, events = append(row, yieldText(y.W)), events+int(y.Events)
 		}
-		rows = append(rows, append(row, report.Count(events)))
+		rows = append(rows, append(row, say.Count(events)))
 	}
-	return report.Table(append(header, "Events, unweighted"), rows)
+	return page.Table(append(header, "Events, unweighted"), rows)
 }
 
 // inRange returns the contents and errors of a histogram of one dimension.
@@ -82,17 +83,17 @@ func inRange(h *hist.Hist) (contents, errors []float64) {
 }
 
 // plot stacks the simulated samples under the data, with their ratio below.
-func (r *Results) plot(i int, data, simulated *Sums) report.HTML {
+func (r *Results) plot(i int, data, simulated *Sums) page.HTML {
 	spec := r.Hists[i]
 	if len(spec.Axes) == 2 {
 		return heatMap(spec, cmp.Or(simulated, data).Hists[0][i])
 	}
 	if spec.Axes[0].Bins > maxPlottedBins {
-		return report.Text(fmt.Sprintf("%s has too many bins to draw here.", spec.Name))
+		return page.Text(fmt.Sprintf("%s has too many bins to draw here.", spec.Name))
 	}
 	edges := hist.Edges(spec.Axes[0])
-	x := report.Axis{Label: spec.Axes[0].Title, Min: edges[0], Max: edges[len(edges)-1]}
-	chart := report.Chart{Title: spec.Title, X: x, Y: report.Axis{Label: "entries per bin"}}
+	x := page.Axis{Label: spec.Axes[0].Title, Min: edges[0], Max: edges[len(edges)-1]}
+	chart := page.Chart{Title: spec.Title, X: x, Y: page.Axis{Label: "entries per bin"}}
 	stack := make([]float64, len(edges)-1)
 	for _, s := range r.Samples {
 		if !s.IsData {
@@ -100,10 +101,10 @@ func (r *Results) plot(i int, data, simulated *Sums) report.HTML {
 			for bin := range top {
 				top[bin] += stack[bin]
 			}
-			chart.Series, stack = append(chart.Series, report.Series{Name: s.Name, Style: report.Filled, X: edges, Y: top, Low: stack}), top
+			chart.Series, stack = append(chart.Series, page.Series{Name: s.Name, Style: page.Filled, X: edges, Y: top, Low: stack}), top
 		}
 	}
-	var compared []report.Series
+	var compared []page.Series
 	if simulated != nil && (len(r.Variations) > 1 || data != nil) {
 		compared = append(compared, r.band(i, simulated, edges))
 	}
@@ -113,16 +114,16 @@ func (r *Results) plot(i int, data, simulated *Sums) report.HTML {
 	if chart.Series = append(chart.Series, compared...); len(compared) < 2 {
 		return chart.HTML()
 	}
-	ratio := report.Chart{X: x, Y: report.Axis{Label: "data / simulation", Max: 2}}
+	ratio := page.Chart{X: x, Y: page.Axis{Label: "data / simulation", Max: 2}}
 	for _, s := range compared {
 		s.Name, s.Y, s.Low, s.High = "", divide(s.Y, stack), divide(s.Low, stack), divide(s.High, stack)
 		ratio.Series = append(ratio.Series, s)
 	}
-	return report.Markup("<div>%s%s</div>", chart.HTML(), report.Details("Ratio", ratio.HTML()))
+	return page.Markup("<div>%s%s</div>", chart.HTML(), page.Details("Ratio", ratio.HTML()))
 }
 
 // band adds in quadrature the statistical error and the shifts of the variations, up and down apart.
-func (r *Results) band(i int, simulated *Sums, edges []float64) report.Series {
+func (r *Results) band(i int, simulated *Sums, edges []float64) page.Series {
 	nominal, down := inRange(simulated.Hists[0][i])
 	up := slices.Clone(down)
 	for _, varied := range simulated.Hists[1:] {
@@ -138,11 +139,11 @@ func (r *Results) band(i int, simulated *Sums, edges []float64) report.Series {
 	if len(r.Variations) == 1 {
 		name = "statistics"
 	}
-	return report.Series{Name: name, Style: report.Band, Color: "#555555", X: edges, Y: nominal, Low: down, High: up}
+	return page.Series{Name: name, Style: page.Band, Color: "#555555", X: edges, Y: nominal, Low: down, High: up}
 }
 
-func points(h *hist.Hist, edges []float64) report.Series {
-	s := report.Series{Name: "data", Style: report.Points, Color: "currentColor"}
+func points(h *hist.Hist, edges []float64) page.Series {
+	s := page.Series{Name: "data", Style: page.Points, Color: "currentColor"}
 	contents, errors := inRange(h)
 	for bin, v := range contents {
 		if v == 0 {
@@ -164,7 +165,7 @@ func divide(values, by []float64) []float64 {
 	return ratios
 }
 
-func heatMap(spec hist.Spec, h *hist.Hist) report.HTML {
+func heatMap(spec hist.Spec, h *hist.Hist) page.HTML {
 	const width, height, shades = 456, 248, 64
 	const darkest = "#0e3680"
 	x, y := spec.Axes[0], spec.Axes[1]
@@ -194,11 +195,11 @@ func heatMap(spec hist.Spec, h *hist.Hist) report.HTML {
 	}
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, picture) // cannot fail in memory
-	return report.Chart{
-		Title: spec.Title, X: report.Axis{Label: x.Title, Min: x.Low, Max: x.High}, Y: report.Axis{Label: y.Title, Min: y.Low, Max: y.High},
-		Series: []report.Series{{
+	return page.Chart{
+		Title: spec.Title, X: page.Axis{Label: x.Title, Min: x.Low, Max: x.High}, Y: page.Axis{Label: y.Title, Min: y.Low, Max: y.High},
+		Series: []page.Series{{
 			Name: fmt.Sprintf("%.4g entries per bin; shades follow the square root", peak), Color: darkest,
-			Style: report.Picture, X: []float64{x.Low, x.High}, Y: []float64{y.Low, y.High}, PNG: encoded.Bytes(),
+			Style: page.Picture, X: []float64{x.Low, x.High}, Y: []float64{y.Low, y.High}, PNG: encoded.Bytes(),
 		}},
 	}.HTML()
 }

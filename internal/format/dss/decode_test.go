@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terasweep/terasweep/internal/simd"
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -168,8 +168,8 @@ func FuzzDecode(f *testing.F) {
 		if err == nil && len(pixels) != width*height {
 			t.Fatalf("%d pixels for %d x %d", len(pixels), width, height)
 		}
-		defer func(was bool) { simd.Enabled = was }(simd.Enabled)
-		simd.Enabled = false
+		defer func(was bool) { planes.AVX2 = was }(planes.AVX2)
+		planes.AVX2 = false
 		if same, _, _, twinErr := twin.decode(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
 			t.Fatalf("the twins differ; errors %v and %v", err, twinErr)
 		}

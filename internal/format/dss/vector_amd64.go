@@ -1,12 +1,12 @@
 package dss
 
-import "github.com/terasweep/terasweep/internal/simd"
+import "github.com/terasweep/terasweep/internal/planes"
 
 // Each function here does as much of a row as fills whole AVX2 vectors, and returns how much that
 // was. The Go loop that calls it does the rest, and gives the same bits.
 
 func vectors(n int) int {
-	if !simd.Enabled {
+	if !planes.AVX2 {
 		return 0
 	}
 	return n &^ 7

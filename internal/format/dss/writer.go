@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // A Writer writes a raw plate tile by tile. It is safe for concurrent use.
@@ -54,7 +54,7 @@ func (w *Writer) WriteTile(area image.Rectangle, pixels []int32) error {
 	e := w.encoders.Get().(*encoder)
 	defer w.encoders.Put(e)
 	stream := e.encode(pixels, area.Dx(), area.Dy(), w.scale)
-	return atomicfile.WriteBytes(tilePath(w.path, area.Min.X/w.side, area.Min.Y/w.side), stream)
+	return files.WriteBytes(tilePath(w.path, area.Min.X/w.side, area.Min.Y/w.side), stream)
 }
 
 // Finish writes the header, after the tiles: the plate's size, then extra cards.
@@ -70,5 +70,5 @@ func (w *Writer) Finish(extra []string) error {
 		fmt.Fprintf(&text, "%-80s", line)
 	}
 	fmt.Fprintf(&text, "%-80s", "END")
-	return atomicfile.WriteBytes(w.path, []byte(text.String()))
+	return files.WriteBytes(w.path, []byte(text.String()))
 }

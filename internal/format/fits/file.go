@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 // The limits of what Open accepts.
@@ -85,7 +85,7 @@ func (f *File) listImages() error {
 	if !f.startsWith(signature) {
 		return fmt.Errorf("%w (%d bytes that do not start with SIMPLE)", ErrNotFITS, info.Size())
 	}
-	if f.handle, err = openHandle(spool.Path(f.data)); err != nil {
+	if f.handle, err = openHandle(files.SpoolPath(f.data)); err != nil {
 		return fmt.Errorf("truncated or damaged header: %w", err)
 	}
 	for next := int64(0); f.HDUs == 0 || f.extensionAt(next); f.HDUs++ {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/libdeflate"
-	"github.com/terasweep/terasweep/internal/spool"
 )
 
 // unpack replaces a file that is a gzip or bzip2 stream with its content, in scratch space.
@@ -41,16 +41,16 @@ func (f *File) unpack() error {
 		return ErrNotFITS
 	}
 	if err == nil {
-		unpacked, failure := spool.Create(f.scratch)
+		unpacked, failure := files.Spool(f.scratch)
 		if failure != nil {
 			return failure
 		}
 		f.data = unpacked
 		whole := io.LimitReader(io.MultiReader(bytes.NewReader(head), stream), MaxUnpackedBytes)
-		f.ScratchBytes, err = io.Copy(spool.Writer{File: unpacked}, whole)
+		f.ScratchBytes, err = io.Copy(files.SpoolWriter{File: unpacked}, whole)
 	}
 	switch {
-	case errors.Is(err, spool.ErrScratch):
+	case errors.Is(err, files.ErrScratch):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return errors.New("truncated: the compressed stream ends early; fetch the file again")

@@ -5,8 +5,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/spool"
 )
 
 // unpacker reads a tile-compressed image as big-endian float32. Tiles are usually whole rows, which
@@ -43,7 +43,7 @@ func (u *unpacker) decode(first, end int64) (err error) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
 	if u.spool == nil {
-		if u.spool, err = spool.Create(u.file.scratch); err != nil {
+		if u.spool, err = files.Spool(u.file.scratch); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (u *unpacker) decode(first, end int64) (err error) {
 		}
 		raw := make([]byte, 4*len(pixels))
 		planes.ToBigFloat32(raw, pixels)
-		if _, err := (spool.Writer{File: u.spool}).WriteAt(raw, 4*band); err != nil {
+		if _, err := (files.SpoolWriter{File: u.spool}).WriteAt(raw, 4*band); err != nil {
 			return err
 		}
 		u.decoded[band] = true

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/clib"
 )
@@ -22,7 +22,7 @@ func Write(path string, structure Structure, attributes array.Attributes, sets [
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := atomicfile.TempName(path)
+	temp := files.TempName(path)
 	defer os.Remove(temp)
 	attributes = append(slices.Clone(attributes), array.Text("StructMetadata.0", structure.String()))
 	err := library.Do(func() error {

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/clib"
 )
@@ -21,7 +21,7 @@ func Write(path string, attributes array.Attributes, variables []array.Data) err
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := atomicfile.TempName(path)
+	temp := files.TempName(path)
 	defer os.Remove(temp)
 	err := library.Do(func() error {
 		var id C.int

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/table"
 	"github.com/terasweep/terasweep/internal/testkit"
+	"github.com/terasweep/terasweep/internal/user/table"
 )
 
 func save(t testing.TB, content []byte) string {

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/script"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -88,7 +88,7 @@ func (c *Client) Run(ctx context.Context) (int, error) {
 		fmt.Fprintf(c.Progress, "script: running on %s; run the same command without --detach to collect the results\n", c.Host)
 	case !c.DryRun:
 		fmt.Fprintf(c.Progress, "script: %s of results came back; %s of input stayed on %s, so %s did not have to move\n",
-			report.Bytes(moved), report.Bytes(end.InputBytes), c.Host, report.Bytes(max(0, end.InputBytes-moved)))
+			say.Bytes(moved), say.Bytes(end.InputBytes), c.Host, say.Bytes(max(0, end.InputBytes-moved)))
 	}
 	return end.Status, nil
 }
@@ -175,5 +175,5 @@ func (c *Client) receive(from *tar.Reader) (end ending, moved int64, err error) 
 // keepResult syncs a result, since the host then drops its own. The script could not see this folder, so
 // it cannot have meant to replace a file of the user's: that is moved aside.
 func keepResult(temp, name string) error {
-	return atomicfile.Named{Path: name, Force: true}.Adopt(temp)
+	return files.Named{Path: name, Force: true}.Adopt(temp)
 }

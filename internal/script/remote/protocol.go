@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/status"
 )
 
 const protocolVersion = 1
@@ -124,7 +124,7 @@ func receiveFile(root *os.Root, header *tar.Header, content io.Reader, publish f
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	temp := atomicfile.TempName(name)
+	temp := files.TempName(name)
 	defer root.Remove(temp) //nolint:errcheck // it is gone if all went well
 	if header.Typeflag == tar.TypeSymlink {
 		if info, err := root.Lstat(name); err == nil && info.Mode().Type() != fs.ModeSymlink {

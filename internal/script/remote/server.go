@@ -16,12 +16,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/inputs"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/script"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // A Server runs one user's jobs.
@@ -50,7 +50,7 @@ func (j job) read(name string, value any) error {
 
 func (j job) write(name string, value any) error {
 	data, err := json.Marshal(value)
-	return cmp.Or(err, atomicfile.WriteBytes(j.path(name), data))
+	return cmp.Or(err, files.WriteBytes(j.path(name), data))
 }
 
 // lock returns nil if a supervisor, or another connection, holds the job.
@@ -178,13 +178,13 @@ func (s *Server) fill(j job, r request, from *tar.Reader) error {
 			return fmt.Errorf("the request is cut short: %w", err)
 		}
 		if used += min(header.Size, 1<<50) + entryBytes; s.Space > 0 && used > s.Space {
-			return fmt.Errorf("the files here would take more than the limit of %s; collect earlier jobs, or send less", report.Bytes(s.Space))
+			return fmt.Errorf("the files here would take more than the limit of %s; collect earlier jobs, or send less", say.Bytes(s.Space))
 		}
 		switch {
 		case header.Name == startEntry:
 			return j.write(requestEntry, r)
 		case header.Name == scriptEntry && header.Size <= inputs.MaxTextBytes:
-			err = atomicfile.Write(j.path("script/"+r.Name), func(f *os.File) error {
+			err = files.Write(j.path("script/"+r.Name), func(f *os.File) error {
 				_, err := io.Copy(f, from)
 				return err
 			})

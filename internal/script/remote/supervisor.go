@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // entryBytes is what a name counts for, so that empty files cannot fill a disk.
@@ -66,7 +66,7 @@ func (s *Server) runJob(ctx context.Context, j job) error {
 	}
 	checkSpace := func() {
 		if s.Space > 0 && spaceIn(s.Work) > s.Space {
-			stop(fmt.Errorf("%w of %s of files", errLimit, report.Bytes(s.Space)))
+			stop(fmt.Errorf("%w of %s of files", errLimit, say.Bytes(s.Space)))
 		}
 	}
 	if s.Space > 0 {

@@ -14,13 +14,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
-	"github.com/terasweep/terasweep/internal/spool"
-	"github.com/terasweep/terasweep/internal/status"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -46,7 +45,7 @@ func Run(ctx context.Context, o Options) error {
 	if write == nil {
 		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Output)
 	}
-	output := atomicfile.Named{Path: o.Output, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Force}
+	output := files.Named{Path: o.Output, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Force}
 	if err := output.Check(); err != nil {
 		return err
 	}
@@ -60,7 +59,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer solution.Close()
 	c := &cut{record: record, solution: solution, threads: o.Threads}
-	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, spool.ErrScratch) {
+	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, files.ErrScratch) {
 		return err
 	} else if err != nil {
 		return exit.With(exit.BadInput, err)

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/picture"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/spool"
 )
 
 // pictureMemory is how many bytes of an opener's decoded pictures may be in memory.
@@ -71,7 +71,7 @@ func (p *decodedPicture) decodeTo(rows int) error {
 func (p *decodedPicture) makeRoom() (err error) {
 	size := p.reader.RowBytes() * p.reader.Height
 	if !p.opener.pictureRoom.TryAcquire(int64(size)) {
-		p.spool, err = spool.Create(p.opener.scratch)
+		p.spool, err = files.Spool(p.opener.scratch)
 		return err
 	}
 	if p.memory, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
@@ -95,7 +95,7 @@ func (p *decodedPicture) decodeBand(buffer []byte) error {
 			panels = append(panels, band[y*stride:][x:min(x+panelWidth*size, stride)]...)
 		}
 	}
-	if _, err := (spool.Writer{File: p.spool}).WriteAt(panels, offset); err != nil {
+	if _, err := (files.SpoolWriter{File: p.spool}).WriteAt(panels, offset); err != nil {
 		return err
 	}
 	p.decoded = first.Max.Y

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 func TestWindowsOfAPictureInMemoryAndInScratch(t *testing.T) {
@@ -21,7 +21,7 @@ func TestWindowsOfAPictureInMemoryAndInScratch(t *testing.T) {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "map.png")
-	if err := atomicfile.Write(path, func(f *os.File) error { return png.Encode(f, want) }); err != nil {
+	if err := files.Write(path, func(f *os.File) error { return png.Encode(f, want) }); err != nil {
 		t.Fatal(err)
 	}
 	opener := NewOpener(t.TempDir(), false, 1)

@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/picture"
-	"github.com/terasweep/terasweep/internal/inputs"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
-	"github.com/terasweep/terasweep/internal/spool"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
@@ -188,7 +188,7 @@ var ErrBlank = errors.New("every pixel is NaN or blank, or else masked or satura
 // Blame tells the engine whose fault an error in reading an input is. One of scratch space ends the phase,
 // so that a good input is never skipped as bad.
 func Blame(err error) error {
-	if errors.Is(err, spool.ErrScratch) {
+	if errors.Is(err, files.ErrScratch) {
 		return jobs.Fatal(exit.With(exit.Failed, err))
 	}
 	return jobs.Permanent(err)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/wcs"
-	"github.com/terasweep/terasweep/internal/inputs"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
 // readHead reads SCAMP's solutions: for each chip, a card on each line and then END.

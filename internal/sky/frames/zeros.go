@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/quickselect"
 	"github.com/terasweep/terasweep/reproject"
 )
 
@@ -105,8 +104,8 @@ func measureTexture(r reproject.Raster, clearance float32) (Texture, error) {
 	if err != nil || len(bends) < 100 || len(bends) < len(values)*3/4 {
 		return t, err
 	}
-	noise := quickselect.Nth(bends, len(bends)/2) / (0.6745 * float32(math.Sqrt(6)))
-	floor := quickselect.Nth(values, len(values)/100)
+	noise := planes.Nth(bends, len(bends)/2) / (0.6745 * float32(math.Sqrt(6)))
+	floor := planes.Nth(values, len(values)/100)
 	// Counts reach down to zero and stop. A detector's noise passes through it, or stays well above.
 	t.Noisy = noise > 0 && (floor < 0 || floor > clearance*noise)
 	return t, nil

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 // Version is that of the format which Write stores.
@@ -104,5 +104,5 @@ func (s Sky) Write(dir string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", FileName, err)
 	}
-	return atomicfile.WriteBytes(filepath.Join(dir, FileName), append(content, '\n'))
+	return files.WriteBytes(filepath.Join(dir, FileName), append(content, '\n'))
 }

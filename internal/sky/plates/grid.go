@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/terasweep/terasweep/internal/quickselect"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // A grid is a coarse map of a plate: Side rows of Side cells.
@@ -144,7 +144,7 @@ func quantile(values []float32, q float64) float32 {
 	if len(values) == 0 {
 		return nan
 	}
-	return quickselect.Nth(values, int(q*float64(len(values)-1)+0.5))
+	return planes.Nth(values, int(q*float64(len(values)-1)+0.5))
 }
 
 func median(values []float32) float32 { return quantile(values, 0.5) }

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/fits"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -115,12 +116,12 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 
 // prune removes what earlier runs, with other plates, left in one of the output's folders.
 func (s *Survey) prune(folder string) error {
-	return jobs.Agree(s.run.World(), s.run.Prune(filepath.Join(s.run.Dir(), folder)))
+	return ranks.Agree(s.run.World(), s.run.Prune(filepath.Join(s.run.Dir(), folder)))
 }
 
 func (f flat) write(path string, sample *plate) error {
 	side := f.Light.Side
-	return atomicfile.Write(path, func(file *os.File) error {
+	return files.Write(path, func(file *os.File) error {
 		writer, err := fits.NewWriter(file, fits.Shape{Width: side, Height: side, Planes: 1, Bitpix: -32}, fits.Header{
 			fits.Card("IMAGETYP", "FLAT"), fits.Card("FILTER", sample.Band.String()),
 			fits.Card("NCOMBINE", f.Plates), fits.Card("FLATERR", float64(f.Error)),

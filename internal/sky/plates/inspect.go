@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/sky/frames"
-	"github.com/terasweep/terasweep/internal/spool"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
 )
@@ -185,14 +184,14 @@ func (s *Survey) measure(ctx context.Context) error {
 				return nil, jobs.Permanent(err)
 			}
 			found, m, err := measure(ctx, file.Images[0].Image, &p.Outline, net, w.Threads)
-			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) || errors.Is(err, spool.ErrScratch) {
+			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) || errors.Is(err, files.ErrScratch) {
 				err = frames.Blame(err)
 			}
 			if err != nil {
 				return nil, err
 			}
 			data := m.encode()
-			if err := atomicfile.WriteBytes(w.Outputs[0], data); err != nil {
+			if err := files.WriteBytes(w.Outputs[0], data); err != nil {
 				return nil, jobs.Fatal(err) // a task that merely failed would mark the plate as bad
 			}
 			return encode(result{found, fmt.Sprintf("%.16x", sha256.Sum256(data))}), nil

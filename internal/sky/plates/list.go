@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -159,7 +160,7 @@ func (l *List) shareTable(world *mpi.World) error {
 	if world.Rank() == 0 {
 		err = l.readTable()
 	}
-	if err := jobs.Agree(world, err); err != nil {
+	if err := ranks.Agree(world, err); err != nil {
 		return err
 	}
 	shared, err := decode[content](world.Bcast(0, encode(content{l.entries, l.rows})))

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/format/picture"
 	"github.com/terasweep/terasweep/internal/planes"
@@ -66,7 +66,7 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 				return nil, err
 			}
 			defer file.Close()
-			return nil, atomicfile.Write(w.Outputs[0], func(out *os.File) error {
+			return nil, files.Write(w.Outputs[0], func(out *os.File) error {
 				return writePicture(ctx, out, file.Images[0], stretch, w.Threads)
 			})
 		},

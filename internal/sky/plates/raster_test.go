@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/simd"
 )
 
 // A source whose pixels are their own column or row shows where each aligned pixel was taken from.
@@ -62,10 +61,10 @@ func TestPixelsDependOnNeitherWindowNorAssembly(t *testing.T) {
 	c := &colour{width: side, height: side}
 	c.read[red], c.read[blue] = m.ReadRect, (&aligned{source: m, onto: newSchmidt(10.4, 10, side, 5).image(nil)}).read
 
-	whole, vector := make([]float32, 3*side*side), simd.Enabled
-	simd.Enabled = false
+	whole, vector := make([]float32, 3*side*side), planes.AVX2
+	planes.AVX2 = false
 	err := c.ReadRect(boundsOf(c), whole)
-	if simd.Enabled = vector; err != nil {
+	if planes.AVX2 = vector; err != nil {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/report"
 	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -95,5 +95,5 @@ func (l *List) Needs(opener *frames.Opener, pictures bool) string {
 		}
 		break
 	}
-	return fmt.Sprintf("Memory: about %s for each rank\nDisk:   at most about %s", report.Bytes(memory), report.Bytes(disk))
+	return fmt.Sprintf("Memory: about %s for each rank\nDisk:   at most about %s", say.Bytes(memory), say.Bytes(disk))
 }

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/fastpng"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/table"
 )
 
 // CorrectionsName is the table of what was done to each plate, in the run's folder.
@@ -25,25 +26,25 @@ func (s *Survey) reportFlats() {
 	if s.run.World().Rank() != 0 {
 		return
 	}
-	var pictures []report.HTML
+	var pictures []page.HTML
 	var rows [][]string
 	var leftAlone []*group
 	for _, g := range s.groups {
 		if g.flat.Note != "" {
 			leftAlone = append(leftAlone, g)
-			rows = append(rows, []string{g.name, report.Count(len(g.plates)), "", "", "left alone: " + g.flat.Note})
+			rows = append(rows, []string{g.name, say.Count(len(g.plates)), "", "", "left alone: " + g.flat.Note})
 			continue
 		}
 		darkest := slices.Min(g.flat.Light.Cells)
-		rows = append(rows, []string{g.name, report.Count(len(g.plates)), fmt.Sprintf("%.3f", darkest), fmt.Sprintf("%.2f%%", 100*g.flat.Error), ""})
-		pictures = append(pictures, report.Image(fmt.Sprintf("%s: from %.2f (black) to 1 (white)", g.name, darkest), g.flat.Light.png(darkest)))
+		rows = append(rows, []string{g.name, say.Count(len(g.plates)), fmt.Sprintf("%.3f", darkest), fmt.Sprintf("%.2f%%", 100*g.flat.Error), ""})
+		pictures = append(pictures, page.Image(fmt.Sprintf("%s: from %.2f (black) to 1 (white)", g.name, darkest), g.flat.Light.png(darkest)))
 	}
-	s.run.AddSection("Flat fields", report.Grid(pictures...), report.Table([]string{"Group", "Plates", "Darkest", "Typical error", "Note"}, rows))
+	s.run.AddSection("Flat fields", page.Grid(pictures...), page.Table([]string{"Group", "Plates", "Darkest", "Typical error", "Note"}, rows))
 	if s.list.options.NoFlat {
 		return
 	}
 	for _, g := range leftAlone[:min(len(leftAlone), namesShown)] {
-		s.run.Logf("Group %s (%s) is left alone: %s.", g.name, report.Plural(len(g.plates), "plate", "plates"), g.flat.Note)
+		s.run.Logf("Group %s (%s) is left alone: %s.", g.name, say.Plural(len(g.plates), "plate", "plates"), g.flat.Note)
 	}
 	if len(leftAlone) > namesShown {
 		s.run.Logf("So are %d more groups, which the report lists.", len(leftAlone)-namesShown)
@@ -71,16 +72,16 @@ func (s *Survey) reportCorrections() error {
 		figures := each([]float32{p.Sky, p.Noise, p.Saturation, p.Gain, p.Offset, p.Damping}, func(v float32) string { return fmt.Sprintf("%.6g", v) })
 		return append([]string{p.Path, p.Band.String(), p.group.name, partners}, figures...)
 	})
-	s.run.AddSection("Plates", report.Facts(
-		report.Fact{Label: "Plates", Value: report.Count(len(s.plates))},
-		report.Fact{Label: "Colour images", Value: report.Count(len(s.fields))},
-		report.Fact{Label: "Without a partner", Value: report.Count(len(s.unpaired()))},
-	), report.Grid(
+	s.run.AddSection("Plates", page.Facts(
+		page.Fact{Label: "Plates", Value: say.Count(len(s.plates))},
+		page.Fact{Label: "Colour images", Value: say.Count(len(s.fields))},
+		page.Fact{Label: "Without a partner", Value: say.Count(len(s.unpaired()))},
+	), page.Grid(
 		s.chart("Gain", func(p *plate) float32 { return p.Gain }),
 		s.chart("Offset", func(p *plate) float32 { return p.Offset }),
-	), s.reportUnpaired(), report.Link("What was done to each plate", CorrectionsName))
+	), s.reportUnpaired(), page.Link("What was done to each plate", CorrectionsName))
 
-	return atomicfile.Write(filepath.Join(s.run.Dir(), CorrectionsName), func(file *os.File) error {
+	return files.Write(filepath.Join(s.run.Dir(), CorrectionsName), func(file *os.File) error {
 		t := table.NewWriter(file, header...)
 		for _, row := range rows {
 			t.Row(row...)
@@ -90,10 +91,10 @@ func (s *Survey) reportCorrections() error {
 }
 
 // chart plots a correction against declination, where a drift between telescopes would show.
-func (s *Survey) chart(title string, value func(*plate) float32) report.HTML {
-	chart := report.Chart{Title: title + " given to each plate", X: report.Axis{Label: "Declination (degrees)"}, Y: report.Axis{Label: title}}
+func (s *Survey) chart(title string, value func(*plate) float32) page.HTML {
+	chart := page.Chart{Title: title + " given to each plate", X: page.Axis{Label: "Declination (degrees)"}, Y: page.Axis{Label: title}}
 	for b, colour := range [bands]string{"#d9662e", "#3a9e5f", "#3b7dd8"} {
-		series := report.Series{Name: band(b).String(), Style: report.Points, Color: colour}
+		series := page.Series{Name: band(b).String(), Style: page.Points, Color: colour}
 		for _, p := range ofBand(s.plates, band(b)) {
 			_, dec := p.Centre.LonLat()
 			series.X, series.Y = append(series.X, dec), append(series.Y, float64(value(p)))
@@ -114,7 +115,7 @@ func (s *Survey) unpaired() (lone []*plate) {
 	return lone
 }
 
-func (s *Survey) reportUnpaired() report.HTML {
+func (s *Survey) reportUnpaired() page.HTML {
 	lone := s.unpaired()
 	if len(lone) == 0 {
 		return ""
@@ -123,8 +124,8 @@ func (s *Survey) reportUnpaired() report.HTML {
 	if len(lone) > namesShown {
 		names += fmt.Sprintf(" and %d more, which the report lists", len(lone)-namesShown)
 	}
-	s.run.Logf("%s with no partner, used in grey: %s", report.Plural(len(lone), "plate", "plates"), names)
-	return report.Details("Plates with no partner, which are used in grey", report.Table([]string{"Plate", "Band", "RA", "Dec"}, each(lone, func(p *plate) []string {
+	s.run.Logf("%s with no partner, used in grey: %s", say.Plural(len(lone), "plate", "plates"), names)
+	return page.Details("Plates with no partner, which are used in grey", page.Table([]string{"Plate", "Band", "RA", "Dec"}, each(lone, func(p *plate) []string {
 		ra, dec := p.Centre.LonLat()
 		return []string{p.Path, p.Band.String(), fmt.Sprintf("%.3f", ra), fmt.Sprintf("%.3f", dec)}
 	})))
@@ -136,10 +137,10 @@ func (s *Survey) ReportSkipped() error {
 	if len(s.Skipped) == 0 {
 		return nil
 	}
-	s.run.AddSection("Skipped inputs", report.Table([]string{"Input", "Cause"}, each(s.Skipped, func(bad manifest.Skipped) []string {
+	s.run.AddSection("Skipped inputs", page.Table([]string{"Input", "Cause"}, each(s.Skipped, func(bad manifest.Skipped) []string {
 		return []string{bad.Name, bad.Cause}
 	})))
-	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n  %s", report.Plural(len(s.Skipped), "input", "inputs"), manifest.ListSkipped(s.Skipped)))
+	return exit.With(exit.Partial, fmt.Errorf("finished, but skipped %s:\n  %s", say.Plural(len(s.Skipped), "input", "inputs"), manifest.ListSkipped(s.Skipped)))
 }
 
 // FlatCount is how many groups have a flat field.

@@ -1,10 +1,10 @@
 package plates
 
-import "github.com/terasweep/terasweep/internal/simd"
+import "github.com/terasweep/terasweep/internal/planes"
 
 // vectors is how many of n floats the assembly takes.
 func vectors(n int) int {
-	if !simd.Enabled {
+	if !planes.AVX2 {
 		return 0
 	}
 	return n &^ (lanes - 1)

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/dss"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -70,7 +71,7 @@ func Prepare(ctx context.Context, run *jobs.Run, list *List, opener *frames.Open
 	if err := s.even(ctx); err != nil {
 		return nil, err
 	}
-	return s, jobs.Agree(run.World(), s.reportCorrections())
+	return s, ranks.Agree(run.World(), s.reportCorrections())
 }
 
 func (s *Survey) even(ctx context.Context) error {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/fits"
-	"github.com/terasweep/terasweep/internal/seamless"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/synth/survey"
 	"github.com/terasweep/terasweep/internal/testkit"

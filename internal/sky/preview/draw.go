@@ -6,7 +6,7 @@ import (
 	"image"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -26,7 +26,7 @@ func Write(ctx context.Context, r *stitched.Record, overview stitched.Overview, 
 	var compressor fastpng.Compressor
 	save := func(name string, rows []byte) error {
 		shape := fastpng.Shape{Width: s.size.X, Height: s.size.Y, Channels: len(rows) / (s.size.X * s.size.Y)}
-		return atomicfile.WriteBytes(r.Folder.Path(name), compressor.Encode(nil, shape, rows))
+		return files.WriteBytes(r.Folder.Path(name), compressor.Encode(nil, shape, rows))
 	}
 	channels := r.Store.Channels
 	for i, name := range []string{manifest.PreviewName, manifest.BeforeName}[:overview.Planes/channels] {

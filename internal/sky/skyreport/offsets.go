@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/table"
 )
 
 const (
@@ -23,13 +23,13 @@ const (
 	mappedSources = 10_000
 )
 
-func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, error) {
+func offsets(dir string, sky *manifest.Sky, preview preview) (page.Section, error) {
 	channels := []string{"offset"}
 	if sky.Channels == 3 {
 		channels = []string{"red", "green", "blue"}
 	}
 	if err := writeOffsets(filepath.Join(dir, OffsetsName), sky, channels); err != nil {
-		return report.Section{}, err
+		return page.Section{}, err
 	}
 	sources := slices.Clone(sky.Sources)
 	for i, name := range sky.ShortNames() {
@@ -49,16 +49,16 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (report.Section, er
 	if sky.Channels == 3 {
 		header = []string{"Input", "Centre", "Red", "Green", "Blue"}
 	}
-	return report.Section{Title: "Offsets", Body: []report.HTML{
-		report.Markup("<p>What was added to each input to match its neighbours%s. The table starts with the largest, and %s has them all.</p>",
-			inUnits(sky), report.Link(OffsetsName, OffsetsName)),
+	return page.Section{Title: "Offsets", Body: []page.HTML{
+		page.Markup("<p>What was added to each input to match its neighbours%s. The table starts with the largest, and %s has them all.</p>",
+			inUnits(sky), page.Link(OffsetsName, OffsetsName)),
 		offsetMap(sources[:min(len(sources), mappedSources)], preview),
-		report.Table(header, rows),
+		page.Table(header, rows),
 	}}, nil
 }
 
 func writeOffsets(path string, sky *manifest.Sky, channels []string) error {
-	return atomicfile.Write(path, func(file *os.File) error {
+	return files.Write(path, func(file *os.File) error {
 		w := table.NewWriter(file, append([]string{"input", "lon", "lat"}, channels...)...)
 		for _, source := range sky.Sources {
 			row := []string{source.Name}
@@ -80,21 +80,21 @@ func mean(source manifest.Source) (offset float64) {
 }
 
 // offsetMap colours a dot for each source. They come with the largest offset first.
-func offsetMap(sources []manifest.Source, preview preview) report.HTML {
+func offsetMap(sources []manifest.Source, preview preview) page.HTML {
 	// A few outliers must not wash out the rest.
 	limit := cmp.Or(math.Abs(mean(sources[len(sources)/50])), math.Abs(mean(sources[0])))
 	if limit == 0 {
 		return ""
 	}
 	radius := min(11, max(2, 220/math.Sqrt(float64(len(sources)))))
-	var dots []report.HTML
+	var dots []page.HTML
 	for _, source := range slices.Backward(sources) {
 		if source.Spot != nil {
 			dots = append(dots, preview.dot(*source.Spot, radius, diverging(mean(source)/limit), source.Name+": "+number(mean(source))))
 		}
 	}
 	return preview.annotated("The offset of each input", dots) +
-		report.Markup(`<p class="note">darkened by %s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>brightened by %[1]s</p>`,
+		page.Markup(`<p class="note">darkened by %s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>brightened by %[1]s</p>`,
 			number(limit), diverging(-1), diverging(0), diverging(1))
 }
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
 
@@ -45,38 +45,38 @@ func (p preview) zoom() float64 {
 	return min(pageWidth/float64(p.width), pageHeight/float64(p.height))
 }
 
-func (p preview) figure(caption string, body report.HTML) report.HTML {
-	return report.Markup(`<figure><figcaption>%s</figcaption><div class="sky" style="max-width:%.0fpx;aspect-ratio:%d/%d">%s</div></figure>`,
+func (p preview) figure(caption string, body page.HTML) page.HTML {
+	return page.Markup(`<figure><figcaption>%s</figcaption><div class="sky" style="max-width:%.0fpx;aspect-ratio:%d/%d">%s</div></figure>`,
 		caption, p.zoom()*float64(p.width), p.width, p.height, body)
 }
 
-func (p preview) beforeAndAfter() report.HTML {
-	caption, body := "Preview", report.Markup(`<img alt="The finished sky" src="%s">`, manifest.PreviewName)
+func (p preview) beforeAndAfter() page.HTML {
+	caption, body := "Preview", page.Markup(`<img alt="The finished sky" src="%s">`, manifest.PreviewName)
 	if p.hasBefore {
 		caption = "Before and after seam correction; drag across the picture"
-		body = report.Markup(`%s<img class="before" alt="The sky with its seams" src="%s"><b>Before</b><b>After</b><i></i>`+
+		body = page.Markup(`%s<img class="before" alt="The sky with its seams" src="%s"><b>Before</b><b>After</b><i></i>`+
 			`<input type="range" step="0.1" value="50" autocomplete="off" aria-label="Border between before and after" `+
 			`oninput="parentNode.style.setProperty('--split', value + '%%')">`, body, manifest.BeforeName)
 	}
-	return report.Markup("<style>%s</style>%s", report.HTML(style), p.figure(caption, body))
+	return page.Markup("<style>%s</style>%s", page.HTML(style), p.figure(caption, body))
 }
 
 // annotated is the dimmed preview under its seams and the given marks.
-func (p preview) annotated(caption string, marks []report.HTML) report.HTML {
-	body := report.Markup(`<img class="dim" alt="" src="%s">`, manifest.PreviewName)
+func (p preview) annotated(caption string, marks []page.HTML) page.HTML {
+	body := page.Markup(`<img class="dim" alt="" src="%s">`, manifest.PreviewName)
 	if p.hasSeams {
-		body += report.Markup(`<img alt="The seams" src="%s">`, manifest.SeamsName)
+		body += page.Markup(`<img alt="The seams" src="%s">`, manifest.SeamsName)
 	}
-	return p.figure(caption, report.Markup(`%s<svg viewBox="0 0 %.1f %.1f">%s</svg>`,
-		body, p.zoom()*float64(p.width), p.zoom()*float64(p.height), report.Join(marks...)))
+	return p.figure(caption, page.Markup(`%s<svg viewBox="0 0 %.1f %.1f">%s</svg>`,
+		body, p.zoom()*float64(p.width), p.zoom()*float64(p.height), page.Join(marks...)))
 }
 
-func (p preview) ring(at manifest.Spot, rank int, tip string) report.HTML {
-	return report.Markup(`<g class="ring" transform="translate(%.1f %.1f)"><title>%s</title><circle r="12"/><text y="4">%d</text></g>`,
+func (p preview) ring(at manifest.Spot, rank int, tip string) page.HTML {
+	return page.Markup(`<g class="ring" transform="translate(%.1f %.1f)"><title>%s</title><circle r="12"/><text y="4">%d</text></g>`,
 		p.zoom()*at[0], p.zoom()*at[1], tip, rank)
 }
 
-func (p preview) dot(at manifest.Spot, radius float64, color, tip string) report.HTML {
-	return report.Markup(`<circle class="dot" cx="%.1f" cy="%.1f" r="%.1f" fill="%s"><title>%s</title></circle>`,
+func (p preview) dot(at manifest.Spot, radius float64, color, tip string) page.HTML {
+	return page.Markup(`<circle class="dot" cx="%.1f" cy="%.1f" r="%.1f" fill="%s"><title>%s</title></circle>`,
 		p.zoom()*at[0], p.zoom()*at[1], radius, color, tip)
 }

@@ -6,8 +6,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -15,12 +16,12 @@ import (
 const listedSeams = 10
 
 // Sections describes the finished sky in dir, and writes there the table of offsets that it links to.
-func Sections(dir string, sky *manifest.Sky) ([]report.Section, error) {
+func Sections(dir string, sky *manifest.Sky) ([]page.Section, error) {
 	preview, err := openPreview(dir)
 	if err != nil {
 		return nil, err
 	}
-	sections := []report.Section{{Title: "The sky", Body: []report.HTML{facts(sky), preview.beforeAndAfter()}}}
+	sections := []page.Section{{Title: "The sky", Body: []page.HTML{facts(sky), preview.beforeAndAfter()}}}
 	if len(sky.Skipped) > 0 {
 		sections = append(sections, skipped(sky))
 	}
@@ -37,52 +38,52 @@ func Sections(dir string, sky *manifest.Sky) ([]report.Section, error) {
 	return sections, nil
 }
 
-func facts(sky *manifest.Sky) report.HTML {
+func facts(sky *manifest.Sky) page.HTML {
 	grid := toast.Grid{Level: sky.Level}
-	list := []report.Fact{
-		{Label: "Inputs", Value: report.Count(len(sky.Sources))},
+	list := []page.Fact{
+		{Label: "Inputs", Value: say.Count(len(sky.Sources))},
 		{Label: "Level", Value: strconv.Itoa(sky.Level)},
 		{Label: "Pixel", Value: angle(grid.PixelAngle() * 180 / math.Pi)},
-		{Label: "Finest tiles", Value: report.Count(sky.Tiles)},
+		{Label: "Finest tiles", Value: say.Count(sky.Tiles)},
 		{Label: "Seams", Value: sky.SeamMode},
 		{Label: "Stretch", Value: fmt.Sprintf("%s, %s to %s %s", sky.Stretch, number(sky.Range[0]), number(sky.Range[1]), sky.Unit)},
 	}
 	if len(sky.Fields) > 1 {
-		list = append(list, report.Fact{Label: "Separate fields", Value: report.Count(len(sky.Fields))})
+		list = append(list, page.Fact{Label: "Separate fields", Value: say.Count(len(sky.Fields))})
 	}
 	if len(sky.Skipped) > 0 {
-		list = append(list, report.Fact{Label: "Skipped", Value: report.Count(len(sky.Skipped))})
+		list = append(list, page.Fact{Label: "Skipped", Value: say.Count(len(sky.Skipped))})
 	}
-	return report.Facts(list...)
+	return page.Facts(list...)
 }
 
-func skipped(sky *manifest.Sky) report.Section {
+func skipped(sky *manifest.Sky) page.Section {
 	var rows [][]string
 	for _, input := range sky.Skipped {
 		rows = append(rows, []string{input.Name, input.Cause})
 	}
-	return report.Section{Title: "Skipped inputs", Body: []report.HTML{
-		report.Warning("These inputs are not in the sky. Mend them and run the same command again."),
-		report.Table([]string{"Input", "Cause"}, rows),
+	return page.Section{Title: "Skipped inputs", Body: []page.HTML{
+		page.Warning("These inputs are not in the sky. Mend them and run the same command again."),
+		page.Table([]string{"Input", "Cause"}, rows),
 	}}
 }
 
-func worstSeams(sky *manifest.Sky, preview preview) report.Section {
+func worstSeams(sky *manifest.Sky, preview preview) page.Section {
 	seams, names := sky.Seams[:min(len(sky.Seams), listedSeams)], sky.ShortNames()
 	var rows [][]string
-	var rings []report.HTML
+	var rings []page.HTML
 	for i, seam := range seams {
 		one, other := names[seam.Sources[0]], names[seam.Sources[1]]
-		rows = append(rows, []string{strconv.Itoa(i + 1), one, other, position(seam.At), report.Count(seam.Length), number(seam.Before), number(seam.After)})
+		rows = append(rows, []string{strconv.Itoa(i + 1), one, other, position(seam.At), say.Count(seam.Length), number(seam.Before), number(seam.After)})
 		if seam.Spot != nil {
 			rings = append(rings, preview.ring(*seam.Spot, i+1, one+"\n"+other))
 		}
 	}
-	return report.Section{Title: "Seams", Body: []report.HTML{
+	return page.Section{Title: "Seams", Body: []page.HTML{
 		preview.annotated("Where the inputs meet; the worst seams are ringed", rings),
-		report.Text("A step is the typical jump across a seam" + inUnits(sky) + ". Each input's offset removes most of it, " +
+		page.Text("A step is the typical jump across a seam" + inUnits(sky) + ". Each input's offset removes most of it, " +
 			"and the solve spreads the rest smoothly. To look at a seam, paste its position into the go-to box of terasweep view."),
-		report.Table([]string{"", "Between", "and", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
+		page.Table([]string{"", "Between", "and", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
 	}}
 }
 

@@ -5,7 +5,7 @@ import (
 	"image"
 	"sync"
 
-	"github.com/terasweep/terasweep/internal/together"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/reproject"
 )
 
@@ -36,7 +36,7 @@ func NewFlat(square reproject.Source, projection reproject.Projection, pixelAngl
 // Draw passes each square of an area to visit, laid out as for reproject.Raster, on several goroutines.
 func (f *Flat) Draw(ctx context.Context, area image.Rectangle, visit func(image.Rectangle, []float32) error) error {
 	columns, rows := (area.Dx()+flatSide-1)/flatSide, (area.Dy()+flatSide-1)/flatSide
-	return together.Each(ctx, f.threads, columns*rows, func(i int) error {
+	return ranks.Each(ctx, f.threads, columns*rows, func(i int) error {
 		w := f.workers.Get().(*flatWorker)
 		defer f.workers.Put(w)
 		corner := image.Pt(i%columns, i/columns).Mul(flatSide).Add(area.Min)

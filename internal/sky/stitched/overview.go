@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -44,7 +44,7 @@ func (o Overview) Write(t toast.Tile, picture tiles.Picture) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(o.Path(t), content)
+	return files.WriteBytes(o.Path(t), content)
 }
 
 // Read fills a picture that has the overview's number of planes.

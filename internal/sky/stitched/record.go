@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
-	"github.com/terasweep/terasweep/internal/exit"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -109,7 +109,7 @@ func (r *Record) Save() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(r.Folder.RecordPath(), append(content, '\n'))
+	return files.WriteBytes(r.Folder.RecordPath(), append(content, '\n'))
 }
 
 // SamePixels reports whether two records list the same chunks of the same store, from the same sources.

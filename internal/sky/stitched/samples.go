@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/quickselect"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 var le = binary.LittleEndian
@@ -54,7 +54,7 @@ func (s Samples) Range(constants [][]float32) [2]float64 {
 		return [2]float64{0, 1}
 	}
 	tail := len(values) / 200
-	lo, hi := float64(quickselect.Nth(values, tail)), float64(quickselect.Nth(values, len(values)-1-tail))
+	lo, hi := float64(planes.Nth(values, tail)), float64(planes.Nth(values, len(values)-1-tail))
 	if lo == hi {
 		lo, hi = float64(slices.Min(values)), float64(slices.Max(values))
 	}

@@ -11,7 +11,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
 )
 
@@ -87,7 +87,7 @@ func (f File) Write(ctx context.Context, path string) error {
 	for _, b := range all {
 		schema.Fields = append(schema.Fields, b.Field)
 	}
-	return atomicfile.Write(path, func(out *os.File) error {
+	return files.Write(path, func(out *os.File) error {
 		w, columns := root.NewWriter(out), make([]root.Column, len(all))
 		tree := w.Tree(schema)
 		var values []float64

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/exit"
 	"github.com/terasweep/terasweep/internal/format/root"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -78,10 +78,10 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 	for _, f := range files {
 		events += f.Events
 	}
-	what := fmt.Sprintf("%s in %s", report.Plural(int(events), "synthetic event", "synthetic events"), report.Plural(len(files), "file", "files"))
+	what := fmt.Sprintf("%s in %s", say.Plural(int(events), "synthetic event", "synthetic events"), say.Plural(len(files), "file", "files"))
 	if o.Plan != nil {
 		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about %s for each thread\nDisk:   about %s\n",
-			what, report.Bytes(int64(o.Cluster)*5*bytesPerEvent), report.Bytes(events*bytesPerEvent))
+			what, say.Bytes(int64(o.Cluster)*5*bytesPerEvent), say.Bytes(events*bytesPerEvent))
 		return err
 	}
 	o.Kind, o.Tidy = "synth events", true

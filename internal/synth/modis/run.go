@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"text/template"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/et"
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -84,7 +84,7 @@ func (o Options) tables() []file {
 	number := func(v float64) string { return strconv.FormatFloat(v, 'f', 5, 64) }
 	atSites := func(header []string, rows func(w *table.Writer, site string, lat, lon float64)) func(string) error {
 		return func(path string) error {
-			return atomicfile.Write(path, func(f *os.File) error {
+			return files.Write(path, func(f *os.File) error {
 				w := table.NewWriter(f, header...)
 				for i, tile := range o.tiles() {
 					for k, tenths := range []int{3, 8} {
@@ -107,7 +107,7 @@ func (o Options) tables() []file {
 			}
 		})},
 		{"job.toml", func(path string) error {
-			return atomicfile.Write(path, func(f *os.File) error {
+			return files.Write(path, func(f *os.File) error {
 				values := map[string]any{"First": firstDay, "Last": o.lastDay(), "Outage": outageDay, "Size": o.Size, "Tiles": o.tiles()}
 				return template.Must(template.New("").Parse(jobTemplate)).Execute(f, values)
 			})
@@ -126,9 +126,9 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 		return exit.Shared(exit.BadInputf("--size %d: give a number from %d to %d", o.Size, minSize, maxSize))
 	}
 	granules := o.granules()
-	files, what := slices.Concat(granules, o.tables()), report.Plural(len(granules), "synthetic granule", "synthetic granules")
+	files, what := slices.Concat(granules, o.tables()), say.Plural(len(granules), "synthetic granule", "synthetic granules")
 	if o.Plan != nil {
-		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about 100 MiB\nDisk:   about %s\n", what, report.Bytes(int64(len(granules))*200<<10))
+		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about 100 MiB\nDisk:   about %s\n", what, say.Bytes(int64(len(granules))*200<<10))
 		return err
 	}
 	o.Kind, o.Tidy = "synth earth", true

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -95,7 +95,7 @@ func (m Mosaic) save(path string, kind raster.Kind, fill func(*bufio.Writer) err
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(f *os.File) error {
+	return files.Write(path, func(f *os.File) error {
 		w := bufio.NewWriterSize(f, 1<<20)
 		_, _ = w.Write(header) // Flush reports a failure
 		if err := fill(w); err != nil {

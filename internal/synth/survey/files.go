@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/format/fits"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -54,7 +54,7 @@ func writeImage(ctx context.Context, w *jobs.Work, s *Solution, planes int, card
 			blocks = append(blocks, image.Rect(x, y, min(x+blockSide, s.Width), min(y+blockSide, s.Height)))
 		}
 	}
-	return atomicfile.Write(w.Outputs[0], func(file *os.File) error {
+	return files.Write(w.Outputs[0], func(file *os.File) error {
 		writer, err := fits.NewWriter(file, fits.Shape{Width: s.Width, Height: s.Height, Planes: planes, Bitpix: 16}, cards)
 		if err != nil {
 			return err
@@ -124,7 +124,7 @@ func (s *Survey) writeFlats(dir string) error {
 		for i := range pixels {
 			pixels[i] = p.Vignetting.At((float32(i%side)+0.5)/side, (float32(i/side)+0.5)/side)
 		}
-		err := atomicfile.Write(path, func(file *os.File) error {
+		err := files.Write(path, func(file *os.File) error {
 			writer, err := fits.NewWriter(file, fits.Shape{Width: side, Height: side, Planes: 1, Bitpix: -32}, nil)
 			if err != nil {
 				return err
@@ -139,7 +139,7 @@ func (s *Survey) writeFlats(dir string) error {
 }
 
 func (s *Survey) writeFaults(dir string) error {
-	return atomicfile.Write(filepath.Join(dir, "truth", "faults.csv"), func(file *os.File) error {
+	return files.Write(filepath.Join(dir, "truth", "faults.csv"), func(file *os.File) error {
 		t := table.NewWriter(file, "plate", "band", "group", "ra_deg", "dec_deg", "gain", "glow", "noise", "saturation")
 		for _, p := range s.Plates {
 			row := []string{p.Name, p.Band.String(), p.Telescope}
@@ -153,7 +153,7 @@ func (s *Survey) writeFaults(dir string) error {
 }
 
 func (s *Survey) writeList(dir string) error {
-	return atomicfile.Write(filepath.Join(dir, "plates.csv"), func(file *os.File) error {
+	return files.Write(filepath.Join(dir, "plates.csv"), func(file *os.File) error {
 		t := table.NewWriter(file, "red", "blue", "group")
 		for _, field := range s.Fields {
 			var paths [2]string

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/table"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/toast"
 )
 

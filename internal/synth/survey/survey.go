@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/exit"
-	"github.com/terasweep/terasweep/internal/report"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/toast"
@@ -100,8 +101,8 @@ func (s *Survey) trueFields() []Field {
 }
 
 func (s *Survey) String() string {
-	return fmt.Sprintf("%s of %d x %d pixels in %s", report.Plural(len(s.Plates), "synthetic plate", "synthetic plates"),
-		s.PlateWidth, s.Plates[0].Solution.Height, report.Plural(len(s.Fields), "field", "fields"))
+	return fmt.Sprintf("%s of %d x %d pixels in %s", say.Plural(len(s.Plates), "synthetic plate", "synthetic plates"),
+		s.PlateWidth, s.Plates[0].Solution.Height, say.Plural(len(s.Fields), "field", "fields"))
 }
 
 // Disk is about how many bytes the survey's files take.
@@ -170,7 +171,7 @@ func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Option
 	if world.Rank() == 0 {
 		err = cmp.Or(s.writeFlats(run.Dir()), s.writeFaults(run.Dir()), s.writeList(run.Dir()))
 	}
-	return jobs.Agree(world, err)
+	return ranks.Agree(world, err)
 }
 
 // platePath is relative to the survey's folder.

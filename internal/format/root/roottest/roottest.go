@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terasweep/terasweep/internal/atomicfile"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 )
@@ -60,7 +60,7 @@ func Write(t testing.TB, path string, cluster int, branches ...Branch) string {
 	for _, b := range branches {
 		schema.Fields = append(schema.Fields, b.Field)
 	}
-	err := atomicfile.Write(path, func(out *os.File) error {
+	err := files.Write(path, func(out *os.File) error {
 		w := root.NewWriter(out)
 		tree := w.Tree(schema)
 		for first, entries := 0, len(branches[0].Entries); first < entries; first += cluster {

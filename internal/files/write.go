@@ -1,0 +1,124 @@
+// Package files writes files so that a final name never holds a partial one, even after SIGKILL, and syncs
+// them. It also makes scratch files, and says what kind of disk a path is on.
+package files
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"golang.org/x/sys/unix"
+)
+
+const tempPrefix = ".partial-"
+
+var tempPattern = regexp.MustCompile(`^\.partial-[0-9a-f]{16}$`)
+
+// TempName is a fresh temporary name beside path, for libraries that open files themselves.
+func TempName(path string) string {
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%016x", tempPrefix, rand.Uint64()))
+}
+
+// IsTemp reports whether path is a temporary name, such as a killed run leaves behind.
+func IsTemp(path string) bool { return tempPattern.MatchString(filepath.Base(path)) }
+
+// Write creates path, and any missing folders, with what fill writes.
+func Write(path string, fill func(*os.File) error) error {
+	return write(path, fill, func(temp string) error { return os.Rename(temp, path) })
+}
+
+func write(path string, fill func(*os.File) error, publish func(temp string) error) error {
+	f, err := create(TempName(path))
+	if err != nil {
+		return describe(path, path, err)
+	}
+	err = fill(f)
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil {
+		err = publish(f.Name())
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+		return describe(path, f.Name(), err)
+	}
+	return nil
+}
+
+// WriteBytes creates path, and any missing folders, with the given content.
+func WriteBytes(path string, content []byte) error {
+	return Write(path, func(f *os.File) error {
+		_, err := f.Write(content)
+		return err
+	})
+}
+
+// DraftFolder is a temporary folder beside path, for a program that opens its own output. It is the
+// same each time, since programs record their output's path.
+func DraftFolder(path string) string {
+	sum := sha256.Sum256([]byte(filepath.Base(path)))
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%x", tempPrefix, sum[:8]))
+}
+
+// RenameNoReplace renames a file or folder, unless the new name is taken: the error is then fs.ErrExist.
+func RenameNoReplace(from, to string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+	if err == nil {
+		return nil
+	}
+	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOSYS) {
+		return &os.LinkError{Op: "move", Old: from, New: to, Err: err}
+	}
+	// NFS and Lustre lack the flag, but a link never replaces either.
+	err = os.Link(from, to)
+	switch {
+	case err == nil || SameFile(from, to):
+		return os.Remove(from)
+	case errors.Is(err, fs.ErrPermission) && !Exists(to):
+		return os.Rename(from, to) // a folder, or another user's file, may be moved but not linked
+	}
+	return err
+}
+
+// RemoveTemps removes the temporary names below root, outside the folders that skip, if set, accepts.
+// Those that it cannot remove only take up room.
+func RemoveTemps(root string, skip func(dir string) bool) {
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		switch path := filepath.Join(root, entry.Name()); {
+		case IsTemp(path):
+			_ = os.RemoveAll(path)
+		case entry.IsDir() && (skip == nil || !skip(path)):
+			RemoveTemps(path, skip)
+		}
+	}
+}
+
+func create(name string) (*os.File, error) {
+	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL
+	f, err := os.OpenFile(name, flags, 0o666)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return f, err
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(name, flags, 0o666)
+}
+
+// describe puts the final name in errors about the temporary one, which means nothing to users.
+func describe(path, temp string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok && (temp == path || e.Path == temp) {
+		return fmt.Errorf("%s: cannot write: %w", path, e.Err)
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok && e.Old == temp {
+		return fmt.Errorf("%s: cannot write: %w", path, e.Err)
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+// Package page builds the self-contained HTML pages that every command leaves: one shell, and
+// tables, pictures and SVG charts to put in it. Every string argument is text, and is escaped.
+package page
+
+import (
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"html/template"
+	"net/url"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/files"
+)
+
+// HTML is markup that is safe to put in a page.
+type HTML = template.HTML
+
+//go:embed style.css
+var style string
+
+// A Page is a whole document. It loads nothing from the network.
+type Page struct {
+	Title, Subtitle string
+	Sections        []Section
+	Script          string // the program's own JavaScript, never users' text
+}
+
+// A Section is a heading and what stands under it. The title may be empty.
+type Section struct {
+	Title string
+	Body  []HTML
+}
+
+// Write saves the page.
+func (p Page) Write(path string) error { return files.WriteBytes(path, []byte(p.HTML())) }
+
+// HTML returns the document.
+func (p Page) HTML() HTML {
+	var b builder
+	b.printf(`<!doctype html><html lang="en"><head><meta charset="utf-8">`+
+		`<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">`+
+		`<title>%s</title><style>%s</style></head><body><main><h1>%[1]s</h1><p class="note">%[3]s</p>`,
+		p.Title, HTML(style), p.Subtitle)
+	for _, s := range p.Sections {
+		b.printf("\n<section>")
+		if s.Title != "" {
+			b.printf("<h2>%s</h2>", s.Title)
+		}
+		b.printf("%s</section>", Join(s.Body...))
+	}
+	b.printf("</main>")
+	if p.Script != "" {
+		b.printf("<script>%s</script>", HTML(p.Script))
+	}
+	b.printf("</body></html>\n")
+	return b.html()
+}
+
+// builder writes markup, and escapes each argument that is a plain string.
+type builder struct{ text strings.Builder }
+
+func (b *builder) printf(format string, args ...any) {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		safe[i] = arg
+		if text, ok := arg.(string); ok {
+			safe[i] = html.EscapeString(strings.ToValidUTF8(text, "\uFFFD"))
+		}
+	}
+	fmt.Fprintf(&b.text, format, safe...)
+}
+
+func (b *builder) html() HTML { return HTML(b.text.String()) }
+
+// Markup fills in a constant format. Arguments of type string are escaped; those of type HTML are not.
+func Markup(format string, args ...any) HTML {
+	var b builder
+	b.printf(format, args...)
+	return b.html()
+}
+
+// Join puts parts one after another.
+func Join(parts ...HTML) HTML {
+	var b builder
+	for _, part := range parts {
+		b.text.WriteString(string(part))
+	}
+	return b.html()
+}
+
+// Text is a paragraph.
+func Text(text string) HTML { return Markup("<p>%s</p>", text) }
+
+// Warning is a paragraph that stands out.
+func Warning(text string) HTML { return Markup(`<p class="warning">%s</p>`, text) }
+
+// Pre is text whose lines and spaces matter, such as a command or its output.
+func Pre(text string) HTML { return Markup("<pre>\n%s</pre>", text) }
+
+// Details is a body that is folded under its summary.
+func Details(summary string, body ...HTML) HTML {
+	return Markup("<details><summary>%s</summary>%s</details>", summary, Join(body...))
+}
+
+// Link points to a file, by its path from the page's folder.
+func Link(text, path string) HTML { return Markup(`<a href="%s">%s</a>`, relative(path), text) }
+
+func relative(path string) string { return (&url.URL{Path: path}).String() }
+
+// Grid sets charts or pictures side by side, as far as they fit.
+func Grid(parts ...HTML) HTML { return Markup(`<div class="grid">%s</div>`, Join(parts...)) }
+
+// Image shows a PNG that is stored in the page.
+func Image(caption string, png []byte) HTML { return figure(caption, dataURL(png)) }
+
+func dataURL(png []byte) string {
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)
+}
+
+// ImageFile shows a picture, by its path from the page's folder.
+func ImageFile(caption, path string) HTML { return figure(caption, relative(path)) }
+
+func figure(caption, source string) HTML {
+	return Markup(`<figure><figcaption>%s</figcaption><img alt="%[1]s" src="%s"></figure>`, caption, source)
+}
+
+// A Fact is one headline figure.
+type Fact struct{ Label, Value string }
+
+// Facts is a row of headline figures.
+func Facts(facts ...Fact) HTML {
+	var b builder
+	for _, f := range facts {
+		b.printf("<div><dt>%s</dt><dd>%s</dd></div>", f.Label, f.Value)
+	}
+	return Markup(`<dl class="facts">%s</dl>`, b.html())
+}
+
+// Progress is a bar for done of total.
+func Progress(done, total int) HTML {
+	return Markup(`<progress value="%d" max="%d"></progress>`, done, max(total, 1))
+}
+
+// Table is a table of text. Columns of numbers are set to the right.
+func Table(header []string, rows [][]string) HTML {
+	class := make([]string, len(header))
+	for column := range header {
+		class[column] = "number"
+		for _, row := range rows {
+			if column < len(row) && !looksNumeric(row[column]) {
+				class[column] = "text"
+			}
+		}
+	}
+	var b builder
+	b.printf(`<div class="scroll"><table><thead><tr>`)
+	for column, heading := range header {
+		b.printf(`<th class="%s">%s</th>`, class[column], heading)
+	}
+	b.printf("</tr></thead><tbody>")
+	for _, row := range rows {
+		b.printf("<tr>")
+		for column, cell := range row[:min(len(row), len(header))] {
+			b.printf(`<td class="%s">%s</td>`, class[column], cell)
+		}
+		b.printf("</tr>\n")
+	}
+	b.printf("</tbody></table></div>")
+	return b.html()
+}
+
+// looksNumeric accepts a number with a unit, as in "1.5 GiB" or "12%", and an empty cell.
+func looksNumeric(cell string) bool {
+	number, _, _ := strings.Cut(cell, " ")
+	return strings.Trim(number, "0123456789.,+-e%x") == "" && len(cell) < 24
+}

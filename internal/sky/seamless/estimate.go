@@ -1,0 +1,119 @@
+package seamless
+
+import (
+	"image"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/multigrid"
+)
+
+// Cost is what a solve is expected to need.
+type Cost struct {
+	StoredLevel int
+	Solve       time.Duration // CPU time of Solve, over all ranks
+	Refine      time.Duration // CPU time of Offset over all the covered pixels
+	Memory      int64         // bytes on the rank that has most
+	Disk        int64         // bytes of the tiles' files and the solution
+	Halo        int64         // bytes sent between ranks
+}
+
+// The work of the other steps beside those that are timed, from profiles of this package.
+const (
+	plainPerSmoothed  = 0.2 // a cell that is only interpolated, for one that is smoothed too
+	storedPerSmoothed = 4   // a cell of the stored level
+	filesPerMedian    = 4   // reading, writing and tallying an edge, for its median
+	tilePerMedian     = 600 // opening a tile's file three times
+	buildsPerPart     = 4   // of a sector's right-hand side, where the cache cannot hold all
+	coarseShare       = 0.1 // of a whole part's memory
+	maxTiles          = 256 * 64
+	// bytesPerCachedEdge includes the garbage collector's slack.
+	bytesPerCachedEdge = 140
+	usualCycles        = 3
+)
+
+// Estimate predicts the cost of p, whose Tiles are not needed, from the number of pixels with data.
+// It takes the sources to be compact and of equal size, and times this machine for a tenth of a second.
+func Estimate(p Problem, covered int64, ranks int) Cost {
+	g, pixels, channels := shape{Level: p.Level}.grid(), float64(covered), float64(p.Channels)
+	cost := Cost{StoredLevel: p.storedLevel(int(covered))}
+	edges := 2.7 * math.Sqrt(pixels) * max(math.Sqrt(float64(p.Sources))-1, 0)
+	cost.Disk = int64(2*edges)*int64(edgeSize(p.Channels)) + covered>>16*coverageSize
+	if p.Mode == gradient.None || edges == 0 {
+		return cost
+	}
+	stored := cells(g.Coarsen(cost.StoredLevel))
+	lockstep := multigrid.Problem{Grid: g, Level: cost.StoredLevel}.Cost(ranks)
+	perSector := edges * min(1, max(minSectorSide*minSectorSide/pixels, 1.0/maxTiles))
+	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
+	cached := min(edges*channels, room) + min(edges*channels, coarsePerWhole*room)*coarseShare
+	cost.Memory = max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge))
+	cost.Disk += 4 * int64(stored*p.Channels)
+	cost.Halo = lockstep.Halo * usualCycles * int64(p.Channels)
+
+	unit := timeUnits(cost.StoredLevel, p.Mode)
+	refining := edges * unit.restriction
+	if edges*channels > room {
+		refining *= buildsPerPart
+	}
+	for level := range cost.StoredLevel {
+		// A seam makes a band of cells rough, and bands overlap where seams are close.
+		const band = multigrid.BlockSize * 0.8
+		area := math.Ldexp(pixels, -2*level)
+		rough := -area * math.Expm1(-math.Ldexp(edges, -level)*band/area)
+		refining += (rough + (area-rough)*plainPerSmoothed) * unit.smoothing
+	}
+	// Checking the worst seams restricts the sectors around them again.
+	again := min(1, maxSeams*minSectorSide*minSectorSide/pixels)
+	perEdge := unit.median*(channels+filesPerMedian) + unit.restriction*channels*(1+again)
+	opening := min(pixels/(1<<16), maxTiles) * tilePerMedian * unit.median
+	cost.Solve = time.Duration(opening + edges*perEdge + float64(stored)*storedPerSmoothed*unit.smoothing*channels)
+	cost.Refine = time.Duration(refining * channels)
+	return cost
+}
+
+// units are this machine's nanoseconds, in one channel, for a cell's smoothing and an edge's median and restriction.
+type units struct{ smoothing, median, restriction float64 }
+
+// timeUnits rehearses the solve on one sector with a few slanted seams.
+func timeUnits(storedLevel int, mode gradient.Mode) (u units) {
+	const seams = 16
+	g := multigrid.Grid{Width: minSectorSide, Height: minSectorSide}
+	var edges []gradient.Edge
+	rng := rand.New(rand.NewPCG(1, 1))
+	for y := range int32(minSectorSide - 1) {
+		for seam := range int32(seams) {
+			e := gradient.Edge{X: seam*64 + y/2, Y: y, From: uint32(seam), To: uint32(seam + 1)}
+			e.Jump[0] = rng.Float32()
+			edges = append(edges, e)
+		}
+	}
+	u.median = timeOf(func() { gradient.Median(g, edges, len(edges), 1, medianRadius) }) / float64(len(edges))
+	var parts [1]*multigrid.Sparse
+	u.restriction = timeOf(func() {
+		parts[0] = multigrid.NewSparse(g, min(max(storedLevel, 1), g.Levels()-1), gradient.Points(g, edges, 0, make([]float32, seams+1)))
+	}) / float64(len(edges))
+	refiner := multigrid.NewRefiner(multigrid.Refinement{
+		Grid: g, Level: 1, Smoothing: smoothingFor(mode),
+		Stored: func(image.Rectangle, []float32) error { return nil },
+		Parts:  func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts[:], nil },
+	})
+	rough := image.Rect(256, 0, 1024, 512)
+	offsets := make([]float32, rough.Dx()*rough.Dy())
+	u.smoothing = timeOf(func() { _ = refiner.Read(0, rough, offsets) }) / float64(len(offsets)) // neither callback fails
+	return u
+}
+
+// timeOf is the mean CPU time of work, in nanoseconds.
+func timeOf(work func()) float64 {
+	const runs = 4
+	work()
+	return float64(rusage.TimeOf(func() {
+		for range runs {
+			work()
+		}
+	})) / runs
+}

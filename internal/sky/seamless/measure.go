@@ -1,0 +1,128 @@
+package seamless
+
+import (
+	"cmp"
+	"image"
+	"os"
+	"slices"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/ranks"
+)
+
+const (
+	// maxSeams is how many seams a solution describes.
+	maxSeams = 100
+	// meanLevel is fine enough to average the offset over a chunk.
+	meanLevel = 6
+)
+
+// weight is one source's share in the mean offset.
+type weight struct {
+	label  uint32
+	pixels float64
+	sum    [gradient.MaxChannels]float64
+}
+
+// measure reads the new solution back: to check the worst seams, and to shift the
+// constants so that each connected piece of the sky keeps its mean.
+func (s *solver) measure() error {
+	worst := slices.Clone(s.pairs)
+	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(q.Worst.Step(), p.Worst.Step()) })
+	worst = worst[:min(len(worst), maxSeams)]
+	worst = worst[s.world.Rank()*len(worst)/s.world.Size() : (s.world.Rank()+1)*len(worst)/s.world.Size()]
+
+	seams, weights := make([]Seam, len(worst)), make([][]weight, s.hi-s.lo)
+	err := s.withFile(func(f *os.File) error {
+		solution := newSolution(s.header, f)
+		return ranks.Each(s.ctx, s.problem.Threads, len(weights)+len(seams), func(i int) (err error) {
+			if j := i - len(weights); j >= 0 {
+				seams[j], err = solution.describe(worst[j])
+			} else if s.Smooth {
+				weights[i], err = s.weigh(solution, s.lo+i)
+			}
+			return err
+		})
+	})
+	s.SeamCount = len(s.pairs)
+	s.Seams, err = ranks.Concat(s.world, seams, err)
+	all, err := ranks.Concat(s.world, slices.Concat(weights...), err)
+	if err == nil {
+		s.keepMeans(all)
+	}
+	return err
+}
+
+func (s *Solution) describe(pair gradient.Pair) (Seam, error) {
+	e := pair.Worst
+	p, q := e.Ends(s.grid())
+	channel := slices.IndexFunc(e.Jump[:], func(jump float32) bool { return max(jump, -jump) == e.Step() })
+	var offsets [2]float32
+	for i, end := range []image.Point{p, q} {
+		if err := s.Offset(channel, image.Rectangle{end, end.Add(image.Pt(1, 1))}, offsets[i:]); err != nil {
+			return Seam{}, err
+		}
+	}
+	after := e.Jump[channel] + (s.Constants[channel][e.To] + offsets[1]) - (s.Constants[channel][e.From] + offsets[0])
+	return Seam{A: pair.A, B: pair.B, Length: pair.Edges, At: p, Before: e.Step(), After: max(after, -after)}, nil
+}
+
+// weigh sums the smooth offset over each source's pixels in a sector, taking it as even within a chunk.
+func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
+	cover, err := readTiles(nil, s.Sectors[sector].tiles, s.shape, tileFile.appendCoverage)
+	if err != nil {
+		return nil, err
+	}
+	level := min(s.StoredLevel, meanLevel)
+	shrink := func(r image.Rectangle) image.Rectangle {
+		r = r.Intersect(s.grid().Bounds())
+		return image.Rectangle{r.Min.Div(1 << level), r.Max.Div(1 << level)}
+	}
+	var area image.Rectangle
+	for _, c := range cover {
+		area = area.Union(shrink(c.chunk()))
+	}
+	var weights []weight
+	offsets := make([]float32, area.Dx()*area.Dy())
+	for channel, refiner := range solution.refiners {
+		if err := refiner.Read(level, area, offsets); err != nil {
+			return nil, err
+		}
+		for _, c := range cover {
+			i := slices.IndexFunc(weights, func(w weight) bool { return w.label == c.Label })
+			if i < 0 {
+				i, weights = len(weights), append(weights, weight{label: c.Label})
+			}
+			if channel == 0 {
+				weights[i].pixels += float64(c.Pixels)
+			}
+			weights[i].sum[channel] += float64(float64(c.Pixels) * mean(offsets, area.Dx(), shrink(c.chunk()).Sub(area.Min)))
+		}
+	}
+	return weights, nil
+}
+
+func mean(values []float32, stride int, r image.Rectangle) float64 {
+	sum := 0.0
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		for _, v := range values[y*stride+r.Min.X:][:r.Dx()] {
+			sum += float64(v)
+		}
+	}
+	return sum / float64(r.Dx()*r.Dy())
+}
+
+// keepMeans shifts each piece's constants together, which changes no jump.
+func (s *solver) keepMeans(weights []weight) {
+	pieces := gradient.Pieces(s.Sources, s.pairs)
+	for channel, constants := range s.Constants {
+		sums, pixels := make([]float64, s.Sources), make([]float64, s.Sources)
+		for _, w := range weights {
+			sums[pieces[w.label]] += w.sum[channel] + float64(w.pixels*float64(constants[w.label]))
+			pixels[pieces[w.label]] += w.pixels
+		}
+		for label, piece := range pieces {
+			constants[label] -= float32(sums[piece] / max(pixels[piece], 1))
+		}
+	}
+}

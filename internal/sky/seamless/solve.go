@@ -1,0 +1,229 @@
+// Package seamless solves for the offsets that remove the seams of a stitched TOAST sky.
+//
+// Stitching leaves each tile's seam edges with WriteTile. Solve smooths their jumps, fits a
+// constant to each source, and solves a coarse level of the rest in lockstep. A Solution then
+// refines that to single pixels, where and when they are wanted. All cost follows the covered
+// tiles, whatever the level, and all ranks must see the same files.
+package seamless
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"path/filepath"
+
+	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/multigrid"
+)
+
+const (
+	// AutoLevel as Problem.StoredLevel chooses it from the tiles' area.
+	AutoLevel = -1
+	// medianRadius is in pixels.
+	medianRadius = 192
+	// rankMemory is the most bytes of arrays that a rank holds before they go to scratch files.
+	rankMemory = 768 << 20
+	// maxStoredCells bounds a stored level that the user chooses.
+	maxStoredCells = 1 << 32
+)
+
+// Problem is a stitched sky.
+type Problem struct {
+	Level    int // of the TOAST image
+	Channels int // 1 to 3
+	Sources  int // all labels are below this
+	Mode     gradient.Mode
+	// StoredLevel is the finest level that is solved in lockstep and stored: 0 is the pixels, and each level halves them.
+	StoredLevel int
+	Tiles       []Tile // those that have data, in any order
+	Key         string // kept in the solution, for the caller to tell whether it is current
+
+	Threads int
+	Scratch string
+	// Progress, if not nil, is told of each step as it ends.
+	Progress func(done, total int)
+}
+
+// Check refuses a stored level that cannot work.
+func (p Problem) Check() error {
+	g := shape{Level: p.Level}.grid()
+	least := 0
+	for cells(g.Coarsen(least)) > maxStoredCells {
+		least++
+	}
+	if p.StoredLevel != AutoLevel && (p.StoredLevel < least || p.StoredLevel >= g.Levels()) {
+		return exit.BadInputf("--stored-level %d: at level %d it must be from %d to %d", p.StoredLevel, p.Level, least, g.Levels()-1)
+	}
+	return nil
+}
+
+func cells(g multigrid.Grid) int { return g.Width * g.Height }
+
+func (p Problem) storedLevel(covered int) int {
+	if p.StoredLevel != AutoLevel {
+		return p.StoredLevel
+	}
+	return shape{Level: p.Level}.grid().StoredLevel(covered)
+}
+
+// solver is one rank's state. Its methods that return an error are collective, and fail on all ranks or none.
+type solver struct {
+	header
+	problem Problem
+	ctx     context.Context
+	world   *mpi.World
+	temp    string
+	lo, hi  int // this rank's sectors
+	pairs   []gradient.Pair
+}
+
+// Solve writes the solution of p to path. All ranks call it with the same problem, and
+// succeed or fail together. The file has the same bytes for any number of ranks and threads.
+func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summary Summary, err error) {
+	if err := p.Check(); err != nil {
+		return summary, err
+	}
+	covered := 0
+	for _, t := range p.Tiles {
+		covered += t.Area.Dx() * t.Area.Dy()
+	}
+	s := &solver{problem: p, ctx: ctx, world: world, header: header{
+		Summary: Summary{Key: p.Key, Mode: p.Mode, StoredLevel: p.storedLevel(covered)},
+		shape:   shape{p.Level, p.Channels, p.Sources},
+		atlas:   newAtlas(p.Tiles),
+	}}
+	s.temp = string(world.Bcast(0, []byte(files.TempName(path))))
+	if world.Rank() == 0 {
+		defer os.Remove(s.temp)
+	}
+	steps := []func() error{s.create, s.countEdges, s.smoothSeams}
+	for channel := range p.Channels {
+		steps = append(steps, func() error { return s.solveChannel(channel) })
+	}
+	steps = append(steps, s.measure, func() error { return s.finish(path) })
+	for i, step := range steps {
+		if err := step(); err != nil {
+			return summary, err
+		}
+		if p.Progress != nil {
+			p.Progress(i+1, len(steps))
+		}
+	}
+	return s.Summary, nil
+}
+
+func (s *solver) create() (err error) {
+	if s.world.Rank() == 0 {
+		if err = os.MkdirAll(filepath.Dir(s.temp), 0o777); err == nil {
+			err = os.WriteFile(s.temp, preamble(solvedMagic), 0o666)
+		}
+	}
+	return ranks.Agree(s.world, err)
+}
+
+// withFile opens the unfinished file for one step. Closing it makes the writes visible on other nodes.
+func (s *solver) withFile(use func(*os.File) error) error {
+	f, err := os.OpenFile(s.temp, os.O_RDWR, 0)
+	if err == nil {
+		err = errors.Join(use(f), f.Close())
+	}
+	return ranks.Agree(s.world, err)
+}
+
+func (s *solver) solveChannel(channel int) error {
+	if !s.Smooth {
+		s.Constants = append(s.Constants, make([]float32, s.Sources))
+		return nil
+	}
+	s.Constants = append(s.Constants, gradient.Constants(s.Sources, s.pairs, channel))
+	rows, peak, err := s.restrict(channel)
+	if err != nil {
+		return err
+	}
+	band, err := multigrid.Solve(s.ctx, s.world, multigrid.Problem{
+		Grid: s.grid(), Level: s.StoredLevel, Threads: s.problem.Threads, Memory: rankMemory, Scratch: s.problem.Scratch,
+		Tolerance: max(peak/1000, 1e-30), // well below the refinement's error
+		RHS: func(y int, row []float64) error {
+			for _, p := range rows[y] {
+				row[p.X] += float64(p.Value)
+			}
+			return nil
+		},
+	})
+	if errors.Is(err, multigrid.ErrNotConverged) {
+		return exit.Shared(fmt.Errorf("channel %d: %w; mask the extreme pixels on the seams, or use --seams none", channel, err))
+	} else if err != nil {
+		return err
+	}
+	defer band.Close()
+	s.Convergence = append(s.Convergence, band.Convergence)
+	return s.withFile(func(f *os.File) error {
+		for y := band.Lo; y < band.Hi; y++ {
+			if _, err := f.WriteAt(mpi.Bytes(band.Row(y)), s.storedAt(channel, y)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// restrict returns this rank's rows of the stored level's right-hand side, and the largest term on any rank.
+func (s *solver) restrict(channel int) (rows [][]multigrid.Point, peak float64, err error) {
+	stored := s.grid().Coarsen(s.StoredLevel)
+	lo, hi := stored.Rows(s.world.Rank(), s.world.Size())
+	var sectors []int
+	if lo < hi {
+		sectors = s.reaching(s.grid(), s.StoredLevel, image.Rect(0, lo, stored.Width, hi))
+	}
+	parts := make([][]multigrid.Point, len(sectors))
+	err = s.withFile(func(f *os.File) error {
+		solution := Solution{header: s.header, file: f}
+		return ranks.Each(s.ctx, s.problem.Threads, len(sectors), func(i int) error {
+			part, err := solution.loadPart(partKey{sectors[i], channel})
+			if err == nil {
+				parts[i] = part.Points(s.StoredLevel)
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	rows = make([][]multigrid.Point, stored.Height)
+	for _, points := range parts {
+		for _, p := range points {
+			if lo <= int(p.Y) && int(p.Y) < hi {
+				rows[p.Y], peak = append(rows[p.Y], p), max(peak, float64(max(p.Value, -p.Value)))
+			}
+		}
+	}
+	peaks, err := ranks.Concat(s.world, []float64{peak}, nil)
+	for _, p := range peaks {
+		peak = max(peak, p)
+	}
+	return rows, peak, err
+}
+
+func (s *solver) finish(path string) error {
+	err := s.withFile(func(f *os.File) error {
+		if s.world.Rank() != 0 {
+			return nil
+		}
+		text, err := json.Marshal(s.header)
+		if err == nil {
+			_, err = f.WriteAt(le.AppendUint32(text, uint32(len(text))), s.storedAt(s.Channels, 0))
+		}
+		return err
+	})
+	if err == nil && s.world.Rank() == 0 {
+		err = os.Rename(s.temp, path)
+	}
+	return ranks.Agree(s.world, err)
+}

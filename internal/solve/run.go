@@ -1,0 +1,133 @@
+package solve
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/terasweep/terasweep/internal/format/raster"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/multigrid"
+)
+
+// job is one rank's state. Its steps are collective, and fail on all ranks or none.
+type job struct {
+	Options
+	ctx   context.Context
+	world *mpi.World
+	run   *jobs.Run
+
+	layouts [inputCount]*raster.Layout // nil for an input that was not given
+	images  [inputCount]*raster.Image
+	readers sync.Pool
+	shape   raster.Shape
+	grid    multigrid.Grid
+
+	cover      *cover
+	edgesByRow []int
+	channels   []channel
+
+	level           int // that is stored
+	refinementError float64
+
+	mu sync.Mutex
+}
+
+// Run solves an image. Every rank calls it, and all must see the inputs and the output's folder.
+func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
+	if err := o.check(); err != nil {
+		return exit.Shared(err)
+	}
+	j := &job{Options: o, ctx: ctx, world: world}
+	if err := j.onFirstRank(j.inspect); err != nil {
+		return err
+	}
+	j.shape = j.layouts[pixelsInput].Shape
+	j.grid = j.gridOf(j.shape)
+	if o.Plan != nil {
+		j.printPlan()
+		return nil
+	}
+	options := o.Job
+	options.Dir, options.Kind = cmp.Or(o.Job.Dir, o.workFile("run")), "solve"
+	options.Inputs = slices.DeleteFunc(o.inputs(), func(path string) bool { return path == "" })
+	if j.run, err = jobs.Open(world, options); err != nil {
+		_ = os.Remove(o.workFolder()) // only if it is empty, and so not another run's
+		return err
+	}
+	defer j.close()
+	return j.run.Close(j.runSteps())
+}
+
+func (j *job) runSteps() error {
+	for _, step := range []struct {
+		name  string
+		parts []func() error
+	}{
+		{"read", []func() error{j.open, j.scan, j.findRange}},
+		{"seams", []func() error{j.matchSeams, j.chooseMethod}},
+		{"solve", []func() error{j.solveAll, j.keepMeans}},
+		{"write", []func() error{j.write}},
+	} {
+		_, err := j.run.Step(j.ctx, jobs.Step{Name: step.name}, func(context.Context) (_ []byte, err error) {
+			for i := 0; err == nil && i < len(step.parts); i++ {
+				err = step.parts[i]()
+			}
+			return nil, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	j.summarise()
+	return nil
+}
+
+func (o Options) gridOf(s raster.Shape) multigrid.Grid {
+	if o.topology() == multigrid.Toast {
+		s.Width, s.Height = 2*s.Width, s.Height/2
+	}
+	return multigrid.Grid{Width: s.Width, Height: s.Height, Topology: o.topology()}
+}
+
+func (j *job) close() {
+	for _, m := range j.images {
+		if m != nil {
+			m.Close()
+		}
+	}
+	for _, ch := range j.channels {
+		if ch.band != nil {
+			ch.band.Close()
+		}
+	}
+	if j.world.Rank() == 0 {
+		os.RemoveAll(j.workFolder())
+	}
+}
+
+// summarise says what was solved, and how each channel converged.
+func (j *job) summarise() {
+	edges := 0
+	for _, n := range j.edgesByRow {
+		edges += n
+	}
+	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), len(j.cover.sources), edges, j.level)
+	worst := 0.0
+	for c, ch := range j.channels {
+		var corrections []string
+		for _, v := range ch.convergence.Corrections {
+			corrections = append(corrections, fmt.Sprintf("%.3g", v/j.greyLevel()))
+		}
+		j.run.Logf("Channel %d, corrections by cycle: %s", c, strings.Join(corrections, ", "))
+		worst = max(worst, (ch.convergence.Error+j.refinementError)/j.greyLevel())
+	}
+	j.run.Logf("Estimated largest error: %.2g, for a tolerance of %g (in 1/255 of %.6g to %.6g).", worst, j.Tolerance, j.Range[0], j.Range[1])
+	j.run.Logf("Wrote %s.", j.Output)
+}

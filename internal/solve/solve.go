@@ -1,0 +1,210 @@
+package solve
+
+import (
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/multigrid"
+)
+
+const (
+	// maxAspect is the thinnest grid on which float32 is fine enough to refine without further cycles.
+	maxAspect = 64
+	// storedShare is the part of the tolerance that goes to the stored level, when that is refined.
+	storedShare = 0.1
+	usualCycles = 3
+)
+
+// channel is one channel's problem and solution: offset = constants[source] + a smooth part.
+type channel struct {
+	constants []float32
+	points    []multigrid.Point // the seams' right-hand side
+
+	// Above stored level 0, a refiner gives the smooth part. At 0 it is this rank's band.
+	sparse    *multigrid.Sparse
+	smoothing multigrid.Smoothing
+	refiner   *multigrid.Refiner
+	band      *multigrid.Band
+
+	convergence multigrid.Convergence
+}
+
+// tolerance is in the image's units.
+func (j *job) tolerance() float64 { return j.Tolerance * j.greyLevel() }
+
+func (j *job) greyLevel() float64 { return (j.Range[1] - j.Range[0]) / 255 }
+
+// wantedLevel is the stored level, unless the seams turn out too harsh for it.
+func (j *job) wantedLevel() (level int, whyZero string) {
+	switch g := j.grid; {
+	case j.Screen > 0 || j.editsGradients():
+		return 0, "screening and edited gradients need every pixel"
+	case max(g.Width, g.Height) > maxAspect*min(g.Width, g.Height):
+		return 0, "the image is thin"
+	case j.StoredLevel == AutoLevel:
+		return g.StoredLevel(g.Width * g.Height), ""
+	}
+	return j.StoredLevel, ""
+}
+
+// chooseMethod takes the quickest way that meets the tolerance.
+func (j *job) chooseMethod() error {
+	level, whyZero := j.wantedLevel()
+	room := (1 - storedShare) * j.tolerance()
+	for c := 0; level > 0 && c < len(j.channels); c++ {
+		ch := &j.channels[c]
+		ch.sparse = multigrid.NewSparse(j.grid, level, ch.points)
+		smoothing, largest := ch.sparse.Smoothing(room)
+		ch.smoothing, j.refinementError = smoothing, max(j.refinementError, largest)
+		if !(largest <= room) {
+			level, j.refinementError, whyZero = 0, 0, "the jumps are too large to meet the tolerance from a coarser one"
+		}
+	}
+	j.level = level
+	if j.StoredLevel > j.level {
+		j.run.Warnf("storing level 0, not %d: %s", j.StoredLevel, whyZero)
+	}
+	return nil
+}
+
+func (j *job) problem(level int) multigrid.Problem {
+	return multigrid.Problem{
+		Grid: j.grid, Level: level, Screen: j.Screen, Threads: j.Job.Threads, Scratch: j.Job.Scratch,
+		// The earlier channels' solutions stay, at under half of this each.
+		Memory: int64(j.MemoryMiB) << 21 / int64(j.shape.Colours()+1),
+	}
+}
+
+func (j *job) solveAll() error {
+	for c := range j.channels {
+		if err := j.solve(c); err != nil {
+			return fmt.Errorf("%s: %w", j.Pixels, err)
+		}
+	}
+	return nil
+}
+
+func (j *job) solve(c int) error {
+	ch, p := &j.channels[c], j.problem(j.level)
+	p.Progress = func(cycles int) {
+		j.run.Advance(c*usualCycles+min(cycles, usualCycles-1), len(j.channels)*usualCycles)
+	}
+	points := ch.points
+	if p.Tolerance = j.tolerance(); j.level > 0 {
+		points, p.Tolerance = ch.sparse.Points(j.level), storedShare*j.tolerance()
+	}
+	stored := j.grid.Coarsen(j.level)
+	rows := make([][]multigrid.Point, stored.Height)
+	for _, point := range points {
+		rows[point.Y] = append(rows[point.Y], point)
+	}
+	p.RHS = func(y int, b []float64) error {
+		for _, point := range rows[y] {
+			b[point.X] += float64(point.Value)
+		}
+		if j.editsGradients() {
+			return j.addGradients(c, y, b)
+		}
+		return nil
+	}
+	band, err := multigrid.Solve(j.ctx, j.world, p)
+	if errors.Is(err, multigrid.ErrNotConverged) {
+		return exit.Shared(fmt.Errorf("%w; give a larger --tolerance", err))
+	} else if err != nil {
+		return err
+	}
+	ch.points, ch.band, ch.convergence = nil, band, band.Convergence
+	if left := (band.Error + j.refinementError) / j.greyLevel(); left > j.Tolerance {
+		return exit.Shared(fmt.Errorf("%w to --tolerance %g, which is finer than float32 can hold here; give one above %.2g",
+			multigrid.ErrNotConverged, j.Tolerance, left))
+	}
+	if j.level == 0 {
+		return nil
+	}
+	u := make([]float32, 0, (band.Hi-band.Lo)*stored.Width)
+	for y := band.Lo; y < band.Hi; y++ {
+		u = append(u, band.Row(y)...)
+	}
+	band.Close()
+	u, err = ranks.Concat(j.world, u, nil)
+	parts := []*multigrid.Sparse{ch.sparse}
+	ch.refiner = multigrid.NewRefiner(multigrid.Refinement{
+		Grid: j.grid, Level: j.level, Smoothing: ch.smoothing, Width: j.grid.Width * j.slabThreads(),
+		Parts: func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts, nil },
+		Stored: func(r image.Rectangle, dst []float32) error {
+			for y := range r.Dy() {
+				copy(dst[y*r.Dx():][:r.Dx()], u[(r.Min.Y+y)*stored.Width+r.Min.X:])
+			}
+			return nil
+		},
+	})
+	return err
+}
+
+// runSum is the sum of one channel's smooth offset over a run.
+type runSum struct {
+	run, channel int32
+	sum          float64
+}
+
+// sumRuns sums the smooth offset by channel and run. With no gaps in the data, its total is already zero.
+func (j *job) sumRuns() ([]float64, error) {
+	sums := make([]float64, len(j.channels)*len(j.cover.runs))
+	if !j.cover.gaps {
+		return sums, nil
+	}
+	var mine []runSum
+	err := j.eachRow(func(*reader) (rowVisitor, func() error) {
+		var found []runSum
+		visit := func(y int, offsets [][]float32) error {
+			for i, run := range j.cover.row(y) {
+				for c := 0; run.source != noData && c < len(offsets); c++ {
+					s := runSum{run: int32(j.cover.starts[y] + i), channel: int32(c)}
+					for _, v := range offsets[c][run.lo:run.hi] {
+						s.sum += float64(v)
+					}
+					found = append(found, s)
+				}
+			}
+			return nil
+		}
+		return visit, func() error {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			mine = append(mine, found...)
+			return nil
+		}
+	})
+	all, err := ranks.Concat(j.world, mine, err)
+	for _, s := range all {
+		sums[int(s.channel)*len(j.cover.runs)+int(s.run)] = s.sum
+	}
+	return sums, err
+}
+
+// keepMeans shifts the constants so that each connected piece of data keeps its mean.
+func (j *job) keepMeans() error {
+	if j.Screen > 0 {
+		return nil
+	}
+	runSums, err := j.sumRuns()
+	if err != nil {
+		return err
+	}
+	for c, ch := range j.channels {
+		sums, pixels := make([]float64, len(j.cover.runs)), make([]float64, len(j.cover.runs))
+		for i, run := range j.cover.runs {
+			if n := float64(run.hi - run.lo); run.source != noData {
+				sums[run.piece] += runSums[c*len(sums)+i] + float64(n*float64(ch.constants[run.source]))
+				pixels[run.piece] += n
+			}
+		}
+		for i, s := range j.cover.sources {
+			ch.constants[i] -= float32(sums[s.piece] / pixels[s.piece])
+		}
+	}
+	return nil
+}
