@@ -10,64 +10,171 @@ linters:
       # Both misfire on the code that cgo generates.
       disabled-checks: [dupSubExpr, dupImport]
     depguard:
+      # Imports point one way: cmd, then the jobs, then the engine and the services, then mpi and toast.
       rules:
         gompi:
           files: ["!**/mpi/*.go"]
-          deny:
-            - pkg: github.com/sbromberger/gompi
-              desc: only package mpi may import gompi
-        imports-point-one-way:
-          files:
-            - "**/mpi/**"
-            - "**/toast/**"
-            - "**/tiles/**"
-            - "**/gradient/**"
-            - "**/multigrid/**"
-            - "**/reproject/**"
-            - "**/jobs/**"
-            - "**/internal/format/**"
-            - "!$test"
-          deny:
-            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: a phase}
-            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: a phase}
-            - {pkg: github.com/terasweep/terasweep/internal/events, desc: a phase}
-            - {pkg: github.com/terasweep/terasweep/internal/script, desc: a phase}
-            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: a phase}
-        sky-imports-no-other-phase:
+          deny: [{pkg: github.com/sbromberger/gompi, desc: only package mpi may import gompi}]
+        base:
+          list-mode: lax
+          files: ["**/mpi/**", "**/toast/**", "!$test"]
+          deny: [{pkg: github.com/terasweep/terasweep, desc: it stands alone}]
+        numerics:
+          list-mode: lax
+          files: ["**/tiles/**", "**/gradient/**", "**/multigrid/**", "**/reproject/**", "!$test"]
+          allow:
+            - github.com/terasweep/terasweep/mpi
+            - github.com/terasweep/terasweep/toast
+            - github.com/terasweep/terasweep/multigrid
+            - github.com/terasweep/terasweep/internal/files
+            - github.com/terasweep/terasweep/internal/format/fastpng
+            - github.com/terasweep/terasweep/internal/planes
+            - github.com/terasweep/terasweep/internal/ranks
+          deny: [{pkg: github.com/terasweep/terasweep, desc: numerics know no job and no engine}]
+        services:
+          list-mode: lax
+          files: ["**/internal/files/**", "**/internal/format/**", "**/internal/page/**", "**/internal/planes/**", "**/internal/ranks/**", "**/internal/record/**", "**/internal/user/**", "!$test"]
+          allow:
+            - github.com/terasweep/terasweep/mpi
+            - github.com/terasweep/terasweep/toast
+            - github.com/terasweep/terasweep/reproject
+            - github.com/terasweep/terasweep/internal/files
+            - github.com/terasweep/terasweep/internal/format
+            - github.com/terasweep/terasweep/internal/page
+            - github.com/terasweep/terasweep/internal/planes
+            - github.com/terasweep/terasweep/internal/ranks
+            - github.com/terasweep/terasweep/internal/record
+            - github.com/terasweep/terasweep/internal/user
+          deny: [{pkg: github.com/terasweep/terasweep, desc: a service knows no job and no engine}]
+        engine:
+          list-mode: lax
+          files: ["**/jobs/**", "!$test"]
+          allow:
+            - github.com/terasweep/terasweep/mpi
+            - github.com/terasweep/terasweep/internal/files
+            - github.com/terasweep/terasweep/internal/page
+            - github.com/terasweep/terasweep/internal/ranks
+            - github.com/terasweep/terasweep/internal/record
+            - github.com/terasweep/terasweep/internal/user
+          deny: [{pkg: github.com/terasweep/terasweep, desc: the engine knows no job}]
+        sky:
           files: ["**/internal/sky/**", "!$test"]
           deny:
-            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another phase}
-        earth-imports-no-other-phase:
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        solve:
+          files: ["**/internal/solve/**", "!$test"]
+          deny:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        earth:
           files: ["**/internal/earth/**", "!$test"]
           deny:
-            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another phase}
-        events-imports-no-other-phase:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        events:
           files: ["**/internal/events/**", "!$test"]
           deny:
-            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another phase}
-        script-imports-no-other-phase:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        script:
           files: ["**/internal/script/**", "!$test"]
           deny:
-            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another phase}
-        farm-imports-no-other-phase:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        sweep:
+          files: ["**/internal/sweep/**", "!$test"]
+          deny:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+        farm:
           files: ["**/internal/farm/**", "!$test"]
           deny:
-            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another phase}
-            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another phase}
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/testkit, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster/doctor, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/cluster/scale, desc: another job}
+        cluster:
+          files: ["**/internal/cluster/**", "!$test"]
+          deny:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
+            - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+        synth:
+          files: ["**/internal/synth/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/terasweep/terasweep/internal/earth/calendar, github.com/terasweep/terasweep/internal/earth/et]
+          deny:
+            - {pkg: github.com/terasweep/terasweep/internal/sky, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/solve, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/earth, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/events, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/script, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: a job}
+            - {pkg: github.com/terasweep/terasweep/internal/farm, desc: a job}
+        testkit:
+          list-mode: lax
+          files: ["**/internal/testkit/**", "!$test"]
+          allow:
+            - github.com/terasweep/terasweep/internal/testkit
+          deny: [{pkg: github.com/terasweep/terasweep, desc: the tests drive the binary}]
+        # A new folder must be given its place above.
+        unplaced:
+          files: ["!**/cmd/**", "!**/mpi/**", "!**/toast/**", "!**/tiles/**", "!**/gradient/**", "!**/multigrid/**", "!**/reproject/**", "!**/jobs/**", "!**/internal/files/**", "!**/internal/format/**", "!**/internal/page/**", "!**/internal/planes/**", "!**/internal/ranks/**", "!**/internal/record/**", "!**/internal/user/**", "!**/internal/sky/**", "!**/internal/solve/**", "!**/internal/earth/**", "!**/internal/events/**", "!**/internal/script/**", "!**/internal/sweep/**", "!**/internal/farm/**", "!**/internal/cluster/**", "!**/internal/synth/**", "!**/internal/testkit/**"]
+          deny: [{pkg: github.com/terasweep/terasweep, desc: this package is in no rule}]
 
 formatters:
   enable: [gofmt]

@@ -6,7 +6,7 @@ export GOFLAGS += -trimpath
 # Property tests draw the same cases every time. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: build test test-long test-container test-mpich test-setup lint api demo bench install uninstall deb clean
+.PHONY: build test test-race test-long test-container test-mpich test-setup lint api demo bench install uninstall deb clean
 
 build:
 	@scripts/setup.sh build
@@ -19,6 +19,15 @@ test-setup: build
 
 test: test-setup
 	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -timeout 15m $(TESTFLAGS) ./...
+
+# First the packages whose own tests share memory, then every command. The detector's memory would fail the skipped test.
+test-race: test-setup
+	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -race -skip QuarterMillion $(TESTFLAGS) \
+		./mpi ./jobs ./reproject ./tiles ./internal/files/... ./internal/planes/memo ./internal/record/journal
+	scripts/go.sh test -count=1 -race -run 'SameBits|OneRanks' $(TESTFLAGS) ./multigrid
+	scripts/go.sh build -race -o "$(CURDIR)/build/race/terasweep" ./cmd/terasweep
+	TERASWEEP_BIN="$(CURDIR)/build/race/terasweep" GORACE="halt_on_error=1 atexit_sleep_ms=0" \
+		scripts/go.sh test -count=1 -run ReleasedFolders $(TESTFLAGS) ./internal/testkit/release
 
 test-long: test-setup
 	TERASWEEP_BIN="$(BIN)" TERASWEEP_LONG=1 scripts/go.sh test -count=1 -timeout 3h $(TESTFLAGS) ./...

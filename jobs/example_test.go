@@ -1,11 +1,14 @@
 package jobs_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -50,4 +53,38 @@ func Example() {
 	// Output:
 	// [RED BLUE] 0 reused
 	// [RED GREEN BLUE] 2 reused
+}
+
+// A task waits for those that make its inputs, and for those that it comes after.
+func Example_dependencies() {
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir, Threads: 2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	path := filepath.Join(dir, "greeting")
+	summary, err := run.Sweep(context.Background(), jobs.Phase{
+		Name: "greet", Key: jobs.Key("hello"), Retries: 1, Timeout: time.Minute,
+		List: func(_ context.Context, q *jobs.Queue) error {
+			q.Add(jobs.Task{Name: "write", Outputs: []string{path}})
+			read := q.Add(jobs.Task{Name: "read", Inputs: jobs.Files(path)})
+			q.Add(jobs.Task{Name: "end", After: []int{read}})
+			return nil
+		},
+		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
+			fmt.Println(w.Name)
+			if len(w.Outputs) > 0 {
+				return nil, jobs.Permanent(os.WriteFile(w.Outputs[0], []byte("hello"), 0o666))
+			}
+			return nil, nil
+		},
+	})
+	if err := run.Close(cmp.Or(err, summary.Err())); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// write
+	// read
+	// end
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/internal/user/secret"
@@ -42,6 +43,8 @@ type Options struct {
 	Scratch      string // a node-local folder; empty means $TMPDIR
 	ScratchLimit int64  // the bytes of staged inputs on one node; 0 means half of the free space
 
+	// Plan is set for a dry run: a command then prints its plan there, and opens no run.
+	Plan     io.Writer
 	Progress io.Writer // on rank 0, takes progress and summaries; may be nil
 	Warnings io.Writer // on rank 0; nil means Progress
 
@@ -227,6 +230,18 @@ func (r *Run) Logf(format string, args ...any) {
 func (r *Run) Warnf(format string, args ...any) {
 	if r.monitor != nil {
 		r.monitor.warn(secret.Hide(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Conclude prints a command's closing lines: what it wrote, the report, and the arguments of a command to go on with.
+func (r *Run) Conclude(wrote string, next ...string) {
+	closing := say.Closing{Wrote: wrote, Report: filepath.Join(r.Dir(), reportName)}
+	if next != nil {
+		closing.Next = "terasweep " + command.Quote(next...)
+	}
+	if r.monitor != nil {
+		r.monitor.progress.clear()
+		closing.Print(r.options.Progress)
 	}
 }
 

@@ -2,20 +2,17 @@
 # Fetches the pinned WorldWide Telescope engine into internal/sky/viewer/engine, where the build embeds it.
 # Without it every command but view still works, so a failure is only a note.
 set -euo pipefail
-folder=$(cd "$(dirname "$0")/../internal/sky/viewer/engine" && pwd)
+scripts=$(cd "$(dirname "$0")" && pwd)
+folder=$scripts/../internal/sky/viewer/engine
 read -r version checksum <"$folder/pin.txt"
 archive=wwtelescope-engine-$version.tgz
 
 is_pinned() { [[ -f $1 && $(sha256sum <"$1") == "$checksum  -" ]]; }
 
+# npm knows the user's registry, proxy and credentials.
 download() {
-  if command -v npm >/dev/null; then
-    timeout 60 npm pack --silent --fetch-retries 0 "@wwtelescope/engine@$version" >/dev/null
-  else
-    local registry=${npm_config_registry:-${NPM_CONFIG_REGISTRY:-https://registry.npmjs.org}}
-    curl -fsSL --connect-timeout 10 --max-time 60 -o "$archive" \
-      "${registry%/}/@wwtelescope/engine/-/engine-$version.tgz"
-  fi
+  command -v npm >/dev/null || "$scripts/setup.sh" engine
+  timeout 60 npm pack --silent --fetch-retries 0 "@wwtelescope/engine@$version" >/dev/null
 }
 
 for file in "$folder"/*.tgz; do

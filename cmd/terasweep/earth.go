@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/earth"
-	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(earthCommand) }
@@ -30,18 +27,6 @@ A token for NASA's archives is taken from $EARTHDATA_TOKEN.`,
 	}
 	cmd.Flags().StringSliceVar(&stages, "stage", nil, "run only these of `collect,reproject,derive,summarise`; only the first needs the network")
 	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {
-		job := earth.Job{Path: args[0], Stages: earth.Stages}
-		if len(stages) > 0 {
-			job.Stages = make([]earth.Stage, len(stages))
-		}
-		for i, name := range stages {
-			if err := regrid.Choose(&job.Stages[i], strings.Replace(name, "ize", "ise", 1), earth.Stages); err != nil {
-				return exit.Shared(exit.BadInputf("--stage: %w", err))
-			}
-		}
-		if l.DryRun {
-			job.Plan = l.Stdout
-		}
-		return job.Run(ctx, l.World, l.Options)
+		return earth.Run(ctx, l.World, l.Options, args[0], stages)
 	})
 }

@@ -67,9 +67,6 @@ func newFarm() *cobra.Command {
 			describeWorkerJob(&elastic.Job, l, flags, shared)
 			opts.Elastic = &elastic
 		}
-		if l.DryRun {
-			return farm.Plan(l.Stdout, l.Options, opts)
-		}
 		return farm.Run(ctx, l.Options, opts)
 	})
 }

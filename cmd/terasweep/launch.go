@@ -84,7 +84,7 @@ func (l *launch) start(run launchFunc, args []string) error {
 	if outcome.Status == exit.Done {
 		return nil
 	}
-	return silently(outcome.Status)
+	return exit.Silently(outcome.Status)
 }
 
 func (l *launch) join(world *mpi.World) {
@@ -96,6 +96,9 @@ func (l *launch) join(world *mpi.World) {
 		}
 	}
 	l.Progress = l.Log
+	if l.DryRun {
+		l.Plan = l.Stdout
+	}
 	if l.Threads == 0 {
 		l.Threads = world.Cores()
 	}
@@ -117,9 +120,6 @@ func (l *launch) guarded(ctx context.Context, run launchFunc, args []string) (er
 	}()
 	return run(ctx, l, args)
 }
-
-// silently ends the program with a status and no message.
-func silently(status int) error { return exit.With(status, errors.New("")) }
 
 func outcomeOf(ctx context.Context, err error) mpi.Outcome {
 	if err == nil {

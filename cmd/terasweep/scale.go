@@ -14,6 +14,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/cluster/batch"
 	"github.com/terasweep/terasweep/internal/cluster/scale"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
@@ -52,9 +53,6 @@ marked, or with --batch become jobs for a cluster.`,
 	study.Batch.AddSiteFlags(flags)
 
 	launched(cmd, "`folder` for the study", func(ctx context.Context, l *launch, args []string) (err error) {
-		if l.World.Rank() > 0 {
-			return nil
-		}
 		study.Threads = 1
 		if flags.Changed("threads") {
 			study.Threads = l.Threads
@@ -73,10 +71,7 @@ marked, or with --batch become jobs for a cluster.`,
 		if err := studyCommand(&study, args); err != nil {
 			return exit.With(exit.BadInput, err)
 		}
-		if l.DryRun {
-			return study.Plan(l.Dir, l.Stdout)
-		}
-		return study.Run(ctx, l.Options)
+		return ranks.Do(l.World, func() error { return study.Run(ctx, l.Options) })
 	})
 	flags.Lookup("threads").Usage = "threads per rank (default 1)"
 	return cmd

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/script"
 	"github.com/terasweep/terasweep/internal/script/remote"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -18,17 +14,9 @@ import (
 
 func init() { register(scriptCommand) }
 
-// scriptFlags are those of script's three roles: running here, sending to a host, and serving.
-type scriptFlags struct {
-	remote.Client
-	server           remote.Server
-	serve, sandboxed bool
-	supervise        string
-	spaceMiB         uint32
-}
-
 func scriptCommand() *cobra.Command {
-	var f scriptFlags
+	var f remote.Roles
+	var spaceMiB uint32
 	cmd := &cobra.Command{
 		Use:   "script FILE [ARG...] [--on SSH_HOST]",
 		Short: "Run an unchanged NCO shell script in parallel, here or next to its data",
@@ -51,14 +39,14 @@ Put -- before the script's arguments if any starts with a dash.`,
 	flags.BoolVar(&f.Detach, "detach", false, "with --on: start the script and return; the same command without it collects")
 	flags.StringVar(&f.SSH, "ssh", "ssh", "with --on: the ssh `command` and its options")
 	flags.StringVar(&f.Program, "remote-program", "terasweep", "with --on: the `path` of terasweep on the host")
-	flags.BoolVar(&f.serve, "serve", false, "answer one --on request on standard input, as an ssh forced command")
-	flags.StringVar(&f.server.Work, "work", "", "with --serve: the private `folder` for jobs (default ~/.cache/terasweep/jobs)")
-	flags.BoolVar(&f.server.Restricted, "restricted", false, "with --serve: run only NCO and file commands, in a sandbox")
-	flags.StringArrayVar(&f.server.Data, "data", nil, "with --restricted: show `FOLDER[:NAME]` read-only; may be repeated")
-	flags.DurationVar(&f.server.Time, "time-limit", time.Hour, "with --restricted: the longest that a job may run")
-	flags.Uint32Var(&f.spaceMiB, "space-limit", 10240, "with --restricted: `MiB` that the jobs in --work may hold")
-	flags.StringVar(&f.supervise, "supervise", "", "")
-	flags.BoolVar(&f.sandboxed, "sandboxed", false, "")
+	flags.BoolVar(&f.Serve, "serve", false, "answer one --on request on standard input, as an ssh forced command")
+	flags.StringVar(&f.Server.Work, "work", "", "with --serve: the private `folder` for jobs (default ~/.cache/terasweep/jobs)")
+	flags.BoolVar(&f.Server.Restricted, "restricted", false, "with --serve: run only NCO and file commands, in a sandbox")
+	flags.StringArrayVar(&f.Server.Data, "data", nil, "with --restricted: show `FOLDER[:NAME]` read-only; may be repeated")
+	flags.DurationVar(&f.Server.Time, "time-limit", time.Hour, "with --restricted: the longest that a job may run")
+	flags.Uint32Var(&spaceMiB, "space-limit", 10240, "with --restricted: `MiB` that the jobs in --work may hold")
+	flags.StringVar(&f.Supervise, "supervise", "", "")
+	flags.BoolVar(&f.Sandboxed, "sandboxed", false, "")
 	flags.Lookup("supervise").Hidden, flags.Lookup("sandboxed").Hidden = true, true
 	launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
 		for _, pair := range [][2]string{{"send", "on"}, {"detach", "on"}, {"work", "serve"}, {"restricted", "serve"},
@@ -67,62 +55,17 @@ Put -- before the script's arguments if any starts with a dash.`,
 				return exit.Shared(exit.BadInputf("--%s needs --%s; see %s --help", pair[0], pair[1], cmd.CommandPath()))
 			}
 		}
-		if f.serve != (len(args) == 0) {
+		if f.Serve != (len(args) == 0) {
 			return exit.Shared(exit.BadInputf("name a script, or else pass --serve; see %s --help", cmd.CommandPath()))
 		}
-		const memory, enough = "/dev/shm", 1 << 30
-		if d, _ := files.DiskOf(memory); !flags.Changed("scratch") && os.Getenv("TMPDIR") == "" && d.InMemory && d.Free > enough {
-			l.Scratch = memory
+		f.Options.Options, f.Stdout, f.Stderr = l.Options, l.Stdout, os.Stderr
+		f.Server.Space = int64(spaceMiB) << 20
+		if !flags.Changed("scratch") {
+			f.Scratch = script.DefaultScratch()
 		}
-		if (f.serve || f.Host != "") && l.World.Rank() > 0 {
-			return nil
-		}
-		if f.serve {
-			return f.runServer(ctx, l)
-		}
-		return f.runScript(ctx, l, args)
+		return f.Play(ctx, l.World, args)
 	})
 	flags.Lookup("scratch").Usage = "node-local `folder` for intermediate files (default $TMPDIR, or else /dev/shm)"
 	flags.Lookup("scratch-limit").Usage = "most `size` of intermediate files in scratch, such as 20GiB; the rest go in .terasweep (default: by free space)"
 	return cmd
-}
-
-func (f *scriptFlags) runScript(ctx context.Context, l *launch, args []string) (err error) {
-	o := &f.Options
-	o.Options, o.File, o.Args, o.DryRun, o.Stdout, o.Stderr = l.Options, args[0], args[1:], l.DryRun, l.Stdout, os.Stderr
-	if f.sandboxed {
-		o.Programs = remote.Programs()
-	}
-	var status int
-	if f.Host != "" {
-		status, err = f.Run(ctx)
-	} else {
-		status, err = script.Run(ctx, l.World, *o)
-	}
-	if err == nil && status != 0 {
-		return exit.Shared(silently(status))
-	}
-	return err
-}
-
-func (f *scriptFlags) runServer(ctx context.Context, l *launch) (err error) {
-	s := &f.server
-	if s.Threads, s.Space = l.Threads, int64(f.spaceMiB)<<20; !s.Restricted {
-		s.Time, s.Space = 0, 0
-	}
-	if s.Work == "" {
-		s.Work, err = os.UserCacheDir()
-		s.Work = filepath.Join(s.Work, "terasweep", "jobs")
-	}
-	self, selfErr := os.Executable()
-	if err = cmp.Or(err, selfErr); err != nil {
-		return err
-	}
-	if s.Work, err = filepath.Abs(s.Work); err != nil {
-		return err
-	}
-	if f.supervise != "" {
-		return s.Supervise(ctx, f.supervise)
-	}
-	return s.Serve(ctx, os.Stdin, os.Stdout, slices.Concat([]string{self}, os.Args[1:], []string{"--supervise"}))
 }

@@ -37,6 +37,6 @@ with --red and --blue, are flat-fielded and combined into colour first.`,
 }
 
 func skyJob(l *launch) sky.Job {
-	paceCollector()
+	sky.PaceCollector()
 	return sky.Job{World: l.World, Options: l.Options, DryRun: l.DryRun, Log: l.Log, Stdout: l.Stdout}
 }

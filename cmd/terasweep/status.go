@@ -20,8 +20,9 @@ import (
 func init() { register(newStatusCommand) }
 
 type statusFlags struct {
-	json, watch, failed       bool
-	listen, task, csv, sqlite string
+	export.Query
+	json, watch bool
+	listen      string
 }
 
 func newStatusCommand() *cobra.Command {
@@ -40,7 +41,7 @@ in DIR. It only reads, so it never holds up the work, and it runs on any machine
 			if mpi.LaunchedRank() != 0 {
 				return nil
 			}
-			if f.failed || f.task != "" || f.csv != "" || f.sqlite != "" {
+			if f.Query != (export.Query{}) {
 				return f.showTasks(args[0])
 			}
 			return f.showRun(cmd, args[0])
@@ -50,10 +51,10 @@ in DIR. It only reads, so it never holds up the work, and it runs on any machine
 	flags.BoolVar(&f.json, "json", false, "print one JSON object; with --watch, one a line")
 	flags.BoolVar(&f.watch, "watch", false, "keep showing the status until the run ends")
 	flags.StringVar(&f.listen, "listen", "", "serve a live page on this `address`, such as 127.0.0.1:8361")
-	flags.BoolVar(&f.failed, "failed", false, "list every failed task, with its cause and the end of its output")
-	flags.StringVar(&f.task, "task", "", "print the stdout and stderr of the task with this `name`")
-	flags.StringVar(&f.csv, "csv", "", "write the table of tasks to this CSV `file`; - is stdout")
-	flags.StringVar(&f.sqlite, "sqlite", "", "write the table of tasks, with what they printed, to this SQLite `file`")
+	flags.BoolVar(&f.Failed, "failed", false, "list every failed task, with its cause and the end of its output")
+	flags.StringVar(&f.Task, "task", "", "print the stdout and stderr of the task with this `name`")
+	flags.StringVar(&f.CSV, "csv", "", "write the table of tasks to this CSV `file`; - is stdout")
+	flags.StringVar(&f.SQLite, "sqlite", "", "write the table of tasks, with what they printed, to this SQLite `file`")
 	return cmd
 }
 
@@ -92,22 +93,5 @@ func (f statusFlags) showTasks(dir string) error {
 	if farm.Is(dir) {
 		return exit.BadInputf("%s is a farm, in which each worker has a table of tasks; name a folder in %s", dir, filepath.Join(dir, "workers"))
 	}
-	history, err := status.OpenHistory(dir)
-	if err != nil {
-		return err
-	}
-	defer history.Close()
-	if f.csv != "" {
-		err = export.CSV(history, f.csv)
-	}
-	if err == nil && f.sqlite != "" {
-		err = export.SQLite(history, f.sqlite)
-	}
-	if err == nil && f.failed {
-		err = history.PrintFailures(os.Stdout)
-	}
-	if err == nil && f.task != "" {
-		err = history.PrintTask(f.task, os.Stdout, os.Stderr)
-	}
-	return err
+	return f.Query.Run(dir)
 }

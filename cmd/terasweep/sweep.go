@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/sweep"
-	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
 func init() { register(newSweepCommand) }
@@ -32,7 +30,7 @@ What the commands print is joined in DIR/stdout.txt and DIR/stderr.txt, in input
   terasweep sweep --run 'gzip -c {} > {out}' 'counts/count-*' --out '{/}.gz' -o packed
   terasweep sweep --run 'sha256sum {}' 'packed/*.gz' -o sums
   cat sums/stdout.txt`,
-		Args: func(_ *cobra.Command, args []string) error { return checkSweep(options, args) },
+		Args: func(_ *cobra.Command, args []string) error { return options.Check(args) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Command, "run", "", "the shell `command` to run for each task")
@@ -52,33 +50,6 @@ What the commands print is joined in DIR/stdout.txt and DIR/stderr.txt, in input
 		if len(args) > 0 {
 			options.Inputs = args
 		}
-		s, err := sweep.Prepare(l.World, l.Options, options)
-		if err != nil {
-			return err
-		}
-		if l.DryRun {
-			s.Plan(l.Stdout)
-			return nil
-		}
-		return s.Run(ctx)
+		return sweep.Run(ctx, l.World, l.Options, options)
 	})
-}
-
-func checkSweep(o sweep.Options, args []string) error {
-	given := slices.DeleteFunc([]bool{len(args) > 0, o.Range != "", o.Rows != ""}, func(is bool) bool { return !is })
-	switch {
-	case o.Command == "":
-		return exit.BadInputf("give the command with --run, as in --run 'gzip -k {}'; see terasweep sweep --help")
-	case len(given) != 1:
-		return exit.BadInputf("say what to run over, with one of input files, --range and --rows; see terasweep sweep --help")
-	case o.Retries < 0 || o.Timeout < 0:
-		return exit.BadInputf("--retries and --timeout cannot be negative")
-	case o.CoresPerTask < 1:
-		return exit.BadInputf("--cores-per-task %d: give at least 1", o.CoresPerTask)
-	case o.RerunStragglers && o.Out != "":
-		return exit.BadInputf("--rerun-stragglers would let two commands write one --out; leave out one of the two flags")
-	case o.Stage && o.InPlace:
-		return exit.BadInputf("--stage copies the inputs and --in-place forbids that; leave out one of the two flags")
-	}
-	return nil
 }

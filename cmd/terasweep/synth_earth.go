@@ -26,9 +26,7 @@ with clouds and an outage, a job in DIR/job.toml, and the answer at some sites i
 	flags.IntVar(&o.Tiles, "tiles", 4, "how many tiles, up to 9")
 	flags.IntVar(&o.Size, "size", 120, "cells along a tile in the job")
 	return launched(cmd, "`folder` for the files", func(ctx context.Context, l *launch, _ []string) error {
-		if o.Options = l.Options; l.DryRun {
-			o.Plan = l.Stdout
-		}
+		o.Options = l.Options
 		return modis.Run(ctx, l.World, o)
 	})
 }

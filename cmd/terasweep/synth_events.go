@@ -29,9 +29,7 @@ simulation of each process. Some events hold the two tracks of a neutral particl
 	flags.Float64Var(&o.NeutralMass, "neutral-mass", 0.4976, "mass of the neutral particle, in `GeV`")
 	flags.StringVar(&o.Compression, "compression", "zlib", "zlib or zstd")
 	return launched(cmd, "`folder` for the files", func(ctx context.Context, l *launch, _ []string) error {
-		if o.Options = l.Options; l.DryRun {
-			o.Plan = l.Stdout
-		}
+		o.Options = l.Options
 		return collisions.Run(ctx, l.World, o)
 	})
 }

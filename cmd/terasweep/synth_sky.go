@@ -1,18 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/synth/survey"
-	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
-	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -53,19 +47,6 @@ DIR/plates.csv lists them, and DIR/truth holds the right answers.`,
 			return exit.Shared(exit.BadInputf("--near needs RA,DEC in degrees, such as 83.8,-5.4"))
 		}
 		o.Near = toast.FromLonLat(near[0], near[1])
-		plan, err := survey.Plan(o)
-		if err := ranks.Agree(l.World, err); err != nil {
-			return err
-		}
-		what := fmt.Sprintf("%v, on %s", plan, cmp.Or(o.Layout, "the built-in layout"))
-		if l.DryRun {
-			fmt.Fprintf(l.Stdout, "Makes:  %s\nMemory: about %s for each rank\nDisk:   about %s\n", what, say.Bytes(plan.Memory(l.Threads)), say.Bytes(plan.Disk()))
-			return nil
-		}
-		if err := plan.Write(ctx, l.World, l.Options); err != nil {
-			return err
-		}
-		fmt.Fprintf(l.Log, "Wrote %s, to %s.\nNext: terasweep sky --plates %s -o sky\n", what, l.Dir, command.Quote(filepath.Join(l.Dir, "plates.csv")))
-		return nil
+		return survey.Run(ctx, l.World, l.Options, o)
 	})
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
+	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/ranks"
@@ -32,22 +34,30 @@ const (
 // Stages lists them in order.
 var Stages = []Stage{Collect, Reproject, Derive, Summarise}
 
-// A Job runs a job file.
-type Job struct {
-	Path   string
-	Stages []Stage   // to run; each uses what earlier runs left of the stages before it
-	Plan   io.Writer // if set, takes the plan, and nothing is done
+// parseStages reads the names of --stage. None means all.
+func parseStages(names []string) ([]Stage, error) {
+	if len(names) == 0 {
+		return Stages, nil
+	}
+	stages := make([]Stage, len(names))
+	for i, name := range names {
+		if err := regrid.Choose(&stages[i], strings.Replace(name, "ize", "ise", 1), Stages); err != nil {
+			return nil, exit.Shared(exit.BadInputf("--stage: %w", err))
+		}
+	}
+	return stages, nil
 }
 
 // reaches reports whether the stage, or a later one, is to run.
-func (j Job) reaches(stage Stage) bool {
-	return slices.ContainsFunc(j.Stages, func(s Stage) bool { return slices.Index(Stages, s) >= slices.Index(Stages, stage) })
+func (p *pipeline) reaches(stage Stage) bool {
+	return slices.ContainsFunc(p.Stages, func(s Stage) bool { return slices.Index(Stages, s) >= slices.Index(Stages, stage) })
 }
 
 // A pipeline is a job under way. All four stages are one phase, so that a day can be derived
 // while later ones are fetched. Only rank 0 has the job file; the others go by their tasks' orders.
 type pipeline struct {
-	Job
+	Path    string
+	Stages  []Stage // to run; each uses what earlier runs left of the stages before it
 	run     *jobs.Run
 	readers *readers
 
@@ -60,42 +70,38 @@ type pipeline struct {
 	outcome    string            // in one line
 }
 
-// Run is collective.
-func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (err error) {
-	p := &pipeline{Job: j, readers: newReaders(), addresses: map[string]string{}, unsearched: map[string]error{}}
+// limits are what the other ranks need of the job file.
+type limits struct{ Retries, Transfers int }
+
+// Run runs the named stages of the job file at path. It is collective.
+func Run(ctx context.Context, world *mpi.World, options jobs.Options, path string, stageNames []string) error {
+	stages, err := parseStages(stageNames)
+	if err != nil {
+		return err
+	}
+	p := &pipeline{Path: path, Stages: stages, readers: newReaders(), addresses: map[string]string{}, unsearched: map[string]error{}}
 	defer p.readers.Close()
-	var limits struct{ Retries, Transfers int }
-	if world.Rank() == 0 {
-		if p.file, err = jobfile.Read(j.Path); err == nil {
-			c := p.file.Collect
-			p.client = &fetch.Client{Token: os.Getenv(c.TokenVariable), TokenHosts: c.TokenHosts}
-			limits.Retries, limits.Transfers = cmp.Or(p.file.Retries, jobs.NoRetries), c.Transfers
-			if j.Plan != nil {
-				err = p.plan(ctx, options.Dir)
-			}
-		}
-	}
-	if err = ranks.Agree(world, err); err != nil || j.Plan != nil {
+	limits, err := ranks.Once(world, p.readJob)
+	if err != nil {
 		return err
 	}
-	shared, _ := json.Marshal(limits)
-	if err := json.Unmarshal(world.Bcast(0, shared), &limits); err != nil {
-		return err
+	if options.Plan != nil {
+		return ranks.Do(world, func() error { return p.plan(ctx, options.Dir, options.Plan) })
 	}
-	options.Kind, options.Inputs = "earth", []string{j.Path}
+	options.Kind, options.Inputs = "earth", []string{path}
 	// An earlier stage alone leaves what the later ones made.
-	options.Outputs, options.Tidy = []string{catalogueName}, j.reaches(Summarise)
+	options.Outputs, options.Tidy = []string{catalogueName}, p.reaches(Summarise)
 	if p.run, err = jobs.Open(world, options); err != nil {
 		return err
 	}
 	tasks, err := p.run.Sweep(ctx, jobs.Phase{
 		Name: "earth", Key: resultVersion, List: p.list, Run: p.perform, Retries: limits.Retries, Transfers: limits.Transfers,
 	})
-	if err == nil && world.Rank() == 0 {
-		conclude(p.run, p.outcome, p.places()...)
+	if err == nil {
+		err = ranks.Do(world, p.conclude)
 	}
 	err = p.run.Close(cmp.Or(err, tasks.Err(), p.unknown))
-	if world.Rank() == 0 && exit.Status(err) != exit.Stopped {
+	if p.file != nil && exit.Status(err) != exit.Stopped {
 		if problem := p.announce(ctx, err); problem != nil {
 			fmt.Fprintln(options.Warnings, "warning: the end was not announced:", problem)
 		}
@@ -103,18 +109,32 @@ func (j Job) Run(ctx context.Context, world *mpi.World, options jobs.Options) (e
 	return err
 }
 
-func (p *pipeline) places() []place {
-	if !p.reaches(Reproject) {
-		return []place{{"Granules", "granules"}}
+func (p *pipeline) readJob() (_ limits, err error) {
+	if p.file, err = jobfile.Read(p.Path); err != nil {
+		return limits{}, err
 	}
-	places := []place{{"Tiles", "tiles"}}
+	c := p.file.Collect
+	p.client = &fetch.Client{Token: os.Getenv(c.TokenVariable), TokenHosts: c.TokenHosts}
+	return limits{cmp.Or(p.file.Retries, jobs.NoRetries), c.Transfers}, nil
+}
+
+func (p *pipeline) conclude() error {
+	folders := []string{"granules"}
+	if p.reaches(Reproject) {
+		folders = []string{"tiles"}
+	}
 	if p.reaches(Derive) && p.file.Derive.Wanted() {
-		places = append(places, place{"Derived", jobfile.Derived})
+		folders = append(folders, jobfile.Derived)
 	}
 	if p.reaches(Summarise) {
-		places = append(places, place{"Tables and maps", summary.Folder})
+		folders = append(folders, summary.Folder)
 	}
-	return places
+	for i, folder := range folders {
+		folders[i] = filepath.Join(p.run.Dir(), folder)
+	}
+	p.run.Logf("%s", p.outcome)
+	p.run.Conclude(strings.Join(folders, ", "))
+	return nil
 }
 
 // list adds the stages' tasks as the results that they depend on come in.

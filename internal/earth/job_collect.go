@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/collect"
 	"github.com/terasweep/terasweep/internal/earth/granule"
@@ -95,11 +97,10 @@ func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule
 }
 
 // plan looks the granules up, and fetches none.
-func (p *pipeline) plan(ctx context.Context, dir string) error {
+func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 	j := p.file
 	days, images, atOnce := int(j.Last-j.First)+1, 0, 0
-	fmt.Fprintf(p.Plan, "Makes:  %s from %s, on %s of %d by %d cells: %s\n", say.Plural(days, "day", "days"), j.First,
-		say.Plural(len(j.Tiles), "tile", "tiles"), j.Size, j.Size, tileNames(j.Tiles))
+	var details strings.Builder
 	for _, product := range j.Products {
 		found, err := p.search().Find(ctx, product.Source)
 		if err != nil {
@@ -111,16 +112,19 @@ func (p *pipeline) plan(ctx context.Context, dir string) error {
 				absent, bytes = absent+1, bytes+g.Size
 			}
 		}
-		fmt.Fprintf(p.Plan, "%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
+		fmt.Fprintf(&details, "%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
 		if bytes > 0 {
-			fmt.Fprintf(p.Plan, " (%s)", say.Bytes(bytes))
+			fmt.Fprintf(&details, " (%s)", say.Bytes(bytes))
 		}
-		fmt.Fprintln(p.Plan)
+		fmt.Fprintln(&details)
 		images, atOnce = images+len(product.Period.Starts(j.First, j.Last))*len(product.Variables), atOnce+len(product.Variables)
 	}
 	if j.Derive.Wanted() {
 		images += days * len(j.Derive.Variables())
 	}
-	_, err := fmt.Fprintln(p.Plan, needs(images*len(j.Tiles)*(1+len(j.Formats)), atOnce, j.Size))
-	return err
+	plan := needs(images*len(j.Tiles)*(1+len(j.Formats)), atOnce, j.Size)
+	plan.Makes = fmt.Sprintf("%s from %s, on %s of %d by %[4]d cells: %s",
+		say.Plural(days, "day", "days"), j.First, say.Plural(len(j.Tiles), "tile", "tiles"), j.Size, tileNames(j.Tiles))
+	plan.Details = details.String()
+	return plan.Print(out)
 }

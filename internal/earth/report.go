@@ -13,11 +13,13 @@ import (
 )
 
 // needs estimates the disk for some images, and the memory for those that one task holds.
-func needs(images, atOnce, size int) string {
+func needs(images, atOnce, size int) say.Plan {
 	const reader = 200 << 20
 	cells := int64(size * size)
-	return fmt.Sprintf("Memory: about %s for each thread\nDisk:   about %s of tiles, before compression",
-		say.Bytes(reader+24*cells*int64(atOnce)), say.Bytes(4*cells*int64(images)))
+	return say.Plan{
+		Memory: "about " + say.Bytes(reader+24*cells*int64(atOnce)) + " for each thread",
+		Disk:   "about " + say.Bytes(4*cells*int64(images)) + " of tiles, before compression",
+	}
 }
 
 func quickLooks(entries catalogue.Catalogue) page.HTML {
@@ -30,16 +32,6 @@ func quickLooks(entries catalogue.Catalogue) page.HTML {
 	}
 	scale := "The first variable, from dark blue at about its 2nd percentile in that tile to yellow at its 98th. Blank is no data."
 	return page.Join(page.Text(scale), page.Grid(pictures...))
-}
-
-type place struct{ label, path string }
-
-// conclude says what was made, and where in the run folder.
-func conclude(run *jobs.Run, outcome string, places ...place) {
-	run.Logf("%s", outcome)
-	for _, p := range append(places, place{"Report", "report.html"}) {
-		run.Logf("%s: %s", p.label, filepath.Join(run.Dir(), p.path))
-	}
 }
 
 func tileNames(tiles []sinusoidal.Tile) string { return strings.Trim(fmt.Sprint(tiles), "[]") }

@@ -24,16 +24,14 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-// A Reprojection turns files into tiles, for each product and date that they hold.
-type Reprojection struct {
+// A reprojection turns files into tiles, for each product and date that they hold.
+type reprojection struct {
 	regrid.Recipe
 	Tiles   []sinusoidal.Tile // nil means all that the files reach
 	Undated *calendar.Day     // the date of files that give none
-	Plan    io.Writer         // if set, takes the plan, and nothing is done
 }
 
-// Run is collective. Args are files, folders, globs and @lists.
-func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Options, args []string) error {
+func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Options, args []string) error {
 	paths, missing, err := jobs.FindInputs(world, args, granule.HasDataSuffix)
 	if err != nil {
 		return err
@@ -54,11 +52,8 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 	newest := granule.Newest(paths, func(path string) string { return path })
 	pool := newReaders()
 	defer pool.Close()
-	if r.Plan != nil {
-		if world.Rank() == 0 {
-			err = r.plan(ctx, pool, newest)
-		}
-		return ranks.Agree(world, err)
+	if options.Plan != nil {
+		return ranks.Do(world, func() error { return r.plan(ctx, pool, newest, options.Plan) })
 	}
 	options.Kind, options.Inputs = "reproject", paths
 	options.Outputs, options.Tidy = []string{catalogueName}, true
@@ -69,13 +64,14 @@ func (r Reprojection) Run(ctx context.Context, world *mpi.World, options jobs.Op
 	if n := len(paths) - len(newest); n > 0 {
 		run.Logf("left out %s of which a newer production is given", say.Plural(n, "granule", "granules"))
 	}
-	l := &reprojectLister{Reprojection: r, run: run}
+	l := &reprojectLister{reprojection: r, run: run}
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "reproject", Key: resultVersion, Run: pool.run,
 		List: func(ctx context.Context, q *jobs.Queue) error { return l.list(ctx, q, newest) },
 	})
 	if err == nil {
-		conclude(run, l.outcome, place{"Tiles", "PRODUCT/DATE/TILE.nc"})
+		run.Logf("%s", l.outcome)
+		run.Conclude(filepath.Join(run.Dir(), "PRODUCT/DATE/TILE.nc"))
 	}
 	return run.Close(cmp.Or(err, summary.Err(), l.skipped))
 }
@@ -86,7 +82,7 @@ type productDay struct {
 }
 
 // group sorts the usable sources by what they make.
-func (r Reprojection) group(sources []*source) (keys []productDay, groups map[productDay]map[sinusoidal.Tile][]*source) {
+func (r reprojection) group(sources []*source) (keys []productDay, groups map[productDay]map[sinusoidal.Tile][]*source) {
 	groups = map[productDay]map[sinusoidal.Tile][]*source{}
 	for _, s := range sources {
 		if s.survey == nil || !s.survey.Usable() {
@@ -115,7 +111,7 @@ func (r Reprojection) group(sources []*source) (keys []productDay, groups map[pr
 }
 
 // treatments has one entry for each product and variable. A variable that no file has is an error.
-func (r Reprojection) treatments(sources []*source) (list []treatment, err error) {
+func (r reprojection) treatments(sources []*source) (list []treatment, err error) {
 	byProduct := map[string][]*source{}
 	for _, s := range sources {
 		if s.survey != nil {
@@ -135,7 +131,8 @@ func (r Reprojection) treatments(sources []*source) (list []treatment, err error
 	return list, nil
 }
 
-func (r Reprojection) plan(ctx context.Context, pool *readers, paths []string) error {
+func (r reprojection) plan(ctx context.Context, pool *readers, paths []string, out io.Writer) error {
+	var details strings.Builder
 	var sources []*source
 	for _, path := range paths {
 		data, err := pool.call(ctx, request{Order: surveyTask(path, path, r.Recipe).Data, Inputs: []string{path}})
@@ -146,7 +143,7 @@ func (r Reprojection) plan(ctx context.Context, pool *readers, paths []string) e
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			fmt.Fprintln(r.Plan, "would skip", err)
+			fmt.Fprintln(&details, "would skip", err)
 		}
 		sources = append(sources, s)
 	}
@@ -155,21 +152,22 @@ func (r Reprojection) plan(ctx context.Context, pool *readers, paths []string) e
 		return err
 	}
 	for _, t := range treatments {
-		fmt.Fprintln(r.Plan, t)
+		fmt.Fprintln(&details, t)
 	}
 	keys, groups := r.group(sources)
 	tileDays := 0
 	for _, key := range keys {
 		tileDays += len(groups[key])
 	}
-	fmt.Fprintf(r.Plan, "Makes:  up to %s of %d by %d cells from %s\n%s\n", say.Plural(tileDays, "tile", "tiles"), r.Size, r.Size,
-		say.Plural(len(paths), "file", "files"), needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size))
-	return nil
+	plan := needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size)
+	plan.Makes = fmt.Sprintf("up to %s of %d by %[2]d cells", say.Plural(tileDays, "tile", "tiles"), r.Size)
+	plan.Reads, plan.Details = say.Plural(len(paths), "file", "files"), details.String()
+	return plan.Print(out)
 }
 
 // A reprojectLister lists the tasks, on rank 0.
 type reprojectLister struct {
-	Reprojection
+	reprojection
 	run     *jobs.Run
 	skipped error
 	outcome string

@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +23,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
-	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -69,6 +67,9 @@ func Run(ctx context.Context, engine jobs.Options, opts Options) error {
 	if err != nil {
 		return exit.With(exit.BadInput, err)
 	}
+	if engine.Plan != nil {
+		return w.plan()
+	}
 	if w.scaler != nil {
 		if err := w.scaler.Job.Scheduler.Check(); err != nil {
 			return exit.With(exit.BadInput, err)
@@ -77,25 +78,22 @@ func Run(ctx context.Context, engine jobs.Options, opts Options) error {
 	return w.live(ctx)
 }
 
-// Plan prints what Run would start on, and changes nothing.
-func Plan(out io.Writer, engine jobs.Options, opts Options) error {
-	w, err := newWorker(engine, opts)
-	if err != nil {
-		return exit.With(exit.BadInput, err)
-	}
+// plan prints what the worker would start on.
+func (w *worker) plan() error {
 	arrivals, _ := w.box.scan() // an inbox that is yet to be pulled is empty
 	var bytes int64
 	for _, a := range arrivals {
 		bytes += a.size
 	}
-	fmt.Fprintf(out, "%s holds %s (%s).\nResults would go to %s, and inputs to %s.\n", w.inbox, someFiles(len(arrivals)), say.Bytes(bytes),
-		w.results(), cmp.Or(w.store.archive, "no archive"))
-	if w.scaler != nil {
-		fmt.Fprintf(out, "Each of %d to %d workers would be this job:\n\n%s", opts.Elastic.Min, opts.Elastic.Max, secret.Hide(w.scaler.script))
-	} else {
-		fmt.Fprintf(out, "This worker would run %d at a time. Disk and memory needs are those of the command.\n", w.slots)
+	plan := say.Plan{
+		Makes:   fmt.Sprintf("results in %s, with inputs going to %s", w.results(), cmp.Or(w.store.archive, "no archive")),
+		Reads:   fmt.Sprintf("%s, which holds %s (%s)", w.inbox, someFiles(len(arrivals)), say.Bytes(bytes)),
+		Details: fmt.Sprintf("This worker would run %d at a time. Disk and memory needs are those of the command.\n", w.slots),
 	}
-	return nil
+	if w.scaler != nil {
+		plan.Details = fmt.Sprintf("Each of %d to %d workers would be this job:\n\n%s", w.opts.Elastic.Min, w.opts.Elastic.Max, w.scaler.script)
+	}
+	return plan.Print(w.engine.Plan)
 }
 
 // newWorker checks the options and folders, and writes nothing.

@@ -60,16 +60,15 @@ func (w *worker) live(ctx context.Context) error {
 	w.leave(err)
 
 	state := w.tally.state()
+	closing := say.Closing{Report: filepath.Join(w.engine.Dir, reportName), Next: command.Quote("terasweep", "status", w.engine.Dir)}
 	if w.scaler != nil {
 		state.Failed = max(0, countIn(w.failed())-failedBefore)
 	} else {
-		w.logf("Worker %s published %s in %s.", w.name, say.Plural(state.Done, "result", "results"), w.results())
+		closing.Wrote = fmt.Sprintf("%s in %s", say.Plural(state.Done, "result", "results"), w.results())
 	}
+	closing.Print(w.engine.Progress)
 	if err == nil && state.Failed > 0 {
 		return exit.With(exit.Partial, fmt.Errorf("%s failed; inputs and logs are in %s. Move an input back to the inbox to try it again", someFiles(state.Failed), w.failed()))
-	}
-	if err == nil {
-		w.logf("Next: terasweep status %s", command.Quote(w.engine.Dir))
 	}
 	return err
 }

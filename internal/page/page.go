@@ -20,6 +20,9 @@ type HTML = template.HTML
 //go:embed style.css
 var style string
 
+//go:embed icon.svg
+var icon string
+
 // A Page is a whole document. It loads nothing from the network.
 type Page struct {
 	Title, Subtitle string
@@ -39,10 +42,7 @@ func (p Page) Write(path string) error { return files.WriteBytes(path, []byte(p.
 // HTML returns the document.
 func (p Page) HTML() HTML {
 	var b builder
-	b.printf(`<!doctype html><html lang="en"><head><meta charset="utf-8">`+
-		`<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">`+
-		`<title>%s</title><style>%s</style></head><body><main><h1>%[1]s</h1><p class="note">%[3]s</p>`,
-		p.Title, HTML(style), p.Subtitle)
+	b.printf(`<main><h1>%s</h1><p class="note">%s</p>`, p.Title, p.Subtitle)
 	for _, s := range p.Sections {
 		b.printf("\n<section>")
 		if s.Title != "" {
@@ -54,8 +54,14 @@ func (p Page) HTML() HTML {
 	if p.Script != "" {
 		b.printf("<script>%s</script>", HTML(p.Script))
 	}
-	b.printf("</body></html>\n")
-	return b.html()
+	return Shell(p.Title, style, b.html())
+}
+
+// Shell is the document around every page's body. The style sheet is the program's own.
+func Shell(title, css string, body HTML) HTML {
+	return Markup(`<!doctype html><html lang="en"><head><meta charset="utf-8">`+
+		`<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:image/svg+xml,%s">`+
+		"<title>%s</title><style>%s</style></head><body>%s</body></html>\n", url.PathEscape(icon), title, HTML(css), body)
 }
 
 // builder writes markup, and escapes each argument that is a plain string.

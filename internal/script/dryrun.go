@@ -119,8 +119,7 @@ func (p *plan) check(calls int) error {
 // dryRun interprets the script as if every command succeeded in silence, and prints its graph.
 func (h *host) dryRun() error {
 	if h.script.NeedsBash != nil {
-		fmt.Fprintf(h.Stdout, "%v, so bash would run the whole script, in order.\n", h.script.NeedsBash)
-		return nil
+		return say.Plan{Details: fmt.Sprintf("%v, so bash would run the whole script, in order.\n", h.script.NeedsBash)}.Print(h.Plan)
 	}
 	h.plan, h.state = &plan{rows: map[rowKey]*row{}, vertex: map[*task]*vertex{}, widths: map[int]int{}}, newState()
 	h.sinks, h.nextSink = map[shell.Sink]*sink{}, shell.FirstSink
@@ -128,21 +127,21 @@ func (h *host) dryRun() error {
 	if h.ctx.Err() != nil {
 		return err
 	}
-	h.plan.print(h.Stdout, h.File)
+	var details strings.Builder
+	h.plan.print(&details, h.File)
 	results := 0
 	for _, path := range h.ahead.paths() {
 		if kind := h.ahead.get(path).kind; kind == made || kind == written {
 			results++
 		}
 	}
-	fmt.Fprintf(h.Stdout, "Files: reads %s, and leaves %s.\n", say.Bytes(h.plan.tally.InputBytes), say.Plural(results, "file", "files"))
-	fmt.Fprintf(h.Stdout, "Analysis: %.3f s.\n", time.Since(h.shell.Start).Seconds())
+	fmt.Fprintf(&details, "Analysis: %.3f s.\n", time.Since(h.shell.Start).Seconds())
 	if err != nil {
-		fmt.Fprintf(h.Stdout, "Note: %v.\n", err)
+		fmt.Fprintf(&details, "Note: %v.\n", err)
 	} else if status != 0 {
-		fmt.Fprintf(h.Stdout, "Note: the script would end with status %d.\n", status)
+		fmt.Fprintf(&details, "Note: the script would end with status %d.\n", status)
 	}
-	return nil
+	return say.Plan{Makes: say.Plural(results, "file", "files"), Reads: say.Bytes(h.plan.tally.InputBytes), Details: details.String()}.Print(h.Plan)
 }
 
 func (p *plan) print(out io.Writer, file string) {

@@ -40,7 +40,6 @@ type Options struct {
 	Args         []string
 	Stdout       io.Writer
 	Stderr       io.Writer
-	DryRun       bool
 	Restart      bool     // run every command, from the top
 	Programs     []string // if not nil, the only programs that may run, with this process's environment
 }
@@ -55,20 +54,27 @@ func Load(file string) (*shell.Script, string, error) {
 	return script, text, exit.With(exit.BadInput, err)
 }
 
+// DefaultScratch is $TMPDIR or, if that is not set, a folder in memory that has room.
+func DefaultScratch() string {
+	const memory, enough = "/dev/shm", 1 << 30
+	if d, _ := files.DiskOf(memory); os.Getenv("TMPDIR") == "" && d.InMemory && d.Free > enough {
+		return memory
+	}
+	return os.TempDir()
+}
+
 // Run runs a script on all ranks. It returns the script's exit status on rank 0.
 func Run(ctx context.Context, world *mpi.World, o Options) (status int, err error) {
 	var h *host
-	if world.Rank() == 0 {
+	err = ranks.Do(world, func() (err error) {
 		h, err = newHost(ctx, o)
-	}
-	if err = ranks.Agree(world, err); err != nil {
+		return err
+	})
+	if err != nil {
 		return 0, err
 	}
-	if o.DryRun {
-		if h != nil {
-			err = h.dryRun()
-		}
-		return 0, err
+	if o.Plan != nil {
+		return 0, ranks.Do(world, h.dryRun)
 	}
 	engine := o.Options
 	// A progress bar would tear the script's own output.

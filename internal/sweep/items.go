@@ -24,7 +24,7 @@ type items struct {
 }
 
 // values returns the placeholders of the i-th item.
-func (s *Sweep) values(i int, name string, cells []byte) command.Values {
+func (s *sweep) values(i int, name string, cells []byte) command.Values {
 	switch {
 	case s.Inputs != nil:
 		return command.PathValues(name, i+1)

@@ -2,40 +2,25 @@ package sweep
 
 import (
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/say"
-	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
 // What the engine needs for each task that has an input and an output, rounded up.
 const memoryPerTask, journalPerTask = 1536, 256
 
-// Plan prints the first commands and what the sweep needs. Only rank 0 prints.
-func (s *Sweep) Plan(out io.Writer) {
+// plan prints what the sweep needs, and its first commands.
+func (s *sweep) plan() error {
 	const shown = 10
-	if s.world.Rank() != 0 {
-		return
-	}
 	count := s.items.count
-	fmt.Fprintf(out, "%s on %s, %d at a time on each:\n", say.Plural(count, "task", "tasks"),
-		say.Plural(s.world.Size(), "rank", "ranks"), max(1, s.engine.Threads/s.CoresPerTask))
-	for i := range min(count, shown) {
-		name, cells := s.items.at(i)
-		values := s.values(i, name, cells)
-		if s.Out != "" {
-			values[outName] = command.NotAnOption(s.outputOf(values))
-		}
-		fmt.Fprintln(out, " ", say.Printable(secret.Hide(s.template.Show(values))))
+	plan := say.Plan{
+		Makes: fmt.Sprintf("%s on %s, %d at a time on each", say.Plural(count, "task", "tasks"),
+			say.Plural(s.world.Size(), "rank", "ranks"), max(1, s.engine.Threads/s.CoresPerTask)),
+		Memory: fmt.Sprintf("about %s on rank 0, besides the commands' own", say.Bytes(48<<20+int64(count)*memoryPerTask)),
+		Disk:   fmt.Sprintf("about %s in %s, besides what the commands write, and twice what they print", say.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir),
 	}
-	if count > shown {
-		fmt.Fprintf(out, "  and %s more\n", say.Count(count-shown))
-	}
-	fmt.Fprintf(out, "Memory: about %s on rank 0, besides the commands' own.\n", say.Bytes(48<<20+int64(count)*memoryPerTask))
-	fmt.Fprintf(out, "Disk: about %s in %s, besides what the commands write, and twice what they print.\n",
-		say.Bytes(64<<10+int64(count)*journalPerTask), s.engine.Dir)
 	if s.Stage {
 		var bytes int64
 		for _, path := range s.engine.Inputs {
@@ -43,6 +28,18 @@ func (s *Sweep) Plan(out io.Writer) {
 				bytes += info.Size()
 			}
 		}
-		fmt.Fprintf(out, "Scratch: %s of inputs pass through %s, within --scratch-limit.\n", say.Bytes(bytes), s.engine.Scratch)
+		plan.Scratch = fmt.Sprintf("%s of inputs pass through %s, within --scratch-limit", say.Bytes(bytes), s.engine.Scratch)
 	}
+	for i := range min(count, shown) {
+		name, cells := s.items.at(i)
+		values := s.values(i, name, cells)
+		if s.Out != "" {
+			values[outName] = command.NotAnOption(s.outputOf(values))
+		}
+		plan.Details += "  " + say.Printable(s.template.Show(values)) + "\n"
+	}
+	if count > shown {
+		plan.Details += "  and " + say.Count(count-shown) + " more\n"
+	}
+	return plan.Print(s.engine.Plan)
 }

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,9 +20,9 @@ import (
 // outName is the placeholder for the declared output.
 const outName = "out"
 
-// Prepare finds the tasks and checks all that can be checked before the work. It is collective.
-func Prepare(world *mpi.World, engine jobs.Options, options Options) (*Sweep, error) {
-	s := &Sweep{Options: options, world: world, engine: engine}
+// prepare finds the tasks and checks all that can be checked before the work. It is collective.
+func prepare(world *mpi.World, engine jobs.Options, options Options) (*sweep, error) {
+	s := &sweep{Options: options, world: world, engine: engine}
 	s.engine.Kind, s.engine.Outputs = "sweep", []string{stdoutName, stderrName}
 	var err error
 	if s.Inputs != nil {
@@ -31,17 +30,14 @@ func Prepare(world *mpi.World, engine jobs.Options, options Options) (*Sweep, er
 			return nil, err
 		}
 	}
-	if world.Rank() == 0 {
-		err = s.findItems()
-	}
-	if err := ranks.Agree(world, err); err != nil {
+	s.columns, err = ranks.Once(world, s.findItems)
+	if err != nil {
 		return nil, err
 	}
-	columns, _ := json.Marshal(s.columns) // strings cannot fail
-	if err = cmp.Or(json.Unmarshal(world.Bcast(0, columns), &s.columns), s.parseCommand()); err == nil && world.Rank() == 0 {
-		err = cmp.Or(s.template.CheckProgram(), s.checkOutputs(), s.findKey())
+	if err := s.parseCommand(); err != nil {
+		return nil, exit.Shared(err)
 	}
-	return s, ranks.Agree(world, err)
+	return s, ranks.Do(world, func() error { return cmp.Or(s.template.CheckProgram(), s.checkOutputs(), s.findKey()) })
 }
 
 func findFiles(world *mpi.World, args []string, runDir string) ([]string, error) {
@@ -72,21 +68,22 @@ func findFiles(world *mpi.World, args []string, runDir string) ([]string, error)
 	return paths, nil
 }
 
-func (s *Sweep) findItems() (err error) {
+// findItems also returns the placeholders that name a table's columns.
+func (s *sweep) findItems() (columns []string, err error) {
 	switch {
 	case s.Range != "":
 		s.items, err = parseRange(s.Range)
 	case s.Rows != "":
-		s.items, s.columns, err = readRows(s.Rows, s.Command, s.Out)
+		s.items, columns, err = readRows(s.Rows, s.Command, s.Out)
 		s.engine.Inputs = []string{s.Rows}
 	default:
 		paths := s.engine.Inputs
 		s.items = items{len(paths), func(i int) (string, []byte) { return paths[i], nil }}
 	}
-	return err
+	return columns, err
 }
 
-func (s *Sweep) parseCommand() (err error) {
+func (s *sweep) parseCommand() (err error) {
 	names := append(slices.Clone(s.columns), outName)
 	if s.template, err = command.Parse(s.Command, names...); err != nil {
 		return err
@@ -102,7 +99,7 @@ func (s *Sweep) parseCommand() (err error) {
 }
 
 // checkOutputs makes sure that each task has an output of its own, inside the run folder.
-func (s *Sweep) checkOutputs() error {
+func (s *sweep) checkOutputs() error {
 	if s.Out == "" {
 		return nil
 	}
@@ -136,7 +133,7 @@ func (s *Sweep) checkOutputs() error {
 	return nil
 }
 
-func (s *Sweep) findKey() error {
+func (s *sweep) findKey() error {
 	needs, err := inputs.Expand(s.Needs, nil)
 	if err != nil {
 		return err

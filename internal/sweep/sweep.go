@@ -6,10 +6,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -33,8 +36,28 @@ type Options struct {
 	RerunStragglers bool
 }
 
-// A Sweep has been checked and is ready to run.
-type Sweep struct {
+// Check refuses options that contradict each other, given the input files.
+func (o Options) Check(args []string) error {
+	given := slices.DeleteFunc([]bool{len(args) > 0, o.Range != "", o.Rows != ""}, func(is bool) bool { return !is })
+	switch {
+	case o.Command == "":
+		return exit.BadInputf("give the command with --run, as in --run 'gzip -k {}'; see terasweep sweep --help")
+	case len(given) != 1:
+		return exit.BadInputf("say what to run over, with one of input files, --range and --rows; see terasweep sweep --help")
+	case o.Retries < 0 || o.Timeout < 0:
+		return exit.BadInputf("--retries and --timeout cannot be negative")
+	case o.CoresPerTask < 1:
+		return exit.BadInputf("--cores-per-task %d: give at least 1", o.CoresPerTask)
+	case o.RerunStragglers && o.Out != "":
+		return exit.BadInputf("--rerun-stragglers would let two commands write one --out; leave out one of the two flags")
+	case o.Stage && o.InPlace:
+		return exit.BadInputf("--stage copies the inputs and --in-place forbids that; leave out one of the two flags")
+	}
+	return nil
+}
+
+// A sweep has been checked and is ready to run.
+type sweep struct {
 	Options
 	world    *mpi.World
 	engine   jobs.Options
@@ -48,7 +71,14 @@ type Sweep struct {
 }
 
 // Run runs the tasks that are not done yet. It is collective.
-func (s *Sweep) Run(ctx context.Context) error {
+func Run(ctx context.Context, world *mpi.World, engine jobs.Options, options Options) error {
+	s, err := prepare(world, engine, options)
+	if err != nil {
+		return err
+	}
+	if engine.Plan != nil {
+		return ranks.Do(world, s.plan)
+	}
 	run, err := jobs.Open(s.world, s.engine)
 	if err != nil {
 		return err
@@ -56,8 +86,8 @@ func (s *Sweep) Run(ctx context.Context) error {
 	return run.Close(s.runIn(ctx, run))
 }
 
-func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
-	if err := ranks.Agree(s.world, s.edits.save(run.Dir())); err != nil {
+func (s *sweep) runIn(ctx context.Context, run *jobs.Run) error {
+	if err := ranks.Do(s.world, func() error { return s.edits.save(run.Dir()) }); err != nil {
 		return err
 	}
 	log := newTranscript(run.Dir())
@@ -73,19 +103,23 @@ func (s *Sweep) runIn(ctx context.Context, run *jobs.Run) error {
 	if err := ranks.Agree(s.world, log.keep()); err != nil {
 		return err
 	}
+	var wrote, next []string
+	if s.Out != "" {
+		wrote = append(wrote, filepath.Join(run.Dir(), s.Out))
+	}
 	for _, part := range log.parts {
 		if part.file != nil {
-			run.Logf("The commands' %s is in %s, in the order of the tasks.", part.stream, part.path)
+			wrote = append(wrote, part.path)
 		}
 	}
-	run.Logf("Report: %s", filepath.Join(run.Dir(), "report.html"))
 	if summary.Failed > 0 {
-		run.Logf("See what failed with %s; the same command tries those tasks again.", command.Quote("terasweep", "status", run.Dir(), "--failed"))
+		next = []string{"status", run.Dir(), "--failed"}
 	}
+	run.Conclude(strings.Join(wrote, ", "), next...)
 	return summary.Err()
 }
 
-func (s *Sweep) list(ctx context.Context, q *jobs.Queue) error {
+func (s *sweep) list(ctx context.Context, q *jobs.Queue) error {
 	// A command that uses these reaches for its input's neighbours, which a copy does not have.
 	stay := s.InPlace || s.template.Uses(".") || s.template.Uses("//")
 	for i := 0; i < s.items.count && ctx.Err() == nil; i++ {
@@ -104,6 +138,6 @@ func (s *Sweep) list(ctx context.Context, q *jobs.Queue) error {
 	return ctx.Err()
 }
 
-func (s *Sweep) outputOf(values command.Values) string {
+func (s *sweep) outputOf(values command.Values) string {
 	return filepath.Join(s.engine.Dir, values.Fill(s.Out))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/terasweep/terasweep/jobs"
 )
 
-func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
+func (s *sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	values := s.values(w.Index, w.Name, w.Data)
 	if len(w.Inputs) > 0 && w.Inputs[0] != w.Name {
 		values[""] = w.Inputs[0]
@@ -35,7 +35,7 @@ func (s *Sweep) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 }
 
 // blameFullDisk ends the sweep if a command failed with no room left, since all others would too.
-func (s *Sweep) blameFullDisk(draft string, err error) error {
+func (s *sweep) blameFullDisk(draft string, err error) error {
 	const nearlyNone = 64 << 10
 	d, _ := files.DiskOf(filepath.Dir(draft))
 	failed, _ := errors.AsType[*command.ExitError](err)
@@ -46,7 +46,7 @@ func (s *Sweep) blameFullDisk(draft string, err error) error {
 	return err
 }
 
-func (s *Sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Values, output string) error {
+func (s *sweep) runCommand(ctx context.Context, w *jobs.Work, values command.Values, output string) error {
 	args, err := s.template.Args(values)
 	if err != nil {
 		return err

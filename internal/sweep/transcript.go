@@ -23,14 +23,14 @@ type transcript struct {
 }
 
 type transcriptPart struct {
-	stream, path string
-	file         *os.File
-	out          *bufio.Writer
+	path string
+	file *os.File
+	out  *bufio.Writer
 }
 
 func newTranscript(dir string) *transcript {
 	return &transcript{parts: [2]transcriptPart{
-		{stream: "stdout", path: filepath.Join(dir, stdoutName)}, {stream: "stderr", path: filepath.Join(dir, stderrName)},
+		{path: filepath.Join(dir, stdoutName)}, {path: filepath.Join(dir, stderrName)},
 	}}
 }
 

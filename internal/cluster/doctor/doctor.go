@@ -3,14 +3,17 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -34,16 +37,34 @@ type Finding struct {
 
 // Options are the settings that a run would have.
 type Options struct {
-	Threads int
-	Scratch string
-	Folders []string // of inputs and outputs
-	// Trial is the command line with which a lone rank examines two ranks under
-	// the mpirun on PATH. It must print findings as JSON. Nil leaves that out.
-	Trial []string
+	jobs.Options
+	Folders []string // of inputs and outputs; none means the current one
+	NoTrial bool     // keeps a lone rank from examining two ranks under the mpirun on PATH
+	JSON    bool
+	Out     io.Writer
 }
 
-// Examine runs every check. It is collective, and returns the findings on rank 0.
-func Examine(ctx context.Context, world *mpi.World, opts Options) []Finding {
+// Run prints the findings, and returns an error if runs would fail. It is collective.
+func Run(ctx context.Context, world *mpi.World, o Options) error {
+	if len(o.Folders) == 0 {
+		o.Folders = []string{"."}
+	}
+	if o.Plan != nil {
+		return say.Plan{Makes: "timed messages between ranks", Scratch: "16 MiB in " + o.Scratch, Disk: fmt.Sprintf("an empty file in each of %q, for a moment", o.Folders)}.Print(o.Plan)
+	}
+	findings := checkAll(ctx, world, o)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if o.JSON {
+		return cmp.Or(json.NewEncoder(o.Out).Encode(findings), verdict(findings))
+	}
+	printFindings(o.Out, findings)
+	return verdict(findings)
+}
+
+// checkAll runs every check. It is collective, and returns the findings on rank 0.
+func checkAll(ctx context.Context, world *mpi.World, opts Options) []Finding {
 	nodes := gatherNodes(world, opts)
 	sharing := checkSharing(world, opts)
 	links := measureLinks(world)
@@ -51,15 +72,16 @@ func Examine(ctx context.Context, world *mpi.World, opts Options) []Finding {
 		return nil
 	}
 	findings := []Finding{checkLibrary(nodes)}
-	if world.Size() == 1 && opts.Trial != nil {
-		findings = append(findings, checkLaunchers(ctx, opts.Trial)...)
+	if self, err := os.Executable(); err == nil && world.Size() == 1 && !opts.NoTrial {
+		trial := []string{self, "doctor", "--json", "--no-launch", "--scratch", opts.Scratch}
+		findings = append(findings, checkLaunchers(ctx, trial)...)
 	}
 	findings = append(findings, checkBinding(nodes), checkVectors(nodes), checkScratch(nodes))
 	return slices.Concat(findings, sharing, checkLinks(links))
 }
 
-// Print writes findings as a table, each remedy under its finding.
-func Print(w io.Writer, findings []Finding) {
+// printFindings writes findings as a table, each remedy under its finding.
+func printFindings(w io.Writer, findings []Finding) {
 	for _, f := range findings {
 		fmt.Fprintf(w, "%-4s  %-8s  %s\n", f.Level, f.Check, f.Detail)
 		if f.Remedy != "" {
@@ -68,8 +90,8 @@ func Print(w io.Writer, findings []Finding) {
 	}
 }
 
-// Verdict is an error if any finding is a fault.
-func Verdict(findings []Finding) error {
+// verdict is an error if any finding is a fault.
+func verdict(findings []Finding) error {
 	var failed []string
 	for _, f := range findings {
 		if f.Level == Fault {
@@ -80,18 +102,6 @@ func Verdict(findings []Finding) error {
 		return nil
 	}
 	return fmt.Errorf("runs would fail here; mend: %s", strings.Join(slices.Compact(failed), ", "))
-}
-
-// gather returns every rank's value on rank 0. The values are this package's
-// own plain types, whose encoding cannot fail.
-func gather[T any](world *mpi.World, mine T) []T {
-	encoded, _ := json.Marshal(mine)
-	parts := world.Gather(0, encoded)
-	all := make([]T, len(parts))
-	for rank, part := range parts {
-		_ = json.Unmarshal(part, &all[rank])
-	}
-	return all
 }
 
 // some names the first few of many nodes.

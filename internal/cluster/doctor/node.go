@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -33,10 +34,10 @@ func gatherNodes(world *mpi.World, opts Options) []node {
 	// Sets that cannot be read stay empty, which checkBinding reports.
 	_ = unix.SchedGetaffinity(0, &mine.Cores)
 	_ = unix.SchedGetaffinity(os.Getppid(), &mine.LauncherCores)
-	if leadsNode(world) {
+	if ranks.LeadsNode(world) {
 		mine.Scratch = probeScratch(opts.Scratch)
 	}
-	all := gather(world, mine)
+	all := ranks.Gather(world, mine)
 	if world.Rank() != 0 {
 		return nil
 	}
@@ -48,10 +49,6 @@ func gatherNodes(world *mpi.World, opts Options) []node {
 		}
 	}
 	return nodes
-}
-
-func leadsNode(world *mpi.World) bool {
-	return world.Nodes()[world.NodeOf(world.Rank())].Ranks[0] == world.Rank()
 }
 
 // where names the nodes whose first rank meets a condition.

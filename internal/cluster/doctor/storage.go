@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -128,8 +129,8 @@ func nodesBlindTo(world *mpi.World, dir string) (blind []string, err error) {
 		err = os.WriteFile(filepath.Join(dir, name), nil, 0o666)
 		defer os.Remove(filepath.Join(dir, name))
 	}
-	_, unseen := os.Stat(filepath.Join(dir, string(world.Bcast(0, []byte(name)))))
-	seen := gather(world, unseen == nil)
+	_, unseen := os.Stat(filepath.Join(dir, ranks.Broadcast(world, name)))
+	seen := ranks.Gather(world, unseen == nil)
 	if world.Rank() != 0 || err != nil {
 		return nil, err
 	}

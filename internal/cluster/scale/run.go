@@ -21,12 +21,9 @@ import (
 
 const reportName = "report.html"
 
-// Plan prints the runs that the study would make in dir.
-func (s Study) Plan(dir string, w io.Writer) error {
-	trials, err := s.trials(dir)
-	if err != nil {
-		return err
-	}
+func printPlan(trials []trial, out io.Writer) error {
+	const each = "what the command's own --dry-run prints, for each run"
+	plan := say.Plan{Makes: say.Plural(len(trials), "run", "runs"), Memory: each, Disk: each}
 	for _, t := range trials {
 		place := "here"
 		if t.Queued {
@@ -34,10 +31,9 @@ func (s Study) Plan(dir string, w io.Writer) error {
 		} else if t.crowded {
 			place = "here, oversubscribed"
 		}
-		fmt.Fprintf(w, "%s, %s: %s\n", t.name(), place, t.shown())
+		plan.Details += fmt.Sprintf("%s, %s: %s\n", t.name(), place, t.shown())
 	}
-	fmt.Fprintln(w, "Each run needs the disk and memory that the command's own --dry-run prints.")
-	return nil
+	return plan.Print(out)
 }
 
 // Run measures the runs that have no result yet, and writes the tables, the plots and the report.
@@ -45,6 +41,9 @@ func (s Study) Run(ctx context.Context, options jobs.Options) error {
 	trials, err := s.trials(options.Dir)
 	if err != nil {
 		return err
+	}
+	if options.Plan != nil {
+		return printPlan(trials, options.Plan)
 	}
 	options.Kind = "scale"
 	options.Outputs = []string{totalsName, phasesName, speedUpName, efficiencyName, phaseBarsName, breakdownName}
@@ -118,7 +117,7 @@ func (s Study) measure(ctx context.Context, run *jobs.Run, t trial, scratch stri
 func (c curve) conclude(w io.Writer, dir string, pending []string) {
 	if len(c.points) > 0 {
 		c.print(w)
-		fmt.Fprintf(w, "The plots and each phase's times are in %s\n", filepath.Join(dir, reportName))
+		say.Closing{Wrote: "tables and plots in " + dir, Report: filepath.Join(dir, reportName)}.Print(w)
 	}
 	for _, line := range pending {
 		fmt.Fprintln(w, line)

@@ -46,8 +46,8 @@ var columns = []struct {
 
 func seconds(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', 6, 64) }
 
-// CSV writes the last attempt at each task to path, or to stdout if that is "-".
-func CSV(history *status.History, path string) error {
+// writeCSV writes the last attempt at each task to path, or to stdout if that is "-".
+func writeCSV(history *status.History, path string) error {
 	write := func(file *os.File) error {
 		cells := make([]string, len(columns))
 		for i, column := range columns {
@@ -68,9 +68,9 @@ func CSV(history *status.History, path string) error {
 	return files.Named{Path: path}.Write(write)
 }
 
-// SQLite writes a database with the table "tasks": the columns of CSV, and the start of each
+// writeSQLite writes a database with the table "tasks": the columns of CSV, and the start of each
 // task's stdout and stderr.
-func SQLite(history *status.History, path string) error {
+func writeSQLite(history *status.History, path string) error {
 	return files.Named{Path: path}.Write(func(file *os.File) error {
 		absolute, err := filepath.Abs(file.Name())
 		if err != nil {

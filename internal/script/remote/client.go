@@ -49,7 +49,7 @@ func (c *Client) Run(ctx context.Context) (int, error) {
 	}
 	here, _ := os.Hostname()
 	dir, _ := os.Getwd()
-	r := request{Version: protocolVersion, Name: filepath.Base(c.File), Args: c.Args, DryRun: c.DryRun, Detach: c.Detach}
+	r := request{Version: protocolVersion, Name: filepath.Base(c.File), Args: c.Args, DryRun: c.Plan != nil, Detach: c.Detach}
 	r.Job = jobs.Key(here, dir, r.Name, text, r.Args, r.DryRun, key)
 
 	words := strings.Fields(c.SSH)
@@ -86,7 +86,7 @@ func (c *Client) Run(ctx context.Context) (int, error) {
 		return 0, exit.With(end.Status, fmt.Errorf("%s: %s", c.Host, end.Cause))
 	case end.Running:
 		fmt.Fprintf(c.Progress, "script: running on %s; run the same command without --detach to collect the results\n", c.Host)
-	case !c.DryRun:
+	case c.Plan == nil:
 		fmt.Fprintf(c.Progress, "script: %s of results came back; %s of input stayed on %s, so %s did not have to move\n",
 			say.Bytes(moved), say.Bytes(end.InputBytes), c.Host, say.Bytes(max(0, end.InputBytes-moved)))
 	}

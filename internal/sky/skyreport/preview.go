@@ -1,7 +1,6 @@
 package skyreport
 
 import (
-	_ "embed"
 	"fmt"
 	"image/png"
 	"os"
@@ -10,9 +9,6 @@ import (
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 )
-
-//go:embed style.css
-var style string
 
 // The largest size of a picture in the page, in CSS pixels.
 const pageWidth, pageHeight = 1120, 760
@@ -58,7 +54,7 @@ func (p preview) beforeAndAfter() page.HTML {
 			`<input type="range" step="0.1" value="50" autocomplete="off" aria-label="Border between before and after" `+
 			`oninput="parentNode.style.setProperty('--split', value + '%%')">`, body, manifest.BeforeName)
 	}
-	return page.Markup("<style>%s</style>%s", page.HTML(style), p.figure(caption, body))
+	return p.figure(caption, body)
 }
 
 // annotated is the dimmed preview under its seams and the given marks.

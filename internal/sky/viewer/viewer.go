@@ -3,7 +3,9 @@ package viewer
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,14 +16,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/toast"
 )
 
 //go:embed page
 var pageFolder embed.FS
 
+//go:embed body.html
+var body string
+
+//go:embed style.css
+var style string
+
 // pagePolicy has the browser refuse any request to another server.
-const pagePolicy = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'self'"
+const pagePolicy = "default-src 'self'; style-src 'sha256-%s'; img-src 'self' data: blob:; frame-ancestors 'self'"
 
 // Options says what to show.
 type Options struct {
@@ -53,10 +62,12 @@ func New(options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, _ := fs.Sub(pageFolder, "page")
+	scripts, _ := fs.Sub(pageFolder, "page")
+	index := page.Shell("terasweep", style, page.HTML(body))
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /", withPolicy(http.FileServerFS(page)))
+	mux.Handle("GET /{$}", withPolicy(content("index.html", []byte(index))))
+	mux.Handle("GET /", http.FileServerFS(scripts))
 	mux.Handle("GET /engine.js", content("engine.js", engine))
 	mux.Handle("GET /scene.json", content("scene.json", sceneJSON))
 	// The engine asks for constellations and moons, and raises an alert if they are missing.
@@ -75,7 +86,8 @@ func New(options Options) (http.Handler, error) {
 
 func withPolicy(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", pagePolicy)
+		sum := sha256.Sum256([]byte(style))
+		w.Header().Set("Content-Security-Policy", fmt.Sprintf(pagePolicy, base64.StdEncoding.EncodeToString(sum[:])))
 		handler.ServeHTTP(w, r)
 	})
 }

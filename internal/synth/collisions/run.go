@@ -3,7 +3,6 @@ package collisions
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -31,7 +30,6 @@ type Options struct {
 	DataOnly    bool
 	NeutralMass float64
 	Compression string
-	Plan        io.Writer // if not nil, takes the plan, and nothing is made
 }
 
 func (o Options) files() (files []File, err error) {
@@ -80,9 +78,8 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 	}
 	what := fmt.Sprintf("%s in %s", say.Plural(int(events), "synthetic event", "synthetic events"), say.Plural(len(files), "file", "files"))
 	if o.Plan != nil {
-		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about %s for each thread\nDisk:   about %s\n",
-			what, say.Bytes(int64(o.Cluster)*5*bytesPerEvent), say.Bytes(events*bytesPerEvent))
-		return err
+		memory := "about " + say.Bytes(int64(o.Cluster)*5*bytesPerEvent) + " for each thread"
+		return say.Plan{Makes: what, Memory: memory, Disk: "about " + say.Bytes(events*bytesPerEvent)}.Print(o.Plan)
 	}
 	o.Kind, o.Tidy = "synth events", true
 	run, err := jobs.Open(world, o.Options)
@@ -102,8 +99,8 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 		},
 	})
 	if err == nil {
-		run.Logf("%s: %s. The data is %g/pb, and holds a neutral particle of %g GeV.", o.Dir, what, float64(o.Events)/TotalCrossSection, o.NeutralMass)
-		run.Logf("Next: terasweep events ANALYSIS %s -o results", o.Dir)
+		run.Logf("The data is %g/pb, and holds a neutral particle of %g GeV.", float64(o.Events)/TotalCrossSection, o.NeutralMass)
+		run.Conclude(what+", in "+o.Dir, "events", "ANALYSIS", o.Dir, "-o", "results")
 	}
 	return run.Close(err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +41,6 @@ type Options struct {
 	jobs.Options
 	Seed              uint64
 	Days, Tiles, Size int
-	Plan              io.Writer // if not nil, takes the plan, and nothing is made
 }
 
 type file struct {
@@ -128,8 +126,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 	granules := o.granules()
 	files, what := slices.Concat(granules, o.tables()), say.Plural(len(granules), "synthetic granule", "synthetic granules")
 	if o.Plan != nil {
-		_, err := fmt.Fprintf(o.Plan, "Makes:  %s\nMemory: about 100 MiB\nDisk:   about %s\n", what, say.Bytes(int64(len(granules))*200<<10))
-		return err
+		return say.Plan{Makes: what, Memory: "about 100 MiB", Disk: "about " + say.Bytes(int64(len(granules))*200<<10)}.Print(o.Plan)
 	}
 	o.Kind, o.Tidy = "synth earth", true
 	run, err := jobs.Open(world, o.Options)
@@ -147,8 +144,7 @@ func Run(ctx context.Context, world *mpi.World, o Options) error {
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) { return nil, files[w.Index].write(w.Outputs[0]) },
 	})
 	if err == nil {
-		run.Logf("%s: %s, and the answer in truth.csv.", o.Dir, what)
-		run.Logf("Next: terasweep earth %s -o et", filepath.Join(o.Dir, "job.toml"))
+		run.Conclude(what+" and the answer, truth.csv, in "+o.Dir, "earth", filepath.Join(o.Dir, "job.toml"), "-o", "et")
 	}
 	return run.Close(err)
 }

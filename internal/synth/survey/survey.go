@@ -123,21 +123,34 @@ func (s *Survey) Memory(threads int) int64 {
 	return program + 2*4*int64(2*s.Sky.galaxy.width*s.Sky.galaxy.height+3*threads*side*side)
 }
 
-// Write makes the survey's files in the folder of folder.Dir. It is collective.
-func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Options) (err error) {
+// Run makes a survey's files in folder.Dir. It is collective.
+func Run(ctx context.Context, world *mpi.World, folder jobs.Options, o Options) error {
+	s, err := Plan(o)
+	if err := ranks.Agree(world, err); err != nil {
+		return err
+	}
+	what := fmt.Sprintf("%v, on %s", s, cmp.Or(o.Layout, "the built-in layout"))
+	if folder.Plan != nil {
+		return say.Plan{Makes: what, Memory: "about " + say.Bytes(s.Memory(folder.Threads)) + " for each rank", Disk: "about " + say.Bytes(s.Disk())}.Print(folder.Plan)
+	}
 	folder.Kind, folder.Tidy = "synth sky", true
 	folder.Outputs = []string{"plates.csv", "truth/faults.csv", "truth/flats"}
 	run, err := jobs.Open(world, folder)
 	if err != nil {
 		return err
 	}
-	defer func() { err = run.Close(err) }()
+	if err = s.write(ctx, run); err == nil {
+		run.Conclude(what+", in "+folder.Dir, "sky", "--plates", filepath.Join(folder.Dir, "plates.csv"), "-o", "sky")
+	}
+	return run.Close(err)
+}
 
+func (s *Survey) write(ctx context.Context, run *jobs.Run) error {
 	trueFields, threads := s.trueFields(), 1
 	if s.PlateWidth > 4*blockSide {
 		threads = run.Threads()
 	}
-	_, err = run.Sweep(ctx, jobs.Phase{
+	_, err := run.Sweep(ctx, jobs.Phase{
 		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults.key()), ThreadsPerTask: threads, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			add := func(path string, key jobs.Literal) {
@@ -168,10 +181,7 @@ func (s *Survey) Write(ctx context.Context, world *mpi.World, folder jobs.Option
 	if err != nil {
 		return err
 	}
-	if world.Rank() == 0 {
-		err = cmp.Or(s.writeFlats(run.Dir()), s.writeFaults(run.Dir()), s.writeList(run.Dir()))
-	}
-	return ranks.Agree(world, err)
+	return ranks.Do(run.World(), func() error { return cmp.Or(s.writeFlats(run.Dir()), s.writeFaults(run.Dir()), s.writeList(run.Dir())) })
 }
 
 // platePath is relative to the survey's folder.

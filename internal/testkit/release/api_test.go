@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,13 +21,14 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/api.txt")
 
-const apiHeader = "# What other programs may import. A test checks this list, and make api rewrites it.\n"
+const apiHeader = "# The names that the examples show, which keep working. A test checks this list, and make api rewrites it.\n"
 
 func TestExportedAPIIsListed(t *testing.T) {
 	path := filepath.Join(testkit.Root(), "docs", "api.txt")
 	exported := exportedAPI(t, testkit.Root())
+	shown := slices.DeleteFunc(slices.Clone(exported), isNotShownIn(t, testkit.Root()))
 	if *update {
-		if err := os.WriteFile(path, []byte(apiHeader+strings.Join(exported, "\n")+"\n"), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(apiHeader+strings.Join(shown, "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -36,10 +38,27 @@ func TestExportedAPIIsListed(t *testing.T) {
 			t.Errorf("removed or changed, which breaks other programs: %s", line)
 		}
 	}
-	for _, line := range exported {
+	for _, line := range shown {
 		if !slices.Contains(listed, line) {
-			t.Errorf("newly exported; if it is meant as a promise, run make api: %s", line)
+			t.Errorf("an example now shows this, which makes it a promise; run make api: %s", line)
 		}
+	}
+}
+
+// isNotShownIn tells the lines of the API whose name no example of their package uses.
+func isNotShownIn(t *testing.T, root string) func(line string) bool {
+	paths, _ := filepath.Glob(filepath.Join(root, "*", "example_test.go"))
+	var examples []string
+	for _, path := range append(paths, filepath.Join(root, "reproject/sinusoidal/example_test.go")) {
+		examples = append(examples, readFile(t, path))
+	}
+	parts := regexp.MustCompile(`^(\S+): (?:method \(\S+\) |type \S+ field |\w+ )(\w+)`)
+	return func(line string) bool {
+		match := parts.FindStringSubmatch(line)
+		used := regexp.MustCompile(`\.` + match[2] + `\b|\b` + match[2] + `:`)
+		return !slices.ContainsFunc(examples, func(example string) bool {
+			return strings.Contains(example, "terasweep/"+match[1]+`"`) && used.MatchString(example)
+		})
 	}
 }
 

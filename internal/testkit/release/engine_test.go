@@ -1,7 +1,7 @@
 package release
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/terasweep/terasweep/internal/sky/viewer"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
-// The fetch runs as on a machine without npm, against a registry that the test serves.
+// npm is configured with a registry that the test serves.
 func TestFetchingTheEngine(t *testing.T) {
 	needEngine(t)
 	archives, _ := filepath.Glob(filepath.Join(testkit.Root(), "internal/sky/viewer/engine/*.tgz"))
@@ -20,19 +21,29 @@ func TestFetchingTheEngine(t *testing.T) {
 		answer http.HandlerFunc
 		note   string
 	}{
-		"pinned":      {func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archives[0]) }, ""},
-		"changed":     {func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "other bytes") }, "wrong checksum"},
+		"pinned": {func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archives[0]) }, ""},
+		"changed": {func(w http.ResponseWriter, _ *http.Request) {
+			archive, _ := os.ReadFile(archives[0])
+			archive[9]++ // gzip's note of the operating system
+			_, _ = w.Write(archive)
+		}, "wrong checksum"},
 		"unavailable": {http.NotFound, "could not be fetched"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			registry := httptest.NewServer(c.answer)
+			registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/engine.tgz" {
+					c.answer(w, r)
+					return
+				}
+				const listing = `{"name": "@wwtelescope/engine", "versions": {%[1]q: {"name": "@wwtelescope/engine", "version": %[1]q, "dist": {"tarball": "http://%s/engine.tgz"}}}}`
+				fmt.Fprintf(w, listing, viewer.EmbeddedEngine(), r.Host)
+			}))
 			defer registry.Close()
 			tree := t.TempDir()
 			cmd := exec.Command("bash", "-ec", `
 				cp --parents scripts/engine.sh internal/sky/viewer/engine/pin.txt "$0"
-				for tool in bash curl dirname mktemp mv rm sha256sum; do ln -s "$(command -v $tool)" "$0"; done
-				PATH=$0 "$0/scripts/engine.sh"`, tree)
-			cmd.Dir, cmd.Env = testkit.Root(), append(os.Environ(), "npm_config_registry="+registry.URL, "no_proxy=127.0.0.1")
+				"$0/scripts/engine.sh"`, tree)
+			cmd.Dir, cmd.Env = testkit.Root(), append(os.Environ(), "npm_config_registry="+registry.URL, "npm_config_cache="+t.TempDir(), "npm_config_update_notifier=false", "npm_config_noproxy=127.0.0.1", "no_proxy=127.0.0.1")
 			testkit.Finish(t, cmd).Expect(t, 0, c.note)
 			_, err := os.Stat(filepath.Join(tree, "internal/sky/viewer/engine", filepath.Base(archives[0])))
 			if kept := err == nil; kept != (c.note == "") {

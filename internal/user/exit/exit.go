@@ -38,6 +38,9 @@ func BadInputf(format string, args ...any) error {
 	return With(BadInput, fmt.Errorf(format, args...))
 }
 
+// Silently ends the program with a status and no message.
+func Silently(status int) error { return With(status, errors.New("")) }
+
 // Status is the exit status for err: the outermost one set by With, or else Failed.
 func Status(err error) int {
 	if err == nil {

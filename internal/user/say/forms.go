@@ -28,14 +28,14 @@ func (p Plan) Print(out io.Writer) error {
 
 // A Closing is the last lines of a command. Empty fields are left out.
 type Closing struct {
-	Wrote           string // what, and where
-	Preview, Report string // paths
-	Next            string // a command line
+	Wrote  string // what, and where
+	Report string // its path
+	Next   string // a command line
 }
 
 // Print writes a line for each field.
 func (c Closing) Print(out io.Writer) {
-	fmt.Fprint(out, secret.Hide(labelled("Wrote", c.Wrote, "Preview", c.Preview, "Report", c.Report, "Next", c.Next)))
+	fmt.Fprint(out, secret.Hide(labelled("Wrote", c.Wrote, "Report", c.Report, "Next", c.Next)))
 }
 
 func labelled(pairs ...string) string {

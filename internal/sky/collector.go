@@ -1,14 +1,14 @@
-package main
+package sky
 
 import "runtime/debug"
 
 // ballast is never touched, so it takes no memory. It only makes the heap look larger.
 var ballast []byte //nolint:unused // the collector is its reader
 
-// paceCollector suits the garbage collector to a heap of pixels, which cost nothing to scan: it runs
+// PaceCollector suits the garbage collector to a heap of pixels, which cost nothing to scan: it runs
 // when the heap has grown by a quarter plus 48 MiB. By default a small heap is collected all the time,
 // and a large one doubles.
-func paceCollector() {
+func PaceCollector() {
 	debug.SetGCPercent(25)
 	ballast = make([]byte, 192<<20)
 }
