@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // residentCells is how many cells are worked on before mapped pages are given back.
@@ -32,8 +33,7 @@ func (a *arena) allocate(n int) ([]float32, error) {
 	if a.spill {
 		memory, err = mapScratch(a.dir, 4*n)
 	} else {
-		memory, err = unix.Mmap(-1, 0, 4*n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice; each row of a block is otherwise on a page of its own
+		memory, err = planes.MapHuge(4 * n)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("multigrid: no room for an array of %d MiB: %w", n>>18, err)

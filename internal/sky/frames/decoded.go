@@ -74,12 +74,11 @@ func (p *decodedPicture) makeRoom() (err error) {
 		p.spool, err = files.Spool(p.opener.scratch)
 		return err
 	}
-	if p.memory, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+	p.memory, err = planes.MapHuge(size)
+	if err != nil {
 		p.opener.pictureRoom.Release(int64(size))
-		return err
 	}
-	_ = unix.Madvise(p.memory, unix.MADV_HUGEPAGE) // only advice; each row of a window is otherwise on a page of its own
-	return nil
+	return err
 }
 
 func (p *decodedPicture) decodeBand(buffer []byte) error {
