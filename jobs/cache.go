@@ -1,16 +1,18 @@
 package jobs
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/terasweep/terasweep/internal/files"
 )
@@ -27,7 +29,7 @@ type cache struct {
 
 	mu      sync.Mutex
 	entries map[string]*cached
-	unused  list.List // of *cached, the longest unused first
+	unused  *simplelru.LRU[*cached, struct{}]
 	bytes   int64
 	freed   chan struct{}
 }
@@ -37,11 +39,11 @@ type cached struct {
 	stamp          stamp
 	users          int
 	filled         bool
-	place          *list.Element
 }
 
 func newCache(r *Run) *cache {
-	return &cache{run: r, entries: map[string]*cached{}, freed: make(chan struct{}, 1)}
+	unused, _ := simplelru.NewLRU[*cached, struct{}](math.MaxInt, nil) // its bytes limit it
+	return &cache{run: r, unused: unused, entries: map[string]*cached{}, freed: make(chan struct{}, 1)}
 }
 
 // pathOn mirrors the original's path, since some formats are several files side by side.
@@ -130,23 +132,23 @@ func (c *cache) tryReserve(original string, version stamp) *cached {
 	}
 	if entry == nil {
 		for c.bytes+version.Size > c.limit {
-			if c.unused.Len() == 0 {
+			oldest, _, found := c.unused.GetOldest()
+			if !found {
 				return nil
 			}
-			c.evict(c.unused.Front().Value.(*cached))
+			c.evict(oldest)
 		}
 		entry = &cached{original: original, path: c.pathOn(c.run.world.Rank(), original), stamp: version}
 		c.entries[original] = entry
 		c.bytes += version.Size
-	} else if entry.users == 0 {
-		c.unused.Remove(entry.place)
 	}
+	c.unused.Remove(entry)
 	entry.users++
 	return entry
 }
 
 func (c *cache) evict(entry *cached) {
-	c.unused.Remove(entry.place)
+	c.unused.Remove(entry)
 	os.Remove(entry.path)
 	delete(c.entries, entry.original)
 	c.bytes -= entry.stamp.Size
@@ -160,7 +162,7 @@ func (c *cache) release(held []*cached) {
 	defer c.mu.Unlock()
 	for _, entry := range held {
 		if entry.users--; entry.users == 0 {
-			entry.place = c.unused.PushBack(entry)
+			c.unused.Add(entry, struct{}{})
 		}
 	}
 	select {

@@ -145,7 +145,7 @@ func (p *Plate) Read(window image.Rectangle, pixels []float32) error {
 		for column := window.Min.X / size.X; column*size.X < window.Max.X; column++ {
 			path, corner := p.Tiles[row*p.tiling.Columns+column], image.Pt(column*size.X, row*size.Y)
 			area := image.Rectangle{Min: corner, Max: corner.Add(size)}.Intersect(bounds)
-			t, err := p.cache.tile(path, size.X*size.Y)
+			t, err := p.cache.Get(tileFile{path, size.X * size.Y})
 			if err == nil && (t.width < area.Dx() || t.height < area.Dy() || t.width > size.X || t.height > size.Y) {
 				err = corrupt(fmt.Errorf("it has %d x %d pixels, not %d x %d", t.width, t.height, area.Dx(), area.Dy()))
 			}
