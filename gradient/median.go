@@ -2,6 +2,7 @@ package gradient
 
 import (
 	"cmp"
+	"image"
 	"math"
 	"slices"
 
@@ -142,8 +143,13 @@ func within(g multigrid.Grid, s, t *stretch, radius float64) bool {
 		}
 		return float64(dx*dx)+float64(dy*dy) <= float64(radius*radius)
 	}
-	return reaches(s.x-t.x, s.y-t.y) || g.Topology == multigrid.Toast &&
-		(reaches(s.x+t.x-width/2, s.y+t.y) || reaches(s.x+t.x-width, float64(2*g.Height)-s.y-t.y))
+	if direct := reaches(s.x-t.x, s.y-t.y); direct || g.Topology != multigrid.Toast {
+		return direct
+	}
+	// Over a fold, t appears at 2 pivot - t.
+	over := func(pivot image.Point) bool { return reaches(s.x+t.x-float64(2*pivot.X), float64(2*pivot.Y)-s.y-t.y) }
+	top, bottom := g.Strip().Pivots()
+	return over(top) || over(bottom)
 }
 
 // median reorders values, which must be finite.

@@ -3,6 +3,8 @@ package multigrid
 import (
 	"fmt"
 	"image"
+
+	"github.com/terasweep/terasweep/toast"
 )
 
 // Topology says what lies beyond the sides of a grid.
@@ -13,8 +15,7 @@ const (
 	Plane Topology = iota
 	// Cylinder wraps from right to left, and has Neumann top and bottom.
 	Cylinder
-	// Toast is the strip of package toast, four times as wide as high. It wraps
-	// from right to left, and its top and bottom rows each fold onto themselves.
+	// Toast is a [toast.Strip], four times as wide as high.
 	Toast
 )
 
@@ -61,6 +62,9 @@ func (g Grid) Levels() int {
 	return n
 }
 
+// Strip is g, whose topology must be Toast, in the terms of package toast.
+func (g Grid) Strip() toast.Strip { return toast.Strip{Side: 2 * g.Height} }
+
 func (g Grid) cells() int { return g.Width * g.Height }
 
 // Fold returns the cell that stands for a position anywhere in the plane. Beyond
@@ -76,16 +80,17 @@ func (g Grid) Fold(p image.Point) image.Point {
 // fold also says which way the cell moves, on each axis, as the position moves right and down.
 func (g Grid) fold(p image.Point) (cell, step image.Point) {
 	step = image.Pt(1, 1)
+	if g.Topology == Toast {
+		cell, turned := g.Strip().Fold(p)
+		if turned {
+			step = image.Pt(-1, -1)
+		}
+		return cell, step
+	}
 	turns := floorDiv(p.Y, g.Height)
 	p.Y -= turns * g.Height
-	if g.Topology == Toast {
-		p.X -= turns >> 1 * (g.Width / 2)
-	}
 	if turns&1 != 0 {
 		p.Y, step.Y = g.Height-1-p.Y, -1
-		if g.Topology == Toast {
-			p.X, step.X = g.Width-1-p.X, -1
-		}
 	}
 	turns = floorDiv(p.X, g.Width)
 	p.X -= turns * g.Width

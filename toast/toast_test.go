@@ -50,8 +50,8 @@ func TestStripNeighboursAreNeighboursOnTheSphere(t *testing.T) {
 		w, h := grid.StripSize()
 		p := image.Pt(anywhere(random, w), anywhere(random, h))
 		here := grid.ToSquare(p)
-		if grid.ToStrip(here) != p {
-			t.Fatalf("%+v: %v came back as %v", grid, p, grid.ToStrip(here))
+		if grid.Fold(here) != p {
+			t.Fatalf("%+v: %v came back as %v", grid, p, grid.Fold(here))
 		}
 		if r, _ := grid.StripRect(grid.TileAt(1+random.IntN(grid.Level+1), p)); !p.In(r) {
 			t.Fatalf("%+v: %v is outside its tile %v", grid, p, r)

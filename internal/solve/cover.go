@@ -7,6 +7,7 @@ import (
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/multigrid"
+	"github.com/terasweep/terasweep/toast"
 )
 
 const noData = -1
@@ -151,15 +152,13 @@ func (c *cover) joins(y int, visit func(p, q image.Point, dir gradient.Direction
 	}
 }
 
-// neighbour steps in the image. Each side of the TOAST square folds onto itself.
+// neighbour steps in the image, and over a side where that joins another.
 func (c *cover) neighbour(p image.Point, dir gradient.Direction) image.Point {
-	switch q := p.Add(dir.Step()); {
-	case q.Y < 0 || q.Y == c.height:
-		return image.Pt(c.width-1-p.X, p.Y)
-	case q.X >= 0 && q.X < c.width:
-		return q
-	case c.topology == multigrid.Toast:
-		return image.Pt(p.X, c.height-1-p.Y)
+	q := p.Add(dir.Step())
+	if c.topology != multigrid.Toast {
+		return image.Pt(q.X%c.width, q.Y)
 	}
-	return image.Pt(0, p.Y)
+	strip := toast.Strip{Side: c.width}
+	q, _ = strip.Fold(q)
+	return strip.ToSquare(q)
 }

@@ -15,7 +15,7 @@ func (j *job) addGradients(channel, y int, b []float64) error {
 		j.addImageRow(r, channel, y, b[:width])
 		if j.grid.Topology == multigrid.Toast {
 			slices.Reverse(b[width:])
-			j.addImageRow(r, channel, j.shape.Height-1-y, b[width:])
+			j.addImageRow(r, channel, j.turnedRow(y), b[width:])
 			slices.Reverse(b[width:])
 		}
 		return nil

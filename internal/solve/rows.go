@@ -81,6 +81,9 @@ func (j *job) loadSlab(slab image.Rectangle, buffer *[]float32) (func(c, y int) 
 	return func(c, y int) []float32 { return (*buffer)[c*size+(y-slab.Min.Y)*width:][:width] }, nil
 }
 
+// turnedRow is the row of the TOAST square that lies, reversed, in the right half of row y of the strip.
+func (j *job) turnedRow(y int) int { return j.grid.Strip().ToSquare(image.Pt(j.shape.Width, y)).Y }
+
 // visitSlab turns rows of the grid into rows of the image. A row of the TOAST strip holds two.
 func (j *job) visitSlab(slab image.Rectangle, row func(c, y int) []float32, visit rowVisitor) error {
 	offsets, width := make([][]float32, len(j.channels)), j.shape.Width
@@ -97,7 +100,7 @@ func (j *job) visitSlab(slab image.Rectangle, row func(c, y int) []float32, visi
 			offsets[c] = row(c, y)[width:]
 			slices.Reverse(offsets[c])
 		}
-		if err := visit(j.shape.Height-1-y, offsets); err != nil {
+		if err := visit(j.turnedRow(y), offsets); err != nil {
 			return err
 		}
 	}

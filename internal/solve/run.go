@@ -14,6 +14,7 @@ import (
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/multigrid"
+	"github.com/terasweep/terasweep/toast"
 )
 
 // job is one rank's state. Its steps are collective, and fail on all ranks or none.
@@ -91,7 +92,7 @@ func (j *job) runSteps() error {
 
 func (o Options) gridOf(s raster.Shape) multigrid.Grid {
 	if o.topology() == multigrid.Toast {
-		s.Width, s.Height = 2*s.Width, s.Height/2
+		s.Width, s.Height = toast.Strip{Side: s.Width}.Size()
 	}
 	return multigrid.Grid{Width: s.Width, Height: s.Height, Topology: o.topology()}
 }

@@ -60,8 +60,12 @@ func (j *job) readJumps(edges []gradient.Edge) ([]float32, error) {
 
 // toGrid moves an edge in the bottom half of the TOAST square to the strip, where that half is turned.
 func (j *job) toGrid(e *gradient.Edge) {
-	if n := int32(j.shape.Height); j.grid.Topology == multigrid.Toast && e.Y >= n/2 {
-		e.X, e.Y, e.Dir = 2*n-1-e.X, n-1-e.Y, e.Dir.Opposite()
+	if j.grid.Topology != multigrid.Toast {
+		return
+	}
+	if p, turned := j.grid.Strip().Fold(image.Pt(int(e.X), int(e.Y))); turned {
+		e.X, e.Y = int32(p.X), int32(p.Y)
+		e.Dir = e.Dir.Opposite()
 	}
 }
 
