@@ -72,37 +72,17 @@ func (e Edge) Step() float32 {
 	return step
 }
 
-// Pieces gives each label the lowest label that seams connect it to. All labels must be below sources.
-func Pieces(sources int, pairs []Pair) []uint32 {
-	piece := make([]uint32, sources)
-	for i := range piece {
-		piece[i] = uint32(i)
-	}
-	root := func(i uint32) uint32 {
-		for piece[i] != i {
-			piece[i] = piece[piece[i]]
-			i = piece[i]
-		}
-		return i
-	}
-	for _, p := range pairs {
-		a, b := root(p.A), root(p.B)
-		piece[max(a, b)] = min(a, b)
-	}
-	for i := range piece {
-		piece[i] = piece[piece[i]]
-	}
-	return piece
-}
-
 // maxIterations bounds the work on graphs of millions of tiny sources. Constants that
 // have not converged only leave more for the multigrid solve.
 const maxIterations = 2000
 
 // Constants returns the constant to add to each source that best undoes one channel's jumps,
-// by least squares. Each piece (see [Pieces]) is left to shift as a whole.
+// by least squares. Each piece (see [Pieces]) is left to shift as a whole. The normal equations are
+//
+//	Σ Edges (c[A] - c[B]) = Σ Sum    for each source A, over its pairs
+//
+// Conjugate gradients, preconditioned by the diagonal, solve them at O(sources + pairs) a step.
 func Constants(sources int, pairs []Pair, channel int) []float32 {
-	// Conjugate gradients on the graph's Laplacian, preconditioned by its diagonal.
 	vector := func() []float64 { return make([]float64, sources) }
 	x, r, z, direction, product, degree := vector(), vector(), vector(), vector(), vector(), vector()
 	for _, p := range pairs {

@@ -32,6 +32,15 @@ type stretch struct {
 	samples     [2][]float32 // of one channel: those with no overlap, and those with
 }
 
+// Jumps turns the raw steps of edges[:own] into the mode's jumps, and returns their [Tally].
+// The arguments are those of [Median].
+func (m Mode) Jumps(g multigrid.Grid, edges []Edge, own, channels, radius int) []Pair {
+	if m != Zero {
+		Median(g, edges, own, channels, radius)
+	}
+	return Tally(edges[:own])
+}
+
 // Median replaces the jumps of edges[:own] by the median of those of the same two labels
 // within about radius pixels, across wraps and folds too. The rest of edges only lend their
 // jumps: for a part of an image, they are those within [MedianReach] of it.

@@ -27,10 +27,10 @@ var smoothings = [...]struct {
 	Precise: {schedule{12, 8, 4}, 0.0002, 0.004},
 }
 
-// Smoothing returns the quickest smoothing that refines a solution from s's top level within the tolerance,
+// Smoothing returns the quickest smoothing that refines a solution from s's coarsest grid within the tolerance,
 // and an estimate from above of the error that it adds. If none will do, that is Precise and over the tolerance.
 func (s *Sparse) Smoothing(tolerance float64) (smoothing Smoothing, largestError float64) {
-	top := len(s.levels) - 1
+	top := len(s.grids) - 1
 	if top == 0 {
 		return Quick, 0
 	}
@@ -38,7 +38,7 @@ func (s *Sparse) Smoothing(tolerance float64) (smoothing Smoothing, largestError
 	// Sharp peaks halve as they are restricted, and leave less error than long seams, which do not.
 	broad := slices.Max(peaks[min(3, top):])
 	if (s.grid.Width|s.grid.Height)%(1<<top) != 0 {
-		broad *= 3 // levels that are not nested
+		broad *= 3 // grids that are not nested
 	}
 	for ; ; smoothing++ {
 		largestError = float64(smoothings[smoothing].sharp*peaks[0]) + float64(smoothings[smoothing].broad*broad)
@@ -48,13 +48,13 @@ func (s *Sparse) Smoothing(tolerance float64) (smoothing Smoothing, largestError
 	}
 }
 
-// peaks is the largest size of the right-hand side on each level.
+// peaks is the largest size of the right-hand side on each grid.
 func (s *Sparse) peaks() []float64 {
-	peaks := make([]float64, len(s.levels))
-	sums := borrowTally()
-	defer tallies.Put(sums)
-	for l, level := range s.levels {
-		for _, points := range level {
+	peaks := make([]float64, len(s.grids))
+	sums := borrowAccumulator()
+	defer accumulators.Put(sums)
+	for l, blocks := range s.grids {
+		for _, points := range blocks {
 			for _, p := range points {
 				sums.add(uint32(p.X)%BlockSize, uint32(p.Y)%BlockSize, p.Value)
 			}

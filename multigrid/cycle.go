@@ -16,7 +16,7 @@ type solver struct {
 	ctx    context.Context
 	world  *mpi.World
 	rank   int
-	first  *level
+	first  *subgrid
 	memory *arena
 	mean   float64 // of the right-hand side
 
@@ -27,7 +27,7 @@ type solver struct {
 
 // cycle solves approximately for l.rhs with one sawtooth cycle: no pre-smoothing,
 // and one deep halo exchange for each array.
-func (s *solver) cycle(l *level) {
+func (s *solver) cycle(l *subgrid) {
 	coarser := l.coarser
 	if coarser == nil {
 		s.exchange(l, &l.rhs).Wait()
@@ -42,9 +42,9 @@ func (s *solver) cycle(l *level) {
 	s.overlap(coarser, &coarser.u, l.own[s.rank], reads, func(rows span) { s.relax(l, rows) })
 }
 
-// relax prolongs the coarser level's correction to some rows and smooths it, a block at a
-// time so that all the steps run in cache. The first level adds the result to the solution.
-func (s *solver) relax(l *level, rows span) {
+// relax prolongs the coarser grid's correction to some rows and smooths it, a block at a
+// time so that all the steps run in cache. The first grid adds the result to the solution.
+func (s *solver) relax(l *subgrid, rows span) {
 	s.each(l, rows, image.Pt(BlockSize, BlockSize), func(block image.Rectangle, w *workspace) {
 		w.centre(block)
 		window := windowAround(block, len(l.steps))
@@ -94,7 +94,7 @@ func (s *solver) correction() (float64, error) {
 	return spread, nil
 }
 
-// residual sets the first level's rhs to b - A u. If sums is not nil, it gets the sum of each row of b.
+// residual sets the first grid's rhs to b - A u. If sums is not nil, it gets the sum of each row of b.
 func (s *solver) residual(sums []float64) {
 	l, own := s.first, s.first.own[s.rank]
 	width := l.grid.Width

@@ -41,10 +41,10 @@ func (g Grid) check() error {
 // Bounds is the rectangle of the grid's cells.
 func (g Grid) Bounds() image.Rectangle { return image.Rect(0, 0, g.Width, g.Height) }
 
-// Coarsen returns the grid the given number of levels above g. Each level halves
+// Coarsen returns the grid at a coarsening of g. Each step halves
 // the sides, rounding up, and covers the same area with equal cells.
-func (g Grid) Coarsen(levels int) Grid {
-	for range levels {
+func (g Grid) Coarsen(coarsening int) Grid {
+	for range coarsening {
 		g.Width, g.Height = (g.Width+1)/2, (g.Height+1)/2
 		if g.Topology == Toast {
 			g.Width = 4 * g.Height
@@ -53,8 +53,8 @@ func (g Grid) Coarsen(levels int) Grid {
 	return g
 }
 
-// Levels is the number of levels in g's hierarchy, with g itself as level 0.
-func (g Grid) Levels() int {
+// Coarsenings is the number of grids in g's hierarchy, g among them.
+func (g Grid) Coarsenings() int {
 	n := 1
 	for ; g.cells() > 4 || g.Topology != Toast && max(g.Width, g.Height) > 2; n++ {
 		g = g.Coarsen(1)

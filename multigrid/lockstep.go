@@ -7,13 +7,13 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
-func (s *solver) exchange(l *level, f *field) *mpi.Request {
+func (s *solver) exchange(l *subgrid, f *field) *mpi.Request {
 	return s.world.Exchange(l.halos(f, s.rank)...)
 }
 
 // overlap exchanges the halos of f, a field of l, and does work on some rows. The rows
 // that read only this rank's part of f are done while the halos are under way.
-func (s *solver) overlap(l *level, f *field, rows span, reads func(span) span, work func(span)) {
+func (s *solver) overlap(l *subgrid, f *field, rows span, reads func(span) span, work func(span)) {
 	if s.world.Size() == 1 {
 		work(rows)
 		return
@@ -39,8 +39,8 @@ func (s *solver) overlap(l *level, f *field, rows span, reads func(span) span, w
 	work(span{inner.hi, rows.hi})
 }
 
-// each cuts some rows of a level into rectangles, and shares these among the rank's threads.
-func (s *solver) each(l *level, rows span, size image.Point, work func(image.Rectangle, *workspace)) {
+// each cuts some rows of a grid into rectangles, and shares these among the rank's threads.
+func (s *solver) each(l *subgrid, rows span, size image.Point, work func(image.Rectangle, *workspace)) {
 	across, down := (l.grid.Width+size.X-1)/size.X, (rows.len()+size.Y-1)/size.Y
 	s.fail(ranks.Each(s.ctx, s.Threads, across*down, func(i int) error {
 		x, y := i%across*size.X, rows.lo+i/across*size.Y
@@ -53,7 +53,7 @@ func (s *solver) each(l *level, rows span, size image.Point, work func(image.Rec
 	}))
 }
 
-func (s *solver) eachRows(l *level, rows span, work func(span, *workspace)) {
+func (s *solver) eachRows(l *subgrid, rows span, work func(span, *workspace)) {
 	size := image.Pt(l.grid.Width, max(1, 1<<16/l.grid.Width))
 	s.each(l, rows, size, func(r image.Rectangle, w *workspace) { work(span{r.Min.Y, r.Max.Y}, w) })
 }

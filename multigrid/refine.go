@@ -8,68 +8,68 @@ import (
 	"github.com/terasweep/terasweep/internal/planes/memo"
 )
 
-// Refinement describes an unscreened problem with a sparse right-hand side, solved on a coarse level.
+// Refinement describes an unscreened problem with a sparse right-hand side, solved on a coarse grid.
 type Refinement struct {
 	Grid Grid
-	// Level is the level that was solved, and Stored copies a rectangle of its solution to dst, by rows.
-	Level  int
-	Stored func(r image.Rectangle, dst []float32) error
+	// Coarsening is that of the grid that was solved, and Stored copies a rectangle of its solution to dst, by rows.
+	Coarsening int
+	Stored     func(r image.Rectangle, dst []float32) error
 	// Parts returns, in a fixed order, the parts of the right-hand side that may have
-	// points in a rectangle of a level. Each must be restricted to Level-1 or beyond.
-	Parts func(level int, r image.Rectangle) ([]*Sparse, error)
+	// points in a rectangle of a grid. Each must be restricted to Coarsening-1 or beyond.
+	Parts func(coarsening int, r image.Rectangle) ([]*Sparse, error)
 	// Smoothing sets the error that refining adds; see [Sparse.Smoothing].
 	Smoothing Smoothing
 	// Width is that of the area which is read by rows, if that is over 8192 cells. It sizes the cache.
 	Width int
 }
 
-// Refiner computes any part of the levels that are finer than the stored one, on demand.
-// A block is interpolated from the level above, and smoothed where the right-hand side is not
+// Refiner computes any part of the grids that are finer than the stored one, on demand.
+// A block is interpolated from the next coarser grid, and smoothed where the right-hand side is not
 // zero near by. Recent coarse blocks are kept, so reading neighbours in turn is cheapest.
 //
 // It is safe for concurrent use, and a cell's value does not depend on what else is read.
 type Refiner struct {
 	Refinement
-	levels []refinedLevel
+	grids  []refinedGrid
 	blocks *memo.Cache[blockKey, patch]
 }
 
-type refinedLevel struct {
+type refinedGrid struct {
 	grid     Grid
 	steps    []stepWeights
 	transfer transfer
 }
 
 type blockKey struct {
-	level int
-	at    image.Point
+	coarsening int
+	at         image.Point
 }
 
 // NewRefiner returns a Refiner that has computed nothing yet.
 func NewRefiner(p Refinement) *Refiner {
 	r := &Refiner{Refinement: p}
-	for l := range p.Level + 1 {
+	for l := range p.Coarsening + 1 {
 		g := p.Grid.Coarsen(l)
-		r.levels = append(r.levels, refinedLevel{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
+		r.grids = append(r.grids, refinedGrid{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
 	}
-	// A few rows of blocks on each coarse level, and each thread's way down.
-	r.blocks = memo.New(4*max(p.Width, 8192)/BlockSize+4*p.Level*(2+runtime.GOMAXPROCS(0)), r.newBlock)
+	// A few rows of blocks on each coarse grid, and each thread's way down.
+	r.blocks = memo.New(4*max(p.Width, 8192)/BlockSize+4*p.Coarsening*(2+runtime.GOMAXPROCS(0)), r.newBlock)
 	return r
 }
 
-// Read fills dst, by rows, with a rectangle of one level of the solution. Rectangles
+// Read fills dst, by rows, with a rectangle of the solution at one coarsening. Rectangles
 // that are made of whole blocks (see [BlockSize]) waste no work.
-func (r *Refiner) Read(level int, area image.Rectangle, dst []float32) error {
-	if level < 0 || level > r.Level || !area.In(r.levels[level].grid.Bounds()) {
-		return fmt.Errorf("multigrid: %v of level %d is outside the solution", area, level)
+func (r *Refiner) Read(coarsening int, area image.Rectangle, dst []float32) error {
+	if coarsening < 0 || coarsening > r.Coarsening || !area.In(r.grids[coarsening].grid.Bounds()) {
+		return fmt.Errorf("multigrid: %v at coarsening %d is outside the solution", area, coarsening)
 	}
 	switch {
 	case area.Empty():
 		return nil
-	case level == r.Level:
+	case coarsening == r.Coarsening:
 		return r.Stored(area, dst)
-	case level > 0:
-		return r.load(patchOver(area, dst), level)
+	case coarsening > 0:
+		return r.load(patchOver(area, dst), coarsening)
 	}
 	for at := range blocksOver(area) {
 		if err := r.refine(patchOver(area, dst), blockKey{0, at}); err != nil {
@@ -79,11 +79,11 @@ func (r *Refiner) Read(level int, area image.Rectangle, dst []float32) error {
 	return nil
 }
 
-// load fills dst, which may reach beyond the grid, from the cached blocks of a level.
-func (r *Refiner) load(dst patch, level int) error {
-	for from := range r.levels[level].grid.pieces(dst.rect) {
+// load fills dst, which may reach beyond the grid, from the cached blocks of a grid.
+func (r *Refiner) load(dst patch, coarsening int) error {
+	for from := range r.grids[coarsening].grid.pieces(dst.rect) {
 		for at := range blocksOver(from.cells) {
-			block, err := r.blocks.Get(blockKey{level, at})
+			block, err := r.blocks.Get(blockKey{coarsening, at})
 			if err != nil {
 				return err
 			}
@@ -94,9 +94,9 @@ func (r *Refiner) load(dst patch, level int) error {
 }
 
 func (r *Refiner) newBlock(key blockKey) (patch, error) {
-	area := blockRect(key.at).Intersect(r.levels[key.level].grid.Bounds())
+	area := blockRect(key.at).Intersect(r.grids[key.coarsening].grid.Bounds())
 	block := patchOver(area, make([]float32, area.Dx()*area.Dy()))
-	if key.level == r.Level {
+	if key.coarsening == r.Coarsening {
 		return block, r.Stored(area, block.values)
 	}
 	return block, r.refine(block, key)
@@ -104,19 +104,19 @@ func (r *Refiner) newBlock(key blockKey) (patch, error) {
 
 // refine computes a block, and copies the part of it that dst covers.
 func (r *Refiner) refine(dst patch, key blockKey) error {
-	l := &r.levels[key.level]
+	l := &r.grids[key.coarsening]
 	block := blockRect(key.at).Intersect(l.grid.Bounds())
 	w := borrowWorkspace()
 	defer workspaces.Put(w)
 
 	w.points = w.points[:0]
 	for from := range l.grid.pieces(block.Inset(-len(l.steps))) {
-		parts, err := r.Parts(key.level, from.cells)
+		parts, err := r.Parts(key.coarsening, from.cells)
 		if err != nil {
 			return err
 		}
 		for _, part := range parts {
-			w.points = part.levels[key.level].appendPlaced(w.points, from)
+			w.points = part.grids[key.coarsening].appendPlaced(w.points, from)
 		}
 	}
 	rough := near(w.points, len(l.steps)).Intersect(block)
@@ -126,7 +126,7 @@ func (r *Refiner) refine(dst patch, key blockKey) error {
 		needed = plain.Union(window)
 	}
 	coarse := patchOver(l.transfer.under(needed), w.coarse)
-	if err := r.load(coarse, key.level+1); err != nil {
+	if err := r.load(coarse, key.coarsening+1); err != nil {
 		return err
 	}
 
@@ -164,12 +164,12 @@ func near(points []Point, margin int) image.Rectangle {
 	return image.Rect((int(lo.X)-margin)&^(lanes-1), int(lo.Y)-margin, int(hi.X)+1+margin, int(hi.Y)+1+margin)
 }
 
-// StoredLevel is the usual finest level to store when the given number of g's cells are
+// StoredCoarsening is that of the usual grid to store when the given number of g's cells are
 // wanted: the first that is small beside them, and never above 64 Mi cells.
-func (g Grid) StoredLevel(wanted int) int {
-	level := 0
-	for g.Coarsen(level).cells() > min(max(wanted/4096, 1<<18), 1<<26) {
-		level = max(level+1, 2) // level 1 alone would save little
+func (g Grid) StoredCoarsening(wanted int) int {
+	coarsening := 0
+	for g.Coarsen(coarsening).cells() > min(max(wanted/4096, 1<<18), 1<<26) {
+		coarsening = max(coarsening+1, 2) // one halving alone would save little
 	}
-	return level
+	return coarsening
 }

@@ -41,17 +41,17 @@ func seams(g Grid, rng *rand.Rand, boxes bool, jump func(x, y, a, b int) float32
 	return points
 }
 
-func refinerFor(t testing.TB, g Grid, level int, rhs *Sparse, smoothing Smoothing) *Refiner {
-	stored := g.Coarsen(level)
+func refinerFor(t testing.TB, g Grid, coarsening int, rhs *Sparse, smoothing Smoothing) *Refiner {
+	stored := g.Coarsen(coarsening)
 	b := make([]float64, stored.cells())
-	for _, p := range rhs.Points(level) {
+	for _, p := range rhs.Points(coarsening) {
 		b[int(p.Y)*stored.Width+int(p.X)] += float64(p.Value)
 	}
 	p := denseProblem(g, b)
-	p.Level, p.Tolerance = level, 0.005
+	p.Coarsening, p.Tolerance = coarsening, 0.005
 	u, _ := solveOn(t, 1, p)
 	return NewRefiner(Refinement{
-		Grid: g, Level: level, Smoothing: smoothing,
+		Grid: g, Coarsening: coarsening, Smoothing: smoothing,
 		Stored: func(r image.Rectangle, dst []float32) error {
 			patchOver(r, dst).copyFrom(patchOver(stored.Bounds(), u))
 			return nil
@@ -83,13 +83,13 @@ func TestRefinementErrorIsAnUpperBound(t *testing.T) {
 			for _, p := range points {
 				b[int(p.Y)*g.Width+int(p.X)] += float64(p.Value)
 			}
-			want, level := exactSolution(g, 0, b), 1+(i+len(points))%5
-			rhs := NewSparse(g, level, points)
+			want, coarsening := exactSolution(g, 0, b), 1+(i+len(points))%5
+			rhs := NewSparse(g, coarsening, points)
 			for tolerance, smoothing := math.Inf(1), Quick; smoothing != Precise; {
 				var bound float64
 				smoothing, bound = rhs.Smoothing(tolerance)
-				if e := largestError(read(t, refinerFor(t, g, level, rhs, smoothing), g.Bounds()), want); !(e <= bound) {
-					t.Errorf("%v, %s, level %d, smoothing %d: error %.3f, bound %.3f", g, name, level, smoothing, e, bound)
+				if e := largestError(read(t, refinerFor(t, g, coarsening, rhs, smoothing), g.Bounds()), want); !(e <= bound) {
+					t.Errorf("%v, %s, coarsening %d, smoothing %d: error %.3f, bound %.3f", g, name, coarsening, smoothing, e, bound)
 				}
 				tolerance = 0.99 * bound
 			}

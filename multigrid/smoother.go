@@ -17,11 +17,11 @@ const (
 // schedule lists the degrees of the Chebyshev polynomials that one smoothing applies in turn.
 type schedule []int
 
-// operator is the five-point operator of one level, integrated over a cell.
+// operator is the five-point operator of one grid, integrated over a cell.
 type operator struct{ x, y, screen float64 }
 
-func operatorAt(finest Grid, level int, screen float64) operator {
-	g := finest.Coarsen(level)
+func operatorAt(finest Grid, coarsening int, screen float64) operator {
+	g := finest.Coarsen(coarsening)
 	dx, dy := float64(finest.Width)/float64(g.Width), float64(finest.Height)/float64(g.Height)
 	op := operator{dy / dx, dx / dy, screen * dx * dy}
 	// A single row or column has no differences across it, and must not slow the smoother.

@@ -9,16 +9,20 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
-const maxCycles = 30
+const (
+	// UsualCycles is how many cycles most solves take.
+	UsualCycles = 3
+	maxCycles   = 30
+)
 
 // Problem is the equation (4 + Screen) u - (sum of u's four neighbours) = b, less the mean of b.
 // Its solution has mean zero; with screening, add mean(b)/Screen to solve for b itself.
 type Problem struct {
 	Grid   Grid
 	Screen float64
-	// Level is the finest level to solve on, where 0 is Grid itself. Above 0, RHS gives
+	// Coarsening is that of the finest grid to solve on. Above 0, RHS gives
 	// the restricted right-hand side (see [Sparse]) and a [Refiner] finishes the job.
-	Level int
+	Coarsening int
 	// RHS adds row y of b to row, which starts as zeros. It is called from several
 	// goroutines, once a cycle for each row that the rank owns, so b is never stored.
 	RHS func(y int, row []float64) error
@@ -70,10 +74,10 @@ func Solve(ctx context.Context, world *mpi.World, p Problem) (*Band, error) {
 	if p.Threads <= 0 {
 		p.Threads = world.Cores()
 	}
-	levels := planLevels(p, world.Size())
+	grids := planSubgrids(p, world.Size())
 	memory := &arena{spill: p.Memory > 0 && p.Cost(world.Size()).Memory > p.Memory, dir: p.Scratch}
-	s := &solver{Problem: p, ctx: ctx, world: world, rank: world.Rank(), first: levels[0], memory: memory}
-	for _, l := range levels {
+	s := &solver{Problem: p, ctx: ctx, world: world, rank: world.Rank(), first: grids[0], memory: memory}
+	for _, l := range grids {
 		s.fail(l.allocate(s.rank, memory))
 	}
 	convergence, err := s.run()
@@ -92,8 +96,8 @@ func (p Problem) check() error {
 		return fmt.Errorf("multigrid: screening of %g is not from 0 to 1e12", p.Screen)
 	case !(p.Tolerance > 0):
 		return fmt.Errorf("multigrid: tolerance of %g is not positive", p.Tolerance)
-	case p.Level < 0 || p.Level >= p.Grid.Levels():
-		return fmt.Errorf("multigrid: level %d is not from 0 to %d", p.Level, p.Grid.Levels()-1)
+	case p.Coarsening < 0 || p.Coarsening >= p.Grid.Coarsenings():
+		return fmt.Errorf("multigrid: coarsening %d is not from 0 to %d", p.Coarsening, p.Grid.Coarsenings()-1)
 	}
 	return p.Grid.check()
 }

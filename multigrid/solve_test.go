@@ -52,7 +52,7 @@ func denseProblem(g Grid, b []float64) Problem {
 
 func solveOn(t testing.TB, ranks int, p Problem) ([]float32, Convergence) {
 	t.Helper()
-	g := p.Grid.Coarsen(p.Level)
+	g := p.Grid.Coarsen(p.Coarsening)
 	u := make([]float32, g.cells())
 	var convergence Convergence
 	var wg sync.WaitGroup

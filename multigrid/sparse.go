@@ -14,50 +14,50 @@ type Point struct {
 }
 
 // Sparse is a right-hand side that is zero in most cells, or a part of one, with its
-// restrictions to coarser levels. Its size follows the number of points, not of cells.
+// restrictions to coarser grids. Its size follows the number of points, not of cells.
 type Sparse struct {
-	grid   Grid
-	levels []sparseLevel
+	grid  Grid
+	grids []pointBlocks
 }
 
-// sparseLevel holds points by the block that they lie in.
-type sparseLevel map[image.Point][]Point
+// pointBlocks holds points by the block that they lie in.
+type pointBlocks map[image.Point][]Point
 
-// NewSparse restricts points of g to every level up to and including top.
+// NewSparse restricts points of g to every coarsening up to and including top.
 func NewSparse(g Grid, top int, points []Point) *Sparse {
-	s := &Sparse{grid: g, levels: []sparseLevel{{}}}
-	s.levels[0].add(points)
+	s := &Sparse{grid: g, grids: []pointBlocks{{}}}
+	s.grids[0].add(points)
 	for l := range top {
-		s.levels = append(s.levels, s.levels[l].restrict(g.Coarsen(l)))
+		s.grids = append(s.grids, s.grids[l].restrict(g.Coarsen(l)))
 	}
 	return s
 }
 
-// From returns s with no points on the levels that are finer than the given one, which hold most of them.
-func (s *Sparse) From(level int) *Sparse {
-	coarse := &Sparse{grid: s.grid, levels: slices.Clone(s.levels)}
-	clear(coarse.levels[:min(level, len(s.levels))])
+// From returns s with no points on the grids that are finer than a coarsening, which hold most of them.
+func (s *Sparse) From(coarsening int) *Sparse {
+	coarse := &Sparse{grid: s.grid, grids: slices.Clone(s.grids)}
+	clear(coarse.grids[:min(coarsening, len(s.grids))])
 	return coarse
 }
 
-// Points returns the points of one level, in a fixed order.
-func (s *Sparse) Points(level int) []Point {
+// Points returns the points at one coarsening, in a fixed order.
+func (s *Sparse) Points(coarsening int) []Point {
 	var points []Point
-	for _, block := range s.levels[level].blocks() {
-		points = append(points, s.levels[level][block]...)
+	for _, block := range s.grids[coarsening].blocks() {
+		points = append(points, s.grids[coarsening][block]...)
 	}
 	return points
 }
 
-func (l sparseLevel) blocks() []image.Point {
+func (l pointBlocks) blocks() []image.Point {
 	return slices.SortedFunc(maps.Keys(l), func(a, b image.Point) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
 }
 
-func (l sparseLevel) restrict(fine Grid) sparseLevel {
+func (l pointBlocks) restrict(fine Grid) pointBlocks {
 	t, coarse := transferFrom(fine), fine.Coarsen(1)
-	restricted := sparseLevel{}
-	sums := borrowTally()
-	defer tallies.Put(sums)
+	restricted := pointBlocks{}
+	sums := borrowAccumulator()
+	defer accumulators.Put(sums)
 	for _, block := range l.blocks() {
 		area := t.under(blockRect(block))
 		if t.x.halves() && t.y.halves() {
@@ -78,7 +78,7 @@ func (l sparseLevel) restrict(fine Grid) sparseLevel {
 }
 
 // appendPlaced appends the points of a piece that are not zero, moved to their places in its window.
-func (l sparseLevel) appendPlaced(placed []Point, from piece) []Point {
+func (l pointBlocks) appendPlaced(placed []Point, from piece) []Point {
 	for block := range blocksOver(from.cells) {
 		for _, p := range l[block] {
 			if image.Pt(int(p.X), int(p.Y)).In(from.cells) && p.Value != 0 {
@@ -91,7 +91,7 @@ func (l sparseLevel) appendPlaced(placed []Point, from piece) []Point {
 }
 
 // add sorts points into blocks. It is quick when successive points share a block.
-func (l sparseLevel) add(points []Point) {
+func (l pointBlocks) add(points []Point) {
 	for len(points) > 0 {
 		first, n := points[0], 1
 		for n < len(points) && (points[n].X^first.X)|(points[n].Y^first.Y) < BlockSize {

@@ -2,9 +2,9 @@ package multigrid
 
 import "image"
 
-// axis relates the cells of a level to those of the next coarser one, along one direction.
+// axis relates the cells of a grid to those of the next coarser one, along one direction.
 // An even count is halved. Otherwise the two rows of cells are not nested, and each
-// fine cell has weights of its own; so every level is a uniform grid with exact sides.
+// fine cell has weights of its own; so every grid is a uniform grid with exact sides.
 type axis struct{ fine, coarse int }
 
 // tap ties a fine cell to the coarse cell that holds its centre, and to that cell's two neighbours.
@@ -127,8 +127,8 @@ func interpolate(dst, src []float32, taps []tap) {
 	}
 }
 
-// restrict fills some rows of the next coarser level's right-hand side from l's.
-func (l *level) restrict(rows span, w *workspace) {
+// restrict fills some rows of the next coarser grid's right-hand side from l's.
+func (l *subgrid) restrict(rows span, w *workspace) {
 	width := l.grid.Width
 	w.line = grown(w.line, 2*width+2)
 	sum, mirrored := w.line[:width+2], w.line[width+2:]
@@ -146,7 +146,7 @@ func (l *level) restrict(rows span, w *workspace) {
 }
 
 // restrictRow restricts along x. The first and last of src are spare cells for the row's neighbours.
-func (l *level) restrictRow(dst, src []float32) {
+func (l *subgrid) restrictRow(dst, src []float32) {
 	width := l.grid.Width
 	if l.transfer.x.halves() {
 		src[0], src[width+1] = src[1+l.grid.Fold(image.Pt(-1, 0)).X], src[1+l.grid.Fold(image.Pt(width, 0)).X]

@@ -64,9 +64,6 @@ Given a folder that stitch wrote, it is the middle stage of sky, and needs no -o
 		if flags.Changed("no-data-label") {
 			o.NoDataLabel = &noDataLabel
 		}
-		if l.DryRun {
-			o.Plan = l.Stdout
-		}
 		l.Dir = report
 		o.Pixels, o.Job = args[0], l.Options
 		return solve.Run(ctx, l.World, o)

@@ -163,7 +163,7 @@ func TestDryRunWritesNothingAndReportNamesTheSteps(t *testing.T) {
 	report := filepath.Join(filepath.Dir(o.Output), "report")
 	args := []string{"solve", o.Pixels, "--labels", o.Labels, "-o", o.Output, "--report", report}
 	plan := testkit.Run(t, 0, append(args, "--dry-run")...).Expect(t, exit.Done).Stdout
-	if files, _ := os.ReadDir(filepath.Dir(o.Output)); len(files) != 2 || !strings.Contains(plan, "Memory per rank") {
+	if files, _ := os.ReadDir(filepath.Dir(o.Output)); len(files) != 2 || !strings.Contains(plan, "\nMemory: ") {
 		t.Errorf("files: %v; plan:\n%s", files, plan)
 	}
 	testkit.Run(t, 0, args...).Expect(t, exit.Done)

@@ -15,14 +15,14 @@ const noData = -1
 // run is the pixels from lo up to hi of one row, which have one label or no data.
 type run struct {
 	lo, hi int32
-	source int32 // an index into cover.sources, or noData
-	piece  int32 // the first run of the connected piece of data that holds this one
+	source int32  // an index into cover.pieces, or noData
+	index  uint32 // in cover.runs
 	label  uint64
 }
 
 // source is the pixels of one label in one piece, so that pieces can shift apart.
 type source struct {
-	piece int32
+	piece uint32
 	label uint64
 }
 
@@ -31,31 +31,38 @@ type cover struct {
 	width, height int
 	topology      multigrid.Topology
 	runs          []run
-	starts        []int // each row's first run, and the number of runs
-	sources       []source
-	gaps          bool // some pixels have no data
+	starts        []int    // each row's first run, and the number of runs
+	pieces        []uint32 // by source
+	gaps          bool     // some pixels have no data
 }
 
 // newCover numbers the sources of runs, which tile the image in order.
 func newCover(runs []run, width int, topology multigrid.Topology) *cover {
 	c := &cover{width: width, topology: topology, runs: runs}
 	for i, r := range runs {
+		runs[i].index = uint32(i)
 		if r.lo == 0 {
 			c.starts = append(c.starts, i)
 		}
 	}
 	c.height, c.starts = len(c.starts), append(c.starts, len(runs))
-	if c.gaps = slices.ContainsFunc(runs, func(r run) bool { return r.source == noData }); c.gaps {
-		c.findPieces()
+	c.gaps = slices.ContainsFunc(runs, func(r run) bool { return r.source == noData })
+	var pieces []uint32
+	if c.gaps {
+		pieces = c.findPieces()
 	}
 	numbers := map[source]int32{}
 	for i := range runs {
 		if r := &runs[i]; r.source != noData {
-			s := source{r.piece, r.label}
+			s := source{label: r.label}
+			if c.gaps {
+				s.piece = pieces[i]
+			}
 			number, known := numbers[s]
 			if !known {
-				number = int32(len(c.sources))
-				numbers[s], c.sources = number, append(c.sources, s)
+				number = int32(len(c.pieces))
+				numbers[s] = number
+				c.pieces = append(c.pieces, s.piece)
 			}
 			r.source = number
 		}
@@ -63,26 +70,16 @@ func newCover(runs []run, width int, topology multigrid.Topology) *cover {
 	return c
 }
 
-func (c *cover) findPieces() {
-	for i := range c.runs {
-		c.runs[i].piece = int32(i)
-	}
-	root := func(r *run) int32 {
-		for r.piece != c.runs[r.piece].piece {
-			r.piece = c.runs[c.runs[r.piece].piece].piece
+// findPieces gives each run the first run of the connected piece of data that holds it.
+func (c *cover) findPieces() []uint32 {
+	return gradient.Pieces(len(c.runs), func(link func(a, b uint32)) {
+		for y := range c.height {
+			c.contacts(y, func(k contact) { link(k.from.index, k.to.index) })
 		}
-		return r.piece
-	}
-	for y := range c.height {
-		c.contacts(y, func(k contact) {
-			a, b := root(k.from), root(k.to)
-			c.runs[max(a, b)].piece = min(a, b)
-		})
-	}
-	for i := range c.runs {
-		root(&c.runs[i])
-	}
+	})
 }
+
+func (c *cover) sources() int { return len(c.pieces) }
 
 func (c *cover) row(y int) []run { return c.runs[c.starts[y]:c.starts[y+1]] }
 

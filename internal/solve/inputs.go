@@ -2,7 +2,6 @@ package solve
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -23,20 +22,21 @@ const (
 	inputCount
 )
 
-// onFirstRank has rank 0 set j.layouts for all ranks. Unless a write failed, its failure is one of bad input.
-func (j *job) onFirstRank(set func() error) (err error) {
-	var data []byte
-	if j.world.Rank() == 0 {
-		err = set()
+// layouts says where the inputs' rows are. An input that was not given has the zero value.
+type layouts [inputCount]raster.Layout
+
+func (j *job) given(input int) bool { return j.inputs()[input] != "" }
+
+// locate runs a step that sets j.layouts, once for all ranks. Unless a write failed, its failure is one of bad input.
+func (j *job) locate(step func() error) (err error) {
+	j.layouts, err = ranks.Once(j.world, func() (layouts, error) {
+		err := step()
 		if j.ctx.Err() == nil && !errors.Is(err, raster.ErrUnwritten) {
 			err = exit.With(exit.BadInput, err)
 		}
-		data, _ = json.Marshal(j.layouts) // plain values
-	}
-	if data, err = ranks.Concat(j.world, data, err); err != nil {
-		return err
-	}
-	return json.Unmarshal(data, &j.layouts)
+		return j.layouts, err
+	})
+	return err
 }
 
 // inspect checks the inputs' shapes and the output, before anything is unpacked.
@@ -47,10 +47,10 @@ func (j *job) inspect() error {
 			if err != nil {
 				return err
 			}
-			j.layouts[i] = &l
+			j.layouts[i] = l
 		}
 	}
-	if err := j.checkShapes(); err != nil || j.Plan != nil {
+	if err := j.checkShapes(); err != nil || j.Job.Plan != nil {
 		return err
 	}
 	return j.checkOutput()
@@ -59,17 +59,17 @@ func (j *job) inspect() error {
 // unpack turns the inputs that are not plain rows into those, in the work folder, where all ranks see them.
 func (j *job) unpack() error {
 	return ranks.Each(j.ctx, j.Job.Threads, inputCount, func(i int) (err error) {
-		if l := j.layouts[i]; l != nil && l.Path == "" {
-			*l, err = raster.Locate(j.inputs()[i], j.workFile(fmt.Sprint("input", i)))
+		if j.given(i) && j.layouts[i].Path == "" {
+			j.layouts[i], err = raster.Locate(j.inputs()[i], j.workFile(fmt.Sprint("input", i)))
 		}
 		return err
 	})
 }
 
 func (j *job) open() error {
-	err := j.onFirstRank(j.unpack)
+	err := j.locate(j.unpack)
 	for i, l := range j.layouts {
-		if l != nil && err == nil {
+		if j.given(i) && err == nil {
 			if j.images[i], err = l.Open(); err != nil {
 				err = exit.BadInputf("%w; every rank must see the inputs and the output's folder", err)
 			}
@@ -88,11 +88,11 @@ func (j *job) checkShapes() error {
 	case j.format() == ".png" && p.Colours() != 1 && p.Colours() != 3:
 		return fmt.Errorf("%s: a PNG cannot hold %d channels; write .npy or .tif", j.Output, p.Colours())
 	}
-	if levels := j.gridOf(p.Shape).Levels(); j.StoredLevel < AutoLevel || j.StoredLevel >= levels {
+	if levels := j.gridOf(p.Shape).Coarsenings(); j.StoredLevel < AutoLevel || j.StoredLevel >= levels {
 		return fmt.Errorf("--stored-level %d: for %s it must be from 0 to %d", j.StoredLevel, j.Pixels, levels-1)
 	}
 	for i, l := range j.layouts {
-		if l == nil {
+		if !j.given(i) {
 			continue
 		}
 		// numpy.diff leaves out the last column or row.

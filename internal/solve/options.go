@@ -4,7 +4,6 @@ package solve
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -37,8 +36,6 @@ type Options struct {
 
 	// Job has the common flags. Its Dir, if not "", is where to keep a report of the run.
 	Job jobs.Options
-	// Plan, if not nil, asks for a dry run, and takes its plan.
-	Plan io.Writer
 }
 
 var topologies = []string{multigrid.Plane: "plane", multigrid.Cylinder: "cylinder", multigrid.Toast: "toast"}

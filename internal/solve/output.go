@@ -11,44 +11,44 @@ import (
 	"github.com/terasweep/terasweep/internal/format/raster"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/mpi"
 )
 
 // writeValues is how many values are written at once: few enough to stay in cache.
 const writeValues = 64 << 10
 
-// write has every rank put its rows into one float32 array, which rank 0 renames or turns into a picture.
+// write has every rank put its rows into one float32 array, which is then renamed or turned into a picture.
 func (j *job) write() error {
-	result := raster.Layout{Path: j.workFile("result"), Shape: raster.Shape{Width: j.shape.Width, Height: j.shape.Height, Channels: len(j.channels), Kind: raster.Float32}}
-	header, err := raster.NPYHeader(result.Shape, j.images[pixelsInput].Axes)
-	if result.Offset = int64(len(header)); err == nil && j.world.Rank() == 0 {
-		err = os.WriteFile(result.Path, header, 0o666)
+	if err := j.writeResult(); err != nil {
+		return fmt.Errorf("%s was not written: %w", j.Output, err)
 	}
-	if err = ranks.Agree(j.world, j.blameOutput(err)); err != nil {
+	return nil
+}
+
+func (j *job) writeResult() error {
+	shape := raster.Shape{Width: j.shape.Width, Height: j.shape.Height, Channels: len(j.channels), Kind: raster.Float32}
+	header, err := raster.NPYHeader(shape, j.images[pixelsInput].Axes)
+	if err != nil {
+		return exit.Shared(err)
+	}
+	result := raster.Layout{Path: j.workFile("result"), Shape: shape, Offset: int64(len(header))}
+	if err := ranks.Do(j.world, func() error { return os.WriteFile(result.Path, header, 0o666) }); err != nil {
 		return err
 	}
 	err = j.writeRows(result)
 	if err == nil && j.format() == ".npy" {
 		err = files.Sync(result.Path) // each node holds its own rows
 	}
-	if err = ranks.Agree(j.world, j.blameOutput(err)); err != nil {
+	if err := ranks.Agree(j.world, err); err != nil {
 		return err
 	}
-	if j.world.Rank() == 0 {
+	return ranks.Do(j.world, func() error {
 		if j.format() == ".npy" {
-			err = j.output().Adopt(result.Path)
-		} else {
-			err = j.export(result)
+			return j.output().Adopt(result.Path)
 		}
-	}
-	return ranks.Agree(j.world, j.blameOutput(err))
-}
-
-func (j *job) blameOutput(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s was not written: %w", j.Output, err)
+		return j.export(result)
+	})
 }
 
 func (j *job) writeRows(result raster.Layout) error {

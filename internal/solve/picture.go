@@ -24,8 +24,8 @@ func (j *job) pictureShape(gaps bool) raster.Shape {
 	return s
 }
 
-// painter turns rows of the result into rows of a picture.
-type painter struct {
+// quantiser turns rows of the result into rows of a picture.
+type quantiser struct {
 	*job
 	picture        raster.Shape
 	result, input  *raster.Rows
@@ -41,7 +41,7 @@ func (j *job) export(result raster.Layout) error {
 		return err
 	}
 	defer floats.Close()
-	p := &painter{job: j, picture: j.pictureShape(j.cover.gaps), result: floats.Rows(), input: j.images[pixelsInput].Rows()}
+	p := &quantiser{job: j, picture: j.pictureShape(j.cover.gaps), result: floats.Rows(), input: j.images[pixelsInput].Rows()}
 	p.colours, p.alpha = make([]float32, result.Width*result.Channels), make([]float32, result.Width)
 	p.pixels, p.deep = make([]float32, result.Width*p.picture.Channels), make([]uint16, result.Width*p.picture.Channels)
 	write, temp := raster.WriteTIFF, j.workFile("picture")
@@ -54,13 +54,13 @@ func (j *job) export(result raster.Layout) error {
 	return j.output().Adopt(temp)
 }
 
-func (p *painter) fill(y int, dst []byte) error {
+func (p *quantiser) fill(y int, dst []byte) error {
 	p.run.Advance(y, p.picture.Height)
 	switch p.picture.Kind {
 	case raster.Uint8:
-		planes.ToUint8(dst, p.levels(y))
+		planes.ToUint8(dst, p.greys(y))
 	case raster.Uint16:
-		planes.ToUint16(p.deep, p.levels(y), 0)
+		planes.ToUint16(p.deep, p.greys(y), 0)
 		copy(dst, mpi.Bytes(p.deep))
 	default:
 		copy(dst, p.result.Row(y))
@@ -68,8 +68,8 @@ func (p *painter) fill(y int, dst []byte) error {
 	return cmp.Or(p.result.Err, p.input.Err, p.ctx.Err())
 }
 
-// levels is a row of the picture, not yet rounded or clipped.
-func (p *painter) levels(y int) []float32 {
+// greys is a row of the picture, not yet rounded or clipped.
+func (p *quantiser) greys(y int) []float32 {
 	copy(mpi.Bytes(p.colours), p.result.Row(y))
 	if p.picture.Kind != p.shape.Kind {
 		black, scale := float32(p.Range[0]), float32(1/p.greyLevel())

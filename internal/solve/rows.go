@@ -26,7 +26,7 @@ func (j *job) slabThreads() int { return min(j.Job.Threads, max(slabMemory/j.sla
 
 // ownRows is this rank's band of the grid. Refined bands are whole slabs, cut by their work.
 func (j *job) ownRows() (lo, hi int) {
-	if j.level == 0 {
+	if j.coarsening == 0 {
 		return j.grid.Rows(j.world.Rank(), j.world.Size())
 	}
 	work := make([]int, (j.grid.Height+slabRows-1)/slabRows)
@@ -41,7 +41,7 @@ func (j *job) ownRows() (lo, hi int) {
 func (j *job) eachRow(begin func(*reader) (visit rowVisitor, end func() error)) error {
 	lo, hi := j.ownRows()
 	threads := j.Job.Threads
-	if j.level > 0 {
+	if j.coarsening > 0 {
 		threads = j.slabThreads()
 	}
 	buffers := sync.Pool{New: func() any { return new([]float32) }}
@@ -68,7 +68,7 @@ func (j *job) eachRow(begin func(*reader) (visit rowVisitor, end func() error)) 
 // loadSlab returns a function that gives a channel's row y, as a copy that stays valid until that channel's next.
 func (j *job) loadSlab(slab image.Rectangle, buffer *[]float32) (func(c, y int) []float32, error) {
 	width, size := slab.Dx(), slab.Dx()*slab.Dy()
-	if j.level == 0 {
+	if j.coarsening == 0 {
 		*buffer = sized(*buffer, width*len(j.channels))
 		return func(c, y int) []float32 { return append((*buffer)[c*width:][:0], j.channels[c].band.Row(y)...) }, nil
 	}

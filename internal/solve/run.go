@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/internal/format/raster"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/multigrid"
@@ -24,7 +26,7 @@ type job struct {
 	world *mpi.World
 	run   *jobs.Run
 
-	layouts [inputCount]*raster.Layout // nil for an input that was not given
+	layouts layouts
 	images  [inputCount]*raster.Image
 	readers sync.Pool
 	shape   raster.Shape
@@ -34,7 +36,7 @@ type job struct {
 	edgesByRow []int
 	channels   []channel
 
-	level           int // that is stored
+	coarsening      int // of the grid that is stored
 	refinementError float64
 
 	mu sync.Mutex
@@ -46,14 +48,13 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 		return exit.Shared(err)
 	}
 	j := &job{Options: o, ctx: ctx, world: world}
-	if err := j.onFirstRank(j.inspect); err != nil {
+	if err := j.locate(j.inspect); err != nil {
 		return err
 	}
 	j.shape = j.layouts[pixelsInput].Shape
 	j.grid = j.gridOf(j.shape)
-	if o.Plan != nil {
-		j.printPlan()
-		return nil
+	if o.Job.Plan != nil {
+		return j.plan().Print(o.Job.Plan)
 	}
 	options := o.Job
 	options.Dir, options.Kind = cmp.Or(o.Job.Dir, o.workFile("run")), "solve"
@@ -62,8 +63,9 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 		_ = os.Remove(o.workFolder()) // only if it is empty, and so not another run's
 		return err
 	}
-	defer j.close()
-	return j.run.Close(j.runSteps())
+	err = j.run.Close(j.runSteps())
+	j.close()
+	return err
 }
 
 func (j *job) runSteps() error {
@@ -108,9 +110,7 @@ func (j *job) close() {
 			ch.band.Close()
 		}
 	}
-	if j.world.Rank() == 0 {
-		os.RemoveAll(j.workFolder())
-	}
+	_ = ranks.Do(j.world, func() error { return os.RemoveAll(j.workFolder()) }) // the next run reuses what is left
 }
 
 // summarise says what was solved, and how each channel converged.
@@ -119,7 +119,7 @@ func (j *job) summarise() {
 	for _, n := range j.edgesByRow {
 		edges += n
 	}
-	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), len(j.cover.sources), edges, j.level)
+	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), j.cover.sources(), edges, j.coarsening)
 	worst := 0.0
 	for c, ch := range j.channels {
 		var corrections []string
@@ -130,5 +130,12 @@ func (j *job) summarise() {
 		worst = max(worst, (ch.convergence.Error+j.refinementError)/j.greyLevel())
 	}
 	j.run.Logf("Estimated largest error: %.2g, for a tolerance of %g (in 1/255 of %.6g to %.6g).", worst, j.Tolerance, j.Range[0], j.Range[1])
-	j.run.Logf("Wrote %s.", j.Output)
+	if j.Job.Dir != "" {
+		j.run.Conclude(j.Output)
+		return
+	}
+	// Without --report the run's folder is about to go, so there is no report to name.
+	var closing strings.Builder
+	say.Closing{Wrote: j.Output}.Print(&closing)
+	j.run.Logf("%s", strings.TrimSuffix(closing.String(), "\n"))
 }

@@ -89,13 +89,11 @@ func (j *job) matchSeams() error {
 		for i := range edges {
 			edges[i].Jump[0] = jumps[i*len(j.channels)+c]
 		}
-		if j.Seams == gradient.SlidingMedian {
-			gradient.Median(j.grid, edges, len(edges), 1, medianRadius)
-		}
+		pairs := j.Seams.Jumps(j.grid, edges, len(edges), 1, medianRadius)
 		// Screening pulls every offset to zero, which leaves no place for constants.
-		constants := make([]float32, len(j.cover.sources))
+		constants := make([]float32, j.cover.sources())
 		if j.Screen == 0 {
-			constants = gradient.Constants(len(constants), gradient.Tally(edges), 0)
+			constants = gradient.Constants(len(constants), pairs, 0)
 		}
 		j.channels[c] = channel{constants: constants, points: gradient.Points(j.grid, edges, 0, constants)}
 	}

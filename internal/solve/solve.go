@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/multigrid"
@@ -15,7 +16,6 @@ const (
 	maxAspect = 64
 	// storedShare is the part of the tolerance that goes to the stored level, when that is refined.
 	storedShare = 0.1
-	usualCycles = 3
 )
 
 // channel is one channel's problem and solution: offset = constants[source] + a smooth part.
@@ -37,42 +37,42 @@ func (j *job) tolerance() float64 { return j.Tolerance * j.greyLevel() }
 
 func (j *job) greyLevel() float64 { return (j.Range[1] - j.Range[0]) / 255 }
 
-// wantedLevel is the stored level, unless the seams turn out too harsh for it.
-func (j *job) wantedLevel() (level int, whyZero string) {
+// wantedCoarsening is that of the stored grid, unless the seams turn out too harsh for it.
+func (j *job) wantedCoarsening() (coarsening int, whyZero string) {
 	switch g := j.grid; {
 	case j.Screen > 0 || j.editsGradients():
 		return 0, "screening and edited gradients need every pixel"
 	case max(g.Width, g.Height) > maxAspect*min(g.Width, g.Height):
 		return 0, "the image is thin"
 	case j.StoredLevel == AutoLevel:
-		return g.StoredLevel(g.Width * g.Height), ""
+		return g.StoredCoarsening(g.Width * g.Height), ""
 	}
 	return j.StoredLevel, ""
 }
 
 // chooseMethod takes the quickest way that meets the tolerance.
 func (j *job) chooseMethod() error {
-	level, whyZero := j.wantedLevel()
+	coarsening, whyZero := j.wantedCoarsening()
 	room := (1 - storedShare) * j.tolerance()
-	for c := 0; level > 0 && c < len(j.channels); c++ {
+	for c := 0; coarsening > 0 && c < len(j.channels); c++ {
 		ch := &j.channels[c]
-		ch.sparse = multigrid.NewSparse(j.grid, level, ch.points)
+		ch.sparse = multigrid.NewSparse(j.grid, coarsening, ch.points)
 		smoothing, largest := ch.sparse.Smoothing(room)
 		ch.smoothing, j.refinementError = smoothing, max(j.refinementError, largest)
 		if !(largest <= room) {
-			level, j.refinementError, whyZero = 0, 0, "the jumps are too large to meet the tolerance from a coarser one"
+			coarsening, j.refinementError, whyZero = 0, 0, "the jumps are too large to meet the tolerance from a coarser one"
 		}
 	}
-	j.level = level
-	if j.StoredLevel > j.level {
+	j.coarsening = coarsening
+	if j.StoredLevel > j.coarsening {
 		j.run.Warnf("storing level 0, not %d: %s", j.StoredLevel, whyZero)
 	}
 	return nil
 }
 
-func (j *job) problem(level int) multigrid.Problem {
+func (j *job) problem(coarsening int) multigrid.Problem {
 	return multigrid.Problem{
-		Grid: j.grid, Level: level, Screen: j.Screen, Threads: j.Job.Threads, Scratch: j.Job.Scratch,
+		Grid: j.grid, Coarsening: coarsening, Screen: j.Screen, Threads: j.Job.Threads, Scratch: j.Job.Scratch,
 		// The earlier channels' solutions stay, at under half of this each.
 		Memory: int64(j.MemoryMiB) << 21 / int64(j.shape.Colours()+1),
 	}
@@ -88,29 +88,20 @@ func (j *job) solveAll() error {
 }
 
 func (j *job) solve(c int) error {
-	ch, p := &j.channels[c], j.problem(j.level)
+	ch, p := &j.channels[c], j.problem(j.coarsening)
 	p.Progress = func(cycles int) {
-		j.run.Advance(c*usualCycles+min(cycles, usualCycles-1), len(j.channels)*usualCycles)
+		j.run.Advance(c*multigrid.UsualCycles+min(cycles, multigrid.UsualCycles-1), len(j.channels)*multigrid.UsualCycles)
 	}
 	points := ch.points
-	if p.Tolerance = j.tolerance(); j.level > 0 {
-		points, p.Tolerance = ch.sparse.Points(j.level), storedShare*j.tolerance()
+	p.Tolerance = j.tolerance()
+	if j.coarsening > 0 {
+		points = ch.sparse.Points(j.coarsening)
+		p.Tolerance *= storedShare
 	}
-	stored := j.grid.Coarsen(j.level)
-	rows := make([][]multigrid.Point, stored.Height)
-	for _, point := range points {
-		rows[point.Y] = append(rows[point.Y], point)
+	if j.editsGradients() {
+		p.RHS = func(y int, b []float64) error { return j.addGradients(c, y, b) }
 	}
-	p.RHS = func(y int, b []float64) error {
-		for _, point := range rows[y] {
-			b[point.X] += float64(point.Value)
-		}
-		if j.editsGradients() {
-			return j.addGradients(c, y, b)
-		}
-		return nil
-	}
-	band, err := multigrid.Solve(j.ctx, j.world, p)
+	band, err := gradient.Solve(j.ctx, j.world, p, points)
 	if errors.Is(err, multigrid.ErrNotConverged) {
 		return exit.Shared(fmt.Errorf("%w; give a larger --tolerance", err))
 	} else if err != nil {
@@ -121,9 +112,10 @@ func (j *job) solve(c int) error {
 		return exit.Shared(fmt.Errorf("%w to --tolerance %g, which is finer than float32 can hold here; give one above %.2g",
 			multigrid.ErrNotConverged, j.Tolerance, left))
 	}
-	if j.level == 0 {
+	if j.coarsening == 0 {
 		return nil
 	}
+	stored := j.grid.Coarsen(j.coarsening)
 	u := make([]float32, 0, (band.Hi-band.Lo)*stored.Width)
 	for y := band.Lo; y < band.Hi; y++ {
 		u = append(u, band.Row(y)...)
@@ -132,7 +124,7 @@ func (j *job) solve(c int) error {
 	u, err = ranks.Concat(j.world, u, nil)
 	parts := []*multigrid.Sparse{ch.sparse}
 	ch.refiner = multigrid.NewRefiner(multigrid.Refinement{
-		Grid: j.grid, Level: j.level, Smoothing: ch.smoothing, Width: j.grid.Width * j.slabThreads(),
+		Grid: j.grid, Coarsening: j.coarsening, Smoothing: ch.smoothing, Width: j.grid.Width * j.slabThreads(),
 		Parts: func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts, nil },
 		Stored: func(r image.Rectangle, dst []float32) error {
 			for y := range r.Dy() {
@@ -160,9 +152,9 @@ func (j *job) sumRuns() ([]float64, error) {
 	err := j.eachRow(func(*reader) (rowVisitor, func() error) {
 		var found []runSum
 		visit := func(y int, offsets [][]float32) error {
-			for i, run := range j.cover.row(y) {
+			for _, run := range j.cover.row(y) {
 				for c := 0; run.source != noData && c < len(offsets); c++ {
-					s := runSum{run: int32(j.cover.starts[y] + i), channel: int32(c)}
+					s := runSum{run: int32(run.index), channel: int32(c)}
 					for _, v := range offsets[c][run.lo:run.hi] {
 						s.sum += float64(v)
 					}
@@ -195,16 +187,14 @@ func (j *job) keepMeans() error {
 		return err
 	}
 	for c, ch := range j.channels {
-		sums, pixels := make([]float64, len(j.cover.runs)), make([]float64, len(j.cover.runs))
-		for i, run := range j.cover.runs {
-			if n := float64(run.hi - run.lo); run.source != noData {
-				sums[run.piece] += runSums[c*len(sums)+i] + float64(n*float64(ch.constants[run.source]))
-				pixels[run.piece] += n
+		sums := runSums[c*len(j.cover.runs):]
+		gradient.KeepMeans(ch.constants, j.cover.pieces, func(yield func(gradient.Region) bool) {
+			for i, run := range j.cover.runs {
+				if run.source != noData && !yield(gradient.Region{Source: uint32(run.source), Pixels: float64(run.hi - run.lo), Sum: sums[i]}) {
+					return
+				}
 			}
-		}
-		for i, s := range j.cover.sources {
-			ch.constants[i] -= float32(sums[s.piece] / pixels[s.piece])
-		}
+		})
 	}
 	return nil
 }

@@ -32,7 +32,6 @@ const (
 	maxTiles          = 256 * 64
 	// bytesPerCachedEdge includes the garbage collector's slack.
 	bytesPerCachedEdge = 140
-	usualCycles        = 3
 )
 
 // Estimate predicts the cost of p, whose Tiles are not needed, from the number of pixels with data.
@@ -46,24 +45,24 @@ func Estimate(p Problem, covered int64, ranks int) Cost {
 		return cost
 	}
 	stored := cells(g.Coarsen(cost.StoredLevel))
-	lockstep := multigrid.Problem{Grid: g, Level: cost.StoredLevel}.Cost(ranks)
+	lockstep := multigrid.Problem{Grid: g, Coarsening: cost.StoredLevel}.Cost(ranks)
 	perSector := edges * min(1, max(minSectorSide*minSectorSide/pixels, 1.0/maxTiles))
 	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
 	cached := min(edges*channels, room) + min(edges*channels, coarsePerWhole*room)*coarseShare
 	cost.Memory = max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge))
 	cost.Disk += 4 * int64(stored*p.Channels)
-	cost.Halo = lockstep.Halo * usualCycles * int64(p.Channels)
+	cost.Halo = lockstep.Halo * multigrid.UsualCycles * int64(p.Channels)
 
 	unit := timeUnits(cost.StoredLevel, p.Mode)
 	refining := edges * unit.restriction
 	if edges*channels > room {
 		refining *= buildsPerPart
 	}
-	for level := range cost.StoredLevel {
+	for k := range cost.StoredLevel {
 		// A seam makes a band of cells rough, and bands overlap where seams are close.
 		const band = multigrid.BlockSize * 0.8
-		area := math.Ldexp(pixels, -2*level)
-		rough := -area * math.Expm1(-math.Ldexp(edges, -level)*band/area)
+		area := math.Ldexp(pixels, -2*k)
+		rough := -area * math.Expm1(-math.Ldexp(edges, -k)*band/area)
 		refining += (rough + (area-rough)*plainPerSmoothed) * unit.smoothing
 	}
 	// Checking the worst seams restricts the sectors around them again.
@@ -94,10 +93,10 @@ func timeUnits(storedLevel int, mode gradient.Mode) (u units) {
 	u.median = timeOf(func() { gradient.Median(g, edges, len(edges), 1, medianRadius) }) / float64(len(edges))
 	var parts [1]*multigrid.Sparse
 	u.restriction = timeOf(func() {
-		parts[0] = multigrid.NewSparse(g, min(max(storedLevel, 1), g.Levels()-1), gradient.Points(g, edges, 0, make([]float32, seams+1)))
+		parts[0] = multigrid.NewSparse(g, min(max(storedLevel, 1), g.Coarsenings()-1), gradient.Points(g, edges, 0, make([]float32, seams+1)))
 	}) / float64(len(edges))
 	refiner := multigrid.NewRefiner(multigrid.Refinement{
-		Grid: g, Level: 1, Smoothing: smoothingFor(mode),
+		Grid: g, Coarsening: 1, Smoothing: smoothingFor(mode),
 		Stored: func(image.Rectangle, []float32) error { return nil },
 		Parts:  func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts[:], nil },
 	})

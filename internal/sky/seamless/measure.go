@@ -13,8 +13,8 @@ import (
 const (
 	// maxSeams is how many seams a solution describes.
 	maxSeams = 100
-	// meanLevel is fine enough to average the offset over a chunk.
-	meanLevel = 6
+	// meanCoarsening is fine enough to average the offset over a chunk.
+	meanCoarsening = 6
 )
 
 // weight is one source's share in the mean offset.
@@ -73,10 +73,10 @@ func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
 	if err != nil {
 		return nil, err
 	}
-	level := min(s.StoredLevel, meanLevel)
+	coarsening := min(s.StoredLevel, meanCoarsening)
 	shrink := func(r image.Rectangle) image.Rectangle {
 		r = r.Intersect(s.grid().Bounds())
-		return image.Rectangle{r.Min.Div(1 << level), r.Max.Div(1 << level)}
+		return image.Rectangle{r.Min.Div(1 << coarsening), r.Max.Div(1 << coarsening)}
 	}
 	var area image.Rectangle
 	for _, c := range cover {
@@ -85,7 +85,7 @@ func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
 	var weights []weight
 	offsets := make([]float32, area.Dx()*area.Dy())
 	for channel, refiner := range solution.refiners {
-		if err := refiner.Read(level, area, offsets); err != nil {
+		if err := refiner.Read(coarsening, area, offsets); err != nil {
 			return nil, err
 		}
 		for _, c := range cover {
@@ -112,17 +112,19 @@ func mean(values []float32, stride int, r image.Rectangle) float64 {
 	return sum / float64(r.Dx()*r.Dy())
 }
 
-// keepMeans shifts each piece's constants together, which changes no jump.
 func (s *solver) keepMeans(weights []weight) {
-	pieces := gradient.Pieces(s.Sources, s.pairs)
+	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
+		for _, p := range s.pairs {
+			link(p.A, p.B)
+		}
+	})
 	for channel, constants := range s.Constants {
-		sums, pixels := make([]float64, s.Sources), make([]float64, s.Sources)
-		for _, w := range weights {
-			sums[pieces[w.label]] += w.sum[channel] + float64(w.pixels*float64(constants[w.label]))
-			pixels[pieces[w.label]] += w.pixels
-		}
-		for label, piece := range pieces {
-			constants[label] -= float32(sums[piece] / max(pixels[piece], 1))
-		}
+		gradient.KeepMeans(constants, pieces, func(yield func(gradient.Region) bool) {
+			for _, w := range weights {
+				if !yield(gradient.Region{Source: w.label, Pixels: w.pixels, Sum: w.sum[channel]}) {
+					return
+				}
+			}
+		})
 	}
 }

@@ -96,9 +96,9 @@ func (a atlas) seek(key image.Point) int {
 	return i
 }
 
-// reaching lists the sectors whose right-hand side may reach a rectangle of a level.
-func (a atlas) reaching(g multigrid.Grid, level int, r image.Rectangle) []int {
+// reaching lists the sectors whose right-hand side may reach a rectangle of a coarsened grid.
+func (a atlas) reaching(g multigrid.Grid, coarsening int, r image.Rectangle) []int {
 	// Restriction spreads a point by under a coarse cell, and an edge ends a pixel beyond its sector.
 	r = r.Inset(-2)
-	return a.near(g, image.Rectangle{r.Min.Mul(1 << level), r.Max.Mul(1 << level)})
+	return a.near(g, image.Rectangle{r.Min.Mul(1 << coarsening), r.Max.Mul(1 << coarsening)})
 }

@@ -51,11 +51,12 @@ func (s *solver) smoothSeams() error {
 			if sector.Edges == 0 {
 				return nil
 			}
-			edges, err := s.smoothSector(s.lo+i, raw)
+			edges, err := s.edgesAround(s.lo+i, raw)
 			if err != nil {
 				return err
 			}
-			tallies[i] = gradient.Tally(edges)
+			tallies[i] = s.Mode.Jumps(s.grid(), edges, sector.Edges, s.Channels, medianRadius)
+			edges = edges[:sector.Edges]
 			_, err = f.WriteAt(appendEdges(make([]byte, 0, len(edges)*edgeSize(s.Channels)), edges, s.Channels), s.edgesAt(sector))
 			return err
 		})
@@ -65,7 +66,8 @@ func (s *solver) smoothSeams() error {
 	return err
 }
 
-func (s *solver) smoothSector(i int, raw *memo.Cache[int, []gradient.Edge]) ([]gradient.Edge, error) {
+// edgesAround returns a sector's edges, and then those of its neighbours that its medians need.
+func (s *solver) edgesAround(i int, raw *memo.Cache[int, []gradient.Edge]) ([]gradient.Edge, error) {
 	own, err := raw.Get(i)
 	if err != nil || s.Mode == gradient.Zero {
 		return own, err
@@ -87,6 +89,5 @@ func (s *solver) smoothSector(i int, raw *memo.Cache[int, []gradient.Edge]) ([]g
 			}
 		}
 	}
-	gradient.Median(s.grid(), edges, len(own), s.Channels, medianRadius)
-	return edges[:len(own)], nil
+	return edges, nil
 }

@@ -93,8 +93,8 @@ type partKey struct{ sector, channel int }
 const (
 	// cachedEdges is how many edges' right-hand sides stay in memory whole, at about 80 bytes each.
 	cachedEdges = 1 << 20
-	// coarseLevel is the first level of a coarse part, which takes a tenth of the room of a whole one.
-	coarseLevel = 3
+	// coarseFrom is the least coarsening in a coarse part, which takes a tenth of the room of a whole one.
+	coarseFrom = 3
 	// coarsePerWhole is how many times as many of those stay.
 	coarsePerWhole = 5
 )
@@ -146,7 +146,7 @@ func readHeader(f *os.File) (h header, err error) {
 
 func (h *header) valid() bool {
 	if h.Level < 0 || h.Level > toast.MaxLevel || h.Channels < 1 || h.Channels > gradient.MaxChannels || len(h.Constants) != h.Channels ||
-		h.StoredLevel < 0 || h.StoredLevel >= h.grid().Levels() || h.Side < minSectorSide || h.Side > max(h.grid().Width, minSectorSide) ||
+		h.StoredLevel < 0 || h.StoredLevel >= h.grid().Coarsenings() || h.Side < minSectorSide || h.Side > max(h.grid().Width, minSectorSide) ||
 		h.Mode < gradient.Overlap || h.Mode > gradient.None {
 		return false
 	}
@@ -166,15 +166,15 @@ func newSolution(h header, f *os.File) *Solution {
 	s.wholeParts, s.coarseParts = memo.New(whole, s.loadPart), memo.New(coarsePerWhole*whole, s.loadCoarsePart)
 	for channel := range h.Channels {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
-			Grid: h.grid(), Level: h.StoredLevel,
+			Grid: h.grid(), Coarsening: h.StoredLevel,
 			Smoothing: smoothingFor(h.Mode),
 			Stored:    func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
-			Parts: func(level int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
+			Parts: func(coarsening int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
 				cache := s.wholeParts
-				if level >= coarseLevel {
+				if coarsening >= coarseFrom {
 					cache = s.coarseParts
 				}
-				for _, i := range s.reaching(s.grid(), level, r) {
+				for _, i := range s.reaching(s.grid(), coarsening, r) {
 					part, err := cache.Get(partKey{i, channel})
 					if err != nil {
 						return nil, err
@@ -214,7 +214,7 @@ func (s *Solution) readStored(channel int, r image.Rectangle, dst []float32) err
 	return nil
 }
 
-// loadPart builds a sector's share of the right-hand side, on all levels up to the stored one.
+// loadPart builds a sector's share of the right-hand side, on all grids down to the stored one.
 func (s *Solution) loadPart(key partKey) (*multigrid.Sparse, error) {
 	sector := s.Sectors[key.sector]
 	b := partBuffers.Get().(*partBuffer)
@@ -236,7 +236,7 @@ func (s *Solution) loadCoarsePart(key partKey) (*multigrid.Sparse, error) {
 	if err != nil {
 		return nil, err
 	}
-	return whole.From(coarseLevel), nil
+	return whole.From(coarseFrom), nil
 }
 
 type partBuffer struct {

@@ -40,7 +40,7 @@ type Problem struct {
 	Channels int // 1 to 3
 	Sources  int // all labels are below this
 	Mode     gradient.Mode
-	// StoredLevel is the finest level that is solved in lockstep and stored: 0 is the pixels, and each level halves them.
+	// StoredLevel is --stored-level: the coarsening (see package multigrid) of the grid that is solved in lockstep and stored.
 	StoredLevel int
 	Tiles       []Tile // those that have data, in any order
 	Key         string // kept in the solution, for the caller to tell whether it is current
@@ -58,8 +58,8 @@ func (p Problem) Check() error {
 	for cells(g.Coarsen(least)) > maxStoredCells {
 		least++
 	}
-	if p.StoredLevel != AutoLevel && (p.StoredLevel < least || p.StoredLevel >= g.Levels()) {
-		return exit.BadInputf("--stored-level %d: at level %d it must be from %d to %d", p.StoredLevel, p.Level, least, g.Levels()-1)
+	if p.StoredLevel != AutoLevel && (p.StoredLevel < least || p.StoredLevel >= g.Coarsenings()) {
+		return exit.BadInputf("--stored-level %d: at level %d it must be from %d to %d", p.StoredLevel, p.Level, least, g.Coarsenings()-1)
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func (p Problem) storedLevel(covered int) int {
 	if p.StoredLevel != AutoLevel {
 		return p.StoredLevel
 	}
-	return shape{Level: p.Level}.grid().StoredLevel(covered)
+	return shape{Level: p.Level}.grid().StoredCoarsening(covered)
 }
 
 // solver is one rank's state. Its methods that return an error are collective, and fail on all ranks or none.
@@ -99,10 +99,7 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 		shape:   shape{p.Level, p.Channels, p.Sources},
 		atlas:   newAtlas(p.Tiles),
 	}}
-	s.temp = string(world.Bcast(0, []byte(files.TempName(path))))
-	if world.Rank() == 0 {
-		defer os.Remove(s.temp)
-	}
+	s.temp = ranks.Broadcast(world, files.TempName(path))
 	steps := []func() error{s.create, s.countEdges, s.smoothSeams}
 	for channel := range p.Channels {
 		steps = append(steps, func() error { return s.solveChannel(channel) })
@@ -110,6 +107,7 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 	steps = append(steps, s.measure, func() error { return s.finish(path) })
 	for i, step := range steps {
 		if err := step(); err != nil {
+			_ = ranks.Do(world, func() error { return os.Remove(s.temp) }) // the step's error matters more
 			return summary, err
 		}
 		if p.Progress != nil {
@@ -119,13 +117,13 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 	return s.Summary, nil
 }
 
-func (s *solver) create() (err error) {
-	if s.world.Rank() == 0 {
-		if err = os.MkdirAll(filepath.Dir(s.temp), 0o777); err == nil {
-			err = os.WriteFile(s.temp, preamble(solvedMagic), 0o666)
+func (s *solver) create() error {
+	return ranks.Do(s.world, func() error {
+		if err := os.MkdirAll(filepath.Dir(s.temp), 0o777); err != nil {
+			return err
 		}
-	}
-	return ranks.Agree(s.world, err)
+		return os.WriteFile(s.temp, preamble(solvedMagic), 0o666)
+	})
 }
 
 // withFile opens the unfinished file for one step. Closing it makes the writes visible on other nodes.
@@ -143,20 +141,13 @@ func (s *solver) solveChannel(channel int) error {
 		return nil
 	}
 	s.Constants = append(s.Constants, gradient.Constants(s.Sources, s.pairs, channel))
-	rows, peak, err := s.restrict(channel)
+	parts, err := s.restrict(channel)
 	if err != nil {
 		return err
 	}
-	band, err := multigrid.Solve(s.ctx, s.world, multigrid.Problem{
-		Grid: s.grid(), Level: s.StoredLevel, Threads: s.problem.Threads, Memory: rankMemory, Scratch: s.problem.Scratch,
-		Tolerance: max(peak/1000, 1e-30), // well below the refinement's error
-		RHS: func(y int, row []float64) error {
-			for _, p := range rows[y] {
-				row[p.X] += float64(p.Value)
-			}
-			return nil
-		},
-	})
+	band, err := gradient.Solve(s.ctx, s.world, multigrid.Problem{
+		Grid: s.grid(), Coarsening: s.StoredLevel, Threads: s.problem.Threads, Memory: rankMemory, Scratch: s.problem.Scratch,
+	}, parts...)
 	if errors.Is(err, multigrid.ErrNotConverged) {
 		return exit.Shared(fmt.Errorf("channel %d: %w; mask the extreme pixels on the seams, or use --seams none", channel, err))
 	} else if err != nil {
@@ -174,8 +165,8 @@ func (s *solver) solveChannel(channel int) error {
 	})
 }
 
-// restrict returns this rank's rows of the stored level's right-hand side, and the largest term on any rank.
-func (s *solver) restrict(channel int) (rows [][]multigrid.Point, peak float64, err error) {
+// restrict returns the stored grid's right-hand side from each sector that reaches this rank's rows.
+func (s *solver) restrict(channel int) ([][]multigrid.Point, error) {
 	stored := s.grid().Coarsen(s.StoredLevel)
 	lo, hi := stored.Rows(s.world.Rank(), s.world.Size())
 	var sectors []int
@@ -183,7 +174,7 @@ func (s *solver) restrict(channel int) (rows [][]multigrid.Point, peak float64, 
 		sectors = s.reaching(s.grid(), s.StoredLevel, image.Rect(0, lo, stored.Width, hi))
 	}
 	parts := make([][]multigrid.Point, len(sectors))
-	err = s.withFile(func(f *os.File) error {
+	err := s.withFile(func(f *os.File) error {
 		solution := Solution{header: s.header, file: f}
 		return ranks.Each(s.ctx, s.problem.Threads, len(sectors), func(i int) error {
 			part, err := solution.loadPart(partKey{sectors[i], channel})
@@ -193,37 +184,24 @@ func (s *solver) restrict(channel int) (rows [][]multigrid.Point, peak float64, 
 			return err
 		})
 	})
-	if err != nil {
-		return nil, 0, err
-	}
-	rows = make([][]multigrid.Point, stored.Height)
-	for _, points := range parts {
-		for _, p := range points {
-			if lo <= int(p.Y) && int(p.Y) < hi {
-				rows[p.Y], peak = append(rows[p.Y], p), max(peak, float64(max(p.Value, -p.Value)))
-			}
-		}
-	}
-	peaks, err := ranks.Concat(s.world, []float64{peak}, nil)
-	for _, p := range peaks {
-		peak = max(peak, p)
-	}
-	return rows, peak, err
+	return parts, err
 }
 
+// finish appends the header, and gives the file its name.
 func (s *solver) finish(path string) error {
-	err := s.withFile(func(f *os.File) error {
-		if s.world.Rank() != 0 {
-			return nil
-		}
+	return ranks.Do(s.world, func() error {
 		text, err := json.Marshal(s.header)
-		if err == nil {
-			_, err = f.WriteAt(le.AppendUint32(text, uint32(len(text))), s.storedAt(s.Channels, 0))
+		if err != nil {
+			return err
 		}
-		return err
+		f, err := os.OpenFile(s.temp, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		_, err = f.WriteAt(le.AppendUint32(text, uint32(len(text))), s.storedAt(s.Channels, 0))
+		if err := errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+		return os.Rename(s.temp, path)
 	})
-	if err == nil && s.world.Rank() == 0 {
-		err = os.Rename(s.temp, path)
-	}
-	return ranks.Agree(s.world, err)
 }

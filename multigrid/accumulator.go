@@ -6,27 +6,27 @@ import (
 	"sync"
 )
 
-const tallySide = BlockSize + 2
+const accumulatorSide = BlockSize + 2
 
-// tally sums the points of about one block, at a cost that follows the cells that they touch.
-type tally struct {
-	sums    [tallySide * tallySide]float32
-	touched [tallySide*tallySide/64 + 1]uint64
+// accumulator sums the points of about one block, at a cost that follows the cells that they touch.
+type accumulator struct {
+	sums    [accumulatorSide * accumulatorSide]float32
+	touched [accumulatorSide*accumulatorSide/64 + 1]uint64
 	points  []Point
 }
 
-var tallies = sync.Pool{New: func() any { return new(tally) }}
+var accumulators = sync.Pool{New: func() any { return new(accumulator) }}
 
-func borrowTally() *tally { return tallies.Get().(*tally) }
+func borrowAccumulator() *accumulator { return accumulators.Get().(*accumulator) }
 
-func (t *tally) add(x, y uint32, value float32) {
-	i := y*tallySide + x
+func (t *accumulator) add(x, y uint32, value float32) {
+	i := y*accumulatorSide + x
 	t.sums[i] += value
 	t.touched[i/64] |= 1 << (i % 64)
 }
 
-// halve restricts the points of a block by halving. The tally starts one coarse cell before the block.
-func (t *tally) halve(points []Point) {
+// halve restricts the points of a block by halving. The accumulator starts one coarse cell before the block.
+func (t *accumulator) halve(points []Point) {
 	for _, p := range points {
 		x, y := uint32(p.X)%BlockSize, uint32(p.Y)%BlockSize
 		upper, lower := p.Value*halving[y&1], p.Value*halving[^y&1]
@@ -39,8 +39,8 @@ func (t *tally) halve(points []Point) {
 	}
 }
 
-// restrict is halve for any transfer, given the first cells of the block and of the tally.
-func (t *tally) restrict(points []Point, by transfer, block, origin image.Point) {
+// restrict is halve for any transfer, given the first cells of the block and of the accumulator.
+func (t *accumulator) restrict(points []Point, by transfer, block, origin image.Point) {
 	var columns, rows [BlockSize]tap
 	for i := range BlockSize {
 		columns[i], rows[i] = by.x.restriction(block.X+i), by.y.restriction(block.Y+i)
@@ -57,13 +57,13 @@ func (t *tally) restrict(points []Point, by transfer, block, origin image.Point)
 }
 
 // drain clears the sums, and returns those that were not zero, by rows. They are valid until its next call.
-func (t *tally) drain(origin image.Point) []Point {
+func (t *accumulator) drain(origin image.Point) []Point {
 	points := t.points[:0]
 	for w := range t.touched {
 		for word := t.touched[w]; word != 0; word &= word - 1 {
 			i := uint32(64*w + bits.TrailingZeros64(word))
 			if t.sums[i] != 0 {
-				points = append(points, Point{int32(origin.X) + int32(i%tallySide), int32(origin.Y) + int32(i/tallySide), t.sums[i]})
+				points = append(points, Point{int32(origin.X) + int32(i%accumulatorSide), int32(origin.Y) + int32(i/accumulatorSide), t.sums[i]})
 			}
 			t.sums[i] = 0
 		}

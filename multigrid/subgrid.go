@@ -6,20 +6,20 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
-// gatherBelow is the number of cells under which a level is not worth sharing, and goes to rank 0.
+// gatherBelow is the number of cells under which a grid is not worth sharing, and goes to rank 0.
 const gatherBelow = 128 * 128
 
-// level is one rank's part of a stored level.
-type level struct {
+// subgrid is one rank's part of a stored grid.
+type subgrid struct {
 	grid     Grid
 	op       operator
 	steps    []stepWeights
 	transfer transfer
 	// columnTaps restrict along x, where that is not a halving.
 	columnTaps []tap
-	coarser    *level
+	coarser    *subgrid
 	own        []span // the rows that each rank computes
-	// rhs is the residual on the first level, where u is the solution; above that u is a correction.
+	// rhs is the residual on the first grid, where u is the solution; above that u is a correction.
 	rhs, u field
 }
 
@@ -37,21 +37,21 @@ func (g Grid) Rows(rank, ranks int) (lo, hi int) {
 	return min(rank, ranks) * g.Height / ranks, min(rank+1, ranks) * g.Height / ranks
 }
 
-// planLevels lays out the levels of p, from the finest that is stored, and allocates no field.
-func planLevels(p Problem, ranks int) []*level {
-	var levels []*level
-	for i := p.Level; i == p.Level || i < p.Grid.Levels(); i++ {
-		l := &level{grid: p.Grid.Coarsen(i), op: operatorAt(p.Grid, i, p.Screen), own: make([]span, ranks)}
+// planSubgrids lays out the grids of p, from the finest that is stored, and allocates no field.
+func planSubgrids(p Problem, ranks int) []*subgrid {
+	var grids []*subgrid
+	for i := p.Coarsening; i == p.Coarsening || i < p.Grid.Coarsenings(); i++ {
+		l := &subgrid{grid: p.Grid.Coarsen(i), op: operatorAt(p.Grid, i, p.Screen), own: make([]span, ranks)}
 		l.steps, l.transfer = smoothings[Quick].steps(l.op), transferFrom(l.grid)
 		for r := range l.own {
 			l.own[r].lo, l.own[r].hi = l.grid.Rows(r, ranks)
 		}
-		if len(levels) > 0 {
-			levels[len(levels)-1].coarser = l
+		if len(grids) > 0 {
+			grids[len(grids)-1].coarser = l
 		}
-		levels = append(levels, l)
+		grids = append(grids, l)
 	}
-	for i, l := range levels {
+	for i, l := range grids {
 		// Rows mirrored at the top or bottom lie no farther in than the rows that are wanted.
 		all := span{0, l.grid.Height}
 		for r, own := range l.own {
@@ -60,17 +60,17 @@ func planLevels(p Problem, ranks int) []*level {
 				rhs = rhs.union(l.transfer.y.over(l.coarser.own[r]))
 			}
 			if i > 0 {
-				finer := levels[i-1]
+				finer := grids[i-1]
 				u = own.union(finer.transfer.y.under(finer.own[r].grow(len(finer.steps))))
 			}
 			l.rhs.held = append(l.rhs.held, rhs.intersect(all))
 			l.u.held = append(l.u.held, u.intersect(all))
 		}
 	}
-	return levels
+	return grids
 }
 
-func (l *level) allocate(rank int, memory *arena) error {
+func (l *subgrid) allocate(rank int, memory *arena) error {
 	for _, f := range []*field{&l.rhs, &l.u} {
 		rows := f.held[rank]
 		values, err := memory.allocate(rows.len() * l.grid.Width)
@@ -89,8 +89,8 @@ func (l *level) allocate(rank int, memory *arena) error {
 }
 
 // halos lists what a rank trades to bring f's borrowed rows up to date. Its peers are the
-// next rank on each side, except where bands are thinner than the halo or a level is gathered.
-func (l *level) halos(f *field, rank int) []mpi.Halo {
+// next rank on each side, except where bands are thinner than the halo or a grid is gathered.
+func (l *subgrid) halos(f *field, rank int) []mpi.Halo {
 	rows := func(s span) []float32 {
 		if s.len() == 0 {
 			return nil
@@ -116,10 +116,10 @@ type Cost struct {
 // Cost returns what solving p on the given number of ranks needs. It does not call p.RHS.
 func (p Problem) Cost(ranks int) Cost {
 	var cost Cost
-	levels := planLevels(p, ranks)
+	grids := planSubgrids(p, ranks)
 	for r := range ranks {
 		var memory int64
-		for _, l := range levels {
+		for _, l := range grids {
 			held, rowBytes := l.rhs.held[r].len()+l.u.held[r].len(), 4*int64(l.grid.Width)
 			memory += int64(held) * rowBytes
 			cost.Halo += int64(held-2*l.own[r].len()) * rowBytes
