@@ -12,7 +12,7 @@ type Smoothing int
 // Each takes about half as long again as the one before, and leaves half the error.
 const (
 	Quick Smoothing = iota
-	Careful
+	careful
 	Precise
 )
 
@@ -23,7 +23,7 @@ var smoothings = [...]struct {
 	sharp, broad float64
 }{
 	Quick:   {schedule{8, 4}, 0.0015, 0.01},
-	Careful: {schedule{10, 6}, 0.0007, 0.0065},
+	careful: {schedule{10, 6}, 0.0007, 0.0065},
 	Precise: {schedule{12, 8, 4}, 0.0002, 0.004},
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -81,12 +82,11 @@ func (s *solver) correct(by patch) {
 
 // correction is the range of the last cycle's changes over all ranks. A constant change does not count.
 func (s *solver) correction() (float64, error) {
-	shared, err := s.share(mpi.Bytes(s.changes))
+	all, err := ranks.Concat(s.world, s.changes, s.err)
 	if err != nil {
 		return 0, err
 	}
 	s.changes = s.changes[:0]
-	all := mpi.Values[float32](shared)
 	spread := float64(slices.Max(all)) - float64(slices.Min(all))
 	if math.IsNaN(spread) || math.IsInf(spread, 0) {
 		return 0, errNotFinite

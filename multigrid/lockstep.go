@@ -66,11 +66,8 @@ func (s *solver) fail(err error) {
 	}
 }
 
-// share joins all ranks' data in rank order, or fails on every rank if one has failed.
-func (s *solver) share(data []byte) ([]byte, error) { return ranks.Concat(s.world, data, s.err) }
-
 // total adds up all ranks' row sums in the order of the rows.
 func (s *solver) total(sums []float64) (float64, error) {
-	all, err := s.share(mpi.Bytes(sums))
-	return sum(mpi.Values[float64](all)), err
+	all, err := ranks.Concat(s.world, sums, s.err)
+	return sum(all), err
 }

@@ -79,7 +79,7 @@ func (r *Refiner) Read(coarsening int, area image.Rectangle, dst []float32) erro
 	return nil
 }
 
-// load fills dst, which may reach beyond the grid, from the cached blocks of a grid.
+// load fills dst, which may reach beyond the grid, from the cached blocks at a coarsening.
 func (r *Refiner) load(dst patch, coarsening int) error {
 	for from := range r.grids[coarsening].grid.pieces(dst.rect) {
 		for at := range blocksOver(from.cells) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -103,7 +104,7 @@ func (p Problem) check() error {
 }
 
 func (s *solver) run() (c Convergence, err error) {
-	if _, err := s.share(nil); err != nil {
+	if err := ranks.Agree(s.world, s.err); err != nil {
 		return c, err
 	}
 	if err := s.firstResidual(); err != nil {
@@ -202,8 +203,7 @@ func (s *solver) removeMean() error {
 			addScaled(l.u.row(y), ones, float32(-total/float64(l.grid.cells())))
 		}
 	})
-	_, err = s.share(nil)
-	return err
+	return ranks.Agree(s.world, s.err)
 }
 
 // sum adds in a fixed order, in four chains so that the additions overlap.

@@ -4,7 +4,7 @@ import "image"
 
 // axis relates the cells of a grid to those of the next coarser one, along one direction.
 // An even count is halved. Otherwise the two rows of cells are not nested, and each
-// fine cell has weights of its own; so every grid is a uniform grid with exact sides.
+// fine cell has weights of its own; so every grid is uniform, with exact sides.
 type axis struct{ fine, coarse int }
 
 // tap ties a fine cell to the coarse cell that holds its centre, and to that cell's two neighbours.

@@ -27,8 +27,8 @@ func (j *job) plan() say.Plan {
 		picture := j.pictureShape(false)
 		disk += int64(picture.RowBytes() * picture.Height)
 	}
-	for _, l := range j.layouts {
-		if l.Path == "" {
+	for i, l := range j.layouts {
+		if j.given(i) && l.Path == "" {
 			disk += int64(l.RowBytes() * l.Height)
 		}
 	}
