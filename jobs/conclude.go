@@ -105,7 +105,7 @@ func (s *scheduler) fail(a *attempt, e *ending) {
 	pause += rand.N(1 + pause/4) // so that tasks which failed together do not return together
 	t.state, t.failedOn = paused, append(t.failedOn, node.index)
 	s.stats.Retries++
-	time.AfterFunc(max(pause, e.Fault.Pause), func() {
+	time.AfterFunc(pause, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if t.state == paused && !s.over {

@@ -18,6 +18,6 @@
 // # Faults
 //
 // A task that returns an error is retried after a growing pause, on another node if there is one.
-// See [Permanent], [Fatal] and [RetryAfter] for the exceptions. A full disk or a panic ends the
+// See [Permanent] and [Fatal] for the exceptions. A full disk or a panic ends the
 // phase. A dead rank ends the job, as MPI has it, and the same command then resumes from the journal.
 package jobs

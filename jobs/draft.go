@@ -66,7 +66,7 @@ func (d draft) publish() (members []madeFile, err error) {
 func (d draft) merge(from, to string, former map[string]bool) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
-		return unwritable(to, err)
+		return files.CannotWrite(to, err)
 	}
 	for _, entry := range entries {
 		source, target := filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
@@ -25,33 +24,28 @@ const (
 type markedError struct {
 	error
 	severity severity
-	pause    time.Duration
 }
 
 func (e markedError) Unwrap() error { return e.error }
 
-func mark(err error, s severity, pause time.Duration) error {
+func mark(err error, s severity) error {
 	if err == nil {
 		return nil
 	}
-	return markedError{err, s, pause}
+	return markedError{err, s}
 }
 
 // Permanent marks bad data: the task fails without a retry, and the others go on. Nil stays nil.
-func Permanent(err error) error { return mark(err, permanent, 0) }
+func Permanent(err error) error { return mark(err, permanent) }
 
 // Fatal marks an error that ends the whole phase. Nil stays nil.
-func Fatal(err error) error { return mark(err, fatal, 0) }
-
-// RetryAfter asks for at least the given pause before the next attempt. Nil stays nil.
-func RetryAfter(err error, pause time.Duration) error { return mark(err, retryable, pause) }
+func Fatal(err error) error { return mark(err, fatal) }
 
 // fault is an error in a form that can travel between ranks.
 type fault struct {
 	Text     string
 	Status   int
 	Severity severity
-	Pause    time.Duration
 }
 
 func faultOf(err error) *fault {
@@ -64,7 +58,7 @@ func faultOf(err error) *fault {
 	case exit.IsFullDisk(err):
 		f.Status, f.Severity = exit.Failed, fatal
 	case isMarked:
-		f.Severity, f.Pause = marked.severity, marked.pause
+		f.Severity = marked.severity
 	case f.Status == exit.BadInput:
 		f.Severity = permanent
 	}
@@ -75,7 +69,7 @@ func (f *fault) err() error {
 	if f == nil {
 		return nil
 	}
-	return mark(exit.With(f.Status, errors.New(f.Text)), f.Severity, f.Pause)
+	return mark(exit.With(f.Status, errors.New(f.Text)), f.Severity)
 }
 
 // recovered turns a panic into a fatal error. Defer it.

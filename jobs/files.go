@@ -94,11 +94,11 @@ func (q fileRequest) answer() (reply fileReply) {
 	case readBlock:
 		reply.Data, err = q.read()
 	case writeBlock:
-		if err = unwritable(q.Paths[0], q.write()); err != nil {
+		if err = files.CannotWrite(q.Paths[0], q.write()); err != nil {
 			os.Remove(q.Paths[1])
 		}
 	case makeFolder:
-		err = unwritable(q.Paths[0], os.MkdirAll(q.Paths[0], 0o777))
+		err = files.CannotWrite(q.Paths[0], os.MkdirAll(q.Paths[0], 0o777))
 	case publishDraft:
 		reply, err = q.Draft.receive()
 	}

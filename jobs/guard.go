@@ -38,7 +38,7 @@ func openGuard(r *Run) (*guard, error) {
 	sessions := r.ledger.index.Sessions
 	var err error
 	if g.inventory, err = openInventory(g.dir, r.ledger); err != nil {
-		return nil, unwritable(r.Dir(), err)
+		return nil, files.CannotWrite(r.Dir(), err)
 	}
 	if len(sessions) == 0 && g.inventory.records == 0 && (r.options.Ours || !r.ledger.fresh) {
 		g.inventory.spans = append([]span{{Until: g.inventory.spans[0].From}}, g.inventory.spans...)
@@ -296,7 +296,7 @@ func (g *guard) remove(name string) error {
 		return nil
 	}
 	if err := os.Remove(path); err != nil && !now.Mode.IsDir() && !errors.Is(err, fs.ErrNotExist) {
-		return unwritable(g.shown(path), err)
+		return files.CannotWrite(g.shown(path), err)
 	}
 	removeEmptyFolders(filepath.Dir(path), g.dir)
 	return nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -45,7 +44,7 @@ func openLedger(o Options) (*ledger, error) {
 		return nil, fmt.Errorf("%s: another run is using this folder (%s); wait for it to end, or choose another folder", o.Dir, busy.Holder)
 	}
 	if err != nil {
-		return nil, unwritable(o.Dir, err)
+		return nil, files.CannotWrite(o.Dir, err)
 	}
 	l.damaged = l.Damaged
 	return l, nil
@@ -70,14 +69,7 @@ func checkFolder(o Options) (fresh bool, err error) {
 			}
 		}
 	}
-	return fresh, unwritable(o.Dir, os.MkdirAll(filepath.Join(o.Dir, status.StateDir), 0o777))
-}
-
-func unwritable(dir string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: cannot write: %w", dir, pathErr.Err)
-	}
-	return err
+	return fresh, files.CannotWrite(o.Dir, os.MkdirAll(filepath.Join(o.Dir, status.StateDir), 0o777))
 }
 
 // prepare removes the unfinished files of a killed run, empties the journal of another kind of run,

@@ -37,7 +37,7 @@ func (j *job) prepareOutputs() (temporary []string, err error) {
 			os.RemoveAll(folder) // a killed run's
 		}
 		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return temporary, unwritable(path, err)
+			return temporary, files.CannotWrite(path, err)
 		}
 	}
 	return temporary, nil

@@ -122,7 +122,7 @@ func TestFinishedTaskReachesTheJournalAtOnce(t *testing.T) {
 
 func TestDamagedJournalCostsOnlyItsOwnTasks(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
-		"torn tail":    func(j []byte) []byte { return j[:len(j)-4096] },
+		"torn tail":    func(j []byte) []byte { return append(j[:len(j)-4096], 0xff) },
 		"zeroed tail":  func(j []byte) []byte { clear(j[len(j)-4096:]); return j },
 		"zeroed start": func(j []byte) []byte { clear(j[:4096]); return j },
 		"zeroed block": func(j []byte) []byte { clear(j[8192:12288]); return j },

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // scratch is the run's folder on a node's own disk. It is made on first use. Each rank that uses it
@@ -42,7 +44,7 @@ func (s *scratch) enter() error {
 		s.lock, err = s.open()
 	}
 	if err != nil {
-		return fmt.Errorf("%w; choose another folder with --scratch", unwritable(s.dir, err))
+		return fmt.Errorf("%w; choose another folder with --scratch", files.CannotWrite(s.dir, err))
 	}
 	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_SH) // without locks the first to leave removes it
 	return nil

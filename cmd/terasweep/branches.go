@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/terasweep/terasweep/internal/events"
-	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/ranks"
 )
 
 func init() { register(branchesCommand) }
@@ -22,13 +22,6 @@ func branchesCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&tree, "tree", "", "list only the tree `NAME`")
 	return launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
-		if l.World.Rank() != 0 {
-			return nil
-		}
-		paths, err := inputs.Expand(args, inputs.HasSuffix(".root"))
-		for i := 0; i < len(paths) && err == nil; i++ {
-			err = events.ListBranches(ctx, l.Stdout, paths[i], tree)
-		}
-		return err
+		return ranks.Do(l.World, func() error { return events.ListBranches(ctx, l.Stdout, args, tree) })
 	})
 }

@@ -56,9 +56,6 @@ is a text file such as:
 			return exit.Shared(exit.BadInputf("--split-size %g: give a number of MiB up to %d", splitMiB, 1<<20))
 		}
 		o.Options, o.Analysis, o.Files, o.SplitBytes = l.Options, args[0], args[1:], int64(splitMiB*(1<<20))
-		if l.DryRun {
-			o.Plan = l.Stdout
-		}
 		return events.Run(ctx, l.World, o)
 	})
 }

@@ -60,17 +60,15 @@ func marshal(value any) []byte {
 // readAnalysis reads the file on rank 0 only, since other nodes may not have it.
 func readAnalysis(world *mpi.World, path string, settings map[string]string) (_ *analysis, err error) {
 	a := &analysis{path: path, settings: settings}
-	if world.Rank() == 0 {
+	a.source, err = ranks.Once(world, func() (string, error) {
 		if strings.HasSuffix(strings.ToLower(path), ".root") {
-			err = exit.BadInputf("%s is a ROOT file; name the analysis first, and then the files", path)
-		} else {
-			a.source, err = inputs.ReadText(path)
+			return "", exit.BadInputf("%s is a ROOT file; name the analysis first, and then the files", path)
 		}
-	}
-	if err := ranks.Agree(world, err); err != nil {
+		return inputs.ReadText(path)
+	})
+	if err != nil {
 		return nil, err
 	}
-	a.source = string(world.Bcast(0, []byte(a.source)))
 	if a.Analysis, err = lang.Parse(a.source, settings); err != nil {
 		return nil, a.explain(err, "")
 	}

@@ -10,16 +10,20 @@ import (
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
-// ListBranches prints the trees of a file, or only the named one, with their branches and types.
-func ListBranches(ctx context.Context, out io.Writer, path, tree string) error {
-	if err := listBranches(ctx, out, path, tree); err != nil {
-		return exit.BadInputf("%s: %w", secret.Hide(path), err)
+// ListBranches prints the trees of the files that args name, or only the named tree, with their branches.
+func ListBranches(ctx context.Context, out io.Writer, args []string, only string) error {
+	paths, err := inputs.Expand(args, inputs.HasSuffix(".root"))
+	for _, path := range paths {
+		if err := listBranches(ctx, out, path, only); err != nil {
+			return exit.BadInputf("%s: %w", secret.Hide(path), err)
+		}
 	}
-	return nil
+	return err
 }
 
 func listBranches(ctx context.Context, out io.Writer, path, only string) error {

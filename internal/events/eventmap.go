@@ -11,6 +11,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -107,6 +108,9 @@ func (j *job) checkServers(ctx context.Context) error {
 
 // classify marks a fault of a file, so that it is not tried again and ends the run with a status.
 func (j *job) classify(err error, status int) error {
+	if errors.Is(err, fetch.ErrUnavailable) {
+		return jobs.Permanent(err) // the client has retried it
+	}
 	if !errors.Is(err, root.ErrBadFile) && !errors.Is(err, storage.ErrRefused) {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,8 +39,6 @@ type Options struct {
 
 	Mapper, Reducer string // shell commands; either may be empty
 	Reducers        int
-
-	Plan io.Writer // if not nil, takes the plan, and no event is read
 }
 
 // A job is a run on one rank.
@@ -71,25 +68,18 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 		return err
 	}
 	if o.Plan != nil { // the maps need a journal, and the output folder must stay untouched
-		if err := ranks.Agree(world, j.useTemporaryFolder(world)); err != nil {
+		j.Progress = nil
+		j.Dir, err = ranks.Once(world, func() (string, error) { return os.MkdirTemp(j.Scratch, "terasweep-plan-") })
+		if err != nil {
 			return err
 		}
-		if world.Rank() == 0 {
-			defer os.RemoveAll(j.Dir)
-		}
+		defer os.RemoveAll(j.Dir)
 	}
 	j.Kind, j.Tidy, j.Outputs = "events", true, results.FileNames
 	if j.run, err = jobs.Open(world, j.Options.Options); err != nil {
 		return err
 	}
 	return j.run.Close(j.sweeps(ctx))
-}
-
-func (j *job) useTemporaryFolder(world *mpi.World) (err error) {
-	if j.Progress = nil; world.Rank() == 0 {
-		j.Dir, err = os.MkdirTemp(j.Scratch, "terasweep-plan-")
-	}
-	return err
 }
 
 // prepare reads the analysis and lists the files. Every rank gets the same error.
@@ -136,17 +126,6 @@ func skipHint(files int) string {
 	return "; --skip-bad goes on without it"
 }
 
-func (j *job) isRoot() bool { return j.run.World().Rank() == 0 }
-
-// onRoot calls do on rank 0, and gives every rank its error.
-func (j *job) onRoot(do func() error) error {
-	var err error
-	if j.isRoot() {
-		err = do()
-	}
-	return ranks.Agree(j.run.World(), err)
-}
-
 func (j *job) sweeps(ctx context.Context) error {
 	if err := j.mapFiles(ctx); err != nil {
 		return err
@@ -155,22 +134,22 @@ func (j *job) sweeps(ctx context.Context) error {
 		return err
 	}
 	if j.Plan != nil {
-		return j.onRoot(j.printPlan)
+		return ranks.Do(j.run.World(), j.printPlan)
 	}
-	if err := j.onRoot(j.claimJoined); err != nil {
+	if err := ranks.Do(j.run.World(), j.claimJoined); err != nil {
 		return err
 	}
 	totals, key, err := j.loop(ctx)
 	if err != nil {
 		return err
 	}
-	if err := j.onRoot(func() error { return j.requireFiles(exit.Failed) }); err != nil {
+	if err := ranks.Do(j.run.World(), func() error { return j.requireFiles(exit.Failed) }); err != nil {
 		return err
 	}
 	if err := j.join(ctx, key); err != nil {
 		return err
 	}
-	return j.onRoot(func() error { return j.finish(totals) })
+	return ranks.Do(j.run.World(), func() error { return j.finish(totals) })
 }
 
 // leaveOut drops all of a file's events.
@@ -219,5 +198,5 @@ func (j *job) summarise(r *results.Results, bytes int64) {
 	}
 	j.run.Logf("%s in %s (%s of baskets) gave %s.", say.Plural(events, "event", "events"),
 		say.Plural(len(j.files)-len(r.Skipped), "file", "files"), say.Bytes(bytes), say.Plural(len(r.Hists), "histogram", "histograms"))
-	j.run.Logf("Report: %s", filepath.Join(j.Dir, "report.html"))
+	j.run.Conclude("histograms.root, histograms.json and cutflow.csv in " + j.Dir)
 }

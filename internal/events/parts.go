@@ -16,6 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -132,7 +133,7 @@ func (j *job) join(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	return j.onRoot(func() error { return j.removeOtherParts(text) })
+	return ranks.Do(j.run.World(), func() error { return j.removeOtherParts(text) })
 }
 
 // eachPart opens the parts in turn.

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/bits"
 	"path"
@@ -11,6 +10,7 @@ import (
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
 	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 )
@@ -29,10 +29,11 @@ type skim struct {
 
 // makePlan checks the maps against each other on rank 0, and shares the outcome.
 func (j *job) makePlan() error {
-	if err := j.onRoot(j.planOnRoot); err != nil {
+	if err := ranks.Do(j.run.World(), j.planOnRoot); err != nil {
 		return err
 	}
-	return json.Unmarshal(j.run.World().Bcast(0, marshal(j.plan)), &j.plan)
+	j.plan = ranks.Broadcast(j.run.World(), j.plan)
+	return nil
 }
 
 func (j *job) planOnRoot() (err error) {
@@ -199,10 +200,13 @@ func (j *job) printPlan() error {
 	if len(p.Skims) > 0 || p.Emit != nil {
 		disk += ", and twice the size of the selected events"
 	}
-	_, err = fmt.Fprintf(j.Plan, "Input:    %s in %s, %s\nBranches: %s\nReads:    %s in %s\nFills:    %s, %s, %s\nMemory:   about %s for each thread\nDisk:     up to %s\n",
-		say.Plural(events, "event", "events"), say.Plural(len(j.goodFiles()), "file", "files"), say.Bytes(stored),
-		strings.Join(branches, " "), say.Bytes(j.bytes()), say.Plural(splits, "split", "splits"),
-		say.Plural(len(p.Hists), "histogram", "histograms"), say.Plural(len(p.Passes)-1, "variation", "variations"),
-		say.Plural(len(p.Skims), "skim", "skims"), say.Bytes(loopBytes+2*histogramBytes(p)), disk)
-	return err
+	return say.Plan{
+		Makes: fmt.Sprintf("%s, %s and %s", say.Plural(len(p.Hists), "histogram", "histograms"),
+			say.Plural(len(p.Passes)-1, "variation", "variations"), say.Plural(len(p.Skims), "skim", "skims")),
+		Reads: fmt.Sprintf("%s in %s, from %s in %s of %s", say.Bytes(j.bytes()), say.Plural(splits, "split", "splits"),
+			say.Plural(events, "event", "events"), say.Plural(len(j.goodFiles()), "file", "files"), say.Bytes(stored)),
+		Memory:  "about " + say.Bytes(loopBytes+2*histogramBytes(p)) + " for each thread",
+		Disk:    "up to " + disk,
+		Details: "Branches: " + strings.Join(branches, " ") + "\n",
+	}.Print(j.Plan)
 }

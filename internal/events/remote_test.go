@@ -153,7 +153,7 @@ func TestHTTPServersThatMisbehave(t *testing.T) {
 	defer server.Close()
 	a := analysis(t, skimAll)
 	dir := succeed(t, 0, a, server.URL+"/a.root")
-	equal(t, "the retries", phase(t, dir, "map").Retries, 1)
+	equal(t, "the entries, though the server was busy once", histograms(t, dir)["x"].Entries, 5)
 	file.Store(numbered(t, "a.root", 0, 70))
 	testkit.Run(t, 0, "events", a, server.URL+"/a.root", "-o", dir).Expect(t, 0)
 	equal(t, "the entries once the file has changed", histograms(t, dir)["x"].Entries, 70)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -70,7 +71,7 @@ func (d *dispatcher) loop(ctx context.Context) error {
 	for ctx.Err() == nil && !d.retired.Load() {
 		wasIdle, fetched := len(d.open) == 0, d.fetchedSoFar()
 		p, err := d.sweepInbox(ctx)
-		if err != nil && (d.opts.Drain || diskFull(err)) {
+		if err != nil && (d.opts.Drain || exit.IsFullDisk(err)) {
 			return err
 		}
 		d.note("inbox", err)
@@ -131,7 +132,7 @@ func (d *dispatcher) sweepInbox(ctx context.Context) (p pass, err error) {
 		}
 		<-d.cores
 		<-d.open
-		if diskFull(err) {
+		if exit.IsFullDisk(err) {
 			return p, err
 		}
 		if err != nil {

@@ -2,6 +2,7 @@ package farm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
 )
@@ -25,10 +25,6 @@ func missing(path string) bool {
 // gone reports whether err means that another worker moved the file first.
 func gone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)
-}
-
-func diskFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // cause strips the operation and path, for messages that name the file themselves.
@@ -119,7 +115,7 @@ func moveFile(from, to string) error {
 	}
 	temp := files.TempName(to)
 	defer os.Remove(temp)
-	if err := copyDurably(from, temp); err != nil {
+	if err := cmp.Or(files.Copy(from, temp), files.Sync(temp)); err != nil {
 		return err
 	}
 	if err := files.RenameNoReplace(temp, to); err != nil {
@@ -129,24 +125,6 @@ func moveFile(from, to string) error {
 		return err
 	}
 	return os.Remove(from)
-}
-
-func copyDurably(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
 // filesBelow lists all but the folders under dir, relative to it.
@@ -180,8 +158,12 @@ func namesIn(dir string) ([]string, error) {
 
 // linkOrCopy gives a file a second name, by copying where links are not to be had.
 func linkOrCopy(from, to string) error {
-	if os.Link(from, to) == nil {
+	err := os.Link(from, to)
+	if err == nil {
 		return nil
 	}
-	return copyDurably(from, to)
+	if files.Exists(to) || !files.Exists(filepath.Dir(to)) { // a revoked folder must not be made again
+		return err
+	}
+	return files.Copy(from, to)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/user/command"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -51,7 +52,7 @@ func (w *worker) process(ctx context.Context, c *claim, yield func()) error {
 	result, err := w.perform(ctx, task, func(ctx context.Context, work *jobs.Work) error {
 		defer yield()
 		err := w.attempt(ctx, j, work)
-		if diskFull(err) {
+		if exit.IsFullDisk(err) {
 			w.abort(err)
 		}
 		return err

@@ -53,10 +53,13 @@ type worker struct {
 
 func (w *worker) live(ctx context.Context) error {
 	if err := w.join(); err != nil {
-		return exit.BadInputf("cannot join the farm: %w", explain(err))
+		return exit.BadInputf("cannot join the farm: %w", err)
 	}
 	failedBefore := countIn(w.failed())
-	err := explain(w.work(ctx))
+	err := w.work(ctx)
+	if exit.IsFullDisk(err) {
+		err = fmt.Errorf("%w; no input is lost", err)
+	}
 	w.leave(err)
 
 	state := w.tally.state()
@@ -69,14 +72,6 @@ func (w *worker) live(ctx context.Context) error {
 	closing.Print(w.engine.Progress)
 	if err == nil && state.Failed > 0 {
 		return exit.With(exit.Partial, fmt.Errorf("%s failed; inputs and logs are in %s. Move an input back to the inbox to try it again", someFiles(state.Failed), w.failed()))
-	}
-	return err
-}
-
-// explain adds the way out to the one error that any step can meet.
-func explain(err error) error {
-	if diskFull(err) {
-		return fmt.Errorf("%w; no input is lost, so free some space and run the same command", err)
 	}
 	return err
 }

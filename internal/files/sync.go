@@ -70,7 +70,7 @@ func flush(path string, call func(descriptor int) error) error {
 	if err == nil || errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
-	return describe(path, path, &fs.PathError{Op: "sync", Path: path, Err: err})
+	return CannotWrite(path, &fs.PathError{Op: "sync", Path: path, Err: err})
 }
 
 // SyncTree is Sync for a folder and all that it holds.

@@ -3,14 +3,17 @@
 package files
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,7 +38,7 @@ func Write(path string, fill func(*os.File) error) error {
 func write(path string, fill func(*os.File) error, publish func(temp string) error) error {
 	f, err := create(TempName(path))
 	if err != nil {
-		return describe(path, path, err)
+		return CannotWrite(path, err)
 	}
 	err = fill(f)
 	if closeErr := f.Close(); err == nil {
@@ -56,6 +59,23 @@ func WriteBytes(path string, content []byte) error {
 	return Write(path, func(f *os.File) error {
 		_, err := f.Write(content)
 		return err
+	})
+}
+
+// Copy copies content, permissions and time.
+func Copy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	return Write(to, func(f *os.File) error {
+		_, err := io.Copy(f, source)
+		return cmp.Or(err, f.Chmod(info.Mode().Perm()), os.Chtimes(f.Name(), time.Time{}, info.ModTime()))
 	})
 }
 
@@ -112,10 +132,18 @@ func create(name string) (*os.File, error) {
 	return os.OpenFile(name, flags, 0o666)
 }
 
+// CannotWrite words an error of the filesystem with the name that users know. Others, and nil, stay as they are.
+func CannotWrite(name string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: cannot write: %w", name, e.Err)
+	}
+	return err
+}
+
 // describe puts the final name in errors about the temporary one, which means nothing to users.
 func describe(path, temp string, err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok && (temp == path || e.Path == temp) {
-		return fmt.Errorf("%s: cannot write: %w", path, e.Err)
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == temp {
+		return CannotWrite(path, err)
 	}
 	if e, ok := errors.AsType[*os.LinkError](err); ok && e.Old == temp {
 		return fmt.Errorf("%s: cannot write: %w", path, e.Err)

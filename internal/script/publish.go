@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -123,7 +123,7 @@ func (h *host) gather(paths []string) error {
 		}
 		if from := v.path; v.borrowed || filepath.Dir(from) != h.held {
 			v.path = filepath.Join(h.held, v.id+".copy")
-			copies = append(copies, h.submit(jobs.Task{Name: "keep " + v.id, Data: encode(spec{}), Always: true, OnRoot: true,
+			copies = append(copies, h.submit(jobs.Task{Name: "keep " + v.id, Data: ranks.Encode(spec{}), Always: true, OnRoot: true,
 				Inputs: jobs.Files(from), Outputs: []string{v.path}}))
 			defer h.queue.Discard(from)
 		}
@@ -213,7 +213,7 @@ func (h *host) rescue() {
 	began := time.Now()
 	for _, path := range h.committed.paths() {
 		if v := h.committed.get(path).version; v != nil && filepath.Dir(v.path) == h.scratch && time.Since(began) < limit {
-			_ = copyFile(v.path, filepath.Join(h.held, v.id))
+			_ = files.Copy(v.path, filepath.Join(h.held, v.id))
 		}
 	}
 }
@@ -251,7 +251,7 @@ func (s step) apply() error {
 		}
 	default:
 		if err = os.Rename(s.From, s.Path); errors.Is(err, syscall.EXDEV) {
-			if err = copyFile(s.From, s.Path); err == nil {
+			if err = files.Copy(s.From, s.Path); err == nil {
 				err = os.Remove(s.From)
 			}
 		}
@@ -274,23 +274,6 @@ func (s step) appendText() error {
 	}
 	_, err = target.WriteAt(text, s.Offset)
 	return cmp.Or(err, target.Close())
-}
-
-// copyFile copies content, permissions and time.
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	return files.Write(to, func(f *os.File) error {
-		_, err := io.Copy(f, source)
-		return cmp.Or(err, f.Chmod(info.Mode().Perm()), os.Chtimes(f.Name(), time.Time{}, info.ModTime()))
-	})
 }
 
 func emptyFolder(dir string) {

@@ -1,9 +1,7 @@
 package script
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/record/journal"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -95,8 +94,8 @@ func openState(dir string) (s *state, err error) {
 }
 
 func (s *state) visit(_ int64, data []byte) error {
-	var r record
-	if err := decode(data, &r); err != nil {
+	r, err := ranks.Decode[record](data)
+	if err != nil {
 		return fmt.Errorf("the script's journal is damaged (%w); remove the folder .terasweep", err)
 	}
 	s.add(r)
@@ -123,7 +122,7 @@ func (s *state) add(r record) {
 func (s *state) write(r record) error {
 	r.Outcomes, s.unsaved = s.unsaved, map[string]*outcome{}
 	s.add(r)
-	s.Append(encode(r))
+	s.Append(ranks.Encode(r))
 	return s.Flush()
 }
 
@@ -197,7 +196,7 @@ func (s *state) finish() error {
 		s.outcomes = s.used
 	}
 	maps.DeleteFunc(s.files, func(path string, p provenance) bool { return stampAt(path) != p.Stamp })
-	last := s.Append(encode(record{Outcomes: s.outcomes, Files: s.files}))
+	last := s.Append(ranks.Encode(record{Outcomes: s.outcomes, Files: s.files}))
 	onlyLast := func(offset int64, record []byte) []byte {
 		if offset != last {
 			return nil
@@ -206,16 +205,6 @@ func (s *state) finish() error {
 	}
 	return s.Compact(onlyLast, func(int64, []byte) error { return nil })
 }
-
-func encode(value any) []byte {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		panic(err) // the types are all this package's
-	}
-	return data.Bytes()
-}
-
-func decode(data []byte, value any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(value) }
 
 // A Tally counts what a run did.
 type Tally struct {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -107,7 +108,7 @@ func (h *host) estimate(t *task) (bytes int64) {
 
 // start hands a task to the engine, after any that must make its inputs again.
 func (h *host) start(t *task) {
-	job := jobs.Task{Name: t.title, Data: encode(t.spec), Always: true, Cost: 1, Transfer: t.spec.Download != ""}
+	job := jobs.Task{Name: t.title, Data: ranks.Encode(t.spec), Always: true, Cost: 1, Transfer: t.spec.Download != ""}
 	for _, s := range t.sources {
 		if v := s.version; v != nil {
 			h.need(v)
@@ -145,7 +146,7 @@ func (h *host) submit(job jobs.Task) *attempt {
 		var result jobs.Result
 		if result, a.err = h.queue.Wait(h.ctx, a.index); a.err == nil {
 			if a.err = result.Err; len(result.Data) > 0 && a.err == nil {
-				a.err = decode(result.Data, &a.outcome)
+				a.outcome, a.err = ranks.Decode[outcome](result.Data)
 			}
 		}
 	}()

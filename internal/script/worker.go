@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/files/fetch"
 	"github.com/terasweep/terasweep/internal/format/netcdf"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/script/operands"
 	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/jobs"
@@ -73,17 +75,16 @@ var downloads fetch.Client
 
 // perform runs a task. Any error has rank 0 run the command in order, which then reports the cause.
 func perform(ctx context.Context, w *jobs.Work, scratch string) ([]byte, error) {
-	var s spec
-	if err := decode(w.Data, &s); err != nil {
+	s, err := ranks.Decode[spec](w.Data)
+	if err != nil {
 		return nil, err
 	}
 	var result outcome
-	var err error
 	switch {
 	case s.Download != "":
 		err = downloads.Download(ctx, s.Download, w.Outputs[0], fetch.Expect{Check: checkNetCDF})
 	case len(s.Stages) == 0:
-		return nil, copyFile(w.Inputs[0], w.Outputs[0])
+		return nil, files.Copy(w.Inputs[0], w.Outputs[0])
 	case len(w.Outputs) > 0:
 		result, err = s.runApart(ctx, w, filepath.Dir(w.Outputs[0]))
 	default:
@@ -95,7 +96,7 @@ func perform(ctx context.Context, w *jobs.Work, scratch string) ([]byte, error) 
 	for _, path := range w.Outputs {
 		result.Sizes = append(result.Sizes, stampAt(path).Size)
 	}
-	return encode(result), nil
+	return ranks.Encode(result), nil
 }
 
 func checkNetCDF(path string) error {
@@ -220,7 +221,7 @@ func (s *spec) furnish(dir string, sources []string, aliasing bool) error {
 			os.Remove(path) // never write through a link to a real file
 			err = cmp.Or(os.WriteFile(path, []byte(p.Text), p.Mode), os.Chmod(path, p.Mode))
 		case p.Copy:
-			err = copyFile(sources[p.Source], path)
+			err = files.Copy(sources[p.Source], path)
 		default:
 			err = os.Symlink(sources[p.Source], path)
 		}

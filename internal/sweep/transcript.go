@@ -3,10 +3,7 @@ package sweep
 import (
 	"bufio"
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -51,19 +48,12 @@ func (t *transcript) add(r jobs.Result) (err error) {
 func (p *transcriptPart) Write(text []byte) (n int, err error) {
 	if p.file == nil {
 		if p.file, err = os.Create(files.TempName(p.path)); err != nil {
-			return 0, p.describe(err)
+			return 0, files.CannotWrite(p.path, err)
 		}
 		p.out = bufio.NewWriterSize(p.file, 256<<10)
 	}
 	n, err = p.out.Write(text)
-	return n, p.describe(err)
-}
-
-func (p *transcriptPart) describe(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: cannot write: %w", p.path, pathErr.Err)
-	}
-	return err
+	return n, files.CannotWrite(p.path, err)
 }
 
 // keep puts the files in place of an earlier run's.
@@ -77,7 +67,7 @@ func (t *transcript) keep() error {
 			continue
 		}
 		if err := cmp.Or(p.out.Flush(), p.file.Close()); err != nil {
-			return p.describe(err)
+			return files.CannotWrite(p.path, err)
 		}
 		if err := os.Rename(p.file.Name(), p.path); err != nil {
 			return err

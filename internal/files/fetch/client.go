@@ -19,6 +19,9 @@ import (
 // ErrNotFound says that the server has no such file or folder.
 var ErrNotFound = errors.New("not found on the server")
 
+// ErrUnavailable says that the client has given up on a server that might answer another time.
+var ErrUnavailable = errors.New("the server is not available")
+
 // A Client is safe for concurrent use, and its zero value is ready.
 type Client struct {
 	// Token goes, as a bearer token, to TokenHosts and nowhere else, whatever the
@@ -76,7 +79,7 @@ func (c *Client) persist(ctx context.Context, address string, try func(*url.URL)
 		}
 		pause := cmp.Or(c.Pause, 500*time.Millisecond) << min(failures, 10)
 		if failures++; failures >= cmp.Or(c.Attempts, 6) {
-			return fmt.Errorf("%s: %w, after %d tries", Redact(address), c.scrub(again.error, u), failures)
+			return fmt.Errorf("%s: %w: %w, after %d tries", Redact(address), ErrUnavailable, c.scrub(again.error, u), failures)
 		}
 		// The jitter keeps ranks that were turned away together from returning together.
 		select {

@@ -19,6 +19,24 @@ func Redact(address string) string {
 	return u.String()
 }
 
+// Host returns an address's host and port, or "" if it is malformed.
+func Host(address string) string {
+	if u, err := parse(address); err == nil {
+		return u.Host
+	}
+	return ""
+}
+
+// HasToken reports whether a query holds a bearer token.
+func HasToken(query string) bool { return tokenInQuery.MatchString(query) }
+
+var tokenInQuery = regexp.MustCompile(`(?i)(^|[?&])(authz|access_token|token)=`)
+
+// WithoutQueries is for what a server or a library says, which may quote a path with its token or login.
+func WithoutQueries(text string) string {
+	return regexp.MustCompile(`\?[^\s"]+|[^\s"/]+@`).ReplaceAllString(text, "")
+}
+
 // parse is url.Parse with an error that quotes nothing.
 func parse(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
@@ -34,15 +52,15 @@ func endsInHost(address string) bool {
 	return matches
 }
 
-// checkPassword refuses an address whose login would cross a network unencrypted.
+// checkPassword refuses an address whose login or token would cross a network unencrypted.
 func checkPassword(u *url.URL) error {
 	_, hasPassword := u.User.Password()
 	public := u.Scheme == "ftp" && (!hasPassword || u.User.Username() == "anonymous" || u.User.Username() == "ftp")
 	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if u.User == nil || u.Scheme == "https" || public || local {
+	if u.Scheme == "https" || local || !HasToken(u.RawQuery) && (u.User == nil || public) {
 		return nil
 	}
-	return errors.New("a password goes only over https; use the server's https address, or fetch the files with another program")
+	return errors.New("a password or token goes only over https; use the server's https address, or fetch the files with another program")
 }
 
 // checkRedirect keeps the secrets of one address from the next.
@@ -72,7 +90,7 @@ func (s scrubbed) Unwrap() error { return s.error }
 
 func (c *Client) scrub(err error, u *url.URL) error {
 	const shortest = 4 // less would match ordinary words
-	text := regexp.MustCompile(`\?[^\s"]+|[^\s"/]+@`).ReplaceAllString(err.Error(), "")
+	text := WithoutQueries(err.Error())
 	password, _ := u.User.Password()
 	for _, secret := range []string{c.Token, password, u.RawQuery} {
 		if len(secret) >= shortest {

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"sync"
 	"time"
+
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 const (
@@ -169,7 +170,7 @@ func (w *Writer) flush() error {
 
 func (w *Writer) fail(err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && w.err == nil {
-		w.err = fmt.Errorf("%s: cannot write: %w", pathErr.Path, pathErr.Err)
+		w.err = files.CannotWrite(pathErr.Path, err)
 	}
 }
 

@@ -94,16 +94,16 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 			t := tasks[w.Index]
 			f := combine(backgrounds, each(t.donors, func(p *plate) float32 { return p.Sky }))
 			if f.Note != "" {
-				return encode(f), nil
+				return ranks.Encode(f), nil
 			}
-			return encode(f), f.write(w.Outputs[0], t.plates[0])
+			return ranks.Encode(f), f.write(w.Outputs[0], t.plates[0])
 		},
 		Merge: func(r jobs.Result) (err error) {
 			if r.Err != nil {
 				return r.Err
 			}
 			g := tasks[r.Index].group
-			g.flat, err = decode[flat](r.Data)
+			g.flat, err = ranks.Decode[flat](r.Data)
 			g.inverse, g.key = g.flat.inverse(), jobs.Key(g.flat.Light.Cells)
 			return err
 		},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/dss"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
@@ -54,7 +55,7 @@ func (p *plate) treatmentKey() string { return strings.Join(p.Treatment, ", ") }
 func (s *Survey) findTiles() error {
 	world := s.run.World()
 	mine := make([]dss.Tiling, len(s.listed))
-	if world.Nodes()[world.NodeOf(world.Rank())].Ranks[0] == world.Rank() {
+	if ranks.LeadsNode(world) {
 		for i, p := range s.listed {
 			if dss.IsHeader(p.Path) {
 				mine[i], _ = dss.ReadTiling(p.Path) // opening the plate reports what is wrong
@@ -63,12 +64,9 @@ func (s *Survey) findTiles() error {
 	} else {
 		mine = nil
 	}
-	all := world.Allgather(encode(mine))
+	all := ranks.Allgather(world, mine)
 	for n, node := range world.Nodes() {
-		tilings, err := decode[[]dss.Tiling](all[node.Ranks[0]])
-		if err != nil {
-			return err
-		}
+		tilings := all[node.Ranks[0]]
 		for i, p := range s.listed {
 			s.private = s.private || n > 0 && tilings[i] != p.tiling
 			if p.tiling.Rows == 0 {
@@ -102,7 +100,7 @@ func (s *Survey) inspect(ctx context.Context) error {
 			}
 			defer file.Close()
 			h, err := headerOf(file)
-			return encode(h), frames.Blame(err)
+			return ranks.Encode(h), frames.Blame(err)
 		},
 		Merge: func(r jobs.Result) (err error) {
 			p := s.listed[r.Index]
@@ -110,7 +108,7 @@ func (s *Survey) inspect(ctx context.Context) error {
 				s.reject(p, r.Err)
 				return nil
 			}
-			p.header, err = decode[header](r.Data)
+			p.header, err = ranks.Decode[header](r.Data)
 			return err
 		},
 	})
@@ -194,7 +192,7 @@ func (s *Survey) measure(ctx context.Context) error {
 			if err := files.WriteBytes(w.Outputs[0], data); err != nil {
 				return nil, jobs.Fatal(err) // a task that merely failed would mark the plate as bad
 			}
-			return encode(result{found, fmt.Sprintf("%.16x", sha256.Sum256(data))}), nil
+			return ranks.Encode(result{found, fmt.Sprintf("%.16x", sha256.Sum256(data))}), nil
 		},
 		Merge: func(r jobs.Result) error {
 			p := s.plates[r.Index]
@@ -202,7 +200,7 @@ func (s *Survey) measure(ctx context.Context) error {
 				s.reject(p, r.Err)
 				return nil
 			}
-			found, err := decode[result](r.Data)
+			found, err := ranks.Decode[result](r.Data)
 			p.levels, p.digest = found.Levels, found.Digest
 			return err
 		},

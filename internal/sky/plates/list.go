@@ -1,9 +1,7 @@
 package plates
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/gob"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -156,14 +154,10 @@ func (l *List) shareTable(world *mpi.World) error {
 		Entries []entry
 		Rows    []row
 	}
-	var err error
-	if world.Rank() == 0 {
-		err = l.readTable()
-	}
-	if err := ranks.Agree(world, err); err != nil {
-		return err
-	}
-	shared, err := decode[content](world.Bcast(0, encode(content{l.entries, l.rows})))
+	shared, err := ranks.Once(world, func() (content, error) {
+		err := l.readTable()
+		return content{l.entries, l.rows}, err
+	})
 	l.entries, l.rows = shared.Entries, shared.Rows
 	return err
 }
@@ -224,18 +218,4 @@ func (l *List) String() string {
 		}
 	}
 	return fmt.Sprintf("%s plates, paired by %s", strings.Join(parts, " and "), cmp.Or(l.options.Table, "position"))
-}
-
-// encode takes one of this package's plain structs, which gob cannot fail on.
-func encode(value any) []byte {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		panic(err)
-	}
-	return data.Bytes()
-}
-
-func decode[T any](data []byte) (value T, err error) {
-	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&value)
-	return value, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -91,13 +92,13 @@ func (s *Survey) link(ctx context.Context) ([]link, error) {
 					found = append(found, l)
 				}
 			}
-			return encode(found), nil
+			return ranks.Encode(found), nil
 		},
 		Merge: func(result jobs.Result) error {
 			if result.Err != nil {
 				return result.Err
 			}
-			found, err := decode[[]link](result.Data)
+			found, err := ranks.Decode[[]link](result.Data)
 			plates := regions[result.Index].plates
 			for _, l := range found {
 				l.A, l.B = plates[l.A].index, plates[l.B].index

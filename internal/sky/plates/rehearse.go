@@ -3,7 +3,6 @@ package plates
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -79,8 +78,8 @@ func pixelsOf(plates []*plate) (total float64) {
 	return total
 }
 
-// Needs estimates, from the first plate that opens, what measuring the plates takes and what their pictures add.
-func (l *List) Needs(opener *frames.Opener, pictures bool) string {
+// plan estimates, from the first plate that opens, what measuring the plates takes and what their pictures add.
+func (l *List) plan(opener *frames.Opener, pictures bool) say.Plan {
 	const measurementBytes, pictureBytes = 150 << 10, 2 // for a plate, and for a pixel
 	disk, memory := int64(len(l.entries))*measurementBytes, int64(64<<20)
 	for _, e := range l.entries {
@@ -95,5 +94,9 @@ func (l *List) Needs(opener *frames.Opener, pictures bool) string {
 		}
 		break
 	}
-	return fmt.Sprintf("Memory: about %s for each rank\nDisk:   at most about %s", say.Bytes(memory), say.Bytes(disk))
+	plan := say.Plan{Makes: "a flat field for each group", Reads: l.String(), Memory: "about " + say.Bytes(memory) + " for each rank", Disk: "at most about " + say.Bytes(disk)}
+	if pictures {
+		plan.Makes = "a PNG for each pair"
+	}
+	return plan
 }

@@ -22,10 +22,7 @@ const CorrectionsName = "corrections.csv"
 // namesShown is how many plates or groups a message lists; the report has them all.
 const namesShown = 5
 
-func (s *Survey) reportFlats() {
-	if s.run.World().Rank() != 0 {
-		return
-	}
+func (s *Survey) reportFlats() error {
 	var pictures []page.HTML
 	var rows [][]string
 	var leftAlone []*group
@@ -41,7 +38,7 @@ func (s *Survey) reportFlats() {
 	}
 	s.run.AddSection("Flat fields", page.Grid(pictures...), page.Table([]string{"Group", "Plates", "Darkest", "Typical error", "Note"}, rows))
 	if s.list.options.NoFlat {
-		return
+		return nil
 	}
 	for _, g := range leftAlone[:min(len(leftAlone), namesShown)] {
 		s.run.Logf("Group %s (%s) is left alone: %s.", g.name, say.Plural(len(g.plates), "plate", "plates"), g.flat.Note)
@@ -49,6 +46,7 @@ func (s *Survey) reportFlats() {
 	if len(leftAlone) > namesShown {
 		s.run.Logf("So are %d more groups, which the report lists.", len(leftAlone)-namesShown)
 	}
+	return nil
 }
 
 // png draws the map from darkest to 1, as the plate would be shown.
@@ -63,9 +61,6 @@ func (g grid) png(darkest float32) []byte {
 }
 
 func (s *Survey) reportCorrections() error {
-	if s.run.World().Rank() != 0 {
-		return nil
-	}
 	header := []string{"plate", "band", "group", "partners", "sky", "noise", "saturation", "gain", "offset", "damping"}
 	rows := each(s.plates, func(p *plate) []string {
 		partners := strings.Join(each(p.partners, func(other *plate) string { return other.Path }), " + ")

@@ -57,8 +57,7 @@ func Flats(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener
 			return nil, err
 		}
 	}
-	s.reportFlats()
-	return s, nil
+	return s, ranks.Do(run.World(), s.reportFlats)
 }
 
 // Prepare does what Flats does, then pairs the plates and evens them out. It is collective.
@@ -71,7 +70,7 @@ func Prepare(ctx context.Context, run *jobs.Run, list *List, opener *frames.Open
 	if err := s.even(ctx); err != nil {
 		return nil, err
 	}
-	return s, ranks.Agree(run.World(), s.reportCorrections())
+	return s, ranks.Do(run.World(), s.reportCorrections)
 }
 
 func (s *Survey) even(ctx context.Context) error {

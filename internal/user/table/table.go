@@ -130,12 +130,6 @@ func (t *Table) setRows(records []Row) error {
 	return nil
 }
 
-// Has reports whether the table has the column.
-func (t *Table) Has(column string) bool {
-	_, ok := t.index[column]
-	return ok
-}
-
 // Errorf returns a bad-input error that starts with the row's file and line.
 func (r Row) Errorf(format string, args ...any) error {
 	return exit.BadInputf("%s:%d: %w", r.table.Path, r.Line, fmt.Errorf(format, args...))

@@ -1,33 +1,33 @@
 package storage
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"net/http"
+	"errors"
 	"os"
-	"sync"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/planes/memo"
 )
 
 const httpConnections = 8
 
-var httpClient = sync.OnceValue(func() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = httpConnections
-	return &http.Client{Transport: transport, Timeout: patience, CheckRedirect: checkRedirect}
+// clients has one for each host that the user has named, which alone gets the token.
+var clients = memo.New(64, func(host string) (*fetch.Client, error) {
+	return &fetch.Client{Token: os.Getenv("BEARER_TOKEN"), TokenHosts: []string{host}, Stall: patience}, nil
 })
 
 type httpFile struct {
-	url  string
-	info Info
+	client *fetch.Client
+	url    string
+	info   Info
 }
 
-func openHTTP(ctx context.Context, url string) (File, error) {
-	f := &httpFile{url: url}
-	var err error
+func openHTTP(ctx context.Context, address string) (_ File, err error) {
+	f := &httpFile{url: address}
+	f.client, _ = clients.Get(fetch.Host(address))
 	f.info, err = f.get(ctx, Range{Into: make([]byte, 1)})
 	return f, err
 }
@@ -50,40 +50,10 @@ func (f *httpFile) Read(ctx context.Context, ranges ...Range) error {
 	return group.Wait()
 }
 
-// get asks for one range only, since object stores answer a request for several with the whole file.
 func (f *httpFile) get(ctx context.Context, r Range) (Info, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
-	if err != nil {
-		return Info{}, refusef("not a URL; in a password, write characters such as / ? # @ as %%2F %%3F %%23 %%40")
+	version, err := f.client.ReadAt(ctx, f.url, r.Into, r.Offset)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, fetch.ErrUnavailable) {
+		err = refusef("%s", strings.TrimPrefix(err.Error(), fetch.Redact(f.url)+": ")) // the caller names the file
 	}
-	if err := checkEncrypted(request.URL); err != nil {
-		return Info{}, err
-	}
-	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", r.Offset, r.Offset+int64(len(r.Into))-1))
-	if token := os.Getenv("BEARER_TOKEN"); token != "" && request.URL.Scheme == "https" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := httpClient().Do(request)
-	if err != nil {
-		return Info{}, withoutAddress(err)
-	}
-	defer response.Body.Close()
-	switch status := response.StatusCode; {
-	case status == http.StatusOK:
-		return Info{}, refusef("the server does not serve byte ranges; download the file first")
-	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		return Info{}, fmt.Errorf("the server answered %s", response.Status)
-	case status != http.StatusPartialContent:
-		return Info{}, refusef("the server answered %s", response.Status)
-	}
-	info := Info{Version: cmp.Or(response.Header.Get("Last-Modified"), response.Header.Get("ETag"))}
-	var first, last int64
-	sent := response.Header.Get("Content-Range")
-	if _, err := fmt.Sscanf(sent, "bytes %d-%d/%d", &first, &last, &info.Size); err != nil || first != r.Offset {
-		return Info{}, refusef("the server sent the range %q when asked for byte %d onwards", sent, r.Offset)
-	}
-	if _, err := io.ReadFull(response.Body, r.Into); err != nil {
-		return Info{}, fmt.Errorf("reading at byte %d: %w", r.Offset, err)
-	}
-	return info, nil
+	return Info{Size: version.Size, Version: version.Tag}, err
 }

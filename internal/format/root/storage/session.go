@@ -12,6 +12,8 @@ import (
 	"os/user"
 	"strings"
 	"time"
+
+	"github.com/terasweep/terasweep/internal/files/fetch"
 )
 
 // Codes of the xrootd protocol.
@@ -177,7 +179,7 @@ func (s *session) failure(h header) error {
 	case statusWait:
 		return wait(time.Duration(number) * time.Second)
 	case statusError:
-		text = withoutQueries(text)
+		text = fetch.WithoutQueries(text)
 		switch number {
 		case errorNotAuthorized, errorNotFound, errorIsDirectory, errorTLSRequired:
 			return refusef("the xrootd server answered %q", text)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/terasweep/terasweep/internal/files/fetch"
 )
 
 const (
@@ -39,7 +41,7 @@ func openXrootd(ctx context.Context, location string) (File, error) {
 	if _, _, err := net.SplitHostPort(host); err != nil {
 		host += ":1094"
 	}
-	if tokenInQuery.MatchString(path) {
+	if fetch.HasToken(path) {
 		return nil, refusef("root:// would send the token unencrypted; use the server's https:// address")
 	}
 	f := &xrootdFile{door: host, path: "/" + strings.TrimLeft(path, "/")}
@@ -225,7 +227,9 @@ type redirect struct {
 	port int
 }
 
-func (r redirect) Error() string { return "the xrootd server redirected to " + withoutQueries(r.host) }
+func (r redirect) Error() string {
+	return "the xrootd server redirected to " + fetch.WithoutQueries(r.host)
+}
 
 // A wait asks the client to send its request again later, as when a file is on its way from tape.
 type wait time.Duration
