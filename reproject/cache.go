@@ -1,9 +1,11 @@
 package reproject
 
 import (
-	"container/list"
 	"image"
+	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 // block is a rectangle of a layer, in memory.
@@ -16,7 +18,6 @@ type block struct {
 
 	load  sync.Once
 	users int
-	idle  *list.Element // its place in the order of eviction, while it has no users
 }
 
 type blockKey struct {
@@ -29,12 +30,13 @@ type blockKey struct {
 type blockCache struct {
 	mutex  sync.Mutex
 	blocks map[blockKey]*block
-	idle   list.List // oldest first
-	room   int       // in values
+	idle   *simplelru.LRU[blockKey, *block] // those with no users
+	room   int                              // in values
 }
 
 func newBlockCache(bytes int) *blockCache {
-	return &blockCache{blocks: map[blockKey]*block{}, room: bytes / 4}
+	idle, _ := simplelru.NewLRU[blockKey, *block](math.MaxInt, nil) // room is the limit
+	return &blockCache{blocks: map[blockKey]*block{}, idle: idle, room: bytes / 4}
 }
 
 // acquire returns the loaded block of l that covers area. Release it even if its err is set.
@@ -42,13 +44,11 @@ func (c *blockCache) acquire(l *layer, area image.Rectangle) *block {
 	key := blockKey{l, area.Min}
 	c.mutex.Lock()
 	b := c.blocks[key]
-	switch {
-	case b == nil:
+	if b == nil {
 		b = &block{key: key, area: area, pixels: c.allocate(area.Dx() * area.Dy() * l.Channels)}
 		c.blocks[key] = b
-	case b.users == 0:
-		c.idle.Remove(b.idle)
 	}
+	c.idle.Remove(key)
 	b.users++
 	c.mutex.Unlock()
 	b.load.Do(func() { b.holes, b.err = l.read(area, b.pixels) })
@@ -59,7 +59,7 @@ func (c *blockCache) release(b *block) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if b.users--; b.users == 0 {
-		b.idle = c.idle.PushBack(b)
+		c.idle.Add(b.key, b)
 		if b.err != nil {
 			c.drop(b) // so that a retry reads again
 		}
@@ -68,7 +68,7 @@ func (c *blockCache) release(b *block) {
 
 func (c *blockCache) allocate(values int) (pixels []float32) {
 	for c.room < values && c.idle.Len() > 0 {
-		oldest := c.idle.Front().Value.(*block)
+		_, oldest, _ := c.idle.GetOldest()
 		c.drop(oldest)
 		if size := cap(oldest.pixels); size >= values && size <= 2*values {
 			pixels = oldest.pixels[:values]
@@ -84,7 +84,7 @@ func (c *blockCache) allocate(values int) (pixels []float32) {
 const blockOverhead = 64 // in values
 
 func (c *blockCache) drop(b *block) {
-	c.idle.Remove(b.idle)
+	c.idle.Remove(b.key)
 	delete(c.blocks, b.key)
 	c.room += cap(b.pixels) + blockOverhead
 }

@@ -2,46 +2,32 @@ package tiles
 
 import "github.com/terasweep/terasweep/toast"
 
-// Cascade builds the pictures of a part of a pyramid, depth first, in one picture of memory for
-// each level. It keeps those for its next use, so use one for each goroutine.
+// Cascade makes the upper pictures of a pyramid from lower ones, in one picture of memory for each level.
+// Use one for each goroutine.
 type Cascade struct {
-	Cover  Cover
-	Planes int
-	// Bottom is the level whose pictures Leaf draws, in full. Those above are made by halving.
-	Bottom int
-	Leaf   func(toast.Tile, Picture) error
-	// Done, if not nil, gets every picture, children first.
-	Done func(toast.Tile, Picture) error
-
-	stack []Picture
+	Cover   Cover
+	parents [toast.MaxLevel]Picture
 }
 
-// Build makes top and every covered tile under it. The picture is valid until the next call.
-func (c *Cascade) Build(top toast.Tile) (Picture, error) {
-	for len(c.stack) <= c.Bottom-top.Level {
-		c.stack = append(c.stack, NewPicture(c.Planes))
+// Add shrinks the picture of a covered tile into its parent's. Siblings must come together, in Z order.
+// After the last of them it returns the parent's picture, which is valid until the next of their level; else nil.
+func (c *Cascade) Add(t toast.Tile, picture Picture) (toast.Tile, Picture) {
+	parent := t.Ancestor(t.Level - 1)
+	if c.parents[parent.Level] == nil {
+		c.parents[parent.Level] = NewPicture(picture.Planes())
 	}
-	picture := c.stack[c.Bottom-top.Level]
-	if err := c.draw(top, picture); err != nil || c.Done == nil {
-		return picture, err
-	}
-	return picture, c.Done(top, picture)
-}
-
-func (c *Cascade) draw(t toast.Tile, picture Picture) error {
-	if t.Level == c.Bottom {
-		return c.Leaf(t, picture)
-	}
-	for quarter, child := range t.Children() {
-		if !c.Cover.Has(child) {
-			picture.clearQuarter(quarter)
-			continue
+	whole, own := c.parents[parent.Level], t.Y%2*2+t.X%2
+	whole.setQuarter(own, picture)
+	siblings := parent.Children()
+	for _, later := range siblings[own+1:] {
+		if c.Cover.Has(later) {
+			return parent, nil
 		}
-		finer, err := c.Build(child)
-		if err != nil {
-			return err
-		}
-		picture.setQuarter(quarter, finer)
 	}
-	return nil
+	for quarter, sibling := range siblings {
+		if !c.Cover.Has(sibling) {
+			whole.clearQuarter(quarter)
+		}
+	}
+	return parent, whole
 }

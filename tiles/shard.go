@@ -1,6 +1,8 @@
 package tiles
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +25,7 @@ const (
 // Writer writes tiles of a store. It holds buffers, so use one for each goroutine.
 type Writer struct {
 	store          Store
+	pixels, labels shardWriter
 	buffer, packed []byte
 	// Most chunks have one label, and the same one as the chunk before.
 	soleLabel       uint32
@@ -34,40 +37,30 @@ func (s Store) NewWriter() *Writer {
 	return &Writer{store: s, buffer: make([]byte, 2*s.Channels*toast.TileSize*toast.TileSize)}
 }
 
-var errNoChunks = errors.New("no chunks")
+// Add appends a chunk, at a tile of Array.ChunkLevel, to the tile of the array that is being written.
+func (w *Writer) Add(at toast.Tile, chunk Chunk) error {
+	slot, slots := w.store.slot(at)
+	if w.pixels.file == nil {
+		pixelPath, labelPath := w.store.ShardPaths(at)
+		if err := cmp.Or(w.pixels.create(pixelPath, slots), w.labels.create(labelPath, slots)); err != nil {
+			return err
+		}
+	}
+	w.packed = pack(w.packed, w.store.Depth.narrow(w.buffer, chunk.Pixels))
+	if err := w.pixels.add(slot, w.packed); err != nil {
+		return err
+	}
+	return w.labels.add(slot, w.packLabels(chunk.Labels))
+}
 
-// WriteTile replaces a tile of the array with the chunks that fill passes to add. If there are none,
-// the tile is left without files.
-func (w *Writer) WriteTile(tile toast.Tile, fill func(add func(toast.Tile, Chunk) error) error) error {
-	pixelPath, labelPath := w.store.ShardPaths(tile)
-	_, slots := w.store.slot(tile)
-	err := files.Write(pixelPath, func(pixelFile *os.File) error {
-		return files.Write(labelPath, func(labelFile *os.File) error {
-			pixels, labels := newShardWriter(pixelFile, slots), newShardWriter(labelFile, slots)
-			err := fill(func(at toast.Tile, chunk Chunk) error {
-				slot, _ := w.store.slot(at)
-				w.packed = pack(w.packed, w.store.Depth.narrow(w.buffer, chunk.Pixels))
-				if err := pixels.add(slot, w.packed); err != nil {
-					return err
-				}
-				return labels.add(slot, w.packLabels(chunk.Labels))
-			})
-			switch {
-			case err != nil:
-				return err
-			case pixels.size == 0:
-				return errNoChunks
-			}
-			if err := pixels.finish(); err != nil {
-				return err
-			}
-			return labels.finish()
-		})
-	})
-	if errors.Is(err, errNoChunks) {
+// Finish replaces a tile of the array with the chunks that were added; with none, it is left without files.
+// If making them ended with an error, Finish drops them and returns that.
+func (w *Writer) Finish(tile toast.Tile, err error) error {
+	if w.pixels.file == nil && err == nil {
+		pixelPath, labelPath := w.store.ShardPaths(tile)
 		return errors.Join(os.RemoveAll(pixelPath), os.RemoveAll(labelPath))
 	}
-	return err
+	return w.pixels.finish(w.labels.finish(err))
 }
 
 func (w *Writer) packLabels(labels []uint32) []byte {
@@ -82,15 +75,17 @@ func (w *Writer) packLabels(labels []uint32) []byte {
 }
 
 type shardWriter struct {
-	file  *os.File
+	file  *files.Pending
 	index []byte
 	size  uint64
 }
 
-func newShardWriter(file *os.File, slots int) *shardWriter {
-	w := &shardWriter{file: file, index: make([]byte, slots*entryBytes)}
-	planes.Fill(w.index, absent&0xff)
-	return w
+func (w *shardWriter) create(path string, slots int) error {
+	file, err := files.Create(path)
+	if err == nil {
+		*w = shardWriter{file: file, index: bytes.Repeat([]byte{absent & 0xff}, slots*entryBytes)}
+	}
+	return err
 }
 
 func (w *shardWriter) add(slot int, packed []byte) error {
@@ -101,9 +96,16 @@ func (w *shardWriter) add(slot int, packed []byte) error {
 	return err
 }
 
-func (w *shardWriter) finish() error {
-	_, err := w.file.Write(appendChecksum(w.index))
-	return err
+func (w *shardWriter) finish(err error) error {
+	file := w.file
+	if file == nil {
+		return err
+	}
+	w.file = nil
+	if err == nil {
+		_, err = file.Write(appendChecksum(w.index))
+	}
+	return file.Finish(err)
 }
 
 // Reader reads chunks of a store, and keeps the latest tile open. Use one for each goroutine.

@@ -52,8 +52,8 @@ func writeChunk(t *testing.T, store tiles.Store, at toast.Tile) tiles.Chunk {
 	for i := range chunk.Pixels {
 		chunk.Pixels[i], chunk.Labels[i%len(chunk.Labels)] = float32(random.IntN(256)), uint32(70000+i%len(chunk.Labels)/999)
 	}
-	err := store.NewWriter().WriteTile(at.Ancestor(store.Array.TileLevel), func(add func(toast.Tile, tiles.Chunk) error) error { return add(at, chunk) })
-	if err != nil {
+	w := store.NewWriter()
+	if err := w.Finish(at.Ancestor(store.Array.TileLevel), w.Add(at, chunk)); err != nil {
 		t.Fatal(err)
 	}
 	return chunk
@@ -101,14 +101,12 @@ func TestNewerStoreIsRefused(t *testing.T) {
 }
 
 func TestOnePixelKeepsItsBrightnessToTheTopOfThePyramid(t *testing.T) {
-	cascade := tiles.Cascade{Cover: tiles.Cover{Level: 20}, Planes: 1, Bottom: 20, Leaf: func(_ toast.Tile, p tiles.Picture) error {
-		p.Plane(0)[0], p.Alpha()[0] = 200, 255
-		return nil
-	}}
-	cascade.Cover.Add(toast.Tile{Level: 20, X: 1 << 19, Y: 1 << 18})
-	top, err := cascade.Build(toast.Tile{})
-	if err != nil {
-		t.Fatal(err)
+	at, top := toast.Tile{Level: 20, X: 1 << 19, Y: 1 << 18}, tiles.NewPicture(1)
+	top.Plane(0)[0], top.Alpha()[0] = 200, 255
+	cascade := tiles.Cascade{Cover: tiles.Cover{Level: 20}}
+	cascade.Cover.Add(at)
+	for at.Level > 0 {
+		at, top = cascade.Add(at, top)
 	}
 	decoded, err := png.Decode(bytes.NewReader(new(tiles.Encoder).Encode(top, 0, 1)))
 	if err != nil {

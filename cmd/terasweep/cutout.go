@@ -30,12 +30,7 @@ tangent plane. A .fits or .npy file is in the sky's linear unit, with NaN for no
 	flags.Float64Var(&o.Size, "size", 0, "width in `degrees`")
 	flags.IntVar(&o.Pixels, "pixels", 0, "width in pixels (default: the sky's resolution, up to 8192)")
 	return launched(cmd, "output `file`: .fits, .npy or .png", func(ctx context.Context, l *launch, args []string) error {
-		o.Dir, o.Output, o.Threads, o.Scratch, o.DryRun, o.Force = args[0], l.Dir, l.Threads, l.Scratch, l.DryRun, l.Force
-		o.Log, o.Stdout, o.Warnings = l.Log, l.Stdout, l.Warnings
-		var err error
-		if l.World.Rank() == 0 {
-			err = cutout.Run(ctx, o)
-		}
-		return ranks.Agree(l.World, err)
+		o.Dir, o.Job = args[0], l.Options
+		return ranks.Do(l.World, func() error { return cutout.Run(ctx, o) })
 	})
 }

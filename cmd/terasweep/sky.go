@@ -26,17 +26,17 @@ with --red and --blue, are flat-fielded and combined into colour first.`,
   # With your own files:
   mpirun -n 64 terasweep sky frames/ --level 12 -o orion`,
 	}
-	stitching, painting := addStitchFlags(cmd), addPyramidFlags(cmd)
+	stitching, display := addStitchFlags(cmd), addPyramidFlags(cmd)
 	storedLevel := cmd.Flags().Int("stored-level", seamless.AutoLevel, "finest `level` of the solve that is stored: 0 is the pixels, and -1 chooses one")
 	ranks := cmd.Flags().Int("ranks", 0, "with --dry-run, predict for `N` ranks (default: those of this run)")
 	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {
 		job := skyJob(l)
 		job.Ranks = *ranks
-		return sky.Make(ctx, job, stitching(args), *storedLevel, *painting)
+		return sky.Make(ctx, job, stitching(args), *storedLevel, *display)
 	})
 }
 
 func skyJob(l *launch) sky.Job {
 	sky.PaceCollector()
-	return sky.Job{World: l.World, Options: l.Options, DryRun: l.DryRun, Log: l.Log, Stdout: l.Stdout}
+	return sky.Job{World: l.World, Options: l.Options}
 }

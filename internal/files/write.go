@@ -36,22 +36,38 @@ func Write(path string, fill func(*os.File) error) error {
 }
 
 func write(path string, fill func(*os.File) error, publish func(temp string) error) error {
+	p, err := Create(path)
+	if err != nil {
+		return err
+	}
+	return p.finish(fill(p.File), publish)
+}
+
+// A Pending is a file that has a temporary name until it is finished.
+type Pending struct {
+	*os.File
+	path string
+}
+
+// Create starts the file at path, and makes any missing folders.
+func Create(path string) (*Pending, error) {
 	f, err := create(TempName(path))
+	return &Pending{f, path}, CannotWrite(path, err)
+}
+
+// Finish gives the file its name. If writing it ended with an error, it removes it and returns that.
+func (p *Pending) Finish(err error) error {
+	return p.finish(err, func(temp string) error { return os.Rename(temp, p.path) })
+}
+
+func (p *Pending) finish(err error, publish func(temp string) error) error {
+	if err = cmp.Or(err, p.Close()); err == nil {
+		err = publish(p.Name())
+	}
 	if err != nil {
-		return CannotWrite(path, err)
+		_ = os.Remove(p.Name())
 	}
-	err = fill(f)
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	if err == nil {
-		err = publish(f.Name())
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return describe(path, f.Name(), err)
-	}
-	return nil
+	return describe(p.path, p.Name(), err)
 }
 
 // WriteBytes creates path, and any missing folders, with the given content.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
-	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -23,24 +22,23 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLook(record, sky.Stretch, sky.Range, true)
+	set, err := newTileSet(record, sky.Stretch, sky.Range, true)
 	if err != nil {
 		return nil, err
 	}
-	painters := newWorkers(func() *painter { return newPainter(l, nil) })
+	tilers := newWorkers(func() *tiler { return newTiler(set, nil) })
 	return func(t toast.Tile) ([]byte, error) {
 		if t.Level < 0 || t.Level > record.Grid().Level || uint(t.X|t.Y)>>t.Level != 0 || !record.Cover.Has(t) {
 			return nil, fs.ErrNotExist
 		}
-		p := painters.take()
-		defer painters.give(p)
-		var picture tiles.Picture
-		var err error
-		if t.Level <= l.overview.Level {
-			picture, err = p.build(context.Background(), t, t.Level, p.overview.Read, nil)
-		} else {
-			picture, err = p.build(context.Background(), t, record.Grid().Level, p.drawFinest, nil)
+		p := tilers.take()
+		defer tilers.give(p)
+		below := part{t, t.Level, false}
+		if t.Level > set.overview.Level {
+			below = part{t, record.Grid().Level, true}
 		}
+		p.readOnly = true
+		picture, err := p.build(context.Background(), below)
 		if err != nil {
 			return nil, err
 		}

@@ -20,24 +20,24 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// dryRun calls predict on rank 0 with a folder that is then thrown away, and prints the forecast.
-func dryRun(job Job, predict func(r *rehearsal) error) (err error) {
-	if job.World.Rank() != 0 {
-		return ranks.Agree(job.World, nil)
-	}
-	r := &rehearsal{forecast: forecast{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads}}
-	if r.dir, err = os.MkdirTemp(job.Scratch, "terasweep-dry-run-"); err == nil {
-		defer os.RemoveAll(r.dir)
-		err = predict(r)
-	}
-	if err == nil {
-		err = r.print(job.Stdout)
-	}
-	return ranks.Agree(job.World, err)
+// dryRun calls predict on one rank with a folder that is then thrown away, and prints the estimate.
+func dryRun(job Job, predict func(*estimate) error) error {
+	return ranks.Do(job.World, func() error {
+		dir, err := os.MkdirTemp(job.Scratch, "terasweep-dry-run-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		r := &estimate{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads, dir: dir}
+		if err := predict(r); err != nil {
+			return err
+		}
+		return r.plan().Print(job.Plan)
+	})
 }
 
 // predictStitch adds the stages up to the stitch, and returns the record of the samples that it stitched.
-func (r *rehearsal) predictStitch(ctx context.Context, job Job, wanted request, o StitchOptions) (*plan, *stitched.Record, error) {
+func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o StitchOptions) (*plan, *stitched.Record, error) {
 	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: r.dir, Threads: r.threads, Scratch: job.Scratch, Warnings: io.Discard})
 	if err != nil {
 		return nil, nil, err
@@ -65,15 +65,15 @@ func (r *rehearsal) predictStitch(ctx context.Context, job Job, wanted request, 
 	if err != nil {
 		return nil, nil, err
 	}
-	r.title = "Would stitch " + counted(len(c.frames), "image") + " at " + p.String() + "."
+	r.makes, r.reads = "a sky at "+p.String(), counted(len(c.frames), "image")
 	r.notes = slices.Concat(c.notes, p.notes)
 	samples := p.samples()
-	decoding, err := rehearseVerifying(p, samples)
+	decoding, err := timeVerifying(p, samples)
 	if err != nil {
 		return nil, nil, err
 	}
 	r.add("inspect", headers+decoding, 0)
-	record, err := r.rehearseStitch(ctx, p, samples, o.Seams)
+	record, err := r.timeStitch(ctx, p, samples, o.Seams)
 	return p, record, err
 }
 
@@ -83,7 +83,7 @@ func predictAll(ctx context.Context, job Job, o StitchOptions, storedLevel int, 
 	if err != nil {
 		return err
 	}
-	return dryRun(job, func(r *rehearsal) error {
+	return dryRun(job, func(r *estimate) error {
 		p, record, err := r.predictStitch(ctx, job, wanted, o)
 		if err != nil || !whole {
 			return err
@@ -98,7 +98,7 @@ func predictAll(ctx context.Context, job Job, o StitchOptions, storedLevel int, 
 
 // predictLater forecasts the solve of a finished stitch, or its pyramid.
 func predictLater(ctx context.Context, job Job, o SolveOptions, pyramid bool) error {
-	return dryRun(job, func(r *rehearsal) error {
+	return dryRun(job, func(r *estimate) error {
 		record, err := stitched.Load(stitched.Folder(job.Dir))
 		if err != nil {
 			return err
@@ -108,7 +108,7 @@ func predictLater(ctx context.Context, job Job, o SolveOptions, pyramid bool) er
 			return err
 		}
 		chunks := float64(record.Cover.Count(toast.Tile{}))
-		r.title = "Would use the stitch of " + counted(len(record.Sources), "image") + " in " + string(record.Folder) + "."
+		r.reads = "the stitch of " + counted(len(record.Sources), "image") + " in " + string(record.Folder)
 		if refining := r.predictSolve(problem, chunks); pyramid {
 			return r.predictPyramid(ctx, record, refining, chunks)
 		}
@@ -116,8 +116,8 @@ func predictLater(ctx context.Context, job Job, o SolveOptions, pyramid bool) er
 	})
 }
 
-// predictSolve returns the part of the solve that is done while the pyramid is painted.
-func (r *rehearsal) predictSolve(p seamless.Problem, chunks float64) (refining time.Duration) {
+// predictSolve returns the part of the solve that is done while the pyramid is made.
+func (r *estimate) predictSolve(p seamless.Problem, chunks float64) (refining time.Duration) {
 	cost := seamless.Estimate(p, int64(math.Round(chunks))*toast.TileSize*toast.TileSize, r.ranks)
 	if p.Mode != gradient.None {
 		r.add("solve", cost.Solve, cost.Disk)

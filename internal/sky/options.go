@@ -8,7 +8,6 @@ package sky
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math/bits"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,6 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/plates"
-	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -31,11 +29,8 @@ import (
 type Job struct {
 	World *mpi.World
 	jobs.Options
-	DryRun bool
 	// Ranks is the count for which a dry run predicts; 0 means this job's.
 	Ranks int
-	// Log takes summaries and hints, and Stdout a dry run's plan.
-	Log, Stdout io.Writer
 }
 
 // AutoLevel as StitchOptions.Level keeps the inputs' resolution.
@@ -102,11 +97,6 @@ func (o PyramidOptions) over(curve string, limits [2]float64) (_ string, _ [2]fl
 		}
 	}
 	return cmp.Or(strings.ToLower(o.Stretch), curve), limits, nil
-}
-
-// hint ends a command by saying what it made, and what to run next on its folder.
-func (j Job) hint(made, next string) {
-	fmt.Fprintf(j.Log, "%s\nNext: terasweep %s %s\n", made, next, command.Quote(j.Dir))
 }
 
 // isInput picks the images in a folder, but not those that an earlier run made there.

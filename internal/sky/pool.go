@@ -1,8 +1,10 @@
 package sky
 
 import (
-	"container/list"
+	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/terasweep/terasweep/internal/sky/frames"
 )
@@ -21,7 +23,7 @@ type pool struct {
 	mutex       sync.Mutex
 	paths       [][]string // by input: where this node reads its files
 	open        map[int]*pooled
-	idle        list.List // oldest first
+	idle        *simplelru.LRU[int, *pooled] // those with no users
 	idleScratch int64
 }
 
@@ -31,11 +33,11 @@ type pooled struct {
 	file  *frames.File
 	err   error
 	users int
-	idle  *list.Element
 }
 
 func newPool(inputs []frames.Input) *pool {
 	p := &pool{inputs: inputs, paths: make([][]string, len(inputs)), open: map[int]*pooled{}}
+	p.idle, _ = simplelru.NewLRU(math.MaxInt, func(_ int, entry *pooled) { p.idleScratch -= entry.file.ScratchBytes })
 	for i, input := range inputs {
 		p.paths[i] = input.Files
 	}
@@ -58,9 +60,8 @@ func (p *pool) acquire(input int) (file *frames.File, release func(), err error)
 	if entry == nil {
 		entry = &pooled{input: input}
 		p.open[input] = entry
-	} else if entry.users == 0 {
-		p.wake(entry)
 	}
+	p.idle.Remove(input)
 	entry.users++
 	p.mutex.Unlock()
 
@@ -70,11 +71,6 @@ func (p *pool) acquire(input int) (file *frames.File, release func(), err error)
 		return nil, nil, entry.err
 	}
 	return entry.file, func() { p.release(entry) }, nil
-}
-
-func (p *pool) wake(entry *pooled) {
-	p.idle.Remove(entry.idle)
-	p.idleScratch -= entry.file.ScratchBytes
 }
 
 func (p *pool) release(entry *pooled) {
@@ -87,7 +83,7 @@ func (p *pool) release(entry *pooled) {
 		delete(p.open, entry.input)
 		return
 	}
-	entry.idle = p.idle.PushBack(entry)
+	p.idle.Add(entry.input, entry)
 	p.idleScratch += entry.file.ScratchBytes
 	// The few that a tile needs stay, however large they are.
 	const working = 8
@@ -97,8 +93,7 @@ func (p *pool) release(entry *pooled) {
 }
 
 func (p *pool) closeOldest() {
-	oldest := p.idle.Front().Value.(*pooled)
-	p.wake(oldest)
+	_, oldest, _ := p.idle.RemoveOldest()
 	delete(p.open, oldest.input)
 	oldest.file.Close()
 }

@@ -1,10 +1,12 @@
 package sky
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/preview"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
@@ -13,47 +15,49 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// publish finishes a painted pyramid with its index, previews, manifest and report.
-func publish(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solution, key string) error {
-	folder, root := l.record.Folder, run.World().Rank() == 0
-	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(l.record.Skipped)), Outputs: []string{l.pyramid.WTMLPath()}}
+// publish finishes a pyramid with its index, previews, manifest and report.
+func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, key string) error {
+	folder := set.record.Folder
+	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(set.record.Skipped)), Outputs: []string{set.pyramid.WTMLPath()}}
 	for _, name := range []string{manifest.FileName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName} {
 		step.Outputs = append(step.Outputs, folder.Path(name))
 	}
 	_, err := run.Step(ctx, step, func(ctx context.Context) ([]byte, error) {
-		if !root {
-			return nil, nil
-		}
-		if err := l.pruneTiles(); err != nil {
-			return nil, err
-		}
-		if err := l.pyramid.WriteWTML("terasweep mosaic"); err != nil {
-			return nil, err
-		}
-		sheet, err := preview.Write(ctx, l.record, l.overview, run.Threads())
-		if err != nil {
-			return nil, err
-		}
-		return nil, l.describe(solution, sheet).Write(string(folder))
+		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, solution, run.Threads()) })
 	})
-	if err != nil || !root {
-		return err
-	}
-	sky, err := manifest.Read(string(folder))
 	if err != nil {
 		return err
 	}
-	sections, err := skyreport.Sections(string(folder), sky)
+	return ranks.Do(run.World(), func() error { return report(run) })
+}
+
+func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, threads int) error {
+	if err := cmp.Or(set.pruneTiles(), set.pyramid.WriteWTML("terasweep mosaic")); err != nil {
+		return err
+	}
+	sheet, err := preview.Write(ctx, set.record, set.overview, threads)
+	if err != nil {
+		return err
+	}
+	return set.describe(solution, sheet).Write(string(set.record.Folder))
+}
+
+func report(run *jobs.Run) error {
+	sky, err := manifest.Read(run.Dir())
+	if err != nil {
+		return err
+	}
+	sections, err := skyreport.Sections(run.Dir(), sky)
 	for _, s := range slices.Backward(sections) {
 		run.AddOverview(s.Title, s.Body...)
 	}
 	return err
 }
 
-func (l *look) describe(solution *seamless.Solution, sheet *preview.Sheet) manifest.Sky {
-	r, grid := l.record, l.record.Grid()
+func (set *tileSet) describe(solution *seamless.Solution, sheet *preview.Sheet) manifest.Sky {
+	r, grid := set.record, set.record.Grid()
 	sky := manifest.Sky{Level: grid.Level, Planet: grid.Planet, Channels: r.Store.Channels, SeamMode: solution.Mode.String(),
-		Stretch: l.curve, Range: l.limits, Unit: r.Unit, Tiles: l.tileCount(grid.Level), Mended: l.mended(), Skipped: r.Skipped}
+		Stretch: set.curve, Range: set.limits, Unit: r.Unit, Tiles: set.tileCount(grid.Level), Mended: set.mended(), Skipped: r.Skipped}
 	for _, field := range r.Fields {
 		sky.Fields = append(sky.Fields, manifest.Field{Center: positionOf(field.Center), Size: 4 * math.Asin(field.Chord/2) * 180 / math.Pi})
 	}
@@ -73,8 +77,8 @@ func (l *look) describe(solution *seamless.Solution, sheet *preview.Sheet) manif
 	return sky
 }
 
-func (l *look) tileCount(level int) (count int) {
-	for range l.record.Cover.Under(toast.Tile{}, level) {
+func (set *tileSet) tileCount(level int) (count int) {
+	for range set.record.Cover.Under(toast.Tile{}, level) {
 		count++
 	}
 	return count

@@ -15,16 +15,17 @@ import (
 
 // part is a task of the pyramid: the tiles from top down to the level bottom.
 type part struct {
-	top    toast.Tile
-	bottom int
+	top       toast.Tile
+	bottom    int
+	fromStore bool
 }
 
 // parts lists those that are drawn from the store, and then those above them, four levels at a time.
-func (l *look) parts() []part {
+func (set *tileSet) parts() []part {
 	var parts []part
-	for level, bottom := l.overview.Level, l.record.Grid().Level; ; level, bottom = max(level-4, 0), level {
-		for t := range l.record.Cover.Under(toast.Tile{}, level) {
-			parts = append(parts, part{t, bottom})
+	for level, bottom := set.overview.Level, set.record.Grid().Level; ; level, bottom = max(level-4, 0), level {
+		for t := range set.record.Cover.Under(toast.Tile{}, level) {
+			parts = append(parts, part{t, bottom, level == set.overview.Level})
 		}
 		if level == 0 {
 			return parts
@@ -32,29 +33,27 @@ func (l *look) parts() []part {
 	}
 }
 
-// paint writes the pyramid's tiles, and returns a key that changes with them.
-func paint(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solution) (string, error) {
-	total := l.record.Cover.Count(toast.Tile{})
-	parts, key := l.parts(), jobs.Key(solution.Key, l.curve, l.limits)
-	painters := newWorkers(func() *painter { return newPainter(l, solution) })
+// writeTiles writes the pyramid's tiles, and returns a key that changes with them.
+func writeTiles(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution) (string, error) {
+	total := set.record.Cover.Count(toast.Tile{})
+	parts, key := set.parts(), jobs.Key(solution.Key, set.curve, set.limits)
+	tilers := newWorkers(func() *tiler { return newTiler(set, solution) })
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "pyramid", Key: key, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
-			l.listTasks(q, parts, run.World().Size())
+			set.listTasks(q, parts, run.World().Size())
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
-			p, part := painters.take(), parts[w.Index]
-			defer painters.give(p)
-			if part.top.Level == l.overview.Level {
-				for level := part.top.Level + 1; level <= part.bottom && total > mostDeclared; level++ {
-					for t := range l.record.Cover.Under(part.top, level) {
-						w.Sync(l.pyramid.TilePath(t))
-					}
+			p, part := tilers.take(), parts[w.Index]
+			defer tilers.give(p)
+			for level := part.top.Level + 1; part.fromStore && level <= part.bottom && total > mostDeclared; level++ {
+				for t := range set.record.Cover.Under(part.top, level) {
+					w.Sync(set.pyramid.TilePath(t))
 				}
-				return nil, p.paintFromStore(ctx, part.top)
 			}
-			return nil, p.paintFromOverview(ctx, part.top, part.bottom)
+			_, err := p.build(ctx, part)
+			return nil, err
 		},
 	})
 	return jobs.Key(key, summary.Key), err
@@ -63,17 +62,17 @@ func paint(ctx context.Context, run *jobs.Run, l *look, solution *seamless.Solut
 // Rank 0 checks every tile that is declared, so a pyramid with more finest tiles than this declares only its upper ones.
 const mostDeclared = 1 << 16
 
-func (l *look) listTasks(q *jobs.Queue, parts []part, ranks int) {
-	cover := l.record.Cover
+func (set *tileSet) listTasks(q *jobs.Queue, parts []part, ranks int) {
+	cover := set.record.Cover
 	total, done := cover.Count(toast.Tile{}), 0
 	index := map[toast.Tile]int{}
 	for _, p := range parts {
 		task := jobs.Task{Name: fmt.Sprintf("%d/%d_%d", p.top.Level, p.top.Y, p.top.X), Cost: 1}
-		lowest := l.overview.Level
+		lowest := set.overview.Level
 		if total <= mostDeclared {
 			lowest = p.bottom
 		}
-		if p.top.Level == l.overview.Level {
+		if p.fromStore {
 			// Runs of the Z order stay on a rank, where they share the solution's coarse blocks.
 			task.Group, done = 1+done*ranks/total, done+cover.Count(p.top)
 		} else {
@@ -84,8 +83,8 @@ func (l *look) listTasks(q *jobs.Queue, parts []part, ranks int) {
 		}
 		for level := p.top.Level; level <= lowest; level++ {
 			for t := range cover.Under(p.top, level) {
-				if task.Outputs = append(task.Outputs, l.pyramid.TilePath(t)); level <= l.overview.Level {
-					task.Outputs = append(task.Outputs, l.overview.Path(t))
+				if task.Outputs = append(task.Outputs, set.pyramid.TilePath(t)); level <= set.overview.Level {
+					task.Outputs = append(task.Outputs, set.overview.Path(t))
 				}
 			}
 		}
@@ -94,20 +93,22 @@ func (l *look) listTasks(q *jobs.Queue, parts []part, ranks int) {
 }
 
 // pruneTiles removes the tiles of earlier runs that this one does not cover.
-func (l *look) pruneTiles() error {
-	wanted := func(t toast.Tile, finest int) bool { return t.Level >= 0 && t.Level <= finest && l.record.Cover.Has(t) }
+func (set *tileSet) pruneTiles() error {
+	wanted := func(t toast.Tile, finest int) bool {
+		return t.Level >= 0 && t.Level <= finest && set.record.Cover.Has(t)
+	}
 	return errors.Join(
-		prune(l.pyramid.Dir, func(path string) bool {
+		prune(set.pyramid.Dir, func(path string) bool {
 			var t toast.Tile
-			_, err := fmt.Sscanf(path[len(l.pyramid.Dir):], "/%d/%d/%d_%d.png", &t.Level, &t.Y, &t.Y, &t.X)
-			return err != nil || path != l.pyramid.TilePath(t) || wanted(t, l.pyramid.Grid.Level)
+			_, err := fmt.Sscanf(path[len(set.pyramid.Dir):], "/%d/%d/%d_%d.png", &t.Level, &t.Y, &t.Y, &t.X)
+			return err != nil || path != set.pyramid.TilePath(t) || wanted(t, set.pyramid.Grid.Level)
 		}),
-		prune(l.overview.Dir, func(path string) bool {
+		prune(set.overview.Dir, func(path string) bool {
 			var t toast.Tile
 			_, err := fmt.Sscanf(filepath.Base(path), "%d_%d_%d", &t.Level, &t.Y, &t.X)
-			return err != nil || path != l.overview.Path(t) || wanted(t, l.overview.Level)
+			return err != nil || path != set.overview.Path(t) || wanted(t, set.overview.Level)
 		}),
-		os.RemoveAll(l.record.Folder.Path(manifest.BeforeName)),
-		os.RemoveAll(l.record.Folder.Path(manifest.SeamsName)),
+		os.RemoveAll(set.record.Folder.Path(manifest.BeforeName)),
+		os.RemoveAll(set.record.Folder.Path(manifest.SeamsName)),
 	)
 }

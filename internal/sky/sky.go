@@ -17,42 +17,42 @@ import (
 )
 
 // Make runs every stage. Like the functions for single stages, it is called on every rank.
-func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, painting PyramidOptions) error {
-	if err := painting.check(); err != nil {
+func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, display PyramidOptions) error {
+	if err := display.check(); err != nil {
 		return exit.Shared(err)
 	}
 	solving := SolveOptions{StoredLevel: storedLevel}
-	if job.DryRun {
+	if job.Plan != nil {
 		return predictAll(ctx, job, stitching, storedLevel, true)
 	}
 	return stitchThen(ctx, job, stitching, solving, func(run *jobs.Run, r *stitched.Record) error {
 		if err := solve(ctx, run, r, solving); err != nil {
 			return err
 		}
-		return finish(ctx, job, run, r, painting)
+		return finish(ctx, job, run, r, display)
 	})
 }
 
 // Stitch resamples the inputs into the store.
 func Stitch(ctx context.Context, job Job, o StitchOptions) error {
-	if job.DryRun {
+	if job.Plan != nil {
 		return predictAll(ctx, job, o, seamless.AutoLevel, false)
 	}
-	return stitchThen(ctx, job, o, SolveOptions{StoredLevel: seamless.AutoLevel}, func(_ *jobs.Run, r *stitched.Record) error {
-		job.hint("Wrote "+r.Store.Dir+".", "solve")
+	return stitchThen(ctx, job, o, SolveOptions{StoredLevel: seamless.AutoLevel}, func(run *jobs.Run, r *stitched.Record) error {
+		run.Conclude(r.Store.Dir, "solve", job.Dir)
 		return nil
 	})
 }
 
 // Solve finds the offsets that remove the seams of the stitch in the job's folder.
 func Solve(ctx context.Context, job Job, o SolveOptions) error {
-	if job.DryRun {
+	if job.Plan != nil {
 		return predictLater(ctx, job, o, false)
 	}
 	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
 		err := solve(ctx, run, r, o)
 		if err == nil {
-			job.hint("Wrote "+r.Folder.SolutionPath()+".", "pyramid")
+			run.Conclude(r.Folder.SolutionPath(), "pyramid", job.Dir)
 		}
 		return err
 	})
@@ -63,7 +63,7 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
 	if err := o.check(); err != nil {
 		return exit.Shared(err)
 	}
-	if job.DryRun {
+	if job.Plan != nil {
 		return predictLater(ctx, job, SolveOptions{StoredLevel: seamless.AutoLevel}, true)
 	}
 	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
@@ -216,23 +216,23 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 
 // finish runs the stages that follow the solve.
 func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record, o PyramidOptions) error {
-	var l *look
+	var set *tileSet
 	solution, err := r.OpenSolution()
 	if err == nil {
 		defer solution.Close()
-		l, err = chooseLook(r, o, solution.Summary)
+		set, err = chooseTileSet(r, o, solution.Summary)
 	}
 	if err = ranks.Agree(job.World, err); err != nil {
 		return err
 	}
-	key, err := paint(ctx, run, l, solution)
+	key, err := writeTiles(ctx, run, set, solution)
 	if err == nil {
-		err = publish(ctx, run, l, solution, key)
+		err = publish(ctx, run, set, solution, key)
 	}
 	if err == nil {
-		job.hint(fmt.Sprintf("Wrote %s at level %d and those above it, with --stretch %s --range %.5g,%.5g.\nPreview: %s\nReport: %s",
-			counted(l.tileCount(r.Grid().Level), "tile"), r.Grid().Level, l.curve, l.limits[0], l.limits[1],
-			r.Folder.Path(manifest.PreviewName), r.Folder.Path("report.html")), "view")
+		run.Conclude(fmt.Sprintf("%s at level %d and those above it, with --stretch %s --range %.5g,%.5g, and %s",
+			counted(set.tileCount(r.Grid().Level), "tile"), r.Grid().Level, set.curve, set.limits[0], set.limits[1],
+			r.Folder.Path(manifest.PreviewName)), "view", job.Dir)
 	}
 	return err
 }

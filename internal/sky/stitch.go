@@ -62,13 +62,11 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 	if err != nil {
 		return nil, err
 	}
-	if run.World().Rank() == 0 {
-		err = finishStitch(earlier, record, summary)
+	if err := ranks.Do(run.World(), func() error { return finishStitch(earlier, record, summary) }); err != nil {
+		return nil, err
 	}
-	if err = ranks.Agree(run.World(), err); err != nil || run.World().Rank() == 0 {
-		return record, err
-	}
-	return stitched.Load(folder)
+	record, err = stitched.Load(folder)
+	return record, ranks.Agree(run.World(), err)
 }
 
 func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode) *stitched.Record {

@@ -1,6 +1,7 @@
 package sky
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"slices"
@@ -61,17 +62,11 @@ func (s *stitcher) stitch(ctx context.Context, u unit) (stitchedUnit, error) {
 	for range s.array.ChunkLevel() - u.tile.Level {
 		chunks = s.plan.children(s.array.Grid, chunks)
 	}
-	err := s.writer.WriteTile(u.tile, func(add func(toast.Tile, tiles.Chunk) error) error {
-		for _, chunk := range chunks {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := s.stitchChunk(chunk.tile, add); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	var err error
+	for i := 0; i < len(chunks) && err == nil; i++ {
+		err = cmp.Or(ctx.Err(), s.stitchChunk(chunks[i].tile))
+	}
+	err = s.writer.Finish(u.tile, err)
 	if err != nil || len(s.coverage) == 0 {
 		return s.result, err
 	}
@@ -92,7 +87,7 @@ func (s *stitcher) viewOf(chunk toast.Tile) *reproject.View {
 	return s.views[chunk]
 }
 
-func (s *stitcher) stitchChunk(chunk toast.Tile, add func(toast.Tile, tiles.Chunk) error) error {
+func (s *stitcher) stitchChunk(chunk toast.Tile) error {
 	area, _ := s.array.Grid.StripRect(chunk)
 	view := s.viewOf(chunk)
 	if err := s.renderer.Draw(view, area.Sub(area.Min), s.canvas); err != nil {
@@ -108,7 +103,7 @@ func (s *stitcher) stitchChunk(chunk toast.Tile, add func(toast.Tile, tiles.Chun
 			return err
 		}
 	}
-	return add(chunk, tiles.Chunk(s.canvas))
+	return s.writer.Add(chunk, tiles.Chunk(s.canvas))
 }
 
 // countCoverage reports whether the chunk on the canvas has any data.

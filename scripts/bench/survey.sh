@@ -22,7 +22,7 @@ for level in ${LEVELS:-5 6 7}; do
   measure mpirun -n 2 "${sky[@]}"
   pixel=$(awk -v cpu="$cpu" -v level="$level" 'BEGIN { printf "%.0f", cpu * 1e9 / 4 ^ (level + 8) }')
   row "Colour survey, level $level" "$cpu" "its dry run" "$(predicted total)" \
-    "synthetic; $pixel ns a pixel; $mib MiB a rank, predicted $(predicted 'Memory per rank')"
+    "synthetic; $pixel ns a pixel; $mib MiB a rank, predicted $(predicted Memory:)"
   cp plan.txt "plan-$level.txt"
   cp out/.terasweep/status.json "status-$level.json"
   if ((level == 6)); then

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
@@ -20,32 +20,29 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/toast"
 )
 
 // Options say what to cut, from where, and to which file.
 type Options struct {
-	Dir, Output string
-	Like        string  // a FITS file whose first image gives the grid; or else:
-	Center      string  // RA,DEC
-	Size        float64 // degrees
-	Pixels      int     // across; 0 keeps the sky's resolution
+	Job    jobs.Options // its Dir is the output
+	Dir    string
+	Like   string  // a FITS file whose first image gives the grid; or else:
+	Center string  // RA,DEC
+	Size   float64 // degrees
+	Pixels int     // across; 0 keeps the sky's resolution
 
-	Threads     int
-	Scratch     string
-	DryRun      bool
-	Force       bool
-	Log, Stdout io.Writer
-	Warnings    io.Writer
 }
 
 // Run writes the cutout.
 func Run(ctx context.Context, o Options) error {
-	write := formats[strings.ToLower(filepath.Ext(o.Output))]
+	write := formats[strings.ToLower(filepath.Ext(o.Job.Dir))]
 	if write == nil {
-		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Output)
+		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Job.Dir)
 	}
-	output := files.Named{Path: o.Output, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Force}
+	output := files.Named{Path: o.Job.Dir, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Job.Force}
 	if err := output.Check(); err != nil {
 		return err
 	}
@@ -58,28 +55,27 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer solution.Close()
-	c := &cut{record: record, solution: solution, threads: o.Threads}
+	c := &cut{record: record, solution: solution, threads: o.Job.Threads}
 	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, files.ErrScratch) {
 		return err
 	} else if err != nil {
 		return exit.With(exit.BadInput, err)
 	}
 	size := c.grid.size
-	if o.DryRun {
-		_, err := fmt.Fprintf(o.Stdout, "Would write %s: %d x %d pixels, at most %.1f MiB.\n", o.Output, size.X, size.Y,
-			float64(4*size.X*size.Y*record.Store.Channels)/(1<<20))
-		return err
+	made := fmt.Sprintf("%s, of %d x %d pixels", output.Path, size.X, size.Y)
+	if o.Job.Plan != nil {
+		return say.Plan{Makes: made, Disk: "at most " + say.Bytes(int64(4*size.X*size.Y*record.Store.Channels))}.Print(o.Job.Plan)
 	}
 
 	if err := output.Write(func(file *os.File) error { return write(ctx, c, file) }); err != nil {
 		return err
 	}
-	if c.covered == 0 {
+	if c.covered.Load() == 0 {
 		lon, lat := record.Fields[0].Center.LonLat()
-		fmt.Fprintf(o.Warnings, "terasweep: %s is empty: the sky has no data there. Its largest field is around %.4f,%.4f.\n", o.Output, lon, lat)
+		fmt.Fprintf(o.Job.Warnings, "terasweep: %s is empty: the sky has no data there. Its largest field is around %.4f,%.4f.\n", o.Job.Dir, lon, lat)
 	}
-	fmt.Fprintf(o.Log, "Wrote %s: %d x %d pixels, %.0f%% with data.\n", o.Output, size.X, size.Y,
-		math.Floor(100*float64(c.covered)/float64(size.X*size.Y)))
+	percent := math.Floor(100 * float64(c.covered.Load()) / float64(size.X*size.Y))
+	say.Closing{Wrote: fmt.Sprintf("%s, %.0f%% with data", made, percent)}.Print(o.Job.Progress)
 	return nil
 }
 
@@ -90,35 +86,30 @@ type cut struct {
 	grid     grid
 	threads  int
 
-	mutex   sync.Mutex
-	covered int
+	// out is handed the blocks, in the sky's unit if linear is set.
+	out     stitched.BlockWriter
+	linear  bool
+	covered atomic.Int64
 }
 
-// draw passes the squares of an area of the cutout to visit, on several goroutines.
-func (c *cut) draw(ctx context.Context, areas []image.Rectangle, visit func(image.Rectangle, []float32) error, done func(image.Rectangle) error) error {
+func (c *cut) newFlat() *stitched.Flat {
 	square := &mendedSquare{record: c.record, solution: c.solution}
-	flat := stitched.NewFlat(c.record.Source(c.record.Grid().Level, square), c.grid.projection, c.grid.pixelAngle, c.threads)
-	for _, area := range areas {
-		err := flat.Draw(ctx, area, func(part image.Rectangle, pixels []float32) error {
-			covered := 0
-			for _, value := range pixels[:part.Dx()*part.Dy()] {
-				if !planes.IsNaN(value) {
-					covered++
-				}
-			}
-			c.mutex.Lock()
-			c.covered += covered
-			c.mutex.Unlock()
-			return visit(part, pixels)
-		})
-		if err == nil && done != nil {
-			err = done(area)
-		}
-		if err != nil {
-			return err
+	return stitched.NewFlat(c.record.Source(c.record.Grid().Level, square), c.grid.projection, c.grid.pixelAngle, c.threads)
+}
+
+// WriteRect counts a block's data, and passes it on.
+func (c *cut) WriteRect(block image.Rectangle, pixels []float32) error {
+	var covered int64
+	for _, value := range pixels[:block.Dx()*block.Dy()] {
+		if !planes.IsNaN(value) {
+			covered++
 		}
 	}
-	return nil
+	c.covered.Add(covered)
+	if c.linear {
+		c.toUnit(block, pixels)
+	}
+	return c.out.WriteRect(block, pixels)
 }
 
 // mendedSquare is the seamless TOAST square, to be read a covered tile at a time.

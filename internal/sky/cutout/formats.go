@@ -15,6 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/internal/sky/preview"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/tiles"
 )
 
@@ -30,7 +31,7 @@ func writeFITS(ctx context.Context, c *cut, file *os.File) error {
 	if err != nil {
 		return err
 	}
-	return c.drawLinear(ctx, w.WriteRect)
+	return c.drawLinear(ctx, w)
 }
 
 // writeNPY has the rows in FITS order, and any channels last.
@@ -43,44 +44,52 @@ func writeNPY(ctx context.Context, c *cut, file *os.File) error {
 	if err != nil {
 		return err
 	}
-	return c.drawLinear(ctx, func(part image.Rectangle, pixels []float32) error {
-		var row []byte
-		for y := range part.Dy() {
-			row = row[:0]
-			for i := range part.Dx() * channels {
-				row = binary.LittleEndian.AppendUint32(row, math.Float32bits(pixels[(i%channels*part.Dy()+y)*part.Dx()+i/channels]))
-			}
-			if _, err := file.WriteAt(row, int64(len(header)+4*channels*((part.Min.Y+y)*size.X+part.Min.X))); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return c.drawLinear(ctx, npyWriter{file, len(header), size.X, channels})
 }
 
-// drawLinear draws the whole cutout in the sky's unit, which may be a flux in each of the cutout's own pixels.
-func (c *cut) drawLinear(ctx context.Context, visit func(image.Rectangle, []float32) error) error {
+type npyWriter struct {
+	file                   *os.File
+	start, width, channels int
+}
+
+func (w npyWriter) WriteRect(block image.Rectangle, pixels []float32) error {
+	var row []byte
+	for y := range block.Dy() {
+		row = row[:0]
+		for i := range block.Dx() * w.channels {
+			row = binary.LittleEndian.AppendUint32(row, math.Float32bits(pixels[(i%w.channels*block.Dy()+y)*block.Dx()+i/w.channels]))
+		}
+		if _, err := w.file.WriteAt(row, int64(w.start+4*w.channels*((block.Min.Y+y)*w.width+block.Min.X))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cut) drawLinear(ctx context.Context, out stitched.BlockWriter) error {
+	c.out, c.linear = out, true
+	return c.newFlat().Draw(ctx, image.Rectangle{Max: c.grid.size}, c)
+}
+
+// toUnit brings a block to the sky's unit, which may be a flux in each of the cutout's own pixels.
+func (c *cut) toUnit(block image.Rectangle, pixels []float32) {
 	g := c.grid
 	_, factor := c.record.Resampled(g.pixelArea())
+	for i := 0; factor != 1 && i < len(pixels); i++ {
+		pixels[i] *= float32(factor)
+	}
 	radius := math.Hypot(float64(g.size.X), float64(g.size.Y)) / 2 * g.pixelAngle
-	areasVary := photometry.Wide(radius) && photometry.PerPixel(c.record.Unit) && c.record.PixelArea > 0
-	return c.draw(ctx, []image.Rectangle{{Max: g.size}}, func(part image.Rectangle, pixels []float32) error {
-		for i := 0; factor != 1 && i < len(pixels); i++ {
-			pixels[i] *= float32(factor)
+	if photometry.Wide(radius) && photometry.PerPixel(c.record.Unit) && c.record.PixelArea > 0 {
+		areas := photometry.RelativeAreas(g.projection, block, g.pixelArea())
+		for i := range pixels {
+			pixels[i] *= areas[i%len(areas)]
 		}
-		if areasVary {
-			areas := photometry.RelativeAreas(g.projection, part, g.pixelArea())
-			for i := range pixels {
-				pixels[i] *= areas[i%len(areas)]
-			}
-		}
-		return visit(part, pixels)
-	}, nil)
+	}
 }
 
 // writePNG uses the pyramid's stretch, and has the last FITS row at the top.
 func writePNG(ctx context.Context, c *cut, file *os.File) error {
-	curve, limits := c.record.DefaultLook(c.solution.Constants)
+	curve, limits := c.record.DefaultStretch(c.solution.Constants)
 	if sky, err := manifest.Read(string(c.record.Folder)); err == nil {
 		curve, limits = sky.Stretch, sky.Range
 	}
@@ -91,29 +100,24 @@ func writePNG(ctx context.Context, c *cut, file *os.File) error {
 	size := c.grid.size
 	c.grid.projection = frames.TopDown{FITS: c.grid.projection, Height: size.Y}
 	const bandRows = 256
-	var bands []image.Rectangle
-	for y := 0; y < size.Y; y += bandRows {
-		bands = append(bands, image.Rect(0, y, size.X, min(y+bandRows, size.Y)))
-	}
-
 	shape := fastpng.Shape{Width: size.X, Height: size.Y, Channels: c.record.Store.Channels + 1}
 	stride := shape.Width * shape.Channels
-	rows, above := make([]byte, bandRows*stride), make([]byte, stride)
+	rows := &preview.Rows{Bytes: make([]byte, bandRows*stride), Stride: stride, ToLevels: stretch.Apply}
+	c.out = rows
+	flat, above := c.newFlat(), make([]byte, stride)
 	var stream fastpng.Stream
 	var compressor fastpng.Compressor
-	out := stream.Start(nil, shape, nil)
-	err = c.draw(ctx, bands, func(part image.Rectangle, pixels []float32) error {
-		preview.Interleave(rows[part.Min.X*shape.Channels:], stride, part.Size(), pixels, stretch.Apply)
-		return nil
-	}, func(band image.Rectangle) error {
-		filled := rows[:band.Dy()*stride]
-		_, err := file.Write(stream.Add(out, compressor.Compress(shape, filled, above)))
-		out = nil
+	for out := stream.Start(nil, shape, nil); rows.Top < size.Y; rows.Top, out = rows.Top+bandRows, nil {
+		band := image.Rect(0, rows.Top, size.X, min(rows.Top+bandRows, size.Y))
+		if err := flat.Draw(ctx, band, c); err != nil {
+			return err
+		}
+		filled := rows.Bytes[:band.Dy()*stride]
+		if _, err := file.Write(stream.Add(out, compressor.Compress(shape, filled, above))); err != nil {
+			return err
+		}
 		copy(above, filled[len(filled)-stride:])
-		return err
-	})
-	if err == nil {
-		_, err = file.Write(stream.Finish(nil))
 	}
+	_, err = file.Write(stream.Finish(nil))
 	return err
 }

@@ -37,7 +37,7 @@ func gridOf(o Options, sky toast.Grid) (grid, error) {
 	case o.Like != "" && (o.Center != "" || o.Size != 0 || o.Pixels != 0):
 		return grid{}, errors.New("give either --like, or --center and --size")
 	case o.Like != "":
-		return gridLike(o.Like, o.Scratch)
+		return gridLike(o.Like, o.Job.Scratch)
 	case o.Center == "" || o.Size == 0:
 		return grid{}, errors.New("say what to cut: --like FRAME.fits, or --center RA,DEC and --size DEGREES")
 	case !(o.Size > 0 && o.Size <= maxDegrees):

@@ -16,7 +16,7 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// Write draws the preview of a painted sky and, if it had seams to mend, the same with them left in
+// Write draws the preview of a finished pyramid and, if it had seams to mend, the same with them left in
 // and a map of them.
 func Write(ctx context.Context, r *stitched.Record, overview stitched.Overview, threads int) (*Sheet, error) {
 	s, err := layOut(r)
@@ -52,27 +52,30 @@ func (s *Sheet) draw(ctx context.Context, source reproject.Source, threads int) 
 	source.Draft = true
 	for _, p := range s.panels {
 		flat := stitched.NewFlat(source, p.projection, p.pixelAngle, threads)
-		err := flat.Draw(ctx, p.area.Sub(p.area.Min), func(part image.Rectangle, pixels []float32) error {
-			corner := p.area.Min.Add(part.Min)
-			Interleave(rows[(corner.Y*s.size.X+corner.X)*step:], s.size.X*step, part.Size(), pixels, planes.ToUint8)
-			return nil
-		})
-		if err != nil {
+		panel := Rows{rows[(p.area.Min.Y*s.size.X+p.area.Min.X)*step:], s.size.X * step, 0, planes.ToUint8}
+		if err := flat.Draw(ctx, p.area.Sub(p.area.Min), &panel); err != nil {
 			return nil, err
 		}
 	}
 	return rows, nil
 }
 
-// Interleave turns planes of values into grey levels, and writes them to rows with alpha after each
-// pixel's channels. NaN is clear.
-func Interleave(rows []byte, stride int, size image.Point, pixels []float32, toLevels func([]uint8, []float32)) {
+// Rows are a picture's bytes from row Top on, with alpha after each pixel's channels.
+type Rows struct {
+	Bytes       []byte
+	Stride, Top int
+	ToLevels    func([]uint8, []float32)
+}
+
+// WriteRect turns planes of values into grey levels. NaN is clear.
+func (r *Rows) WriteRect(block image.Rectangle, pixels []float32) error {
+	size := block.Size()
 	plane := size.X * size.Y
 	channels := len(pixels) / plane
 	levels, alpha := make([]uint8, len(pixels)), make([]uint8, size.X)
-	toLevels(levels, pixels)
+	r.ToLevels(levels, pixels)
 	for y := range size.Y {
-		out, from := rows[y*stride:], levels[y*size.X:]
+		out, from := r.Bytes[(block.Min.Y+y-r.Top)*r.Stride+block.Min.X*(channels+1):], levels[y*size.X:]
 		for x, value := range pixels[y*size.X:][:size.X] {
 			if alpha[x] = 255; planes.IsNaN(value) {
 				alpha[x] = 0
@@ -86,6 +89,7 @@ func Interleave(rows []byte, stride int, size image.Point, pixels []float32, toL
 			out[2*x], out[2*x+1] = from[x], alpha[x]
 		}
 	}
+	return nil
 }
 
 func (s *Sheet) drawSeams(r *stitched.Record) []byte {

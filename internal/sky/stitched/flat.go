@@ -33,8 +33,14 @@ func NewFlat(square reproject.Source, projection reproject.Projection, pixelAngl
 	return f
 }
 
-// Draw passes each square of an area to visit, laid out as for reproject.Raster, on several goroutines.
-func (f *Flat) Draw(ctx context.Context, area image.Rectangle, visit func(image.Rectangle, []float32) error) error {
+// A BlockWriter is handed the squares of an image, laid out as for reproject.Raster, on several goroutines.
+// It may change the pixels.
+type BlockWriter interface {
+	WriteRect(block image.Rectangle, pixels []float32) error
+}
+
+// Draw hands each square of an area to out.
+func (f *Flat) Draw(ctx context.Context, area image.Rectangle, out BlockWriter) error {
 	columns, rows := (area.Dx()+flatSide-1)/flatSide, (area.Dy()+flatSide-1)/flatSide
 	return ranks.Each(ctx, f.threads, columns*rows, func(i int) error {
 		w := f.workers.Get().(*flatWorker)
@@ -48,6 +54,6 @@ func (f *Flat) Draw(ctx context.Context, area image.Rectangle, visit func(image.
 		for row := range f.mosaic.Channels() * part.Dy() {
 			pixels = append(pixels, w.canvas.Pixels[(row/part.Dy()*flatSide+row%part.Dy())*flatSide:][:part.Dx()]...)
 		}
-		return visit(part, pixels)
+		return out.WriteRect(part, pixels)
 	})
 }

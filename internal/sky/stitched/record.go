@@ -121,8 +121,8 @@ func (r *Record) SamePixels(other *Record) bool {
 // Grid is the stitched image's.
 func (r *Record) Grid() toast.Grid { return r.Store.Array.Grid }
 
-// DefaultLook is the stretch and range that suit the data, once each source's constant is added.
-func (r *Record) DefaultLook(constants [][]float32) (curve string, limits [2]float64) {
+// DefaultStretch is the stretch and range that suit the data, once each source's constant is added.
+func (r *Record) DefaultStretch(constants [][]float32) (curve string, limits [2]float64) {
 	if r.Store.Depth == tiles.Uint8 {
 		return "linear", [2]float64{0, 255}
 	}

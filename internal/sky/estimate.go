@@ -2,23 +2,51 @@ package sky
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
 
-// A rehearsal does each stage's real work on a few samples of the sky, and scales up what that took.
-type rehearsal struct {
-	forecast
-	dir string
+// An estimate does each stage's real work on a few samples of the sky, in dir, and scales up what that took.
+type estimate struct {
+	dir, makes, reads string
+	notes             []string
+	ranks, threads    int
+	// stages are the rows of a table, and cpu and disk their sums.
+	stages string
+	cpu    time.Duration
+	disk   int64
+	// memory is a rank's peak in the sweeps, and solveMemory what the solve adds to that.
+	memory, solveMemory, halo int64
+}
+
+const stageRow = "%-10s%-11s%s\n"
+
+func (r *estimate) add(stage string, cpu time.Duration, disk int64) {
+	r.stages += fmt.Sprintf(stageRow, stage, say.Seconds(cpu.Seconds()), say.Bytes(disk))
+	r.cpu += cpu
+	r.disk += disk
+}
+
+func (r *estimate) plan() say.Plan {
+	wall := r.cpu.Seconds() / float64(r.ranks*r.threads)
+	return say.Plan{Makes: r.makes, Reads: r.reads, Disk: say.Bytes(r.disk),
+		Time:   fmt.Sprintf("%s or more, on %s of %s", say.Seconds(wall), counted(r.ranks, "rank"), counted(r.threads, "thread")),
+		Memory: say.Bytes(max(r.memory, rusage.PeakBytes())+r.solveMemory) + " for each rank",
+		Details: strings.Join(append(r.notes, "Estimates, from samples that were run on this machine:\n"), "\n") +
+			fmt.Sprintf(stageRow, "Stage", "CPU time", "Disk") + r.stages +
+			fmt.Sprintf(stageRow, "total", say.Seconds(r.cpu.Seconds()), say.Bytes(r.disk)) + "Halo traffic: " + say.Bytes(r.halo) + "\n"}
 }
 
 const (
@@ -73,8 +101,8 @@ func (p *plan) chunks() float64 {
 	return max((reached+min(filled, reached))/2, 1)
 }
 
-// rehearseVerifying decodes the samples' inputs as inspect would, which also leaves them as a stitch finds them.
-func rehearseVerifying(p *plan, samples []unit) (time.Duration, error) {
+// timeVerifying decodes the samples' inputs as inspect would, which also leaves them as a stitch finds them.
+func timeVerifying(p *plan, samples []unit) (time.Duration, error) {
 	watch, pixels := startWatch(), 0.0
 	var sources []int
 	for _, u := range samples {
@@ -98,7 +126,7 @@ func rehearseVerifying(p *plan, samples []unit) (time.Duration, error) {
 	return scaled(watch(), p.inputPixels()/pixels), nil
 }
 
-func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {
+func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {
 	folder := stitched.Folder(filepath.Join(r.dir, "sky"))
 	record, mosaic := p.newRecord(folder, "", mode), p.newMosaic(r.threads)
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, mode == gradient.Overlap) })
@@ -135,30 +163,31 @@ func (r *rehearsal) rehearseStitch(ctx context.Context, p *plan, samples []unit,
 // taskCost is what listing, scheduling and journalling add to a task: too little to be worth a calibration.
 const taskCost = 100 * time.Microsecond
 
-func (r *rehearsal) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {
-	curve, limits := record.DefaultLook(slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels))
-	l, err := newLook(record, curve, limits, refining > 0)
+func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {
+	curve, limits := record.DefaultStretch(slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels))
+	set, err := newTileSet(record, curve, limits, refining > 0)
 	if err != nil {
 		return err
 	}
-	out := filepath.Join(r.dir, "painted")
-	l.pyramid.Dir, l.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
+	out := filepath.Join(r.dir, "tiles")
+	set.pyramid.Dir, set.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
 	level := max(record.Grid().Level-sampleDepth, 0)
 	samples := slices.Collect(record.Cover.Under(toast.Tile{}, level))
 	if len(samples) > mostSamples {
 		samples = spread(samples)
 	}
-	painted := 0
+	sampled := 0
 	for _, top := range samples {
-		painted += record.Cover.Count(top)
+		sampled += record.Cover.Count(top)
 	}
-	watch, painters := startWatch(), newWorkers(func() *painter { return newPainter(l, nil) })
+	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, nil) })
 	err = ranks.Each(ctx, r.threads, len(samples), func(i int) error {
-		p := painters.take()
-		defer painters.give(p)
-		return p.paintFromStore(ctx, samples[i])
+		p := tilers.take()
+		defer tilers.give(p)
+		_, err := p.build(ctx, part{samples[i], record.Grid().Level, true})
+		return err
 	})
-	scale := chunks / float64(max(painted, 1))
+	scale := chunks / float64(max(sampled, 1))
 	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
 	r.memory = max(r.memory, rusage.PeakBytes())
 	return err

@@ -1,0 +1,83 @@
+package sky
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/planes"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
+)
+
+// tiler makes parts of the pyramid. A picture's planes are the channels and then, if the solution
+// changes anything, the channels with the seams left in.
+type tiler struct {
+	*tileSet
+	reader  *stitched.Reader
+	leaf    tiles.Picture
+	cascade tiles.Cascade
+	encoder tiles.Encoder
+	// readOnly makes pictures without writing them.
+	readOnly bool
+}
+
+func newTiler(set *tileSet, solution *seamless.Solution) *tiler {
+	return &tiler{tileSet: set, reader: set.record.NewReader(solution), leaf: tiles.NewPicture(set.overview.Planes),
+		cascade: tiles.Cascade{Cover: set.record.Cover}}
+}
+
+// build writes the tiles of a part, and returns the picture of its top. Those of its bottom level come
+// from the store, unless they are in the overview already.
+func (p *tiler) build(ctx context.Context, part part) (top tiles.Picture, err error) {
+	defer p.reader.Close()
+	for t := range p.record.Cover.Under(part.top, part.bottom) {
+		if part.fromStore {
+			err = cmp.Or(p.drawFinest(t, p.leaf), ctx.Err())
+		} else {
+			err = p.overview.Read(t, p.leaf)
+		}
+		for top = p.leaf; top != nil && err == nil; t, top = p.cascade.Add(t, top) {
+			if !p.readOnly && (part.fromStore || t.Level < part.bottom) {
+				err = p.write(t, top)
+			}
+			if t == part.top {
+				return top, err
+			}
+		}
+		if err != nil {
+			break
+		}
+	}
+	return nil, err
+}
+
+func (p *tiler) write(t toast.Tile, picture tiles.Picture) error {
+	if t.Level <= p.overview.Level {
+		if err := p.overview.Write(t, picture); err != nil {
+			return err
+		}
+	}
+	return files.WriteBytes(p.pyramid.TilePath(t), p.encoder.Encode(picture, 0, p.record.Store.Channels))
+}
+
+func (p *tiler) drawFinest(t toast.Tile, picture tiles.Picture) error {
+	tile, err := p.reader.Read(t)
+	if err != nil {
+		return err
+	}
+	p.stretch.Apply(picture, tile.Mended)
+	if picture.Planes() > p.record.Store.Channels {
+		p.stretch.Apply(picture[len(tile.Mended):], tile.Raw)
+	}
+	alpha := picture.Alpha()
+	for start, end := range stitched.Runs(tile.Labels) {
+		planes.Fill(alpha[start:end], uint8(255*min(tile.Labels[start], 1)))
+	}
+	for plane := 0; tile.Turned && plane <= picture.Planes(); plane++ {
+		planes.Reverse(picture.Plane(plane))
+	}
+	return nil
+}
