@@ -75,11 +75,13 @@ func (d draft) merge(from, to string, former map[string]bool) error {
 			rename = os.Rename
 		}
 		err := rename(source, target)
-		if err != nil && entry.IsDir() && linkStampOf(target).Mode.IsDir() {
+		switch {
+		case err == nil:
+		case entry.IsDir() && linkStampOf(target).Mode.IsDir():
 			err = d.merge(source, target, former)
-		} else if errors.Is(err, fs.ErrExist) {
+		case errors.Is(err, fs.ErrExist):
 			err = d.taken(target)
-		} else if err != nil {
+		default:
 			err = fmt.Errorf("%s: cannot write: %w", target, errors.Unwrap(err))
 		}
 		if err != nil {

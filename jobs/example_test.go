@@ -61,7 +61,8 @@ func Example_dependencies() {
 	defer os.RemoveAll(dir)
 	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir, Threads: 2})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	path := filepath.Join(dir, "greeting")
 	summary, err := run.Sweep(context.Background(), jobs.Phase{
@@ -81,7 +82,7 @@ func Example_dependencies() {
 		},
 	})
 	if err := run.Close(cmp.Or(err, summary.Err())); err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
 	}
 	// Output:
 	// write

@@ -93,5 +93,5 @@ func (f statusFlags) showTasks(dir string) error {
 	if farm.Is(dir) {
 		return exit.BadInputf("%s is a farm, in which each worker has a table of tasks; name a folder in %s", dir, filepath.Join(dir, "workers"))
 	}
-	return f.Query.Run(dir)
+	return f.Run(dir)
 }

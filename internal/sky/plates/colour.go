@@ -77,7 +77,7 @@ func (s *Survey) Inputs() []frames.Input {
 		for _, p := range f.plates() {
 			first[p.Band] = len(input.Files)
 			input.Files = append(input.Files, p.files(s.private)...)
-			key = append(key, p.Band, p.digest, p.tone.key(), p.group.key)
+			key = append(key, p.Band, p.digest, toneKey(p.tone), p.group.key)
 			if len(p.Treatment) > 0 {
 				key = append(key, p.treatmentKey())
 			}

@@ -8,7 +8,7 @@ func (n probeNet) key() jobs.Literal {
 	return jobs.Struct("plates.probeNet", "Level", n.Level, "Radius", n.Radius)
 }
 
-func (t tone) key() jobs.Literal {
+func toneKey(t tone) jobs.Literal {
 	return jobs.Struct("plates.tone", "Gain", t.Gain, "Offset", t.Offset, "Knee", t.Knee, "Bend", t.Bend, "White", t.White, "Damping", t.Damping, "Grain", t.Grain)
 }
 

@@ -7,7 +7,7 @@ import (
 
 // These are the spellings in tasks' keys. Changing one makes every stored survey be written again.
 
-func (f Faults) key() jobs.Literal {
+func faultsKey(f Faults) jobs.Literal {
 	return jobs.Struct("survey.Faults", "Vignetting", f.Vignetting, "Gain", f.Gain, "Noise", f.Noise)
 }
 

@@ -151,7 +151,7 @@ func (s *Survey) write(ctx context.Context, run *jobs.Run) error {
 		threads = run.Threads()
 	}
 	_, err := run.Sweep(ctx, jobs.Phase{
-		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, s.Faults.key()), ThreadsPerTask: threads, FailFast: true,
+		Name: "synth", Key: jobs.Key(s.Seed, s.PlateWidth, faultsKey(s.Faults)), ThreadsPerTask: threads, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			add := func(path string, key jobs.Literal) {
 				q.Add(jobs.Task{Name: path, Key: jobs.Key(key), Outputs: []string{filepath.Join(run.Dir(), path)}, Draft: s.Raw})
