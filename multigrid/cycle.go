@@ -3,7 +3,6 @@ package multigrid
 import (
 	"context"
 	"image"
-	"math"
 	"slices"
 	"sync"
 
@@ -88,10 +87,7 @@ func (s *solver) correction() (float64, error) {
 	}
 	s.changes = s.changes[:0]
 	spread := float64(slices.Max(all)) - float64(slices.Min(all))
-	if math.IsNaN(spread) || math.IsInf(spread, 0) {
-		return 0, errNotFinite
-	}
-	return spread, nil
+	return spread, checkFinite(spread)
 }
 
 // residual sets the first grid's rhs to b - A u. If sums is not nil, it gets the sum of each row of b.

@@ -56,7 +56,7 @@ func (g Grid) Coarsen(coarsening int) Grid {
 // Coarsenings is the number of grids in g's hierarchy, g among them.
 func (g Grid) Coarsenings() int {
 	n := 1
-	for ; g.cells() > 4 || g.Topology != Toast && max(g.Width, g.Height) > 2; n++ {
+	for ; g.Cells() > 4 || g.Topology != Toast && max(g.Width, g.Height) > 2; n++ {
 		g = g.Coarsen(1)
 	}
 	return n
@@ -65,7 +65,8 @@ func (g Grid) Coarsenings() int {
 // Strip is g, whose topology must be Toast, in the terms of package toast.
 func (g Grid) Strip() toast.Strip { return toast.Strip{Side: 2 * g.Height} }
 
-func (g Grid) cells() int { return g.Width * g.Height }
+// Cells is the number of cells.
+func (g Grid) Cells() int { return g.Width * g.Height }
 
 // Fold returns the cell that stands for a position anywhere in the plane. Beyond
 // a Neumann side, that is the position's mirror image.

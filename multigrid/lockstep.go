@@ -1,6 +1,7 @@
 package multigrid
 
 import (
+	"cmp"
 	"image"
 
 	"github.com/terasweep/terasweep/internal/ranks"
@@ -69,5 +70,6 @@ func (s *solver) fail(err error) {
 // total adds up all ranks' row sums in the order of the rows.
 func (s *solver) total(sums []float64) (float64, error) {
 	all, err := ranks.Concat(s.world, sums, s.err)
-	return sum(all), err
+	total := sum(all)
+	return total, cmp.Or(err, checkFinite(total))
 }

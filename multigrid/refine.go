@@ -3,17 +3,19 @@ package multigrid
 import (
 	"fmt"
 	"image"
+	"io"
 	"runtime"
 
 	"github.com/terasweep/terasweep/internal/planes/memo"
+	"github.com/terasweep/terasweep/mpi"
 )
 
 // Refinement describes an unscreened problem with a sparse right-hand side, solved on a coarse grid.
 type Refinement struct {
 	Grid Grid
-	// Coarsening is that of the grid that was solved, and Stored copies a rectangle of its solution to dst, by rows.
+	// Coarsening is that of the grid that was solved, and Stored holds its solution as rows of float32.
 	Coarsening int
-	Stored     func(r image.Rectangle, dst []float32) error
+	Stored     io.ReaderAt
 	// Parts returns, in a fixed order, the parts of the right-hand side that may have
 	// points in a rectangle of a grid. Each must be restricted to Coarsening-1 or beyond.
 	Parts func(coarsening int, r image.Rectangle) ([]*Sparse, error)
@@ -67,13 +69,26 @@ func (r *Refiner) Read(coarsening int, area image.Rectangle, dst []float32) erro
 	case area.Empty():
 		return nil
 	case coarsening == r.Coarsening:
-		return r.Stored(area, dst)
+		return r.readStored(area, dst)
 	case coarsening > 0:
 		return r.load(patchOver(area, dst), coarsening)
 	}
 	for at := range blocksOver(area) {
 		if err := r.refine(patchOver(area, dst), blockKey{0, at}); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (r *Refiner) readStored(area image.Rectangle, dst []float32) error {
+	rows, width, stride := area.Dy(), area.Dx(), r.grids[r.Coarsening].grid.Width
+	if width == stride {
+		rows, width = 1, rows*width
+	}
+	for y := range rows {
+		if _, err := r.Stored.ReadAt(mpi.Bytes(dst[y*width:][:width]), 4*int64((area.Min.Y+y)*stride+area.Min.X)); err != nil {
+			return fmt.Errorf("the stored solution: %w", err)
 		}
 	}
 	return nil
@@ -97,7 +112,7 @@ func (r *Refiner) newBlock(key blockKey) (patch, error) {
 	area := blockRect(key.at).Intersect(r.grids[key.coarsening].grid.Bounds())
 	block := patchOver(area, make([]float32, area.Dx()*area.Dy()))
 	if key.coarsening == r.Coarsening {
-		return block, r.Stored(area, block.values)
+		return block, r.readStored(area, block.values)
 	}
 	return block, r.refine(block, key)
 }
@@ -168,7 +183,7 @@ func near(points []Point, margin int) image.Rectangle {
 // wanted: the first that is small beside them, and never above 64 Mi cells.
 func (g Grid) StoredCoarsening(wanted int) int {
 	coarsening := 0
-	for g.Coarsen(coarsening).cells() > min(max(wanted/4096, 1<<18), 1<<26) {
+	for g.Coarsen(coarsening).Cells() > min(max(wanted/4096, 1<<18), 1<<26) {
 		coarsening = max(coarsening+1, 2) // one halving alone would save little
 	}
 	return coarsening

@@ -1,6 +1,7 @@
 package multigrid
 
 import (
+	"bytes"
 	"image"
 	"math"
 	"math/rand/v2"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/planes"
+
+	"github.com/terasweep/terasweep/mpi"
 )
 
 // seams draws random regions, and returns the right-hand side of the given jumps between them.
@@ -16,7 +19,7 @@ func seams(g Grid, rng *rand.Rand, boxes bool, jump func(x, y, a, b int) float32
 	for i := range sites {
 		sites[i] = image.Pt(rng.IntN(g.Width), rng.IntN(g.Height))
 	}
-	labels := make([]int, g.cells())
+	labels := make([]int, g.Cells())
 	for i := range labels {
 		nearest := math.MaxInt
 		for s, site := range sites {
@@ -43,7 +46,7 @@ func seams(g Grid, rng *rand.Rand, boxes bool, jump func(x, y, a, b int) float32
 
 func refinerFor(t testing.TB, g Grid, coarsening int, rhs *Sparse, smoothing Smoothing) *Refiner {
 	stored := g.Coarsen(coarsening)
-	b := make([]float64, stored.cells())
+	b := make([]float64, stored.Cells())
 	for _, p := range rhs.Points(coarsening) {
 		b[int(p.Y)*stored.Width+int(p.X)] += float64(p.Value)
 	}
@@ -52,11 +55,8 @@ func refinerFor(t testing.TB, g Grid, coarsening int, rhs *Sparse, smoothing Smo
 	u, _ := solveOn(t, 1, p)
 	return NewRefiner(Refinement{
 		Grid: g, Coarsening: coarsening, Smoothing: smoothing,
-		Stored: func(r image.Rectangle, dst []float32) error {
-			patchOver(r, dst).copyFrom(patchOver(stored.Bounds(), u))
-			return nil
-		},
-		Parts: func(int, image.Rectangle) ([]*Sparse, error) { return []*Sparse{rhs}, nil },
+		Stored: bytes.NewReader(mpi.Bytes(u)),
+		Parts:  func(int, image.Rectangle) ([]*Sparse, error) { return []*Sparse{rhs}, nil },
 	})
 }
 
@@ -79,7 +79,7 @@ func TestRefinementErrorIsAnUpperBound(t *testing.T) {
 	for i, g := range []Grid{{512, 512, Plane}, {1024, 256, Toast}, {640, 384, Cylinder}, {513, 385, Plane}, {4 * 245, 245, Toast}, {1215, 135, Cylinder}} {
 		for _, name := range []string{"steps", "waves", "noise", "stars"} {
 			points := seams(g, rng, rng.IntN(2) == 0, jumps[name])
-			b := make([]float64, g.cells())
+			b := make([]float64, g.Cells())
 			for _, p := range points {
 				b[int(p.Y)*g.Width+int(p.X)] += float64(p.Value)
 			}
@@ -106,7 +106,7 @@ func TestRefinedCellsDoNotDependOnWhatIsRead(t *testing.T) {
 	r := refinerFor(t, g, 3, rhs, Precise)
 	for range 10 {
 		area := image.Rect(rng.IntN(g.Width), rng.IntN(g.Height), rng.IntN(g.Width), rng.IntN(g.Height))
-		want := patchOver(area, make([]float32, g.cells()))
+		want := patchOver(area, make([]float32, g.Cells()))
 		want.copyFrom(whole)
 		if !slices.Equal(read(t, r, area), want.values) {
 			t.Errorf("%v differs", area)

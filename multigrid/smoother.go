@@ -2,6 +2,7 @@ package multigrid
 
 import (
 	"image"
+	"slices"
 	"sync"
 )
 
@@ -111,9 +112,4 @@ func windowAround(block image.Rectangle, margin int) image.Rectangle {
 
 func roundUp(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
 
-func grown[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}
+func grown[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
@@ -165,19 +166,22 @@ func (s *solver) firstResidual() error {
 	if err != nil {
 		return err
 	}
-	if math.IsNaN(total) || math.IsInf(total, 0) {
-		return errNotFinite
-	}
 	// A mean that is mere rounding is not worth a second pass.
 	g := s.first.grid
 	if aspect := float64(max(g.Width, g.Height)) / float64(min(g.Width, g.Height)); math.Abs(total)*aspect > s.Tolerance/100 {
-		s.mean = total / float64(g.cells())
+		s.mean = total / float64(g.Cells())
 		s.residual(nil)
 	}
 	return nil
 }
 
-var errNotFinite = errors.New("multigrid: the right-hand side is not finite, or too large for float32")
+// checkFinite is the error for a sum or a range that overflowed.
+func checkFinite(v float64) error {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return errors.New("multigrid: the right-hand side is not finite, or too large for float32")
+	}
+	return nil
+}
 
 func (s *solver) removeMean() error {
 	l, own := s.first, s.first.own[s.rank]
@@ -191,16 +195,10 @@ func (s *solver) removeMean() error {
 	if err != nil {
 		return err
 	}
-	if math.IsNaN(total) || math.IsInf(total, 0) {
-		return errNotFinite
-	}
-	ones := make([]float32, l.grid.Width)
-	for i := range ones {
-		ones[i] = 1
-	}
+	ones := slices.Repeat([]float32{1}, l.grid.Width)
 	s.eachRows(l, own, func(rows span, _ *workspace) {
 		for y := rows.lo; y < rows.hi; y++ {
-			addScaled(l.u.row(y), ones, float32(-total/float64(l.grid.cells())))
+			addScaled(l.u.row(y), ones, float32(-total/float64(l.grid.Cells())))
 		}
 	})
 	return ranks.Agree(s.world, s.err)

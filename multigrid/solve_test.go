@@ -32,7 +32,7 @@ func exactSolution(g Grid, screen float64, b []float64) []float64 {
 
 // noise is the divergence of a random gradient field.
 func noise(g Grid, rng *rand.Rand) []float64 {
-	b := make([]float64, g.cells())
+	b := make([]float64, g.Cells())
 	for i := range b {
 		for _, j := range []int{i + 1, i + g.Width} {
 			if flow := 30 * rng.NormFloat64(); j < len(b) && (j == i+g.Width || j%g.Width != 0) {
@@ -53,7 +53,7 @@ func denseProblem(g Grid, b []float64) Problem {
 func solveOn(t testing.TB, ranks int, p Problem) ([]float32, Convergence) {
 	t.Helper()
 	g := p.Grid.Coarsen(p.Coarsening)
-	u := make([]float32, g.cells())
+	u := make([]float32, g.Cells())
 	var convergence Convergence
 	var wg sync.WaitGroup
 	for _, world := range mpi.InProcess(ranks) {
@@ -114,7 +114,7 @@ func TestToleranceHoldsForAnySize(t *testing.T) {
 
 func TestMeanOfRHSIsIgnored(t *testing.T) {
 	g := Grid{150, 77, Plane}
-	b := make([]float64, g.cells())
+	b := make([]float64, g.Cells())
 	b[1234] = 500
 	u, _ := solveOn(t, 1, denseProblem(g, b))
 	if e := largestError(u, exactSolution(g, 0, b)); !(e <= 0.05) {

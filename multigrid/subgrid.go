@@ -31,7 +31,7 @@ type field struct {
 
 // Rows returns the band of rows, from lo up to hi, that a rank owns in a solve on g. It may be empty.
 func (g Grid) Rows(rank, ranks int) (lo, hi int) {
-	if g.cells() < gatherBelow {
+	if g.Cells() < gatherBelow {
 		ranks = 1
 	}
 	return min(rank, ranks) * g.Height / ranks, min(rank+1, ranks) * g.Height / ranks

@@ -32,7 +32,7 @@ type cover struct {
 	topology      multigrid.Topology
 	runs          []run
 	starts        []int    // each row's first run, and the number of runs
-	pieces        []uint32 // by source
+	pieces        []uint32 // by source: the first source of its piece
 	gaps          bool     // some pixels have no data
 }
 
@@ -61,8 +61,8 @@ func newCover(runs []run, width int, topology multigrid.Topology) *cover {
 			number, known := numbers[s]
 			if !known {
 				number = int32(len(c.pieces))
-				numbers[s] = number
-				c.pieces = append(c.pieces, s.piece)
+				numbers[s], r.source = number, number
+				c.pieces = append(c.pieces, uint32(runs[s.piece].source))
 			}
 			r.source = number
 		}
@@ -78,8 +78,6 @@ func (c *cover) findPieces() []uint32 {
 		}
 	})
 }
-
-func (c *cover) sources() int { return len(c.pieces) }
 
 func (c *cover) row(y int) []run { return c.runs[c.starts[y]:c.starts[y+1]] }
 

@@ -38,8 +38,6 @@ type job struct {
 
 	coarsening      int // of the grid that is stored
 	refinementError float64
-
-	mu sync.Mutex
 }
 
 // Run solves an image. Every rank calls it, and all must see the inputs and the output's folder.
@@ -119,7 +117,7 @@ func (j *job) summarise() {
 	for _, n := range j.edgesByRow {
 		edges += n
 	}
-	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), j.cover.sources(), edges, j.coarsening)
+	j.run.Logf("%s is %s. Sources: %d; seam length: %d pixels; stored level: %d.", j.Pixels, describe(j.shape), len(j.cover.pieces), edges, j.coarsening)
 	worst := 0.0
 	for c, ch := range j.channels {
 		var corrections []string

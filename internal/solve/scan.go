@@ -46,7 +46,7 @@ func (j *job) scan() error {
 		return err
 	}
 	j.cover = newCover(runs, j.shape.Width, j.topology())
-	if j.cover.sources() == 0 {
+	if len(j.cover.pieces) == 0 {
 		return exit.Shared(exit.BadInputf("%s: no pixel has data; all are NaN, transparent or of --no-data-label", j.Pixels))
 	}
 	return nil

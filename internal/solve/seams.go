@@ -91,7 +91,7 @@ func (j *job) matchSeams() error {
 		}
 		pairs := j.Seams.Jumps(j.grid, edges, len(edges), 1, medianRadius)
 		// Screening pulls every offset to zero, which leaves no place for constants.
-		constants := make([]float32, j.cover.sources())
+		constants := make([]float32, len(j.cover.pieces))
 		if j.Screen == 0 {
 			constants = gradient.Constants(len(constants), pairs, 0)
 		}

@@ -1,13 +1,16 @@
 package solve
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/multigrid"
 )
 
@@ -45,7 +48,7 @@ func (j *job) wantedCoarsening() (coarsening int, whyZero string) {
 	case max(g.Width, g.Height) > maxAspect*min(g.Width, g.Height):
 		return 0, "the image is thin"
 	case j.StoredLevel == AutoLevel:
-		return g.StoredCoarsening(g.Width * g.Height), ""
+		return g.StoredCoarsening(g.Cells()), ""
 	}
 	return j.StoredLevel, ""
 }
@@ -115,8 +118,7 @@ func (j *job) solve(c int) error {
 	if j.coarsening == 0 {
 		return nil
 	}
-	stored := j.grid.Coarsen(j.coarsening)
-	u := make([]float32, 0, (band.Hi-band.Lo)*stored.Width)
+	u := make([]float32, 0, (band.Hi-band.Lo)*j.grid.Coarsen(j.coarsening).Width)
 	for y := band.Lo; y < band.Hi; y++ {
 		u = append(u, band.Row(y)...)
 	}
@@ -125,56 +127,38 @@ func (j *job) solve(c int) error {
 	parts := []*multigrid.Sparse{ch.sparse}
 	ch.refiner = multigrid.NewRefiner(multigrid.Refinement{
 		Grid: j.grid, Coarsening: j.coarsening, Smoothing: ch.smoothing, Width: j.grid.Width * j.slabThreads(),
-		Parts: func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts, nil },
-		Stored: func(r image.Rectangle, dst []float32) error {
-			for y := range r.Dy() {
-				copy(dst[y*r.Dx():][:r.Dx()], u[(r.Min.Y+y)*stored.Width+r.Min.X:])
-			}
-			return nil
-		},
+		Parts:  func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts, nil },
+		Stored: bytes.NewReader(mpi.Bytes(u)),
 	})
 	return err
 }
 
 // runSum is the sum of one channel's smooth offset over a run.
 type runSum struct {
-	run, channel int32
+	run, channel uint32
 	sum          float64
 }
 
-// sumRuns sums the smooth offset by channel and run. With no gaps in the data, its total is already zero.
-func (j *job) sumRuns() ([]float64, error) {
-	sums := make([]float64, len(j.channels)*len(j.cover.runs))
+// sumRuns sums the smooth offset by run and channel. With no gaps in the data, its total is already zero.
+func (j *job) sumRuns() ([]runSum, error) {
 	if !j.cover.gaps {
-		return sums, nil
+		return nil, nil
 	}
-	var mine []runSum
-	err := j.eachRow(func(*reader) (rowVisitor, func() error) {
-		var found []runSum
-		visit := func(y int, offsets [][]float32) error {
-			for _, run := range j.cover.row(y) {
-				for c := 0; run.source != noData && c < len(offsets); c++ {
-					s := runSum{run: int32(run.index), channel: int32(c)}
-					for _, v := range offsets[c][run.lo:run.hi] {
-						s.sum += float64(v)
-					}
-					found = append(found, s)
+	byRow := make([][]runSum, j.shape.Height)
+	visit := func(y int, offsets [][]float32) error {
+		for _, run := range j.cover.row(y) {
+			for c := 0; run.source != noData && c < len(offsets); c++ {
+				s := runSum{run: run.index, channel: uint32(c)}
+				for _, v := range offsets[c][run.lo:run.hi] {
+					s.sum += float64(v)
 				}
+				byRow[y] = append(byRow[y], s)
 			}
-			return nil
 		}
-		return visit, func() error {
-			j.mu.Lock()
-			defer j.mu.Unlock()
-			mine = append(mine, found...)
-			return nil
-		}
-	})
-	all, err := ranks.Concat(j.world, mine, err)
-	for _, s := range all {
-		sums[int(s.channel)*len(j.cover.runs)+int(s.run)] = s.sum
+		return nil
 	}
-	return sums, err
+	err := j.eachRow(func(*reader) (rowVisitor, func() error) { return visit, func() error { return nil } })
+	return ranks.Concat(j.world, slices.Concat(byRow...), err)
 }
 
 // keepMeans shifts the constants so that each connected piece of data keeps its mean.
@@ -182,19 +166,20 @@ func (j *job) keepMeans() error {
 	if j.Screen > 0 {
 		return nil
 	}
-	runSums, err := j.sumRuns()
-	if err != nil {
-		return err
+	sums, err := j.sumRuns()
+	regions := make([]gradient.Region, len(j.cover.runs)) // empty where there is no data
+	for i, run := range j.cover.runs {
+		if run.source != noData {
+			regions[i] = gradient.Region{Source: uint32(run.source), Pixels: float64(run.hi - run.lo)}
+		}
 	}
 	for c, ch := range j.channels {
-		sums := runSums[c*len(j.cover.runs):]
-		gradient.KeepMeans(ch.constants, j.cover.pieces, func(yield func(gradient.Region) bool) {
-			for i, run := range j.cover.runs {
-				if run.source != noData && !yield(gradient.Region{Source: uint32(run.source), Pixels: float64(run.hi - run.lo), Sum: sums[i]}) {
-					return
-				}
+		for _, s := range sums {
+			if int(s.channel) == c {
+				regions[s.run].Sum = s.sum
 			}
-		})
+		}
+		gradient.KeepMeans(ch.constants, j.cover.pieces, regions)
 	}
-	return nil
+	return err
 }

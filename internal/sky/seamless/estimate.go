@@ -1,6 +1,7 @@
 package seamless
 
 import (
+	"bytes"
 	"image"
 	"math"
 	"math/rand/v2"
@@ -44,7 +45,7 @@ func Estimate(p Problem, covered int64, ranks int) Cost {
 	if p.Mode == gradient.None || edges == 0 {
 		return cost
 	}
-	stored := cells(g.Coarsen(cost.StoredLevel))
+	stored := g.Coarsen(cost.StoredLevel).Cells()
 	lockstep := multigrid.Problem{Grid: g, Coarsening: cost.StoredLevel}.Cost(ranks)
 	perSector := edges * min(1, max(minSectorSide*minSectorSide/pixels, 1.0/maxTiles))
 	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
@@ -97,12 +98,12 @@ func timeUnits(storedLevel int, mode gradient.Mode) (u units) {
 	}) / float64(len(edges))
 	refiner := multigrid.NewRefiner(multigrid.Refinement{
 		Grid: g, Coarsening: 1, Smoothing: smoothingFor(mode),
-		Stored: func(image.Rectangle, []float32) error { return nil },
+		Stored: bytes.NewReader(make([]byte, 4*g.Coarsen(1).Cells())),
 		Parts:  func(int, image.Rectangle) ([]*multigrid.Sparse, error) { return parts[:], nil },
 	})
 	rough := image.Rect(256, 0, 1024, 512)
 	offsets := make([]float32, rough.Dx()*rough.Dy())
-	u.smoothing = timeOf(func() { _ = refiner.Read(0, rough, offsets) }) / float64(len(offsets)) // neither callback fails
+	u.smoothing = timeOf(func() { _ = refiner.Read(0, rough, offsets) }) / float64(len(offsets)) // nothing in memory fails
 	return u
 }
 

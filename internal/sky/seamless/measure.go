@@ -17,13 +17,6 @@ const (
 	meanCoarsening = 6
 )
 
-// weight is one source's share in the mean offset.
-type weight struct {
-	label  uint32
-	pixels float64
-	sum    [gradient.MaxChannels]float64
-}
-
 // measure reads the new solution back: to check the worst seams, and to shift the
 // constants so that each connected piece of the sky keeps its mean.
 func (s *solver) measure() error {
@@ -32,23 +25,33 @@ func (s *solver) measure() error {
 	worst = worst[:min(len(worst), maxSeams)]
 	worst = worst[s.world.Rank()*len(worst)/s.world.Size() : (s.world.Rank()+1)*len(worst)/s.world.Size()]
 
-	seams, weights := make([]Seam, len(worst)), make([][]weight, s.hi-s.lo)
+	seams := make([]Seam, len(worst))
+	regions := make([][gradient.MaxChannels][]gradient.Region, s.hi-s.lo) // by sector and channel
 	err := s.withFile(func(f *os.File) error {
 		solution := newSolution(s.header, f)
-		return ranks.Each(s.ctx, s.problem.Threads, len(weights)+len(seams), func(i int) (err error) {
-			if j := i - len(weights); j >= 0 {
+		return ranks.Each(s.ctx, s.problem.Threads, len(regions)+len(seams), func(i int) (err error) {
+			if j := i - len(regions); j >= 0 {
 				seams[j], err = solution.describe(worst[j])
 			} else if s.Smooth {
-				weights[i], err = s.weigh(solution, s.lo+i)
+				regions[i], err = s.weigh(solution, s.lo+i)
 			}
 			return err
 		})
 	})
 	s.SeamCount = len(s.pairs)
 	s.Seams, err = ranks.Concat(s.world, seams, err)
-	all, err := ranks.Concat(s.world, slices.Concat(weights...), err)
-	if err == nil {
-		s.keepMeans(all)
+	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
+		for _, p := range s.pairs {
+			link(p.A, p.B)
+		}
+	})
+	for channel, constants := range s.Constants {
+		var all []gradient.Region
+		for _, sector := range regions {
+			all = append(all, sector[channel]...)
+		}
+		all, err = ranks.Concat(s.world, all, err)
+		gradient.KeepMeans(constants, pieces, all)
 	}
 	return err
 }
@@ -68,10 +71,10 @@ func (s *Solution) describe(pair gradient.Pair) (Seam, error) {
 }
 
 // weigh sums the smooth offset over each source's pixels in a sector, taking it as even within a chunk.
-func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
+func (s *solver) weigh(solution *Solution, sector int) (regions [gradient.MaxChannels][]gradient.Region, err error) {
 	cover, err := readTiles(nil, s.Sectors[sector].tiles, s.shape, tileFile.appendCoverage)
 	if err != nil {
-		return nil, err
+		return regions, err
 	}
 	coarsening := min(s.StoredLevel, meanCoarsening)
 	shrink := func(r image.Rectangle) image.Rectangle {
@@ -82,24 +85,22 @@ func (s *solver) weigh(solution *Solution, sector int) ([]weight, error) {
 	for _, c := range cover {
 		area = area.Union(shrink(c.chunk()))
 	}
-	var weights []weight
 	offsets := make([]float32, area.Dx()*area.Dy())
 	for channel, refiner := range solution.refiners {
 		if err := refiner.Read(coarsening, area, offsets); err != nil {
-			return nil, err
+			return regions, err
 		}
 		for _, c := range cover {
-			i := slices.IndexFunc(weights, func(w weight) bool { return w.label == c.Label })
+			i := slices.IndexFunc(regions[channel], func(r gradient.Region) bool { return r.Source == c.Label })
 			if i < 0 {
-				i, weights = len(weights), append(weights, weight{label: c.Label})
+				i = len(regions[channel])
+				regions[channel] = append(regions[channel], gradient.Region{Source: c.Label})
 			}
-			if channel == 0 {
-				weights[i].pixels += float64(c.Pixels)
-			}
-			weights[i].sum[channel] += float64(float64(c.Pixels) * mean(offsets, area.Dx(), shrink(c.chunk()).Sub(area.Min)))
+			regions[channel][i].Pixels += float64(c.Pixels)
+			regions[channel][i].Sum += float64(float64(c.Pixels) * mean(offsets, area.Dx(), shrink(c.chunk()).Sub(area.Min)))
 		}
 	}
-	return weights, nil
+	return regions, nil
 }
 
 func mean(values []float32, stride int, r image.Rectangle) float64 {
@@ -110,21 +111,4 @@ func mean(values []float32, stride int, r image.Rectangle) float64 {
 		}
 	}
 	return sum / float64(r.Dx()*r.Dy())
-}
-
-func (s *solver) keepMeans(weights []weight) {
-	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
-		for _, p := range s.pairs {
-			link(p.A, p.B)
-		}
-	})
-	for channel, constants := range s.Constants {
-		gradient.KeepMeans(constants, pieces, func(yield func(gradient.Region) bool) {
-			for _, w := range weights {
-				if !yield(gradient.Region{Source: w.label, Pixels: w.pixels, Sum: w.sum[channel]}) {
-					return
-				}
-			}
-		})
-	}
 }

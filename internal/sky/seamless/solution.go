@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"io"
 	"math"
 	"os"
 	"runtime"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/planes/memo"
-	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/multigrid"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -168,7 +168,7 @@ func newSolution(h header, f *os.File) *Solution {
 		s.refiners = append(s.refiners, multigrid.NewRefiner(multigrid.Refinement{
 			Grid: h.grid(), Coarsening: h.StoredLevel,
 			Smoothing: smoothingFor(h.Mode),
-			Stored:    func(r image.Rectangle, dst []float32) error { return s.readStored(channel, r, dst) },
+			Stored:    io.NewSectionReader(f, h.storedAt(channel, 0), h.storedAt(1, 0)-h.storedAt(0, 0)),
 			Parts: func(coarsening int, r image.Rectangle) (parts []*multigrid.Sparse, err error) {
 				cache := s.wholeParts
 				if coarsening >= coarseFrom {
@@ -199,19 +199,6 @@ func (s *Solution) Offset(channel int, area image.Rectangle, dst []float32) erro
 		return nil
 	}
 	return s.refiners[channel].Read(0, area, dst)
-}
-
-func (s *Solution) readStored(channel int, r image.Rectangle, dst []float32) error {
-	rows, width := r.Dy(), r.Dx()
-	if width == s.grid().Coarsen(s.StoredLevel).Width {
-		rows, width = 1, rows*width
-	}
-	for y := range rows {
-		if _, err := s.file.ReadAt(mpi.Bytes(dst[y*width:][:width]), s.storedAt(channel, r.Min.Y+y)+4*int64(r.Min.X)); err != nil {
-			return fmt.Errorf("%s: %w", s.file.Name(), err)
-		}
-	}
-	return nil
 }
 
 // loadPart builds a sector's share of the right-hand side, on all grids down to the stored one.

@@ -55,7 +55,7 @@ type Problem struct {
 func (p Problem) Check() error {
 	g := shape{Level: p.Level}.grid()
 	least := 0
-	for cells(g.Coarsen(least)) > maxStoredCells {
+	for g.Coarsen(least).Cells() > maxStoredCells {
 		least++
 	}
 	if p.StoredLevel != AutoLevel && (p.StoredLevel < least || p.StoredLevel >= g.Coarsenings()) {
@@ -63,8 +63,6 @@ func (p Problem) Check() error {
 	}
 	return nil
 }
-
-func cells(g multigrid.Grid) int { return g.Width * g.Height }
 
 func (p Problem) storedLevel(covered int) int {
 	if p.StoredLevel != AutoLevel {

@@ -66,10 +66,7 @@ func WriteTile(path string, channels int, edges []gradient.Edge, cover []Coverag
 	for _, n := range []int{channels, len(edges), len(cover)} {
 		data = le.AppendUint32(data, uint32(n))
 	}
-	for _, c := range cover {
-		data = le.AppendUint32(le.AppendUint32(data, uint32(c.X)), uint32(c.Y))
-		data = le.AppendUint32(le.AppendUint32(data, c.Label), c.Pixels)
-	}
+	data, _ = binary.Append(data, le, cover) // its size is fixed
 	return files.WriteBytes(path, appendEdges(data, edges, channels))
 }
 
