@@ -13,7 +13,7 @@ import (
 
 const (
 	defaultRetries = 3
-	defaultBackoff = 250 * time.Millisecond
+	firstBackoff   = 250 * time.Millisecond
 	longestBackoff = time.Minute
 )
 
@@ -101,7 +101,7 @@ func (s *scheduler) fail(a *attempt, e *ending) {
 		return
 	}
 	s.record(a, e, status.Retried)
-	pause := min(cmp.Or(s.phase.Backoff, defaultBackoff)<<min(len(t.failedOn), 16), max(longestBackoff, s.phase.Backoff))
+	pause := min(firstBackoff<<min(len(t.failedOn), 16), longestBackoff)
 	pause += rand.N(1 + pause/4) // so that tasks which failed together do not return together
 	t.state, t.failedOn = paused, append(t.failedOn, node.index)
 	s.stats.Retries++

@@ -152,7 +152,7 @@ func TestListingCanWaitForResults(t *testing.T) {
 		}
 		second, err := q.Do(ctx, jobs.Task{Name: string(first.Data) + "b"})
 		q.Add(jobs.Task{Name: string(second.Data) + "c"})
-		return errors.Join(err, q.WaitAll(ctx))
+		return err
 	}}, nil, idle)
 	if b.expectRan("a ab abc"); summary.Total != 3 {
 		t.Fatalf("%+v", summary)

@@ -75,13 +75,6 @@ func (q *Queue) Wait(ctx context.Context, index int) (Result, error) {
 	return q.s.result(t)
 }
 
-// WaitAll calls Start, and returns once no task is left to run.
-func (q *Queue) WaitAll(ctx context.Context) error {
-	q.Start()
-	_, err := q.s.await(ctx, everyTask)
-	return err
-}
-
 // Do adds a task, waits for it and forgets it, so that a phase can go on without end. Merge does
 // not see the task, and no other may depend on it. If ctx ends first, the task is called off.
 func (q *Queue) Do(ctx context.Context, t Task) (Result, error) {
@@ -109,18 +102,15 @@ func (q *Queue) Discard(paths ...string) {
 	q.s.discard(paths)
 }
 
-// everyTask stands for all indexes.
-const everyTask = -1
-
 // await returns a copy of a task that has ended.
 func (s *scheduler) await(ctx context.Context, index int) (task, error) {
 	for {
 		s.mu.Lock()
 		var t task
-		if index != everyTask && index < len(s.tasks) {
+		if index < len(s.tasks) {
 			t = *s.tasks[index]
 		}
-		if t.state >= succeeded || index == everyTask && s.unfinished() == 0 {
+		if t.state >= succeeded {
 			s.mu.Unlock()
 			return t, nil
 		}

@@ -186,10 +186,8 @@ func (s *scheduler) advance() {
 	if err := s.run.ledger.Err(); err != nil {
 		s.abort(err)
 	}
-	if s.unfinished() == 0 {
-		if s.wakeWaiters(everyTask); s.listed {
-			s.end(errCalledOff)
-		}
+	if s.unfinished() == 0 && s.listed {
+		s.end(errCalledOff)
 	}
 	if s.started && s.ctx.Err() == nil {
 		s.dispatch()

@@ -28,9 +28,8 @@ func (s Step) id() status.ID {
 	return status.ID(sum[:len(status.ID{})])
 }
 
-// Recall reports whether an earlier run has done the step, and returns its result. It is collective.
-// Use it to leave out the phases that only serve a step which is done.
-func (r *Run) Recall(step Step) (result []byte, done bool) {
+// recall reports whether an earlier run has done the step, and returns its result. It is collective.
+func (r *Run) recall(step Step) (result []byte, done bool) {
 	type memory struct {
 		Result []byte
 		Done   bool
@@ -51,7 +50,7 @@ func (r *Run) Recall(step Step) (result []byte, done bool) {
 // rank that has it, since the others may be waiting for that rank: pass it on to
 // [mpi.World.Conclude] as a fatal outcome.
 func (r *Run) Step(ctx context.Context, step Step, do func(ctx context.Context) ([]byte, error)) ([]byte, error) {
-	result, done := r.Recall(step)
+	result, done := r.recall(step)
 	meter := r.startMeter()
 	if r.ledger != nil {
 		r.monitor.beginStep(step.Name, done)

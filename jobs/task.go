@@ -27,7 +27,6 @@ type Phase struct {
 	ThreadsPerTask int           // 0 means 1; [Run.Threads] gives each task a whole rank
 	Transfers      int           // how many Transfer tasks may run at once in the job; 0 means 4
 	Retries        int           // 0 means 3; see [NoRetries]
-	Backoff        time.Duration // the pause before the first retry, which then doubles; 0 means 0.25 s
 	Timeout        time.Duration // for each attempt; 0 means none
 	FailFast       bool          // the first task that fails for good ends the phase with its error
 	// Foreign says that Run starts programs which do not know that an input may be a copy. If one changes

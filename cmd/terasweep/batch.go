@@ -11,9 +11,7 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
-func init() { register(newBatch) }
-
-func newBatch() *cobra.Command {
+func batchCommand() *cobra.Command {
 	var job batch.Job
 	var submit bool
 	cmd := &cobra.Command{

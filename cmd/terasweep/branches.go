@@ -9,8 +9,6 @@ import (
 	"github.com/terasweep/terasweep/internal/ranks"
 )
 
-func init() { register(branchesCommand) }
-
 func branchesCommand() *cobra.Command {
 	var tree string
 	cmd := &cobra.Command{

@@ -6,9 +6,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/plates"
 )
 
-func init() { register(newColorCommand) }
-
-func newColorCommand() *cobra.Command {
+func colorCommand() *cobra.Command {
 	stage := &plates.Stage{Pictures: true}
 	cmd := plateCommand(&cobra.Command{
 		Use:     "color (--plates TABLE | --red GLOB --blue GLOB) -o DIR",

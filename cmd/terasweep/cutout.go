@@ -9,9 +9,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/cutout"
 )
 
-func init() { register(newCutoutCommand) }
-
-func newCutoutCommand() *cobra.Command {
+func cutoutCommand() *cobra.Command {
 	var o cutout.Options
 	cmd := &cobra.Command{
 		Use:   "cutout DIR (--like FRAME.fits | --center RA,DEC --size DEG) -o OUT",

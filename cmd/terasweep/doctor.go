@@ -8,9 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/cluster/doctor"
 )
 
-func init() { register(newDoctor) }
-
-func newDoctor() *cobra.Command {
+func doctorCommand() *cobra.Command {
 	var o doctor.Options
 	cmd := &cobra.Command{
 		Use:   "doctor [FOLDER...]",

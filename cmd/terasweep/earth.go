@@ -8,8 +8,6 @@ import (
 	"github.com/terasweep/terasweep/internal/earth"
 )
 
-func init() { register(earthCommand) }
-
 func earthCommand() *cobra.Command {
 	var stages []string
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
-func init() { register(eventsCommand) }
-
 func eventsCommand() *cobra.Command {
 	var o events.Options
 	var settings []string

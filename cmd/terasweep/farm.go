@@ -12,8 +12,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
-func init() { register(newFarm) }
-
 const farmHelp = `Run a command on each file that arrives in an inbox.
 
 Start any number of workers, on any nodes that share --inbox and -o. Each file
@@ -27,7 +25,7 @@ extension, {out} the result's folder and {snapshot} the calibration.
 With --scale, this process runs no commands itself: it submits and retires
 worker jobs as the backlog demands.`
 
-func newFarm() *cobra.Command {
+func farmCommand() *cobra.Command {
 	opts := farm.Options{MinFree: -1}
 	var elastic farm.Elastic
 	var scheduler string

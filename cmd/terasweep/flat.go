@@ -6,9 +6,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/plates"
 )
 
-func init() { register(newFlatCommand) }
-
-func newFlatCommand() *cobra.Command {
+func flatCommand() *cobra.Command {
 	cmd := plateCommand(&cobra.Command{
 		Use:   "flat (--plates TABLE | --red GLOB --blue GLOB) -o DIR",
 		Short: "Find the vignetting that each group of plates shares",

@@ -11,9 +11,7 @@ import (
 	"github.com/terasweep/terasweep/internal/files"
 )
 
-func init() { register(newManCommand) }
-
-func newManCommand() *cobra.Command {
+func manCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    "man DIR",
 		Short:  "Write a man page for every command",

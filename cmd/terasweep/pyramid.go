@@ -8,9 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky"
 )
 
-func init() { register(newPyramidCommand) }
-
-func newPyramidCommand() *cobra.Command {
+func pyramidCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pyramid DIR",
 		Short: "Stretch a stitched sky and write its tiles",

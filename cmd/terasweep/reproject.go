@@ -8,13 +8,6 @@ import (
 	"github.com/terasweep/terasweep/internal/earth"
 )
 
-func init() {
-	register(reprojectCommand)
-	register(func() *cobra.Command {
-		return &cobra.Command{Use: earth.ReaderCommand, Hidden: true, Run: func(*cobra.Command, []string) { earth.ServeReads() }}
-	})
-}
-
 func reprojectCommand() *cobra.Command {
 	var f earth.ReprojectFlags
 	cmd := &cobra.Command{

@@ -2,29 +2,14 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/terasweep/terasweep/internal/earth"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 )
-
-// subcommands is filled by each subcommand's file, through register.
-var subcommands []func() *cobra.Command
-
-func register(build func() *cobra.Command) { subcommands = append(subcommands, build) }
-
-// helpGroups orders the top-level help.
-var helpGroups = []struct{ title, commands string }{
-	{"Make a sky:", "sky view cutout"},
-	{"Run one stage of a sky:", "flat color stitch solve pyramid"},
-	{"Earth and physics:", "reproject earth script events branches"},
-	{"Run any command on many files:", "sweep farm status"},
-	{"Clusters:", "batch scale doctor"},
-	{"Others:", "synth completion help"},
-}
 
 const rootHelp = `terasweep turns telescope images into one seamless, zoomable sky, and runs other
 data-heavy jobs with the same launcher.
@@ -50,24 +35,23 @@ func newRoot() *cobra.Command {
 	addVersion(root)
 	root.SetFlagErrorFunc(usageError)
 
-	var commands []*cobra.Command
-	for _, build := range subcommands {
-		commands = append(commands, build())
-	}
-	for _, group := range helpGroups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for name := range strings.FieldsSeq(group.commands) {
-			if i := slices.IndexFunc(commands, func(c *cobra.Command) bool { return c.Name() == name }); i >= 0 {
-				commands[i].GroupID = group.title
-				root.AddCommand(commands[i])
-				commands = slices.Delete(commands, i, i+1)
-			}
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(commands...)
-	last := helpGroups[len(helpGroups)-1].title
-	root.SetHelpCommandGroupID(last)
-	root.SetCompletionCommandGroupID(last)
+	const others = "Others:"
+	reader := &cobra.Command{Use: earth.ReaderCommand, Hidden: true, Run: func(*cobra.Command, []string) { earth.ServeReads() }}
+	group("Make a sky:", skyCommand(), viewCommand(), cutoutCommand())
+	group("Run one stage of a sky:", flatCommand(), colorCommand(), stitchCommand(), solveCommand(), pyramidCommand())
+	group("Earth and physics:", reprojectCommand(), earthCommand(), scriptCommand(), eventsCommand(), branchesCommand())
+	group("Run any command on many files:", sweepCommand(), farmCommand(), statusCommand())
+	group("Clusters:", batchCommand(), scaleCommand(), doctorCommand())
+	group(others, synthCommand(), manCommand(), scaleTrialCommand(), reader)
+	root.SetHelpCommandGroupID(others)
+	root.SetCompletionCommandGroupID(others)
 	root.InitDefaultCompletionCmd()
 	markUsageErrors(root)
 	arrangeHelp(root)

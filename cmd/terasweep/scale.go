@@ -20,12 +20,7 @@ import (
 	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
-func init() {
-	register(newScaleCommand)
-	register(newScaleTrialCommand)
-}
-
-func newScaleCommand() *cobra.Command {
+func scaleCommand() *cobra.Command {
 	var study scale.Study
 	var scheduler, launcher string
 	cmd := &cobra.Command{
@@ -129,7 +124,7 @@ func studyCommand(study *scale.Study, args []string) error {
 	return nil
 }
 
-func newScaleTrialCommand() *cobra.Command {
+func scaleTrialCommand() *cobra.Command {
 	var scratch string
 	cmd := &cobra.Command{
 		Use:    scale.TrialCommand + " DIR",

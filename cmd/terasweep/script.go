@@ -12,8 +12,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
-func init() { register(scriptCommand) }
-
 func scriptCommand() *cobra.Command {
 	var f remote.Roles
 	var spaceMiB uint32

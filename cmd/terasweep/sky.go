@@ -9,9 +9,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 )
 
-func init() { register(newSkyCommand) }
-
-func newSkyCommand() *cobra.Command {
+func skyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sky IMAGE... -o DIR",
 		Short: "Turn overlapping images into one seamless, zoomable sky",

@@ -12,8 +12,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
-func init() { register(solveCommand) }
-
 func solveCommand() *cobra.Command {
 	o := solve.Options{Seams: gradient.SlidingMedian}
 	var noDataLabel int64

@@ -17,15 +17,13 @@ import (
 	"github.com/terasweep/terasweep/mpi"
 )
 
-func init() { register(newStatusCommand) }
-
 type statusFlags struct {
 	export.Query
 	json, watch bool
 	listen      string
 }
 
-func newStatusCommand() *cobra.Command {
+func statusCommand() *cobra.Command {
 	var f statusFlags
 	cmd := &cobra.Command{
 		Use:   "status DIR",

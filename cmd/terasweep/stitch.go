@@ -8,9 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky"
 )
 
-func init() { register(newStitchCommand) }
-
-func newStitchCommand() *cobra.Command {
+func stitchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stitch IMAGE... -o DIR",
 		Short: "Resample images onto the TOAST strip, with the seams left in",

@@ -8,9 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sweep"
 )
 
-func init() { register(newSweepCommand) }
-
-func newSweepCommand() *cobra.Command {
+func sweepCommand() *cobra.Command {
 	var options sweep.Options
 	cmd := &cobra.Command{
 		Use:   "sweep --run 'COMMAND {}' INPUT... -o DIR",

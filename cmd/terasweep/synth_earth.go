@@ -8,8 +8,6 @@ import (
 	"github.com/terasweep/terasweep/internal/synth/modis"
 )
 
-func init() { registerSynth(synthEarthCommand) }
-
 func synthEarthCommand() *cobra.Command {
 	var o modis.Options
 	cmd := &cobra.Command{

@@ -8,8 +8,6 @@ import (
 	"github.com/terasweep/terasweep/internal/synth/collisions"
 )
 
-func init() { registerSynth(synthEventsCommand) }
-
 func synthEventsCommand() *cobra.Command {
 	var o collisions.Options
 	cmd := &cobra.Command{

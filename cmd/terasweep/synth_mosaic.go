@@ -8,9 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/synth/mosaic"
 )
 
-func init() { registerSynth(newSynthMosaicCommand) }
-
-func newSynthMosaicCommand() *cobra.Command {
+func synthMosaicCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mosaic -o DIR",
 		Short: "Make a synthetic image with seams, for solve",

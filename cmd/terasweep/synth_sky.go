@@ -10,9 +10,7 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-func init() { registerSynth(newSynthSkyCommand) }
-
-func newSynthSkyCommand() *cobra.Command {
+func synthSkyCommand() *cobra.Command {
 	var o survey.Options
 	var near []float64
 	cmd := &cobra.Command{

@@ -14,9 +14,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/viewer"
 )
 
-func init() { register(newViewCommand) }
-
-func newViewCommand() *cobra.Command {
+func viewCommand() *cobra.Command {
 	var options viewer.Options
 	var listen string
 	cmd := &cobra.Command{

@@ -108,7 +108,7 @@ func (j *job) planSample(name string, files []*file) (skims []skim, err error) {
 			if columns[i], lost, err = s.Shared(columns[i]); err != nil {
 				return nil, j.analysis.explain(err, fmt.Sprintf("\ncompare %s with %s", f.path, files[0].path))
 			} else if len(lost) > 0 {
-				j.run.Warnf("%s leaves out %s, which %s does not share with the files before it", skims[i].File, someOf(lost), f.path)
+				j.run.Warnf("%s leaves out %s, which %s does not share with the files before it", skims[i].File, say.Some(lost, 5), f.path)
 			}
 		}
 	}
@@ -122,16 +122,8 @@ func (j *job) planSample(name string, files []*file) (skims []skim, err error) {
 
 func (j *job) warnOfUnread(output string, branches []string) {
 	if len(branches) > 0 {
-		j.run.Warnf("%s leaves out %s, whose types cannot be written", output, someOf(branches))
+		j.run.Warnf("%s leaves out %s, whose types cannot be written", output, say.Some(branches, 5))
 	}
-}
-
-func someOf(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more branches", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 // anyProgram stands for all of them where only histograms, steps and variations matter.

@@ -105,11 +105,11 @@ func newWorker(engine jobs.Options, opts Options) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	folders := layout{inbox: resolved(opts.Inbox), out: resolved(engine.Dir)}
+	folders := layout{inbox: files.Resolved(opts.Inbox), out: files.Resolved(engine.Dir)}
 	w := &worker{opts: opts, engine: engine, line: line, name: workerName(), slots: max(1, engine.Threads/opts.CoresPerFile)}
 	w.claimant = claimant{layout: folders, command: opts.Command, code: line.Files("."), store: store{layout: folders}}
 	if !opts.Remove {
-		w.store.archive = resolved(cmp.Or(opts.Archive, filepath.Join(engine.Dir, "archive")))
+		w.store.archive = files.Resolved(cmp.Or(opts.Archive, filepath.Join(engine.Dir, "archive")))
 	}
 	w.box = inbox{dir: w.inbox, ignore: []string{w.out, w.store.archive}, warn: w.warn}
 	if slices.Contains(append(w.box.ignore, w.results(), w.failed(), w.workers()), w.inbox) {
@@ -199,20 +199,6 @@ func (w *worker) checkInbox() error {
 		return fmt.Errorf("%s: cannot claim files in the inbox: %w; workers must be allowed to write there", w.inbox, err)
 	}
 	return nil
-}
-
-// resolved returns the absolute path without links, even of a folder that is yet to be made.
-func resolved(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func workerName() string {

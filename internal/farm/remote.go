@@ -157,7 +157,7 @@ func localFolder(address string) (dir string, local bool) {
 	if address == "" || strings.Contains(first, ":") {
 		return "", false
 	}
-	return resolved(address), true
+	return files.Resolved(address), true
 }
 
 // localName is the name under which download leaves a file.

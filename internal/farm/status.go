@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/user/say"
 )
 
@@ -60,7 +61,7 @@ func ReadStatus(dir string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := layout{inbox: m.Inbox, out: resolved(dir)}
+	l := layout{inbox: m.Inbox, out: files.Resolved(dir)}
 	s := &Status{Kind: "farm", Dir: dir, Inbox: m.Inbox, Command: m.Command, Workers: []WorkerStatus{}, Warnings: []string{}}
 	if s.Sample, err = l.sample(inbox{dir: l.inbox, ignore: []string{l.out, m.Archive}, warn: func(string) {}}); err != nil {
 		s.Warnings = append(s.Warnings, err.Error())

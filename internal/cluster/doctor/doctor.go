@@ -105,12 +105,6 @@ func verdict(findings []Finding) error {
 }
 
 // some names the first few of many nodes.
-func some(names []string) string {
-	const shown = 4
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func some(nodes []string) string { return say.Some(nodes, 4) }
 
 func count(n int, noun string) string { return say.Plural(n, noun, noun+"s") }

@@ -6,26 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/ranks"
 )
 
 // each makes one lookup for every item, a few at once, and joins what they find in the items' order.
 func each[T any](ctx context.Context, parallel int, items []T, look func(context.Context, T) ([]Granule, error)) ([]Granule, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallel)
 	found := make([][]Granule, len(items))
-	for i, item := range items {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				found[i], err = look(ctx, item)
-			}
-			return err
-		})
-	}
-	err := group.Wait()
+	err := ranks.Each(ctx, parallel, len(items), func(i int) (err error) {
+		found[i], err = look(ctx, items[i])
+		return err
+	})
 	return slices.Concat(found...), err
 }
 

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	"github.com/terasweep/terasweep/internal/format/root/storage"
 )
 
 // A Tree lists the branches of a TTree. Those within others, and the leaves of a branch that has
@@ -78,19 +76,6 @@ func (b *Branch) TypeName() string {
 		name += fmt.Sprintf("[%d]", b.Width)
 	}
 	return name
-}
-
-// ReadTree opens a file and reads the header of the tree that File.Find gives for path.
-func ReadTree(ctx context.Context, source storage.File, path string) (*Tree, error) {
-	f, err := Open(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	object, err := f.Find(path)
-	if err != nil {
-		return nil, err
-	}
-	return f.Tree(ctx, object)
 }
 
 // Tree reads the header of a tree.

@@ -16,6 +16,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/terasweep/terasweep/internal/files"
 )
 
 // markName is the variable that tells a task's processes, wherever they have moved. Its value is
@@ -46,7 +48,12 @@ type family struct {
 }
 
 func newFamily(output string) *family {
-	return &family{mark: markPrefix + strconv.FormatInt(families.Add(1), 10), output: sync.OnceValue(func() string { return resolved(output) })}
+	return &family{mark: markPrefix + strconv.FormatInt(families.Add(1), 10), output: sync.OnceValue(func() string {
+		if output == "" {
+			return ""
+		}
+		return files.Resolved(output) // as /proc shows it
+	})}
 }
 
 // A process is a directory of /proc. One that has gone has no children, files or state.

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -150,16 +149,6 @@ func (f *family) await(ctx context.Context, output *capture) []process {
 		}
 	}
 	return left
-}
-
-// resolved is a folder's path as /proc shows it.
-func resolved(dir string) string {
-	if dir == "" {
-		return ""
-	}
-	dir, _ = filepath.Abs(dir) // if it has gone, no process writes there
-	dir, _ = filepath.EvalSymlinks(dir)
-	return dir
 }
 
 func (c Cmd) startFamily(f *family, output *capture) (err error) {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Seconds words a length of time, as in "0.25 s", "12 min" or "3.5 h".
@@ -36,13 +38,7 @@ func Bytes(n int64) string {
 }
 
 // Count words a whole number, as in "250,000".
-func Count(n int) string {
-	text := strconv.Itoa(n)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
+func Count(n int) string { return humanize.Comma(int64(n)) }
 
 // Percent words part over whole, or is "-" if the whole is 0.
 func Percent(part, whole float64) string {
@@ -58,6 +54,14 @@ func Plural(n int, one, many string) string {
 		return "1 " + one
 	}
 	return Count(n) + " " + many
+}
+
+// Some names the first few of many, as in "a, b and 7 more".
+func Some(names []string, shown int) string {
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 // Printable spells out control characters, so that a name cannot break a line or steer the terminal.

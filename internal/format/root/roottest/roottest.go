@@ -2,6 +2,7 @@
 package roottest
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -94,7 +95,7 @@ func Open(t testing.TB, path string) (storage.File, *root.Tree) {
 		t.Fatalf("%s: %v", path, err)
 	}
 	t.Cleanup(func() { source.Close() })
-	tree, err := root.ReadTree(t.Context(), source, "")
+	tree, err := readTree(t.Context(), source)
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -127,4 +128,16 @@ func Read(t testing.TB, path string) map[string][]float64 {
 			values[tree.Branches[i].Name] = append(values[tree.Branches[i].Name], numbers...)
 		}
 	}
+}
+
+func readTree(ctx context.Context, source storage.File) (*root.Tree, error) {
+	f, err := root.Open(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	object, err := f.Find("")
+	if err != nil {
+		return nil, err
+	}
+	return f.Tree(ctx, object)
 }
