@@ -19,10 +19,15 @@ type Raster interface {
 	ReadRect(window image.Rectangle, pixels []float32) error
 }
 
-// Projection places pixels on the sphere. Both methods fill their second argument, with NaN for a
-// point that has no counterpart, and may be called from any goroutine.
-type Projection interface {
+// Grid places pixels on the sphere. ToSky fills its second argument, with NaN for a point that has
+// no counterpart, and may be called from any goroutine.
+type Grid interface {
 	ToSky(pixels []Point, directions []toast.Vec)
+}
+
+// Projection is a Grid with its inverse, which follows the same rules.
+type Projection interface {
+	Grid
 	ToPixels(directions []toast.Vec, pixels []Point)
 }
 

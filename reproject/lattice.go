@@ -89,6 +89,8 @@ func buildLattice(v *View, l *layer, buffers *latticeBuffers) (*lattice, error) 
 		tolerance: 0.1 * min(1, l.sampleAngle/l.pixelAngle()), largest: largestSquare}
 	if l.Draft {
 		b.tolerance *= 10
+	} else if l.sharp {
+		b.tolerance /= 4
 	}
 	// A cubic error is 0 at midpoints, and grows with the square's angle.
 	for b.largest > 2 && math.Pow(float64(b.largest)*l.sampleAngle, 3) > 0.5*min(l.sampleAngle, l.pixelAngle()) {
@@ -100,6 +102,7 @@ func buildLattice(v *View, l *layer, buffers *latticeBuffers) (*lattice, error) 
 	sky := []toast.Vec{v.cell.TopLeft, v.cell.TopRight, v.cell.BottomLeft, v.cell.BottomRight}
 	if v.flat != nil {
 		v.flat.ToSky(b.appendFlatPoints(nil, &root, squareCorners[:]), sky)
+		root.cell = toast.Cell{TopLeft: sky[0], TopRight: sky[1], BottomLeft: sky[2], BottomRight: sky[3]}
 	}
 	copy(root.at[:], b.locate(sky))
 	for b.open = append(b.open[:0], root); len(b.open) > 0; {
@@ -140,6 +143,9 @@ func (b *latticeBuilder) refine(next, squares []square) []square {
 			b.points = b.appendFlatPoints(b.points, &squares[i], which)
 		}
 		b.view.flat.ToSky(b.points, sky)
+		for i := 0; i < len(squares) && len(which) == len(midpoints); i++ {
+			cells[i] = quartersOf(squares[i].cell, sky[len(which)*i:])
+		}
 	}
 	for i := 0; i < len(squares) && b.view.flat == nil; i++ {
 		cells[i] = squares[i].cell.Children()
@@ -188,7 +194,7 @@ func (b *latticeBuilder) judge(next []square, s *square, nine *[9]Point, cells *
 	b.tree.nodes = append(b.tree.nodes, make([]node, 4)...)
 	for i, corners := range childCorners {
 		// Far from an image, its distortion terms can fold the sky back onto it; the footprint rules that out.
-		if b.view.flat == nil && !b.layer.meets(b.widened(capAround(cells[i]))) {
+		if b.rulesOut(cells[i], s.size/2) {
 			continue
 		}
 		child := square{index: first + int32(i), corner: s.corner.Add(image.Pt(i%2, i/2).Mul(s.size / 2)), size: s.size / 2, cell: cells[i]}
@@ -202,6 +208,29 @@ func (b *latticeBuilder) judge(next []square, s *square, nine *[9]Point, cells *
 		next = append(next, child)
 	}
 	return next
+}
+
+// quartersOf cuts a square of a flat view at its five midpoints.
+func quartersOf(c toast.Cell, middles []toast.Vec) (quarters [4]toast.Cell) {
+	nine := [9]toast.Vec{c.TopLeft, middles[0], c.TopRight, middles[1], middles[2], middles[3], c.BottomLeft, middles[4], c.BottomRight}
+	for i, at := range childCorners {
+		quarters[i] = toast.Cell{TopLeft: nine[at[0]], TopRight: nine[at[1]], BottomLeft: nine[at[2]], BottomRight: nine[at[3]]}
+	}
+	return quarters
+}
+
+// rulesOut reports that the layer's footprint misses a square. That of a flat view may bulge past its
+// corners, so it must be small, and on the sphere.
+func (b *latticeBuilder) rulesOut(cell toast.Cell, size int) bool {
+	around := b.widened(capAround(cell))
+	if b.view.flat != nil {
+		const small = 0.2
+		if b.layer.Pieces == nil || !(around.Chord < small) || float64(size)*b.layer.sampleAngle > small {
+			return false
+		}
+		around.Chord *= 1.25
+	}
+	return !b.layer.meets(around)
 }
 
 // miss is how far the square's midpoints lie from where they were expected. It may be NaN.

@@ -5,7 +5,13 @@ import "image"
 // Source is an image that is opened only while it is needed.
 type Source struct {
 	Footprint
-	Channels int
+	Channels int // of its raster
+	// Weight is the inverse variance of its pixels in a co-add. If it is Weighted, its raster's last channel
+	// multiplies that, and is NaN or above 0.
+	Weight   float32
+	Weighted bool
+	// Noise is the standard deviation that clipping expects of a pixel of weight 1. If it is infinite, none is clipped.
+	Noise float32
 	// Fallback makes it lose every pixel at which a source that is not one has data.
 	Fallback bool
 	// Draft allows positions to be off by half a pixel, for thumbnails.
@@ -23,6 +29,8 @@ type Mosaic struct {
 	layers   []layer
 	channels int
 	cache    *blockCache
+	coadd    *Coadd // nil if each pixel has one source, and is bilinear
+	margin   int    // the pixels around a patch that clipping looks at
 }
 
 // NewMosaic prepares sources for output pixels whose side is pixelAngle radians. It keeps about
@@ -31,7 +39,7 @@ func NewMosaic(sources []Source, pixelAngle float64, cacheBytes int) *Mosaic {
 	m := &Mosaic{layers: make([]layer, len(sources)), channels: 1, cache: newBlockCache(cacheBytes)}
 	for i := range sources {
 		m.layers[i] = newLayer(&sources[i], pixelAngle)
-		m.channels = max(m.channels, sources[i].Channels)
+		m.channels = max(m.channels, m.layers[i].colours())
 	}
 	return m
 }
@@ -52,6 +60,18 @@ type layer struct {
 	sampleAngle float64
 	// weight turns a distance from the edge into a claim on a pixel. Finer images claim more.
 	weight float32
+
+	// In a co-add: the weight for an output pixel, and 1 over the departure that is clipped at weight 1.
+	sharp                       bool
+	inverseVariance, strictness float32
+}
+
+// colours is the number of channels besides any weight map.
+func (l *layer) colours() int {
+	if l.Weighted {
+		return l.Channels - 1
+	}
+	return l.Channels
 }
 
 func newLayer(s *Source, pixelAngle float64) layer {

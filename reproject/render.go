@@ -15,9 +15,16 @@ type Renderer struct {
 	sampler sampler
 	lattice latticeBuffers
 	rivals  []rival
-	best    [patchSize * patchSize]float32 // the winning claim so far, or -1
-	pixels  [3 * patchSize * patchSize]float32
-	claims  [patchSize * patchSize]float32
+	best    [PatchSize * PatchSize]float32 // the winning claim so far, or -1
+	pixels  [3 * PatchSize * PatchSize]float32
+	claims  [PatchSize * PatchSize]float32
+	canvas  Canvas // for DrawBlock
+
+	cover       cover
+	sheets      []Sheet
+	sheetMemory [][]float32
+	combiner    combiner
+	tally       Tally
 }
 
 // rival is a source that has pieces in the patch being drawn.
@@ -33,13 +40,16 @@ func (m *Mosaic) NewRenderer() *Renderer {
 	return r
 }
 
-// Draw fills an area of the view on the canvas, and leaves the rest as it is. Each pixel comes from
-// the source in which it lies deepest, with an advantage for finer ones; ties go to the first.
+// Draw fills an area of the view on the canvas, and leaves the rest as it is. Unless the mosaic is a
+// co-add, each pixel comes from the source in which it lies deepest, with an advantage for finer ones; ties go to the first.
 func (r *Renderer) Draw(v *View, area image.Rectangle, canvas Canvas) error {
+	if r.mosaic.coadd != nil {
+		return r.drawCoadd(v, area, canvas)
+	}
 	defer r.sampler.windows.releaseAll()
-	for y := area.Min.Y; y < area.Max.Y; y += patchSize {
-		for x := area.Min.X; x < area.Max.X; x += patchSize {
-			if err := r.drawPatch(v, image.Rect(x, y, x+patchSize, y+patchSize).Intersect(area), canvas); err != nil {
+	for y := area.Min.Y; y < area.Max.Y; y += PatchSize {
+		for x := area.Min.X; x < area.Max.X; x += PatchSize {
+			if err := r.drawPatch(v, image.Rect(x, y, x+PatchSize, y+PatchSize).Intersect(area), canvas); err != nil {
 				return err
 			}
 		}

@@ -6,9 +6,11 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 )
 
-// patchSize is the side of the squares in which views are drawn: small enough to stay in the first
+// PatchSize is the side of the squares in which views are drawn: small enough to stay in the first
 // level of cache, and for one source to win most of them outright.
-const patchSize = 32
+const PatchSize = 32
+
+const widestPatch = PatchSize + 2*starReach
 
 // surface is where samples of a rectangle go: its top left is element 0 of each slice.
 type surface struct {
@@ -68,9 +70,10 @@ func windowAround(x, y span) image.Rectangle {
 // sampler draws one layer at a time.
 type sampler struct {
 	windows    windowReader
-	xs, ys     [2 * patchSize]int32
-	finePixels [3 * 4 * patchSize * patchSize]float32
-	fineClaims [4 * patchSize * patchSize]float32
+	xs, ys     [2 * widestPatch]int32
+	blended    [2 * widestPatch]float32
+	finePixels [4 * 4 * widestPatch * widestPatch]float32
+	fineClaims [4 * widestPatch * widestPatch]float32
 }
 
 // draw fills the layer's channels of dst for a rectangle of at most a patch. It reports false only
@@ -105,7 +108,12 @@ func (s *sampler) drawSamples(c *cover, area image.Rectangle, dst surface) (hole
 	// Most pieces lie in one block, which is then their window. A window for all would more often be a copy.
 	var w window
 	for _, p := range c.pieces {
-		if needed := windowAround(p.x, p.y); !needed.In(w.area) {
+		needed := windowAround(p.x, p.y)
+		if c.layer.sharp {
+			needed.Min = needed.Min.Sub(image.Pt(planes.LanczosBefore, planes.LanczosBefore))
+			needed.Max = needed.Max.Add(image.Pt(planes.LanczosAfter-1, planes.LanczosAfter-3))
+		}
+		if !needed.In(w.area) {
 			if w, err = s.windows.read(c.layer, needed); err != nil {
 				return false, err
 			}
@@ -123,14 +131,14 @@ func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (
 		p.leaf.row(xs, ys, image.Pt(p.part.Min.X, y), w.area.Min)
 		for channel := range l.Channels {
 			row, from := dst.pixels[channel*dst.plane+at:][:n], w.pixels[channel*plane:]
-			planes.Blend(row, from, stride, xs, ys)
-			if !w.holes {
-				continue
+			sharp := l.sharp && channel < l.colours()
+			if sharp {
+				planes.Lanczos(row, from, stride, xs, ys)
+			} else {
+				planes.Blend(row, from, stride, xs, ys)
 			}
-			for i := planes.FirstNaN(row); i < n; i++ {
-				if planes.IsNaN(row[i]) {
-					row[i], holes = w.blendNearHole(from, xs[i], ys[i]), true
-				}
+			if w.holes {
+				holes = s.fillNearHoles(row, w, from, sharp) || holes
 			}
 		}
 		if dst.claims != nil {
@@ -138,6 +146,26 @@ func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (
 			for i := range xs {
 				dst.claims[at+i] = l.claim(l.inset(float32(x0+int64(xs[i]))/one, float32(y0+int64(ys[i]))/one))
 			}
+		}
+	}
+	return holes
+}
+
+// fillNearHoles gives the samples whose kernel met no-data a narrower one. It reports false only if all then have data.
+func (s *sampler) fillNearHoles(row []float32, w *window, plane []float32, sharp bool) (holes bool) {
+	first := planes.FirstNaN(row)
+	blended := row
+	if sharp && first < len(row) {
+		blended = s.blended[:len(row)]
+		planes.Blend(blended, plane, w.area.Dx(), s.xs[:], s.ys[:])
+	}
+	for i := first; i < len(row); i++ {
+		switch {
+		case !planes.IsNaN(row[i]):
+		case !planes.IsNaN(blended[i]):
+			row[i] = blended[i]
+		default:
+			row[i], holes = w.blendNearHole(plane, s.xs[i], s.ys[i]), true
 		}
 	}
 	return holes

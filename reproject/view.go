@@ -11,7 +11,7 @@ import (
 type View struct {
 	size       int
 	cell       toast.Cell
-	flat       Projection // if not nil, it places the pixels instead of cell
+	flat       Grid // if not nil, it places the pixels instead of cell
 	corner     image.Point
 	candidates []int
 	lattices   []*lattice // by candidate, made on first use
@@ -23,10 +23,10 @@ func TOASTView(cell toast.Cell, size int, candidates []int) *View {
 	return &View{size: size, cell: cell, candidates: candidates, lattices: make([]*lattice, len(candidates))}
 }
 
-// FlatView is a square of an image that has the given projection; see TOASTView.
-func FlatView(p Projection, corner image.Point, size int, candidates []int) *View {
-	v := TOASTView(toast.Cell{}, size, candidates)
-	v.flat, v.corner = p, corner
+// flatView is a square of a grid; see TOASTView.
+func flatView(grid Grid, corner image.Point, candidates []int) *View {
+	v := TOASTView(toast.Cell{}, flatSide, candidates)
+	v.flat, v.corner = grid, corner
 	return v
 }
 
@@ -36,9 +36,12 @@ type Canvas struct {
 	Pixels []float32
 	// Labels holds the index of each pixel's source plus 1, or 0 for no-data.
 	Labels []uint32
+	// A co-add fills these in place of Labels, unless they are nil: the sum of the weights that were used,
+	// the number of sources that have data, and how many of those were clipped.
+	Weights, Depth, Rejected []float32
 }
 
 // NewCanvas makes a canvas for views of the given size.
 func (m *Mosaic) NewCanvas(size int) Canvas {
-	return Canvas{make([]float32, size*size*m.channels), make([]uint32, size*size)}
+	return Canvas{Pixels: make([]float32, size*size*m.channels), Labels: make([]uint32, size*size)}
 }

@@ -105,6 +105,10 @@ const reach = 0.65
 // blendNearHole interpolates one channel where some of the four pixels are no-data.
 func (w *window) blendNearHole(plane []float32, x, y int32) float32 {
 	at := int(y>>planes.FractionBits)*w.area.Dx() + int(x>>planes.FractionBits)
+	upper, lower := plane[at:at+2], plane[at+w.area.Dx():][:2]
+	if planes.IsNaN(upper[0]) && planes.IsNaN(upper[1]) && planes.IsNaN(lower[0]) && planes.IsNaN(lower[1]) {
+		return planes.NaN
+	}
 	fx, fy := planes.Fraction(x), planes.Fraction(y)
 	var sum, total float32
 	covered := false

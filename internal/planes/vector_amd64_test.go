@@ -62,6 +62,25 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 				Blend(f, d.floats(70), 10, integers[int32](d, n, 9<<FractionBits), integers[int32](d, n, 6<<FractionBits))
 				return f
 			},
+			func() any {
+				positions := func(below int) []int32 {
+					at := integers[int32](d, n, below<<FractionBits)
+					for i := range at {
+						at[i] += LanczosBefore << FractionBits
+					}
+					return at
+				}
+				Lanczos(f, d.floats(400), 20, positions(11), positions(13))
+				return f
+			},
+			func() any { Census(f, g, d.floats(n)); return []any{f, g} },
+			func() any { Census(g, h, d.floats(n)); Order(f, g); return []any{f, g} },
+			func() any {
+				s := Sums{Centre: d.floats(n + 1), Slack: d.floats(n + 1), Moment: d.floats(n + 1), Weight: d.floats(n + 1), Rejected: make([]float32, n+1)}
+				return []any{s.Add(d.floats(n+1), d.floats(n+1), 0.01), s}
+			},
+			func() any { v := d.floats(n); ScaleAndShift(v, d.floats(n), d.floats(n), 1.7, 0.3); return v },
+			func() any { return FirstAbove(d.floats(n), 1e5) },
 			func() any { return FirstNaN(d.floats(n)) },
 			func() any { return RunLength(append(make([]uint32, d.IntN(n+1)), integers[uint32](d, n, 2)...)) },
 			func() any { Halve(f, d.floats(2*n), d.floats(2*n)); return f },

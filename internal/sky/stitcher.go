@@ -103,7 +103,7 @@ func (s *stitcher) stitchChunk(chunk toast.Tile) error {
 			return err
 		}
 	}
-	return s.writer.Add(chunk, tiles.Chunk(s.canvas))
+	return s.writer.Add(chunk, tiles.Chunk{Pixels: s.canvas.Pixels, Labels: s.canvas.Labels})
 }
 
 // countCoverage reports whether the chunk on the canvas has any data.

@@ -9,20 +9,16 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/record/status"
-	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
-	"github.com/terasweep/terasweep/toast"
 )
 
 // Options say what to cut, from where, and to which file.
@@ -50,12 +46,12 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	solution, err := record.OpenSolution()
+	sky, err := record.Open(o.Job.Scratch, o.Job.Threads)
 	if err != nil {
 		return err
 	}
-	defer solution.Close()
-	c := &cut{record: record, solution: solution, threads: o.Job.Threads}
+	defer sky.Close()
+	c := &cut{sky: sky}
 	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, files.ErrScratch) {
 		return err
 	} else if err != nil {
@@ -81,20 +77,13 @@ func Run(ctx context.Context, o Options) error {
 
 // cut is a cutout being made.
 type cut struct {
-	record   *stitched.Record
-	solution *seamless.Solution
-	grid     grid
-	threads  int
+	sky  *stitched.Sky
+	grid grid
 
 	// out is handed the blocks, in the sky's unit if linear is set.
 	out     stitched.BlockWriter
 	linear  bool
 	covered atomic.Int64
-}
-
-func (c *cut) newFlat() *stitched.Flat {
-	square := &mendedSquare{record: c.record, solution: c.solution}
-	return stitched.NewFlat(c.record.Source(c.record.Grid().Level, square), c.grid.projection, c.grid.pixelAngle, c.threads)
 }
 
 // WriteRect counts a block's data, and passes it on.
@@ -110,37 +99,4 @@ func (c *cut) WriteRect(block image.Rectangle, pixels []float32) error {
 		c.toUnit(block, pixels)
 	}
 	return c.out.WriteRect(block, pixels)
-}
-
-// mendedSquare is the seamless TOAST square, to be read a covered tile at a time.
-type mendedSquare struct {
-	record   *stitched.Record
-	solution *seamless.Solution
-	readers  sync.Pool
-}
-
-func (m *mendedSquare) Size() (width, height int) {
-	return m.record.Grid().Size(), m.record.Grid().Size()
-}
-func (m *mendedSquare) Channels() int { return m.record.Store.Channels }
-
-func (m *mendedSquare) ReadRect(window image.Rectangle, pixels []float32) error {
-	reader, ok := m.readers.Get().(*stitched.Reader)
-	if !ok {
-		reader = m.record.NewReader(m.solution)
-	}
-	defer m.readers.Put(reader)
-	defer reader.Close()
-	at := window.Min.Div(toast.TileSize)
-	tile, err := reader.Read(toast.Tile{Level: m.record.Grid().Level, X: at.X, Y: at.Y})
-	if err != nil {
-		return err
-	}
-	copy(pixels, tile.Mended)
-	for plane := range slices.Chunk(pixels, len(tile.Labels)) {
-		if tile.Turned {
-			slices.Reverse(plane)
-		}
-	}
-	return nil
 }

@@ -24,10 +24,10 @@ var formats = map[string]func(context.Context, *cut, *os.File) error{
 }
 
 func writeFITS(ctx context.Context, c *cut, file *os.File) error {
-	cards, _ := c.record.Resampled(c.grid.pixelArea())
+	cards, _ := c.sky.Resampled(c.grid.pixelArea())
 	header := slices.Concat(c.grid.header, cards)
 	size := c.grid.size
-	w, err := fits.NewWriter(file, fits.Shape{Width: size.X, Height: size.Y, Planes: c.record.Store.Channels, Bitpix: -32}, header)
+	w, err := fits.NewWriter(file, fits.Shape{Width: size.X, Height: size.Y, Planes: c.sky.Store.Channels, Bitpix: -32}, header)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func writeFITS(ctx context.Context, c *cut, file *os.File) error {
 
 // writeNPY has the rows in FITS order, and any channels last.
 func writeNPY(ctx context.Context, c *cut, file *os.File) error {
-	size, channels := c.grid.size, c.record.Store.Channels
+	size, channels := c.grid.size, c.sky.Store.Channels
 	header, err := raster.NPYHeader(raster.Shape{Width: size.X, Height: size.Y, Channels: channels, Kind: raster.Float32}, 2+channels/3)
 	if err == nil {
 		_, err = file.Write(header)
@@ -68,18 +68,18 @@ func (w npyWriter) WriteRect(block image.Rectangle, pixels []float32) error {
 
 func (c *cut) drawLinear(ctx context.Context, out stitched.BlockWriter) error {
 	c.out, c.linear = out, true
-	return c.newFlat().Draw(ctx, image.Rectangle{Max: c.grid.size}, c)
+	return c.sky.Flat(c.grid.pixelAngle).Draw(ctx, c.grid.projection, image.Rectangle{Max: c.grid.size}, c)
 }
 
 // toUnit brings a block to the sky's unit, which may be a flux in each of the cutout's own pixels.
 func (c *cut) toUnit(block image.Rectangle, pixels []float32) {
 	g := c.grid
-	_, factor := c.record.Resampled(g.pixelArea())
+	_, factor := c.sky.Resampled(g.pixelArea())
 	for i := 0; factor != 1 && i < len(pixels); i++ {
 		pixels[i] *= float32(factor)
 	}
 	radius := math.Hypot(float64(g.size.X), float64(g.size.Y)) / 2 * g.pixelAngle
-	if photometry.Wide(radius) && photometry.PerPixel(c.record.Unit) && c.record.PixelArea > 0 {
+	if photometry.Wide(radius) && photometry.PerPixel(c.sky.Unit) && c.sky.PixelArea > 0 {
 		areas := photometry.RelativeAreas(g.projection, block, g.pixelArea())
 		for i := range pixels {
 			pixels[i] *= areas[i%len(areas)]
@@ -89,8 +89,8 @@ func (c *cut) toUnit(block image.Rectangle, pixels []float32) {
 
 // writePNG uses the pyramid's stretch, and has the last FITS row at the top.
 func writePNG(ctx context.Context, c *cut, file *os.File) error {
-	curve, limits := c.record.DefaultStretch(c.solution.Constants)
-	if sky, err := manifest.Read(string(c.record.Folder)); err == nil {
+	curve, limits := c.sky.DefaultStretch(c.sky.Solution.Constants)
+	if sky, err := manifest.Read(string(c.sky.Folder)); err == nil {
 		curve, limits = sky.Stretch, sky.Range
 	}
 	stretch, err := tiles.NewStretch(curve, limits[0], limits[1])
@@ -100,16 +100,16 @@ func writePNG(ctx context.Context, c *cut, file *os.File) error {
 	size := c.grid.size
 	c.grid.projection = frames.TopDown{FITS: c.grid.projection, Height: size.Y}
 	const bandRows = 256
-	shape := fastpng.Shape{Width: size.X, Height: size.Y, Channels: c.record.Store.Channels + 1}
+	shape := fastpng.Shape{Width: size.X, Height: size.Y, Channels: c.sky.Store.Channels + 1}
 	stride := shape.Width * shape.Channels
 	rows := &preview.Rows{Bytes: make([]byte, bandRows*stride), Stride: stride, ToLevels: stretch.Apply}
 	c.out = rows
-	flat, above := c.newFlat(), make([]byte, stride)
+	flat, above := c.sky.Flat(c.grid.pixelAngle), make([]byte, stride)
 	var stream fastpng.Stream
 	var compressor fastpng.Compressor
 	for out := stream.Start(nil, shape, nil); rows.Top < size.Y; rows.Top, out = rows.Top+bandRows, nil {
 		band := image.Rect(0, rows.Top, size.X, min(rows.Top+bandRows, size.Y))
-		if err := flat.Draw(ctx, band, c); err != nil {
+		if err := flat.Draw(ctx, c.grid.projection, band, c); err != nil {
 			return err
 		}
 		filled := rows.Bytes[:band.Dy()*stride]

@@ -51,9 +51,9 @@ func (s *Sheet) draw(ctx context.Context, source reproject.Source, threads int) 
 	rows := make([]byte, s.size.X*s.size.Y*step)
 	source.Draft = true
 	for _, p := range s.panels {
-		flat := stitched.NewFlat(source, p.projection, p.pixelAngle, threads)
+		flat := stitched.NewFlat(source, p.pixelAngle, threads)
 		panel := Rows{rows[(p.area.Min.Y*s.size.X+p.area.Min.X)*step:], s.size.X * step, 0, planes.ToUint8}
-		if err := flat.Draw(ctx, p.area.Sub(p.area.Min), &panel); err != nil {
+		if err := flat.Draw(ctx, p.projection, p.area.Sub(p.area.Min), &panel); err != nil {
 			return nil, err
 		}
 	}
