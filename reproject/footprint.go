@@ -28,6 +28,33 @@ func capAround(cell toast.Cell) Cap {
 	return c
 }
 
+// MeetsTiles reports whether c may overlap a tile of a level for which has is true. That must also be true of
+// such a tile's ancestors.
+func (c Cap) MeetsTiles(grid toast.Grid, level int, has func(toast.Tile) bool) bool {
+	var meets func(t toast.Tile, cell toast.Cell) bool
+	meets = func(t toast.Tile, cell toast.Cell) bool {
+		if !has(t) || !capAround(cell).meets(c) {
+			return false
+		}
+		if t.Level >= level {
+			return true
+		}
+		children := t.Children()
+		for i, child := range cell.Children() {
+			if meets(children[i], child) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, quarter := range (toast.Tile{}).Children() {
+		if meets(quarter, grid.Cell(quarter)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Footprint says where an image lies, so that work can be planned without opening it.
 type Footprint struct {
 	Width, Height int

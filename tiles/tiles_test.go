@@ -3,6 +3,7 @@ package tiles_test
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"image/color"
 	"image/png"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -108,7 +110,11 @@ func TestOnePixelKeepsItsBrightnessToTheTopOfThePyramid(t *testing.T) {
 	for at.Level > 0 {
 		at, top = cascade.Add(at, top)
 	}
-	decoded, err := png.Decode(bytes.NewReader(new(tiles.Encoder).Encode(top, 0, 1)))
+	file, err := new(tileformat.Encoder).Encode(tileformat.PNG, image.Pt(toast.TileSize, toast.TileSize), top.Plane(0), top.Alpha())
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoded, err := png.Decode(bytes.NewReader(file))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -24,7 +24,7 @@ func viewCommand() *cobra.Command {
 browser and needs no network. The page opens on the data, and has a before/after switch
 for the seams, the inputs' outlines, coordinates and a go-to box.
 
-DIR is the output of sky, or any folder with a TOAST pyramid and its index_rel.wtml.`,
+DIR is the output of sky, a HiPS, or any folder with a TOAST pyramid and its index_rel.wtml.`,
 		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep sky --plates survey/plates.csv -o sky
   terasweep view sky`,

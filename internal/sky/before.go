@@ -7,6 +7,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -22,7 +23,7 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := newTileSet(record, sky.Stretch, sky.Range, true)
+	set, err := newTileSet(record, display{curve: sky.Stretch, limits: sky.Range}, nil, true)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +43,7 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 		if err != nil {
 			return nil, err
 		}
-		return slices.Clone(p.encoder.Encode(picture, record.Store.Channels, record.Store.Channels)), nil
+		content, err := p.encode(tileformat.PNG, picture, record.Store.Channels)
+		return slices.Clone(content), err
 	}, nil
 }

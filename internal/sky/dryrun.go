@@ -28,7 +28,7 @@ func dryRun(job Job, predict func(*estimate) error) error {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		r := &estimate{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads, dir: dir}
+		r := &estimate{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads, dir: dir, display: job.display}
 		if err := predict(r); err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ type estimate struct {
 	dir, makes, reads string
 	notes             []string
 	ranks, threads    int
+	display           display
 	// stages are the rows of a table, and cpu and disk their sums.
 	stages string
 	cpu    time.Duration
@@ -164,13 +165,16 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 const taskCost = 100 * time.Microsecond
 
 func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {
-	curve, limits := record.DefaultStretch(slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels))
-	set, err := newTileSet(record, curve, limits, refining > 0)
+	if err := r.display.suits(record.Store); err != nil {
+		return err
+	}
+	noOffsets := slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels)
+	set, err := newTileSet(record, r.display, noOffsets, refining > 0)
 	if err != nil {
 		return err
 	}
 	out := filepath.Join(r.dir, "tiles")
-	set.pyramid.Dir, set.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
+	set.dir, set.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
 	level := max(record.Grid().Level-sampleDepth, 0)
 	samples := slices.Collect(record.Cover.Under(toast.Tile{}, level))
 	if len(samples) > mostSamples {
@@ -189,6 +193,9 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	})
 	scale := chunks / float64(max(sampled, 1))
 	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
+	if err == nil && r.display.hips != nil {
+		err = r.predictHiPS(ctx, set, refining, chunks)
+	}
 	r.memory = max(r.memory, rusage.PeakBytes())
 	return err
 }

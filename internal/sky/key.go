@@ -19,3 +19,10 @@ func skippedKey(skipped []manifest.Skipped) jobs.Literal {
 		return jobs.Struct("manifest.Skipped", "Name", s.Name, "Cause", s.Cause)
 	})
 }
+
+func hipsKey(survey *manifest.HiPS) jobs.Literal {
+	if survey == nil {
+		return "no HiPS"
+	}
+	return jobs.Struct("manifest.HiPS", "Order", survey.Order, "Formats", survey.Formats, "Tiles", survey.Tiles)
+}

@@ -6,8 +6,6 @@
 package sky
 
 import (
-	"cmp"
-	"fmt"
 	"math/bits"
 	"path/filepath"
 	"slices"
@@ -21,7 +19,6 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
-	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -31,6 +28,8 @@ type Job struct {
 	jobs.Options
 	// Ranks is the count for which a dry run predicts; 0 means this job's.
 	Ranks int
+
+	display display
 }
 
 // AutoLevel as StitchOptions.Level keeps the inputs' resolution.
@@ -72,39 +71,12 @@ func (o StitchOptions) arrayRows() (int, error) {
 	return rows, nil
 }
 
-// PyramidOptions say how linear values become grey levels. Empty strings choose from the data.
-type PyramidOptions struct {
-	Stretch string
-	Range   string // LO,HI
-}
-
-func (o PyramidOptions) check() error {
-	curve, limits, err := o.over("linear", [2]float64{0, 1})
-	if err == nil {
-		err = tiles.CheckStretch(curve, limits[0], limits[1])
-	}
-	return exit.With(exit.BadInput, err)
-}
-
-// over replaces a default curve and range with what the options give.
-func (o PyramidOptions) over(curve string, limits [2]float64) (_ string, _ [2]float64, err error) {
-	if o.Range != "" {
-		lo, hi, _ := strings.Cut(o.Range, ",")
-		for i, text := range []string{lo, hi} {
-			if limits[i], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil {
-				return "", limits, fmt.Errorf("--range %s: give two numbers, as in 150,400", o.Range)
-			}
-		}
-	}
-	return cmp.Or(strings.ToLower(o.Stretch), curve), limits, nil
-}
-
 // isInput picks the images in a folder, but not those that an earlier run made there.
 func (j Job) isInput(path string) bool {
 	output, _ := filepath.Abs(j.Dir)
 	file, _ := filepath.Abs(path)
 	name, inside := strings.CutPrefix(file, output+string(filepath.Separator))
 	top, _, _ := strings.Cut(name, string(filepath.Separator))
-	made := []string{manifest.PyramidName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, "flats"}
+	made := []string{manifest.PyramidName, manifest.HiPSName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, "flats"}
 	return frames.IsImageName(path) && (!inside || !slices.Contains(made, top))
 }

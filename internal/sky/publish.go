@@ -3,43 +3,119 @@ package sky
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/preview"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/sky/viewer"
 	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
 
-// publish finishes a pyramid with its index, previews, manifest and report.
-func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, key string) error {
-	folder := set.record.Folder
-	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(set.record.Skipped)), Outputs: []string{set.pyramid.WTMLPath()}}
+// finish runs the stages that follow the solve.
+func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) error {
+	var set *tileSet
+	sky, err := r.Open(run.Scratch(), run.Threads())
+	if err == nil {
+		defer sky.Close()
+		set, err = newTileSet(r, job.display, sky.Solution.Constants, stitched.Mends(sky.Solution.Summary))
+	}
+	if err = ranks.Agree(job.World, err); err != nil {
+		return err
+	}
+	key, err := writeTiles(ctx, run, set, sky.Solution)
+	if err != nil {
+		return err
+	}
+	survey, err := writeHiPS(ctx, run, sky, set, job.display)
+	if err != nil {
+		return err
+	}
+	if err := publish(ctx, run, set, sky.Solution, survey, key); err != nil {
+		return err
+	}
+	run.Conclude(set.summary(survey), "view", job.Dir)
+	return nil
+}
+
+func (set *tileSet) summary(survey *manifest.HiPS) string {
+	var made, limits []string
+	if level := set.record.Grid().Level; len(set.formats) > 0 {
+		made = append(made, fmt.Sprintf("%s at level %d", counted(set.tileCount(), "tile"), level))
+	}
+	if survey != nil {
+		made = append(made, fmt.Sprintf("%s at order %d", counted(survey.Tiles, "HiPS tile"), survey.Order))
+	}
+	for _, limit := range set.limits {
+		limits = append(limits, fmt.Sprintf("%.5g", limit))
+	}
+	return fmt.Sprintf("%s and those above it, with --stretch %s --range %s, and %s",
+		strings.Join(made, ", "), set.curve, strings.Join(limits, ","), set.record.Folder.Path(manifest.PreviewName))
+}
+
+// publish finishes the pyramids with the WTML, previews, manifest, page and report.
+func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, survey *manifest.HiPS, key string) error {
+	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(set.record.Skipped), hipsKey(survey))}
+	if len(set.formats) > 0 {
+		step.Outputs = []string{set.pyramid(set.formats[0]).WTMLPath()}
+	}
 	for _, name := range []string{manifest.FileName, manifest.PreviewName, manifest.BeforeName, manifest.SeamsName} {
-		step.Outputs = append(step.Outputs, folder.Path(name))
+		step.Outputs = append(step.Outputs, set.record.Folder.Path(name))
 	}
 	_, err := run.Step(ctx, step, func(ctx context.Context) ([]byte, error) {
-		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, solution, run.Threads()) })
+		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, solution, survey, run.Threads()) })
 	})
 	if err != nil {
 		return err
 	}
-	return ranks.Do(run.World(), func() error { return report(run) })
+	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(run)) })
 }
 
-func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, threads int) error {
-	if err := cmp.Or(set.pruneTiles(), set.pyramid.WriteWTML("terasweep mosaic")); err != nil {
+func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *manifest.HiPS, threads int) error {
+	if err := cmp.Or(set.pruneTiles(), set.writeWTML()); err != nil {
 		return err
 	}
 	sheet, err := preview.Write(ctx, set.record, set.overview, threads)
 	if err != nil {
 		return err
 	}
-	return set.describe(solution, sheet).Write(string(set.record.Folder))
+	sky := set.describe(solution, sheet)
+	sky.HiPS = survey
+	return sky.Write(string(set.record.Folder))
+}
+
+// writeWTML has a place for each of the largest fields.
+func (set *tileSet) writeWTML() error {
+	const name, mostPlaces = "terasweep mosaic", 100
+	if len(set.formats) == 0 {
+		return nil
+	}
+	fields := fieldsOf(set.record)
+	places := make([]tiles.Place, min(len(fields), mostPlaces))
+	for i := range places {
+		places[i] = tiles.Place{Name: fmt.Sprint("Field ", i+1), Lon: fields[i].Center[0], Lat: fields[i].Center[1], Height: fields[i].Size}
+	}
+	return set.pyramid(set.formats[0]).WriteWTML(name, places)
+}
+
+// writePage lets any web server show the folder. A page that the user has put there stays.
+func writePage(run *jobs.Run) error {
+	folder := stitched.Folder(run.Dir())
+	for _, name := range []string{manifest.PageName, manifest.ViewerName} {
+		if run.Claim(folder.Path(name)) != nil {
+			run.Warnf("%s is not terasweep's, so the viewer's page was not written; move it away and run again to have one.", folder.Path(name))
+			return nil
+		}
+	}
+	return viewer.WriteSite(run.Dir())
 }
 
 func report(run *jobs.Run) error {
@@ -57,10 +133,7 @@ func report(run *jobs.Run) error {
 func (set *tileSet) describe(solution *seamless.Solution, sheet *preview.Sheet) manifest.Sky {
 	r, grid := set.record, set.record.Grid()
 	sky := manifest.Sky{Level: grid.Level, Planet: grid.Planet, Channels: r.Store.Channels, SeamMode: solution.Mode.String(),
-		Stretch: set.curve, Range: set.limits, Unit: r.Unit, Tiles: set.tileCount(grid.Level), Mended: set.mended(), Skipped: r.Skipped}
-	for _, field := range r.Fields {
-		sky.Fields = append(sky.Fields, manifest.Field{Center: positionOf(field.Center), Size: 4 * math.Asin(field.Chord/2) * 180 / math.Pi})
-	}
+		Stretch: set.curve, Range: set.limits, Unit: r.Unit, Tiles: set.tileCount(), Fields: fieldsOf(r), Mended: set.mended(), Skipped: r.Skipped}
 	for i, s := range r.Sources {
 		source := manifest.Source{Name: s.Name, Center: s.Center, Outline: s.Outline, Spot: sheet.Spot(toast.FromLonLat(s.Center[0], s.Center[1]))}
 		for _, constants := range solution.Constants {
@@ -77,8 +150,19 @@ func (set *tileSet) describe(solution *seamless.Solution, sheet *preview.Sheet) 
 	return sky
 }
 
-func (set *tileSet) tileCount(level int) (count int) {
-	for range set.record.Cover.Under(toast.Tile{}, level) {
+func fieldsOf(r *stitched.Record) (fields []manifest.Field) {
+	for _, field := range r.Fields {
+		fields = append(fields, manifest.Field{Center: positionOf(field.Center), Size: 4 * math.Asin(field.Chord/2) * 180 / math.Pi})
+	}
+	return fields
+}
+
+// tileCount is that of the finest level.
+func (set *tileSet) tileCount() (count int) {
+	if len(set.formats) == 0 {
+		return 0
+	}
+	for range set.record.Cover.Under(toast.Tile{}, set.record.Grid().Level) {
 		count++
 	}
 	return count

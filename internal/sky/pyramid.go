@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
+	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -36,7 +38,10 @@ func (set *tileSet) parts() []part {
 // writeTiles writes the pyramid's tiles, and returns a key that changes with them.
 func writeTiles(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution) (string, error) {
 	total := set.record.Cover.Count(toast.Tile{})
-	parts, key := set.parts(), jobs.Key(solution.Key, set.curve, set.limits)
+	parts, key := set.parts(), set.pixelsKey(solution.Key)
+	if formats := set.formats.String(); formats != string(tileformat.PNG) {
+		key = jobs.Key(key, formats)
+	}
 	tilers := newWorkers(func() *tiler { return newTiler(set, solution) })
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "pyramid", Key: key, FailFast: true,
@@ -49,7 +54,7 @@ func writeTiles(ctx context.Context, run *jobs.Run, set *tileSet, solution *seam
 			defer tilers.give(p)
 			for level := part.top.Level + 1; part.fromStore && level <= part.bottom && total > mostDeclared; level++ {
 				for t := range set.record.Cover.Under(part.top, level) {
-					w.Sync(set.pyramid.TilePath(t))
+					w.Sync(set.paths(t)...)
 				}
 			}
 			_, err := p.build(ctx, part)
@@ -83,7 +88,8 @@ func (set *tileSet) listTasks(q *jobs.Queue, parts []part, ranks int) {
 		}
 		for level := p.top.Level; level <= lowest; level++ {
 			for t := range cover.Under(p.top, level) {
-				if task.Outputs = append(task.Outputs, set.pyramid.TilePath(t)); level <= set.overview.Level {
+				task.Outputs = append(task.Outputs, set.paths(t)...)
+				if level <= set.overview.Level {
 					task.Outputs = append(task.Outputs, set.overview.Path(t))
 				}
 			}
@@ -98,12 +104,16 @@ func (set *tileSet) pruneTiles() error {
 		return t.Level >= 0 && t.Level <= finest && set.record.Cover.Has(t)
 	}
 	return errors.Join(
-		prune(set.pyramid.Dir, func(path string) bool {
+		files.Prune(set.dir, func(path string) bool {
 			var t toast.Tile
-			_, err := fmt.Sscanf(path[len(set.pyramid.Dir):], "/%d/%d/%d_%d.png", &t.Level, &t.Y, &t.Y, &t.X)
-			return err != nil || path != set.pyramid.TilePath(t) || wanted(t, set.pyramid.Grid.Level)
+			_, err := fmt.Sscanf(path[len(set.dir):], "/%d/%d/%d_%d", &t.Level, &t.Y, &t.Y, &t.X)
+			format, known := tileformat.OfExtension(filepath.Ext(path))
+			if err != nil || !known || format == tileformat.FITS || path != set.pyramid(format).TilePath(t) {
+				return true
+			}
+			return set.formats.Has(format) && wanted(t, set.record.Grid().Level)
 		}),
-		prune(set.overview.Dir, func(path string) bool {
+		files.Prune(set.overview.Dir, func(path string) bool {
 			var t toast.Tile
 			_, err := fmt.Sscanf(filepath.Base(path), "%d_%d_%d", &t.Level, &t.Y, &t.X)
 			return err != nil || path != set.overview.Path(t) || wanted(t, set.overview.Level)

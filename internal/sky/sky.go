@@ -3,7 +3,6 @@ package sky
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
@@ -17,9 +16,9 @@ import (
 )
 
 // Make runs every stage. Like the functions for single stages, it is called on every rank.
-func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, display PyramidOptions) error {
-	if err := display.check(); err != nil {
-		return exit.Shared(err)
+func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, o PyramidOptions) (err error) {
+	if job.display, err = o.display(job); err != nil {
+		return err
 	}
 	solving := SolveOptions{StoredLevel: storedLevel}
 	if job.Plan != nil {
@@ -29,7 +28,7 @@ func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int
 		if err := solve(ctx, run, r, solving); err != nil {
 			return err
 		}
-		return finish(ctx, job, run, r, display)
+		return finish(ctx, job, run, r)
 	})
 }
 
@@ -59,9 +58,9 @@ func Solve(ctx context.Context, job Job, o SolveOptions) error {
 }
 
 // Pyramid writes the tiles, previews and report of the stitch in the job's folder, solving it first if need be.
-func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
-	if err := o.check(); err != nil {
-		return exit.Shared(err)
+func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
+	if job.display, err = o.display(job); err != nil {
+		return err
 	}
 	if job.Plan != nil {
 		return predictLater(ctx, job, SolveOptions{StoredLevel: seamless.AutoLevel}, true)
@@ -76,7 +75,7 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) error {
 				return err
 			}
 		}
-		return finish(ctx, job, run, r, o)
+		return finish(ctx, job, run, r)
 	})
 }
 
@@ -84,6 +83,9 @@ func (j Job) open() (*jobs.Run, error) {
 	j.Kind = "sky"
 	j.Outputs = []string{"stitch.zarr", "stitch.json", "edges", "solution.bin", "overview", manifest.PyramidName, manifest.FileName,
 		manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, skyreport.OffsetsName, plates.CorrectionsName}
+	if j.display.hips != nil {
+		j.Outputs = append(j.Outputs, manifest.HiPSName)
+	}
 	run, err := jobs.Open(j.World, j.Options)
 	if err != nil {
 		return nil, err
@@ -100,6 +102,9 @@ func (j Job) open() (*jobs.Run, error) {
 func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err error) {
 	record, err := stitched.Load(stitched.Folder(job.Dir))
 	if err = ranks.Agree(job.World, err); err != nil {
+		return err
+	}
+	if err := job.display.suits(record.Store); err != nil {
 		return err
 	}
 	job.Ours = true // it is a sky, even if it was copied without its journal
@@ -169,7 +174,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	}
 	defer func() { err = run.Close(err) }()
 
-	record, err := stitchRequest(ctx, run, wanted, o, solving)
+	record, err := stitchRequest(ctx, run, wanted, o, solving, job.display)
 	if err == nil {
 		err = next(run, record)
 	}
@@ -179,7 +184,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	return err
 }
 
-func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchOptions, solving SolveOptions) (*stitched.Record, error) {
+func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchOptions, solving SolveOptions, d display) (*stitched.Record, error) {
 	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
 	var colour []frames.Input
 	var skipped []manifest.Skipped
@@ -204,6 +209,9 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	if err := p.problem(o.Seams, solving.StoredLevel).Check(); err != nil {
 		return nil, exit.Shared(exit.With(exit.BadInput, err))
 	}
+	if err := d.suits(p.store); err != nil {
+		return nil, err
+	}
 	for _, note := range c.notes {
 		run.Logf("%s", note)
 	}
@@ -212,27 +220,4 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 		run.Warnf("%s", note)
 	}
 	return stitch(ctx, run, p, o.Seams)
-}
-
-// finish runs the stages that follow the solve.
-func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record, o PyramidOptions) error {
-	var set *tileSet
-	solution, err := r.OpenSolution()
-	if err == nil {
-		defer solution.Close()
-		set, err = chooseTileSet(r, o, solution.Summary)
-	}
-	if err = ranks.Agree(job.World, err); err != nil {
-		return err
-	}
-	key, err := writeTiles(ctx, run, set, solution)
-	if err == nil {
-		err = publish(ctx, run, set, solution, key)
-	}
-	if err == nil {
-		run.Conclude(fmt.Sprintf("%s at level %d and those above it, with --stretch %s --range %.5g,%.5g, and %s",
-			counted(set.tileCount(r.Grid().Level), "tile"), r.Grid().Level, set.curve, set.limits[0], set.limits[1],
-			r.Folder.Path(manifest.PreviewName)), "view", job.Dir)
-	}
-	return err
 }

@@ -1,15 +1,19 @@
 package sky
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -39,6 +43,7 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 		Name: "stitch", Key: layout, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			p.listTasks(q, record, run.World().Size())
+			record.Changed = newestOf(status.InputsOf(run.Dir())...)
 			earlier, _ = stitched.Load(folder) // there may be none
 			return withdrawStale(earlier, record)
 		},
@@ -74,6 +79,7 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 		Cover: tiles.Cover{Level: p.store.Array.ChunkLevel()}, Fields: p.fields(), Skipped: p.skipped, PreviewLevel: p.previewLevel}
 	r.Store.Dir = folder.StoreDir()
 	for _, f := range p.frames {
+		r.FinestPixel = min(cmp.Or(r.FinestPixel, math.Pi), f.Footprint.PixelAngle)
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
 	}
 	return r
@@ -128,7 +134,7 @@ func withdrawStale(earlier, next *stitched.Record) error {
 	err := errors.Join(os.RemoveAll(next.Folder.RecordPath()), os.RemoveAll(next.Folder.Path(manifest.FileName)))
 	// With another number of channels, what was a shard's file may have to be a folder.
 	if old, openErr := tiles.OpenStore(next.Store.Dir); err == nil && (openErr != nil || old != next.Store) {
-		err = errors.Join(prune(next.Store.Dir, isNoShard), next.Store.WriteMetadata())
+		err = errors.Join(files.Prune(next.Store.Dir, isNoShard), next.Store.WriteMetadata())
 	}
 	return err
 }
@@ -150,7 +156,7 @@ func finishStitch(earlier, r *stitched.Record, summary jobs.Summary) error {
 		}
 	}
 	keep := func(path string) bool { return wanted[path] || isNoShard(path) }
-	if err := errors.Join(prune(r.Store.Dir, keep), prune(r.Folder.EdgesDir(), keep), r.Store.WriteMetadata()); err != nil {
+	if err := errors.Join(files.Prune(r.Store.Dir, keep), files.Prune(r.Folder.EdgesDir(), keep), r.Store.WriteMetadata()); err != nil {
 		return err
 	}
 	return r.Save()

@@ -3,11 +3,13 @@ package sky
 import (
 	"cmp"
 	"context"
+	"image"
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -19,7 +21,7 @@ type tiler struct {
 	reader  *stitched.Reader
 	leaf    tiles.Picture
 	cascade tiles.Cascade
-	encoder tiles.Encoder
+	encoder tileformat.Encoder
 	// readOnly makes pictures without writing them.
 	readOnly bool
 }
@@ -60,7 +62,23 @@ func (p *tiler) write(t toast.Tile, picture tiles.Picture) error {
 			return err
 		}
 	}
-	return files.WriteBytes(p.pyramid.TilePath(t), p.encoder.Encode(picture, 0, p.record.Store.Channels))
+	for _, format := range p.formats {
+		content, err := p.encode(format, picture, 0)
+		if err == nil {
+			err = files.WriteBytes(p.pyramid(format).TilePath(t), content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// encode takes the channels from a plane on. The result is valid until the next call.
+func (p *tiler) encode(format tileformat.Format, picture tiles.Picture, first int) ([]byte, error) {
+	alpha := picture.Alpha()
+	levels := picture[first*len(alpha):][:p.record.Store.Channels*len(alpha)]
+	return p.encoder.Encode(format, image.Pt(toast.TileSize, toast.TileSize), levels, alpha)
 }
 
 func (p *tiler) drawFinest(t toast.Tile, picture tiles.Picture) error {
@@ -68,9 +86,10 @@ func (p *tiler) drawFinest(t toast.Tile, picture tiles.Picture) error {
 	if err != nil {
 		return err
 	}
-	p.stretch.Apply(picture, tile.Mended)
-	if picture.Planes() > p.record.Store.Channels {
-		p.stretch.Apply(picture[len(tile.Mended):], tile.Raw)
+	channels, area := p.record.Store.Channels, len(tile.Labels)
+	p.stretch.ApplyChannels(picture, tile.Mended, channels, area, area)
+	if picture.Planes() > channels {
+		p.stretch.ApplyChannels(picture[len(tile.Mended):], tile.Raw, channels, area, area)
 	}
 	alpha := picture.Alpha()
 	for start, end := range stitched.Runs(tile.Labels) {

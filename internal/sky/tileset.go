@@ -2,33 +2,48 @@ package sky
 
 import (
 	"github.com/terasweep/terasweep/internal/sky/manifest"
-	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/sky/tileformat"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
+	"github.com/terasweep/terasweep/toast"
 )
 
-// tileSet is how a stitch is turned into pictures, and where they go.
+// tileSet is how a stitch is turned into TOAST pictures, and where they go. With no formats, only the overview is made.
 type tileSet struct {
 	record   *stitched.Record
 	curve    string
-	limits   [2]float64
+	limits   []float64
 	stretch  *tiles.Stretch
-	pyramid  tiles.Pyramid
+	dir      string
+	formats  tileformat.List
 	overview stitched.Overview
 }
 
-func newTileSet(r *stitched.Record, curve string, limits [2]float64, mended bool) (*tileSet, error) {
-	stretch, err := tiles.NewStretch(curve, limits[0], limits[1])
-	return &tileSet{r, curve, limits, stretch, tiles.Pyramid{Dir: r.Folder.Path(manifest.PyramidName), Grid: r.Grid()}, r.Overview(mended)}, err
-}
-
-// chooseTileSet takes from the data what the options leave open.
-func chooseTileSet(r *stitched.Record, o PyramidOptions, solved seamless.Summary) (*tileSet, error) {
-	curve, limits, err := o.over(r.DefaultStretch(solved.Constants))
-	if err != nil {
-		return nil, err
-	}
-	return newTileSet(r, curve, limits, stitched.Mends(solved))
+func newTileSet(r *stitched.Record, d display, constants [][]float32, mended bool) (*tileSet, error) {
+	curve, limits := d.stretchOf(r, constants)
+	stretch, err := tiles.NewStretch(curve, limits...)
+	return &tileSet{r, curve, limits, stretch, r.Folder.Path(manifest.PyramidName), d.toast, r.Overview(mended)}, err
 }
 
 func (set *tileSet) mended() bool { return set.overview.Planes > set.record.Store.Channels }
+
+func (set *tileSet) pyramid(format tileformat.Format) tiles.Pyramid {
+	return tiles.Pyramid{Dir: set.dir, Grid: set.record.Grid(), Extension: format.Extension()}
+}
+
+// paths are a tile's files.
+func (set *tileSet) paths(t toast.Tile) (paths []string) {
+	for _, format := range set.formats {
+		paths = append(paths, set.pyramid(format).TilePath(t))
+	}
+	return paths
+}
+
+// pixelsKey changes with the solved sky and with the stretch.
+func (set *tileSet) pixelsKey(solutionKey string) string {
+	if len(set.limits) == 2 {
+		return jobs.Key(solutionKey, set.curve, [2]float64(set.limits))
+	}
+	return jobs.Key(solutionKey, set.curve, set.limits)
+}

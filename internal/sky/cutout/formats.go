@@ -89,11 +89,12 @@ func (c *cut) toUnit(block image.Rectangle, pixels []float32) {
 
 // writePNG uses the pyramid's stretch, and has the last FITS row at the top.
 func writePNG(ctx context.Context, c *cut, file *os.File) error {
-	curve, limits := c.sky.DefaultStretch(c.sky.Solution.Constants)
+	curve, shared := c.sky.DefaultStretch(c.sky.Solution.Constants)
+	limits := shared[:]
 	if sky, err := manifest.Read(string(c.sky.Folder)); err == nil {
 		curve, limits = sky.Stretch, sky.Range
 	}
-	stretch, err := tiles.NewStretch(curve, limits[0], limits[1])
+	stretch, err := tiles.NewStretch(curve, limits...)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func writePNG(ctx context.Context, c *cut, file *os.File) error {
 	const bandRows = 256
 	shape := fastpng.Shape{Width: size.X, Height: size.Y, Channels: c.sky.Store.Channels + 1}
 	stride := shape.Width * shape.Channels
-	rows := &preview.Rows{Bytes: make([]byte, bandRows*stride), Stride: stride, ToLevels: stretch.Apply}
+	rows := &preview.Rows{Bytes: make([]byte, bandRows*stride), Stride: stride, Stretch: stretch}
 	c.out = rows
 	flat, above := c.sky.Flat(c.grid.pixelAngle), make([]byte, stride)
 	var stream fastpng.Stream

@@ -20,6 +20,9 @@ const Version = 1
 const (
 	FileName    = "sky.json"
 	PyramidName = "pyramid"
+	HiPSName    = "hips"
+	PageName    = "index.html"
+	ViewerName  = "viewer" // what the page loads
 	PreviewName = "preview.png"
 	BeforeName  = "before.png" // the preview with its seams left in; absent if there are none to mend
 	SeamsName   = "seams.png"  // where the seams lie in the preview, on a clear ground; likewise
@@ -27,15 +30,16 @@ const (
 
 // Sky is the content of sky.json. Positions are longitude (or RA) and latitude (or Dec) in degrees.
 type Sky struct {
-	Version  int        `json:"version"`
-	Level    int        `json:"level"`
-	Planet   bool       `json:"planet"`
-	Channels int        `json:"channels"`
-	SeamMode string     `json:"seam_mode"`
-	Stretch  string     `json:"stretch"`
-	Range    [2]float64 `json:"range"`
-	Unit     string     `json:"unit,omitempty"`
-	Tiles    int        `json:"tiles"` // at the finest level
+	Version  int       `json:"version"`
+	Level    int       `json:"level"`
+	Planet   bool      `json:"planet"`
+	Channels int       `json:"channels"`
+	SeamMode string    `json:"seam_mode"`
+	Stretch  string    `json:"stretch"`
+	Range    []float64 `json:"range"` // black and white, or those of red, green and blue
+	Unit     string    `json:"unit,omitempty"`
+	Tiles    int       `json:"tiles"` // at the finest level of the TOAST pyramid; 0 if there is none
+	HiPS     *HiPS     `json:"hips,omitempty"`
 	// Mended says that the solve changed some pixels, so that there is a "before" to show.
 	Mended bool `json:"mended"`
 	// Fields are the separate patches of data, largest first.
@@ -43,6 +47,13 @@ type Sky struct {
 	Sources []Source  `json:"sources"`
 	Seams   []Seam    `json:"seams"` // the worst first
 	Skipped []Skipped `json:"skipped"`
+}
+
+// HiPS sums up the sky's HiPS.
+type HiPS struct {
+	Order   int    `json:"order"`
+	Formats string `json:"formats"` // as in its properties
+	Tiles   int    `json:"tiles"`   // of the deepest order
 }
 
 // Position is a place on the sphere.
@@ -90,6 +101,9 @@ func Read(dir string) (*Sky, error) {
 	err = json.Unmarshal(content, &sky)
 	if sky.Version > Version {
 		return nil, exit.BadInputf("%s: has format version %d, and this terasweep reads up to %d; upgrade it", path, sky.Version, Version)
+	}
+	if err == nil && len(sky.Range) != 2 && len(sky.Range) != 6 {
+		err = errors.New("it has no range")
 	}
 	if err != nil {
 		return nil, exit.BadInputf("%s: is damaged (%w); run terasweep pyramid again", path, err)

@@ -52,7 +52,7 @@ func (s *Sheet) draw(ctx context.Context, source reproject.Source, threads int) 
 	source.Draft = true
 	for _, p := range s.panels {
 		flat := stitched.NewFlat(source, p.pixelAngle, threads)
-		panel := Rows{rows[(p.area.Min.Y*s.size.X+p.area.Min.X)*step:], s.size.X * step, 0, planes.ToUint8}
+		panel := Rows{rows[(p.area.Min.Y*s.size.X+p.area.Min.X)*step:], s.size.X * step, 0, nil}
 		if err := flat.Draw(ctx, p.projection, p.area.Sub(p.area.Min), &panel); err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func (s *Sheet) draw(ctx context.Context, source reproject.Source, threads int) 
 type Rows struct {
 	Bytes       []byte
 	Stride, Top int
-	ToLevels    func([]uint8, []float32)
+	Stretch     *tiles.Stretch // nil for values that are grey levels already
 }
 
 // WriteRect turns planes of values into grey levels. NaN is clear.
@@ -73,7 +73,11 @@ func (r *Rows) WriteRect(block image.Rectangle, pixels []float32) error {
 	plane := size.X * size.Y
 	channels := len(pixels) / plane
 	levels, alpha := make([]uint8, len(pixels)), make([]uint8, size.X)
-	r.ToLevels(levels, pixels)
+	if r.Stretch == nil {
+		planes.ToUint8(levels, pixels)
+	} else {
+		r.Stretch.ApplyChannels(levels, pixels, channels, plane, plane)
+	}
 	for y := range size.Y {
 		out, from := r.Bytes[(block.Min.Y+y-r.Top)*r.Stride+block.Min.X*(channels+1):], levels[y*size.X:]
 		for x, value := range pixels[y*size.X:][:size.X] {

@@ -4,6 +4,7 @@ package skyreport
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/terasweep/terasweep/internal/page"
@@ -39,15 +40,21 @@ func Sections(dir string, sky *manifest.Sky) ([]page.Section, error) {
 }
 
 func facts(sky *manifest.Sky) page.HTML {
-	grid := toast.Grid{Level: sky.Level}
-	list := []page.Fact{
-		{Label: "Inputs", Value: say.Count(len(sky.Sources))},
-		{Label: "Level", Value: strconv.Itoa(sky.Level)},
-		{Label: "Pixel", Value: angle(grid.PixelAngle() * 180 / math.Pi)},
-		{Label: "Finest tiles", Value: say.Count(sky.Tiles)},
-		{Label: "Seams", Value: sky.SeamMode},
-		{Label: "Stretch", Value: fmt.Sprintf("%s, %s to %s %s", sky.Stretch, number(sky.Range[0]), number(sky.Range[1]), sky.Unit)},
+	list := []page.Fact{{Label: "Inputs", Value: say.Count(len(sky.Sources))}}
+	if sky.Tiles > 0 {
+		grid := toast.Grid{Level: sky.Level}
+		list = append(list, page.Fact{Label: "Level", Value: strconv.Itoa(sky.Level)},
+			page.Fact{Label: "Pixel", Value: angle(grid.PixelAngle() * 180 / math.Pi)}, page.Fact{Label: "Finest tiles", Value: say.Count(sky.Tiles)})
 	}
+	if h := sky.HiPS; h != nil {
+		list = append(list, page.Fact{Label: "HiPS order", Value: strconv.Itoa(h.Order)},
+			page.Fact{Label: "Deepest HiPS tiles", Value: say.Count(h.Tiles) + " in " + h.Formats})
+	}
+	stretch := sky.Stretch
+	for limits := range slices.Chunk(sky.Range, 2) {
+		stretch += fmt.Sprintf(", %s to %s", number(limits[0]), number(limits[1]))
+	}
+	list = append(list, page.Fact{Label: "Seams", Value: sky.SeamMode}, page.Fact{Label: "Stretch", Value: stretch + " " + sky.Unit})
 	if len(sky.Fields) > 1 {
 		list = append(list, page.Fact{Label: "Separate fields", Value: say.Count(len(sky.Fields))})
 	}

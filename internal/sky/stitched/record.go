@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -55,6 +56,10 @@ type Record struct {
 	Plan string `json:"plan,omitempty"`
 	// Scale is what is true of all the pixels.
 	photometry.Scale
+	// FinestPixel is the side of the smallest pixels of any source, in radians.
+	FinestPixel float64 `json:"finest_pixel,omitempty"`
+	// Changed is when the newest input was. Unlike the time of the run, it is the same for every run.
+	Changed time.Time `json:"changed,omitzero"`
 	// Cover holds the chunks that have data.
 	Cover   tiles.Cover        `json:"cover"`
 	Sources []Source           `json:"sources"`

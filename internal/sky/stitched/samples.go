@@ -41,8 +41,17 @@ func (s *Samples) Add(label uint32, values []float32) {
 
 // Range is the 0.5 to 99.5 percentiles of all channels, once each source's constant is added.
 // The constants are by channel and label.
-func (s Samples) Range(constants [][]float32) [2]float64 {
-	var values []float32
+func (s Samples) Range(constants [][]float32) [2]float64 { return percentiles(s.values(constants)) }
+
+// ChannelRange is Range for one channel.
+func (s Samples) ChannelRange(constants [][]float32, channel int) [2]float64 {
+	only := make([][]float32, len(constants))
+	only[channel] = constants[channel]
+	return s.Range(only)
+}
+
+// values leaves out the channels that have no constants.
+func (s Samples) values(constants [][]float32) (values []float32) {
 	for size := 4 + 4*len(constants); len(s) >= size; s = s[size:] {
 		for c, ofLabel := range constants {
 			if label := int(le.Uint32(s)); label < len(ofLabel) {
@@ -50,6 +59,10 @@ func (s Samples) Range(constants [][]float32) [2]float64 {
 			}
 		}
 	}
+	return values
+}
+
+func percentiles(values []float32) [2]float64 {
 	if len(values) == 0 {
 		return [2]float64{0, 1}
 	}

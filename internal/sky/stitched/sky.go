@@ -23,6 +23,9 @@ func (r *Record) Open(scratch string, threads int) (*Sky, error) {
 	return &Sky{Record: r, Solution: solution, threads: threads}, err
 }
 
+// Unsolved is the sky with its seams left in, for timing. It need not be closed.
+func (r *Record) Unsolved(threads int) *Sky { return &Sky{Record: r, threads: threads} }
+
 // Close closes the sky's files.
 func (s *Sky) Close() { s.Solution.Close() }
 

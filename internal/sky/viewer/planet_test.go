@@ -79,7 +79,7 @@ func checkTypedPositions(t *testing.T, p page) {
 		{"10 N 20 N", true, nowhere},
 	} {
 		var got []float64
-		p.Eval(fmt.Sprintf(`import("./angles.js").then(m => m.parsePosition(%q, %t)).then(p => p ? [p.lon, p.lat] : [])`, c.text, c.planet), &got)
+		p.Eval(fmt.Sprintf(`import("./viewer/angles.js").then(m => m.parsePosition(%q, %t)).then(p => p ? [p.lon, p.lat] : [])`, c.text, c.planet), &got)
 		if len(got) != len(c.want) || len(got) > 0 && math.Hypot(got[0]-c.want[0], got[1]-c.want[1]) > 2e-5 {
 			t.Errorf("%q reads as %v, want %v", c.text, got, c.want)
 		}

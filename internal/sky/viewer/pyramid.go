@@ -19,25 +19,20 @@ import (
 )
 
 const (
-	indexName  = "index_rel.wtml"
-	reportName = "report.html"
+	indexName = "index_rel.wtml"
 	// surveyTiles is enough tiles to place the data to a small part of its size.
 	surveyTiles = 200
 )
 
 type pyramid struct {
-	dir    string // where the manifest and the report would be
 	files  fs.FS
 	levels int
 	planet bool
 	url    string // of a tile, with {1} for its level, {2} for x and {3} for y
 }
 
-// findPyramid opens dir/pyramid, or dir itself.
+// findPyramid opens dir/pyramid, or dir itself. It returns nil if neither has a WTML.
 func findPyramid(dir string) (*pyramid, error) {
-	if _, err := os.ReadDir(dir); err != nil {
-		return nil, exit.BadInputf("%w; give the folder that terasweep sky wrote", err)
-	}
 	for _, folder := range []string{filepath.Join(dir, "pyramid"), dir} {
 		path := filepath.Join(folder, indexName)
 		index, err := os.Open(path)
@@ -47,13 +42,13 @@ func findPyramid(dir string) (*pyramid, error) {
 			return nil, exit.With(exit.BadInput, err)
 		}
 		defer index.Close()
-		p := &pyramid{dir: dir, files: os.DirFS(folder)}
+		p := &pyramid{files: os.DirFS(folder)}
 		if err := p.readIndex(index); err != nil {
 			return nil, exit.BadInputf("%s: %w", path, err)
 		}
 		return p, nil
 	}
-	return nil, exit.BadInputf("%s: no pyramid here (no pyramid/%s); make one with terasweep sky, or finish a stopped run", dir, indexName)
+	return nil, nil
 }
 
 func (p *pyramid) readIndex(index io.Reader) error {
@@ -93,8 +88,8 @@ func (p *pyramid) has(t toast.Tile) bool {
 	return err == nil
 }
 
-// survey finds the data from the tiles that exist, for a pyramid that has no manifest.
-func (p *pyramid) survey() manifest.Field {
+// locate finds the data from the tiles that exist, for a pyramid that has no manifest.
+func (p *pyramid) locate() manifest.Field {
 	tiles := []toast.Tile{{}}
 	for level := 0; level < p.levels && len(tiles) < surveyTiles; level++ {
 		var finer []toast.Tile

@@ -1,40 +1,27 @@
-// Package viewer serves a pyramid to the WorldWide Telescope engine, with no network.
+// Package viewer shows a pyramid in the WorldWide Telescope engine, with no network: it serves the page,
+// or writes it beside the tiles.
 package viewer
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"embed"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/page"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/toast"
 )
 
-//go:embed page
-var pageFolder embed.FS
-
-//go:embed body.html
-var body string
-
-//go:embed style.css
-var style string
-
-// pagePolicy has the browser refuse any request to another server.
-const pagePolicy = "default-src 'self'; style-src 'sha256-%s'; img-src 'self' data: blob:; frame-ancestors 'self'"
-
 // Options says what to show.
 type Options struct {
-	// Dir is the output of sky, or any folder with a TOAST pyramid and its index_rel.wtml.
+	// Dir is the output of sky, a HiPS, or any folder with a TOAST pyramid and its index_rel.wtml.
 	Dir string
 	// Engine is the path of the engine's npm archive; "" means the embedded one.
 	Engine string
@@ -45,51 +32,53 @@ type Options struct {
 
 // New checks the folder and returns the handler of the page and all that it loads.
 func New(options Options) (http.Handler, error) {
-	pyramid, err := findPyramid(options.Dir)
+	sky, err := openFolder(options.Dir)
 	if err != nil {
 		return nil, err
 	}
-	scene, err := pyramid.describe()
+	scene, err := sky.describe()
 	if err != nil {
 		return nil, err
 	}
-	scene.Before = options.Before != nil
-	sceneJSON, err := json.Marshal(scene)
+	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
 		return nil, err
+	}
+	scene.Name = filepath.Base(dir)
+	scene.Before = options.Before != nil && sky.toast != nil
+	if files.Exists(filepath.Join(dir, reportName)) {
+		scene.Report = "report/" + reportName
 	}
 	engine, err := loadEngine(options.Engine)
 	if err != nil {
 		return nil, err
 	}
-	scripts, _ := fs.Sub(pageFolder, "page")
-	index := page.Shell("terasweep", style, page.HTML(body))
+	site, err := newSite(scene, engine)
+	if err != nil {
+		return nil, err
+	}
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", withPolicy(content("index.html", []byte(index))))
-	mux.Handle("GET /", http.FileServerFS(scripts))
-	mux.Handle("GET /engine.js", content("engine.js", engine))
-	mux.Handle("GET /scene.json", content("scene.json", sceneJSON))
-	// The engine asks for constellations and moons, and raises an alert if they are missing.
-	mux.Handle("GET /assets/", content("empty.txt", nil))
-	mux.Handle("GET /pyramid/", http.StripPrefix("/pyramid", http.FileServerFS(pyramid.files)))
-	mux.Handle("GET /report/", http.StripPrefix("/report", reportFiles(pyramid.dir)))
-	if options.Before != nil {
-		mux.Handle("GET /before/", beforeTiles(pyramid.levels, options.Before))
+	for name, data := range site {
+		mux.Handle("GET /"+name, content(name, data))
+	}
+	mux.Handle("GET /{$}", content(manifest.PageName, site[manifest.PageName]))
+	mux.Handle("GET /report/", http.StripPrefix("/report", reportFiles(dir)))
+	if sky.toast != nil {
+		mux.Handle("GET /pyramid/", http.StripPrefix("/pyramid", http.FileServerFS(sky.toast.files)))
+	}
+	if sky.hips != nil {
+		mux.Handle("GET /hips/", http.StripPrefix("/hips", http.FileServerFS(sky.hips.files)))
+	}
+	if scene.Before {
+		mux.Handle("GET /before/", beforeTiles(sky.toast.levels, options.Before))
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The next folder may be served on the same port, with older tiles of the same names.
 		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Content-Security-Policy", "frame-ancestors 'self'")
 		mux.ServeHTTP(w, r)
 	}), nil
-}
-
-func withPolicy(handler http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sum := sha256.Sum256([]byte(style))
-		w.Header().Set("Content-Security-Policy", fmt.Sprintf(pagePolicy, base64.StdEncoding.EncodeToString(sum[:])))
-		handler.ServeHTTP(w, r)
-	})
 }
 
 func content(name string, data []byte) http.Handler {
@@ -113,7 +102,7 @@ func reportFiles(dir string) http.Handler {
 func beforeTiles(levels int, render func(toast.Tile) ([]byte, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var tile toast.Tile
-		_, err := fmt.Sscanf(r.URL.Path, "/before/%d/%d/%d_%d.png", &tile.Level, &tile.Y, &tile.Y, &tile.X)
+		_, err := fmt.Sscanf(r.URL.Path, "/before/%d/%d/%d_%d.", &tile.Level, &tile.Y, &tile.Y, &tile.X)
 		if err != nil || min(tile.Level, tile.X, tile.Y) < 0 || tile.Level > levels || max(tile.X, tile.Y) >= 1<<tile.Level {
 			http.NotFound(w, r)
 			return

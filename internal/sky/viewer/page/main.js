@@ -14,7 +14,7 @@ const press = (id, pressed) => $(id).setAttribute("aria-pressed", pressed);
 
 async function fetchText(url) {
   const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url}: ${await response.text()}`);
+  if (!response.ok) throw new Error(`${url}: the server answered ${response.status}. Is the whole folder there?`);
   return response.text();
 }
 
@@ -22,14 +22,15 @@ class Viewer {
   #pointer = null;
   #addressTimer;
 
-  constructor(scene, imageset) {
+  constructor(scene, pyramid) {
     this.scene = scene;
+    this.tier = pyramid.tier;
     this.sources = scene.sources.filter(({ outline }) => outline?.length).map(({ name, outline }) => {
       const corners = outline.map(([lon, lat]) => toVector(lon, lat));
       return { name, corners, ...cap(corners) };
     });
     this.places = [...scene.fields.map(({ center: [lon, lat], size }, i) => ({ name: `Field ${i + 1}`, lon, lat, radius: size / 2 })), ...this.sources];
-    this.sky = new Sky("sky", imageset, scene.planet, () => this.#update());
+    this.sky = new Sky("sky", pyramid, scene.planet, () => this.#update());
     this.overlay = new Overlay($("overlay"), this.sky, this.sources);
     this.#describe();
     this.#bindButtons();
@@ -45,8 +46,9 @@ class Viewer {
     document.title = `${scene.name} · terasweep`;
     $("name").textContent = scene.name;
     const inputs = scene.sources.length && `${scene.sources.length.toLocaleString("en")} input${scene.sources.length > 1 ? "s" : ""}`;
-    $("summary").textContent = [inputs, `level ${sky.levels}`, `${formatSize(sky.pixelSize)} a pixel`].filter(Boolean).join(" · ");
-    $("report").hidden = !scene.report;
+    $("summary").textContent = [inputs, `${this.tier} ${sky.levels}`, `${formatSize(sky.pixelSize)} a pixel`].filter(Boolean).join(" · ");
+    Object.assign($("report"), { href: scene.report, hidden: !scene.report });
+    Object.assign($("other"), { textContent: this.tier === "level" ? "HiPS" : "TOAST", hidden: !(scene.toast && scene.hips) });
     $("modes").hidden = !scene.before;
     $("outlines").hidden = !this.sources.length;
     $("target").placeholder = scene.planet ? "Go to longitude, latitude or a name" : "Go to RA Dec, or an input's name";
@@ -162,6 +164,7 @@ class Viewer {
     const parts = [`lon=${+view.lon.toFixed(7)}`, `lat=${+view.lat.toFixed(7)}`, `field=${+view.field.toPrecision(4)}`,
       split && `before=${+split.toFixed(2)}`, this.overlay.outlines && "outlines", this.overlay.grid && "grid"];
     history.replaceState(null, "", "#" + parts.filter(Boolean).join("&"));
+    $("other").href = (this.tier === "level" ? "?hips" : "?toast") + location.hash;
   }
 
   #update() {
@@ -176,7 +179,7 @@ class Viewer {
     const length = roundSteps.find((step) => step <= BAR_PIXELS * sky.degreesPerPixel) ?? roundSteps.at(-1);
     $("bar").style.width = `${length / sky.degreesPerPixel}px`;
     $("length").textContent = formatSize(length);
-    $("level").textContent = `level ${sky.level} of ${sky.levels}`;
+    $("level").textContent = `${this.tier} ${sky.level} of ${sky.levels}`;
     this.#showPosition();
 
     // Browsers limit how often a page may rewrite its address.
@@ -197,9 +200,26 @@ class Viewer {
   }
 }
 
+// loadPyramid chooses TOAST, unless the folder has none or the address asks for its HiPS.
+async function loadPyramid(scene) {
+  const parse = (xml) => new DOMParser().parseFromString(xml, "text/xml").querySelector("ImageSet");
+  if (scene.toast && !(scene.hips && new URLSearchParams(location.search).has("hips"))) {
+    return { imageset: parse(await fetchText("pyramid/index_rel.wtml")), folder: "pyramid/", tier: "level", pixels: 256 ** 2 };
+  }
+  const { order, format, tileSide } = scene.hips;
+  await fetchText("hips/properties"); // the engine would wait for it in silence
+  const imageset = parse(`<ImageSet Name="hips" DataSetType="Sky" BandPass="Visible" Projection="Healpix" BaseTileLevel="0"
+    TileLevels="${order}" BaseDegreesPerTile="180" BottomsUp="False" FileType=".${format}" Sparse="True" WidthFactor="1"
+    CenterX="0" CenterY="0" Rotation="0" QuadTreeMap="0123" Url="Norder{0}/Dir{1}/Npix{2}"/>`);
+  return { imageset, folder: "hips/", tier: "order", pixels: 12 * tileSide ** 2 };
+}
+
 try {
-  const [scene, wtml] = await Promise.all([fetchText("scene.json"), fetchText("pyramid/index_rel.wtml")]);
-  new Viewer(JSON.parse(scene), new DOMParser().parseFromString(wtml, "text/xml").querySelector("ImageSet"));
+  const scene = JSON.parse(await fetchText("viewer/scene.json"));
+  const pyramid = await loadPyramid(scene);
+  scene.name ||= decodeURIComponent(new URL(".", location).pathname.split("/").at(-2)) || "Sky";
+  scene.before &&= pyramid.tier === "level";
+  new Viewer(scene, pyramid);
 } catch (error) {
   $("failure").textContent = error.message;
   $("failure").hidden = false;

@@ -2,7 +2,7 @@
 
 import { RADIAN, clamp, dot, separation, toLonLat, toVector, wrap } from "./sphere.js";
 
-const { Imageset, Matrix3d, Settings, Tile, TileCache, WWTControl, WWTControlBuilder } = window.wwtlib;
+const { HipsProperties, Imageset, Matrix3d, ScaleTypes, Settings, Tile, TileCache, WWTControl, WWTControlBuilder } = window.wwtlib;
 
 // The height of the view in degrees for each unit of the engine's zoom.
 const SKY_DEGREES = RADIAN / 343.774;
@@ -19,14 +19,16 @@ export class Sky {
   #framePending = false;
   #onFrame;
   #matrix;
+  #waiting = false;
 
-  // imageset is the WTML's ImageSet element. onFrame is called after every frame.
-  constructor(elementId, imageset, planet, onFrame) {
+  // imageset is a WTML's ImageSet element, whose addresses start at folder, and pixels is how many cover the sphere
+  // at level 0. onFrame is called after every frame.
+  constructor(elementId, { imageset, folder, pixels }, planet, onFrame) {
     this.planet = planet;
     this.#onFrame = onFrame;
     const builder = new WWTControlBuilder(elementId);
     // The engine calls its home server unless both of these are set.
-    builder.freestandingMode(new URL("assets", location).href);
+    builder.freestandingMode(new URL("viewer/assets", location).href);
     this.#control.freestandingMode = true;
     builder.create();
     this.#context = this.#control.renderContext;
@@ -42,18 +44,32 @@ export class Sky {
       copy.setAttribute("Url", new URL(folder, location).href + imageset.getAttribute("Url"));
       return Imageset.fromXMLNode(copy);
     };
-    const after = layer("pyramid/");
+    const after = layer(folder);
+    if (folder === "hips/") this.#awaitProperties(after);
     this.#before = layer("before/");
     this.#context.set_backgroundImageset(after);
     this.#drawSideBySide();
 
     this.levels = after.get_levels();
-    this.pixelSize = (Math.sqrt(4 * Math.PI) * RADIAN) / (256 * 2 ** this.levels);
+    this.pixelSize = (Math.sqrt((4 * Math.PI) / pixels) * RADIAN) / 2 ** this.levels;
     this.maxField = planet ? 260 : 100;
     this.#control.set_zoomMax(this.maxField / this.#degreesPerZoom);
     this.canvas = this.#control.canvas;
     new ResizeObserver(() => this.redraw()).observe(this.canvas.parentNode);
     this.#listen();
+  }
+
+  // The engine asks for no tile of a HiPS until it has the properties.
+  #awaitProperties(imageset) {
+    const properties = new HipsProperties(imageset);
+    imageset.set_hipsProperties(properties);
+    imageset.get_fitsProperties().scaleType = ScaleTypes.squareRoot;
+    imageset.get_fitsProperties().colorMapName = "gray";
+    this.#waiting = true;
+    properties.setDownloadCompleteListener(() => {
+      this.#waiting = false;
+      this.redraw();
+    });
   }
 
   get #degreesPerZoom() { return this.planet ? GROUND_DEGREES : SKY_DEGREES; }
@@ -174,7 +190,7 @@ export class Sky {
     const freeThreads = TileCache.openThreads;
     if (this.#flight) this.redraw();
     else if (TileCache.get_queueCount()) this.#redrawOnTile(freeThreads);
-    else document.body.dataset.state = "ready";
+    else if (!this.#waiting) document.body.dataset.state = "ready";
     this.#onFrame();
   }
 

@@ -1,4 +1,4 @@
-package sky
+package files
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// prune removes what earlier runs left under dir: the files that keep rejects, and the folders that are then empty.
-func prune(dir string, keep func(path string) bool) error {
+// Prune removes what earlier runs left under dir: the files that keep rejects, and the folders that are then empty.
+func Prune(dir string, keep func(path string) bool) error {
 	_, err := pruneFolder(dir, keep)
 	return err
 }
