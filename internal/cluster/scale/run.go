@@ -15,6 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -83,7 +84,7 @@ func (s Study) Run(ctx context.Context, options jobs.Options) error {
 	}
 	err = run.Close(err)
 	// The report of the run itself would be about this process, which only waits.
-	page := page.Page{Title: "terasweep scale: " + filepath.Base(options.Dir), Subtitle: command.Quote(options.Command...), Sections: c.sections(pending)}
+	page := page.Page{Title: "terasweep scale: " + filepath.Base(options.Dir), Subtitle: command.Quote(secret.HideAll(options.Command)...), Sections: c.sections(pending)}
 	if err = errors.Join(page.Write(filepath.Join(options.Dir, reportName)), err); err == nil || exit.Status(err) == exit.Partial {
 		c.conclude(options.Progress, options.Dir, pending)
 	}
@@ -95,11 +96,13 @@ func (s Study) measure(ctx context.Context, run *jobs.Run, t trial, scratch stri
 	if err := t.prepare(); err != nil {
 		return nil, err
 	}
-	if r, err := t.result(); r != nil || err != nil || t.Queued {
-		return r, err
+	if r, err := t.result(); r != nil {
+		return r, t.withoutSecrets().store()
+	} else if err != nil || t.Queued {
+		return nil, err
 	}
 	_, err := run.Step(ctx, jobs.Step{Name: t.name()}, func(ctx context.Context) ([]byte, error) {
-		return nil, s.runHere(ctx, t, scratch)
+		return nil, errors.Join(s.runHere(ctx, t, scratch), t.withoutSecrets().store())
 	})
 	if err != nil {
 		if !t.Keep {

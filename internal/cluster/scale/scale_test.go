@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -114,6 +115,21 @@ func TestStrongScaling(t *testing.T) {
 	}
 	b.run(b.args("--ranks", "1")...).Expect(t, 0)
 	b.expectCalls(16)
+}
+
+func TestAStudyKeepsNoSecret(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, t.TempDir())
+	for range 2 {
+		b.run("scale", "-o", b.study, "--ranks", "1", "--", "sweep", "--run", "echo {} token=made-up-1 >>calls", "in").Expect(t, 0)
+		b.expectCalls(4)
+	}
+	if !strings.Contains(b.read("calls"), "made-up-1") {
+		t.Error("the command did not get its token")
+	}
+	if holders, _ := exec.Command("grep", "-rl", "made-up-1", b.study).Output(); len(holders) > 0 {
+		t.Errorf("the token is in %s", holders)
+	}
 }
 
 func TestWeakScalingSharesOutTheInputs(t *testing.T) {

@@ -116,13 +116,24 @@ func (t trial) args(scratch string) []string {
 	return slices.Concat(args, []string{"--"}, t.Operands, t.Inputs)
 }
 
+// withoutSecrets is the trial as it is kept once its command has run.
+func (t trial) withoutSecrets() trial {
+	t.Words, t.Operands, t.Inputs = secret.HideAll(t.Words), secret.HideAll(t.Operands), secret.HideAll(t.Inputs)
+	return t
+}
+
+func (t trial) encoded() []byte {
+	content, _ := json.MarshalIndent(t, "", "  ") // strings and numbers always encode
+	return content
+}
+
+func (t trial) store() error { return files.WriteBytes(t.path(trialName), t.encoded()) }
+
 // prepare stores the trial, and clears its folder if that held a different one.
 func (t trial) prepare() error {
-	wanted, err := json.MarshalIndent(t, "", "  ")
-	if err != nil {
-		return err
-	}
-	if stored, _ := os.ReadFile(t.path(trialName)); bytes.Equal(stored, wanted) {
+	stored, _ := os.ReadFile(t.path(trialName))
+	finished, _ := t.result()
+	if bytes.Equal(stored, t.encoded()) || finished != nil && bytes.Equal(stored, t.withoutSecrets().encoded()) {
 		return nil
 	}
 	if err := readVersioned(t.path(trialName), &trial{}); exit.Status(err) == exit.BadInput {
@@ -133,7 +144,7 @@ func (t trial) prepare() error {
 			return err
 		}
 	}
-	return files.WriteBytes(t.path(trialName), wanted)
+	return t.store()
 }
 
 // result returns nil if the trial has not finished.
@@ -196,6 +207,9 @@ func RunTrial(dir, scratch string, execute func(args []string) error) error {
 	}{formatVersion, r}, "", "  ")
 	if err == nil {
 		err = files.WriteBytes(t.path(resultName), content)
+	}
+	if err == nil {
+		err = t.withoutSecrets().store()
 	}
 	if err != nil || t.Keep {
 		return err
