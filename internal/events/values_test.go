@@ -38,6 +38,15 @@ with open("want", "w") as out:
 	result.Expect(t, 1, "cannot hold 18446744073709551616")
 }
 
+func TestAMissingWholeNumberIsNotSkimmedAsZero(t *testing.T) {
+	t.Parallel()
+	file := numbered(t, "a.root", 1, 3, roottest.Scalar("w", root.Float64, 4, math.NaN(), 6))
+	_, result := analyse(t, 0, analysis(t, `skim "s.root": n = int(w)`), file)
+	result.Expect(t, 1, "column n has a missing value", "default -1")
+	skim := filepath.Join(succeed(t, 0, analysis(t, `skim "s.root": n = int(w) default -1`), file), "s.root")
+	equal(t, "the skim", emitted(t, "emit n", skim), "4 -1 6")
+}
+
 func TestNamesAndUnitsMeanWhatTheySay(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(withUproot(t, `

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +68,9 @@ func (s *skimmer) add(m *columnar.Machine) error {
 func appendValues(column *root.Column, stored root.Type, source compile.Column, m *columnar.Machine) error {
 	values, lows := m.Numbers(source.Values), m.Numbers(source.Low)
 	isWide := stored == root.Int64 || stored == root.Uint64
+	if stored.IsInteger() && slices.ContainsFunc(values, math.IsNaN) {
+		return fmt.Errorf("%w: the skim's column %s has a missing value, which its type %s cannot hold; cut first, or add default -1", ErrEvent, source.Name, stored)
+	}
 	switch {
 	case stored == root.Text:
 		for _, row := range values {
@@ -82,9 +86,7 @@ func appendValues(column *root.Column, stored root.Type, source compile.Column, 
 	}
 	for row, v := range values {
 		low := 0.0
-		if math.IsNaN(v) {
-			v = 0
-		} else if lows != nil {
+		if lows != nil {
 			low = lows[row]
 		}
 		bits, fits := stored.WholeBits(v, low)
