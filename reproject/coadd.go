@@ -40,8 +40,8 @@ func (*Combine) Type() string { return "rule" }
 // Coadd says how sources are combined.
 type Coadd struct {
 	Combine Combine
-	// SeeingSpread is the area of the widest source's stars over that of the narrowest's, less 1. Clipping
-	// allows that much more near stars.
+	// SeeingSpread is the area of the widest source's stars over that of the narrowest's, less 1. Near stars,
+	// clipping allows a source up to that much more.
 	SeeingSpread float32
 }
 

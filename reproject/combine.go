@@ -29,6 +29,8 @@ type combiner struct {
 
 	sums                   planes.Sums
 	depth, weights, sorted []float32
+	base, glare            []float32 // the parts of the slack
+	areas                  []float64
 	labels                 []uint32
 }
 
@@ -64,11 +66,16 @@ func (c *combiner) combine(how Coadd, channel int) []float32 {
 	} else {
 		clear(s.Centre)
 	}
+	spares := clips && how.SeeingSpread > 0
 	if clips {
-		c.findSlack(how.SeeingSpread)
+		c.findSlack(spares)
 	}
 	for i := range c.sheets {
 		sheet := &c.sheets[i]
+		if spares {
+			copy(s.Slack, c.glare)
+			planes.ScaleAndShift(s.Slack, c.base, c.base, c.seeingMismatch(sheet, how.SeeingSpread), 0)
+		}
 		if rejected := s.Add(sheet.Values[channel], c.weightsOf(sheet), sheet.layer.strictness); rejected > 0 && channel == 0 {
 			c.tally.reject(sheet.Source, int64(rejected))
 		}
@@ -114,7 +121,7 @@ func (c *combiner) findMedians() {
 
 // findSlack allows for the errors that grow with the signal: of scale, of position and of photon noise.
 // The signal is the median image above the patch's sky.
-func (c *combiner) findSlack(seeingSpread float32) {
+func (c *combiner) findSlack(sparesStars bool) {
 	s, sky := &c.sums, c.sky()
 	for i, median := range s.Centre {
 		signal := math.Float32frombits(math.Float32bits(median-sky) &^ (1 << 31))
@@ -123,8 +130,8 @@ func (c *combiner) findSlack(seeingSpread float32) {
 			s.Slack[i] = infinity
 		}
 	}
-	if seeingSpread > 0 {
-		c.spareStars(sky, seeingSpread)
+	if sparesStars {
+		c.findGlare(sky)
 	}
 }
 
@@ -146,30 +153,56 @@ func (c *combiner) sky() float32 {
 // wings is how a star's allowance falls off along an axis: more slowly than a star twice as wide as is well sampled.
 var wings = [2*starReach + 1]float32{0.04, 0.12, 0.35, 0.7, 1, 0.7, 0.35, 0.12, 0.04}
 
-// spareStars widens the slack around the bright pixels of the median image. A sharper frame departs from that
-// in a star's core, and a softer one in its wings, where the median itself shows nothing.
-func (c *combiner) spareStars(sky, seeingSpread float32) {
+// findGlare spreads the bright pixels of the median image. A sharper frame departs from that in a star's core,
+// and a softer one in its wings, where the median itself shows nothing.
+func (c *combiner) findGlare(sky float32) {
+	const unlimited = 1e37 // and yet a number, for sums
 	s := &c.sums
+	glare, base := resize(&c.glare, len(c.depth)), resize(&c.base, len(c.depth))
+	clear(glare)
+	// The margin is another patch's to clip, and to count.
+	planes.Fill(base, unlimited)
+	for y := c.patch.Min.Y; y < c.patch.Max.Y; y++ {
+		for i := y*c.size.X + c.patch.Min.X; i < y*c.size.X+c.patch.Max.X; i++ {
+			if s.Slack[i] < unlimited {
+				base[i] = s.Slack[i]
+			}
+		}
+	}
 	limit := infinity
+	c.areas = c.areas[:0]
 	for _, sheet := range c.sheets {
 		limit = min(limit, 1/(sheet.layer.strictness*float32(math.Sqrt(float64(sheet.layer.inverseVariance)))))
+		if sheet.layer.StarArea > 0 {
+			c.areas = append(c.areas, sheet.layer.StarArea)
+		}
 	}
-	limit += sky
-	for i := planes.FirstAbove(s.Centre, limit); i < len(s.Centre); i += 1 + planes.FirstAbove(s.Centre[i+1:], limit) {
+	slices.Sort(c.areas)
+	for i := planes.FirstAbove(s.Centre, sky+limit); i < len(s.Centre); i += 1 + planes.FirstAbove(s.Centre[i+1:], sky+limit) {
 		if c.depth[i] < fewestToClip {
 			continue
 		}
-		peak := (clipFraction + seeingSpread) * (s.Centre[i] - sky)
 		x0, y0 := i%c.size.X-starReach, i/c.size.X-starReach
 		for y := max(y0, 0); y < min(y0+len(wings), c.size.Y); y++ {
-			row, along := s.Slack[y*c.size.X:], peak*wings[y-y0]
+			row, along := glare[y*c.size.X:], (s.Centre[i]-sky)*wings[y-y0]
 			for x := max(x0, 0); x < min(x0+len(wings), c.size.X); x++ {
-				if slack := along * wings[x-x0]; slack > row[x] {
-					row[x] = slack
+				if light := along * wings[x-x0]; light > row[x] {
+					row[x] = light
 				}
 			}
 		}
 	}
+}
+
+// seeingMismatch is the share of the glare that a sheet is allowed: as much as the area of its stars differs
+// from that of the middle sheets, and a little for a median that the others have moved.
+func (c *combiner) seeingMismatch(s *Sheet, spread float32) float32 {
+	own, n := s.layer.StarArea, len(c.areas)
+	if own == 0 {
+		return spread
+	}
+	ratio := max(own/c.areas[(n-1)/2], c.areas[n/2]/own)
+	return min(float32(ratio-1)+spread/16, spread)
 }
 
 // means divides the sums. Where the values fell into two camps, both far from the median, that stands.

@@ -12,6 +12,8 @@ type Source struct {
 	Weighted bool
 	// Noise is the standard deviation that clipping expects of a pixel of weight 1. If it is infinite, none is clipped.
 	Noise float32
+	// StarArea is the solid angle of its stars, in any measure that all sources share; 0 if it is not known.
+	StarArea float64
 	// Fallback makes it lose every pixel at which a source that is not one has data.
 	Fallback bool
 	// Draft allows positions to be off by half a pixel, for thumbnails.

@@ -138,7 +138,7 @@ func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (
 				planes.Blend(row, from, stride, xs, ys)
 			}
 			if w.holes {
-				holes = s.fillNearHoles(row, w, from, sharp) || holes
+				holes = s.fillNearHoles(row, l, w, from, sharp) || holes
 			}
 		}
 		if dst.claims != nil {
@@ -152,10 +152,18 @@ func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (
 }
 
 // fillNearHoles gives the samples whose kernel met no-data a narrower one. It reports false only if all then have data.
-func (s *sampler) fillNearHoles(row []float32, w *window, plane []float32, sharp bool) (holes bool) {
+func (s *sampler) fillNearHoles(row []float32, l *layer, w *window, plane []float32, sharp bool) (holes bool) {
 	first := planes.FirstNaN(row)
+	if first == len(row) {
+		return false
+	}
+	// Most holes are the positions beyond the layer's sides.
+	near := l.bounds.Inset(-1).Intersect(w.area).Sub(w.area.Min)
+	if l.Wraps {
+		near = w.area.Sub(w.area.Min)
+	}
 	blended := row
-	if sharp && first < len(row) {
+	if sharp {
 		blended = s.blended[:len(row)]
 		planes.Blend(blended, plane, w.area.Dx(), s.xs[:], s.ys[:])
 	}
@@ -164,6 +172,8 @@ func (s *sampler) fillNearHoles(row []float32, w *window, plane []float32, sharp
 		case !planes.IsNaN(row[i]):
 		case !planes.IsNaN(blended[i]):
 			row[i] = blended[i]
+		case uint(int(s.xs[i]>>planes.FractionBits)-near.Min.X) >= uint(near.Dx()), uint(int(s.ys[i]>>planes.FractionBits)-near.Min.Y) >= uint(near.Dy()):
+			row[i], holes = planes.NaN, true
 		default:
 			row[i], holes = w.blendNearHole(plane, s.xs[i], s.ys[i]), true
 		}

@@ -44,7 +44,7 @@ func newRoot() *cobra.Command {
 	}
 	const others = "Others:"
 	reader := &cobra.Command{Use: earth.ReaderCommand, Hidden: true, Run: func(*cobra.Command, []string) { earth.ServeReads() }}
-	group("Make a sky:", skyCommand(), viewCommand(), cutoutCommand())
+	group("Make a sky:", skyCommand(), mosaicCommand(), viewCommand(), cutoutCommand())
 	group("Run one stage of a sky:", flatCommand(), colorCommand(), stitchCommand(), solveCommand(), pyramidCommand())
 	group("Earth and physics:", reprojectCommand(), earthCommand(), scriptCommand(), eventsCommand(), branchesCommand())
 	group("Run any command on many files:", sweepCommand(), farmCommand(), statusCommand())

@@ -25,6 +25,14 @@ each pixel in linear units and the label of its source, and lists the seams for 
 	})
 }
 
+func addInputFlags(cmd *cobra.Command, o *sky.InputOptions) {
+	flags := cmd.Flags()
+	flags.Var(&o.Combine, "combine", "clipped, mean, median or deepest (default: clipped; deepest for plates and pictures)")
+	flags.StringVar(&o.Filter, "filter", "", "take only the images in the filter of this `name`")
+	flags.IntVar(&o.Plane, "plane", 0, "take plane `N` of each cube, counted from 1")
+	flags.BoolVar(&o.SkipBad, "skip-bad", false, "go on without inputs that cannot be used, and exit with status 3")
+}
+
 // addStitchFlags returns a function that gives the options once the flags are parsed.
 func addStitchFlags(cmd *cobra.Command) func(images []string) sky.StitchOptions {
 	var o sky.StitchOptions
@@ -33,7 +41,7 @@ func addStitchFlags(cmd *cobra.Command) func(images []string) sky.StitchOptions 
 	flags.StringVar(&o.Array, "array", "", "tiles across and down the strip, such as `256x64` (default: chosen from the data)")
 	flags.Var(&o.Seams, "seams", "the jump to remove at a seam: overlap, median, zero or none")
 	flags.BoolVar(&o.Planet, "planet", false, "make a globe, seen from outside, instead of a sky")
-	flags.BoolVar(&o.SkipBad, "skip-bad", false, "go on without inputs that cannot be used, and exit with status 3")
+	addInputFlags(cmd, &o.InputOptions)
 	plates := addPlateFlags(cmd)
 	return func(images []string) sky.StitchOptions {
 		o.Images, o.Plates = images, *plates

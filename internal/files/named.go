@@ -86,6 +86,9 @@ func (n Named) moveAside() error {
 	return nil
 }
 
+// IsOurs reports whether the output is as terasweep wrote it, or absent.
+func (n Named) IsOurs() bool { return !n.isForeign() }
+
 func (n Named) isForeign() bool {
 	info, err := os.Stat(n.Path)
 	if err != nil || info.Size() == 0 {

@@ -1,6 +1,9 @@
 package planes
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Census copies src to dst with +Inf for NaN, which then sorts last, and adds 1 to the count of each number.
 func Census(dst, counts, src []float32) {
@@ -73,3 +76,13 @@ func FirstAbove(values []float32, limit float32) int {
 	}
 	return i
 }
+
+// Scale multiplies the values by a factor.
+func Scale(values []float32, factor float32) {
+	for i := scaleVector(values, factor); i < len(values); i++ {
+		values[i] *= factor
+	}
+}
+
+// HasZero reports whether any value is 0.
+func HasZero(values []float32) bool { return slices.Contains(values[skipNonzeroVector(values):], 0) }

@@ -17,3 +17,9 @@ func scaleAndShiftVector(values, lower, upper []float32, factor, fraction float3
 
 //go:noescape
 func skipBelowVector(values []float32, limit float32) int
+
+//go:noescape
+func scaleVector(values []float32, factor float32) int
+
+//go:noescape
+func skipNonzeroVector(values []float32) int

@@ -136,3 +136,38 @@ none:
 found:
 	VZEROUPPER
 	JMP none
+
+TEXT ·scaleVector(SB), NOSPLIT, $0-40
+	MOVQ values_base+0(FP), DI
+	MOVQ values_len+8(FP), CX
+	START(8)
+	VBROADCASTSS factor+24(FP), Y1
+
+loop:
+	VMULPS  (DI)(AX*4), Y1, Y0
+	VMOVUPS Y0, (DI)(AX*4)
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+32(FP)
+	RET
+
+TEXT ·skipNonzeroVector(SB), NOSPLIT, $0-32
+	MOVQ values_base+0(FP), SI
+	MOVQ values_len+8(FP), CX
+	START(8)
+	VXORPS Y1, Y1, Y1
+
+loop:
+	VCMPPS  $0, (SI)(AX*4), Y1, Y0 // equal
+	VTESTPS Y0, Y0
+	JNE     found
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+24(FP)
+	RET
+
+found:
+	VZEROUPPER
+	JMP none

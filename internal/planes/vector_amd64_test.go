@@ -80,6 +80,8 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 				return []any{s.Add(d.floats(n+1), d.floats(n+1), 0.01), s}
 			},
 			func() any { v := d.floats(n); ScaleAndShift(v, d.floats(n), d.floats(n), 1.7, 0.3); return v },
+			func() any { v := d.floats(n); Scale(v, 1.7); return v },
+			func() any { return HasZero(d.floats(n)) },
 			func() any { return FirstAbove(d.floats(n), 1e5) },
 			func() any { return FirstNaN(d.floats(n)) },
 			func() any { return RunLength(append(make([]uint32, d.IntN(n+1)), integers[uint32](d, n, 2)...)) },

@@ -3,11 +3,9 @@ package sky
 import (
 	"cmp"
 	"fmt"
-	"image"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/sky/photometry"
-	"github.com/terasweep/terasweep/reproject"
 )
 
 // calibrate sets the frames' factors and the scale that they then share. Images that cannot share a
@@ -70,40 +68,6 @@ func (f frame) pixelArea() float64 { return f.Footprint.PixelAngle * f.Footprint
 // areasVary says that the frame holds fluxes in pixels whose size changes across it.
 func (f frame) areasVary() bool {
 	return photometry.Wide(f.Footprint.Bound.Chord) && photometry.PerPixel(f.Scale.Unit)
-}
-
-// calibrated is a frame on the common scale.
-type calibrated struct {
-	reproject.Image
-	factor float32
-	// pixelArea, unless 0, is the area to which each pixel's flux is brought.
-	pixelArea float64
-}
-
-func (f frame) calibrated(m reproject.Image) reproject.Image {
-	if f.areasVary() {
-		m.Raster = calibrated{m, f.factor, f.pixelArea()}
-	} else if f.factor != 1 {
-		m.Raster = calibrated{m, f.factor, 0}
-	}
-	return m
-}
-
-func (c calibrated) ReadRect(window image.Rectangle, pixels []float32) error {
-	if err := c.Image.ReadRect(window, pixels); err != nil {
-		return err
-	}
-	pixels = pixels[:window.Dx()*window.Dy()*c.Channels()]
-	for i := range pixels {
-		pixels[i] *= c.factor
-	}
-	if c.pixelArea > 0 {
-		areas := photometry.RelativeAreas(c.Projection, window, c.pixelArea)
-		for i := range pixels {
-			pixels[i] /= areas[i%len(areas)]
-		}
-	}
-	return nil
 }
 
 // treatment is all that is done to a frame's pixels beyond reading them as they are stored. It is empty for most.

@@ -36,9 +36,13 @@ func dryRun(job Job, predict func(*estimate) error) error {
 	})
 }
 
+func (r *estimate) openRun(job Job) (*jobs.Run, error) {
+	return jobs.Open(mpi.Solo(), jobs.Options{Dir: r.dir, Threads: r.threads, Scratch: job.Scratch, Warnings: io.Discard})
+}
+
 // predictStitch adds the stages up to the stitch, and returns the record of the samples that it stitched.
 func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o StitchOptions) (*plan, *stitched.Record, error) {
-	run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: r.dir, Threads: r.threads, Scratch: job.Scratch, Warnings: io.Discard})
+	run, err := r.openRun(job)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,14 +57,15 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 		r.add("plates", cost.CPU, cost.Disk)
 	}
 	inputs := wanted.inputs(opener, colour)
-	defer inputs.close()
+	defer inputs.Close()
 
 	watch := startWatch()
-	c, err := inspect(ctx, run, wanted, inputs, o, false)
+	c, err := inspect(ctx, run, wanted, inputs, o, headersOnly)
 	if err != nil {
 		return nil, nil, err
 	}
 	headers := watch()
+	c.chooseStack(o)
 	p, err := newPlan(c, o)
 	if err != nil {
 		return nil, nil, err
@@ -68,11 +73,18 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	r.makes, r.reads = "a sky at "+p.String(), counted(len(c.frames), "image")
 	r.notes = slices.Concat(c.notes, p.notes)
 	samples := p.samples()
-	decoding, err := timeVerifying(p, samples)
+	var sources []int
+	for _, u := range samples {
+		sources = append(sources, u.candidates...)
+	}
+	decoding, err := c.timeVerifying(sources)
 	if err != nil {
 		return nil, nil, err
 	}
 	r.add("inspect", headers+decoding, 0)
+	if c.stack != nil {
+		r.add("match", c.matchCost(), 0)
+	}
 	record, err := r.timeStitch(ctx, p, samples, o.Seams)
 	return p, record, err
 }
@@ -91,6 +103,9 @@ func predictAll(ctx context.Context, job Job, o StitchOptions, storedLevel int, 
 		problem := p.problem(o.Seams, storedLevel)
 		if err := problem.Check(); err != nil {
 			return err
+		}
+		if p.stack != nil {
+			problem.Mode = gradient.None
 		}
 		return r.predictPyramid(ctx, record, r.predictSolve(problem, p.chunks()), p.chunks())
 	})

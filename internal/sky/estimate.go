@@ -102,17 +102,13 @@ func (p *plan) chunks() float64 {
 	return max((reached+min(filled, reached))/2, 1)
 }
 
-// timeVerifying decodes the samples' inputs as inspect would, which also leaves them as a stitch finds them.
-func timeVerifying(p *plan, samples []unit) (time.Duration, error) {
+// timeVerifying decodes some frames as inspect would, which also leaves them as a stitch finds them, and scales that up to all.
+func (c *catalogue) timeVerifying(sources []int) (time.Duration, error) {
 	watch, pixels := startWatch(), 0.0
-	var sources []int
-	for _, u := range samples {
-		sources = append(sources, u.candidates...)
-	}
 	slices.Sort(sources)
 	for _, source := range slices.Compact(sources) {
-		f := p.frames[source]
-		file, release, err := p.pool.acquire(f.Input)
+		f := c.frames[source]
+		file, release, err := c.pool.Acquire(f.Input)
 		if err != nil {
 			return 0, err
 		}
@@ -124,7 +120,7 @@ func timeVerifying(p *plan, samples []unit) (time.Duration, error) {
 			break
 		}
 	}
-	return scaled(watch(), p.inputPixels()/pixels), nil
+	return scaled(watch(), c.inputPixels()/pixels), nil
 }
 
 func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {

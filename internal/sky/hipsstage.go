@@ -37,6 +37,7 @@ func writeHiPS(ctx context.Context, run *jobs.Run, sky *stitched.Sky, set *tileS
 	if d.hips == nil {
 		return nil, nil
 	}
+	sky.Agree(run.World())
 	survey := newSurvey(sky, set, d)
 	survey.Key = set.pixelsKey(sky.Solution.Key)
 	return survey.Write(ctx, run, hips.Description{Field: fieldsOf(sky.Record)[0], Images: len(sky.Sources),

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
@@ -38,8 +39,8 @@ type frame struct {
 // inspection is what is found in one input.
 type inspection struct {
 	Frames []frame
-	// NotSky and Untagged are why it has none, if that need not be a fault.
-	NotSky, Untagged string
+	// These are why it has none, if that need not be a fault.
+	NotSky, Untagged, OtherFilter string
 }
 
 // inspectVersion changes with what an inspection holds.
@@ -47,17 +48,19 @@ const inspectVersion = 2
 
 // catalogue is the usable images, in the order of their labels. It is the same on every rank.
 type catalogue struct {
-	pool    *pool
+	pool    *frames.Pool
 	frames  []frame
 	skipped []manifest.Skipped
 	key     string
 	scale   photometry.Scale
 	notes   []string
 	// notSky are the inputs that are left out with no fault, and untagged the pictures that cannot be placed.
-	notSky, untagged []manifest.Skipped
+	notSky, untagged, otherFilter []manifest.Skipped
+	// stack is nil unless the images are co-added.
+	stack *coadd.Stack
 }
 
-func (c *catalogue) name(f frame) string { return c.pool.inputs[f.Input].Name + f.Part }
+func (c *catalogue) name(f frame) string { return c.pool.Inputs[f.Input].Name + f.Part }
 
 func (f frame) pixels() float64 { return float64(f.Footprint.Width) * float64(f.Footprint.Height) }
 
@@ -76,25 +79,36 @@ func (c *catalogue) everySource() []int {
 	return all
 }
 
-// inspect reads every input's headers and, if it is thorough, the pixels of those that are unverified.
-func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *pool, o StitchOptions, thorough bool) (*catalogue, error) {
+// A scrutiny is how much of the inputs is read.
+type scrutiny int
+
+const (
+	headersOnly  scrutiny = iota
+	packedPixels          // those that could fail to decode
+	allPixels             // which also shows whether any is blanked, for the keys of a stitch
+)
+
+// inspect finds the images among the inputs, and where they lie.
+func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *frames.Pool, o StitchOptions, depth scrutiny) (*catalogue, error) {
 	c := &catalogue{pool: inputs}
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "inspect", Key: jobs.Key(o.Planet, inspectVersion), MergeEverywhere: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
-			for _, input := range inputs.inputs {
+			for _, input := range inputs.Inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...)})
 			}
 			return nil
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
-			inputs.locate([]int{w.Index}, w.Inputs)
-			found, err := inspectInput(inputs, w.Index, thorough)
+			inputs.Locate([]int{w.Index}, w.Inputs)
+			found, err := inspectInput(inputs, w.Index, depth)
 			switch {
 			case errors.Is(err, frames.ErrNotSky):
 				found.NotSky = err.Error()
 			case errors.Is(err, frames.ErrUntagged):
 				found.Untagged = err.Error()
+			case errors.Is(err, frames.ErrOtherFilter):
+				found.OtherFilter = err.Error()
 			case err != nil:
 				return nil, frames.Blame(err)
 			}
@@ -129,6 +143,9 @@ func (c *catalogue) add(r jobs.Result) error {
 	if found.Untagged != "" {
 		c.untagged = append(c.untagged, because(found.Untagged))
 	}
+	if found.OtherFilter != "" {
+		c.otherFilter = append(c.otherFilter, because(found.OtherFilter))
+	}
 	for _, f := range found.Frames {
 		f.Input = r.Index
 		c.frames = append(c.frames, f)
@@ -139,7 +156,7 @@ func (c *catalogue) add(r jobs.Result) error {
 func (c *catalogue) refusal() error {
 	text := manifest.ListSkipped(c.skipped)
 	if len(c.skipped) > 1 {
-		text = fmt.Sprintf("%d of %d inputs cannot be used:\n  %s", len(c.skipped), len(c.pool.inputs), text)
+		text = fmt.Sprintf("%d of %d inputs cannot be used:\n  %s", len(c.skipped), len(c.pool.Inputs), text)
 	}
 	if len(c.frames) > 0 {
 		text += "\nPass --skip-bad to go on without " + map[bool]string{true: "it.", false: "them."}[len(c.skipped) == 1]
@@ -147,14 +164,14 @@ func (c *catalogue) refusal() error {
 	return exit.BadInputf("%s", text)
 }
 
-func inspectInput(inputs *pool, input int, thorough bool) (found inspection, err error) {
-	file, release, err := inputs.acquire(input)
+func inspectInput(inputs *frames.Pool, input int, depth scrutiny) (found inspection, err error) {
+	file, release, err := inputs.Acquire(input)
 	if err != nil {
 		return found, err
 	}
 	defer release()
 	for i, m := range file.Images {
-		m.Unverified = m.Unverified && thorough
+		m.Unverified = m.Unverified && (depth == allPixels || depth == packedPixels && !m.Plain)
 		if err := m.Verify(); errors.Is(err, frames.ErrBlank) {
 			continue // such as a dead chip of a mosaic camera
 		} else if err != nil {
@@ -166,7 +183,7 @@ func inspectInput(inputs *pool, input int, thorough bool) (found inspection, err
 			return found, err
 		}
 		f.Outline = outline(m, f.Footprint)
-		if thorough {
+		if depth != headersOnly {
 			if f.Texture, err = m.Texture(); err != nil {
 				return found, err
 			}

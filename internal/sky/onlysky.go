@@ -11,12 +11,15 @@ import (
 
 // keepOnlySky leaves out what only the other inputs show not to be sky: previews, dead chips and masks with no label.
 func (c *catalogue) keepOnlySky(wanted request) {
-	c.dropPreviews(wanted.named)
+	c.dropPreviews(wanted.options.Images)
 	c.dropDeadChips()
 	c.dropShadows()
 	if len(c.frames) == 0 {
-		c.skipped = append(c.skipped, c.notSky...)
+		c.skipped = slices.Concat(c.skipped, c.otherFilter, c.notSky)
 		return
+	}
+	if len(c.otherFilter) > 0 {
+		c.notes = append(c.notes, "In other filters: "+counted(len(c.otherFilter), "input")+".")
 	}
 	names := slices.Clone(wanted.NotSky)
 	for _, s := range c.notSky {
@@ -72,7 +75,7 @@ func (c *catalogue) dropShadows() {
 	gridOf := func(f frame) string {
 		return fmt.Sprint(f.Footprint.Width, f.Footprint.Height, positionOf(f.Footprint.Bound.Center), f.Outline)
 	}
-	suspect := func(f frame) bool { return f.Texture.Uniform || frames.NamedNotSky(c.pool.inputs[f.Input].Name) }
+	suspect := func(f frame) bool { return f.Texture.Uniform || frames.NamedNotSky(c.pool.Inputs[f.Input].Name) }
 	if !slices.ContainsFunc(c.frames, suspect) {
 		return
 	}

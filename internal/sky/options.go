@@ -6,6 +6,7 @@
 package sky
 
 import (
+	"cmp"
 	"math/bits"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -35,15 +37,30 @@ type Job struct {
 // AutoLevel as StitchOptions.Level keeps the inputs' resolution.
 const AutoLevel = -1
 
+// InputOptions say which images to take, and how to combine them.
+type InputOptions struct {
+	Images  []string // files, their HDUs, folders, globs and @lists
+	Filter  string
+	Plane   int               // of cubes, from 1
+	Combine reproject.Combine // empty to choose from the data
+	SkipBad bool
+}
+
+func (o InputOptions) check() error {
+	if o.Plane < 0 {
+		return exit.BadInputf("--plane %d: planes count from 1", o.Plane)
+	}
+	return nil
+}
+
 // StitchOptions say what to stitch, and how.
 type StitchOptions struct {
-	Images  []string // files, folders, globs and @lists
-	Plates  plates.Options
-	Level   int
-	Array   string // such as 256x64; empty to choose from the data
-	Seams   gradient.Mode
-	Planet  bool
-	SkipBad bool
+	InputOptions
+	Plates plates.Options
+	Level  int
+	Array  string // such as 256x64; empty to choose from the data
+	Seams  gradient.Mode
+	Planet bool
 }
 
 func (o StitchOptions) check() error {
@@ -52,9 +69,11 @@ func (o StitchOptions) check() error {
 		return exit.BadInputf("name some images, or give --plates, or --red and --blue")
 	case o.Level < AutoLevel || o.Level > toast.MaxLevel:
 		return exit.BadInputf("--level %d: give a level from 0 to %d", o.Level, toast.MaxLevel)
+	case o.Combine != "" && o.Combine != reproject.Deepest && o.Seams != gradient.Overlap && o.Seams != gradient.None:
+		return exit.BadInputf("--seams %s is for --combine deepest; a co-add has no seams, and takes overlap or none", o.Seams)
 	}
 	_, err := o.arrayRows()
-	return err
+	return cmp.Or(err, o.InputOptions.check())
 }
 
 // arrayRows is 0 if the array is left to the data.

@@ -18,8 +18,8 @@ func TestOrion(t *testing.T) {
 		args := []string{filepath.Join(testkit.Root(), "scripts/bench/sky/seams.py"), testkit.Binary(t), dir}
 		out := testkit.Finish(t, exec.Command(testkit.Peer(t, "python"), append(args, must(filepath.Glob(folder+"/*.fits"))...)...)).Expect(t, 0).Stdout
 		var step, span float64
-		if _, err := fmt.Sscanf(out, "step %g, span %g", &step, &span); err != nil || !(step <= 0.30 && span <= 2) {
-			t.Errorf("%s: want a step of at most 0.30 and a span of at most 2", out)
+		if _, err := fmt.Sscanf(out, "step %g, span %g", &step, &span); err != nil || !(step <= 0.27 && span <= 1.2) {
+			t.Errorf("%s: want a step of at most 0.27 and a span of at most 1.2", out)
 		}
 	})
 

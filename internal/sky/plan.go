@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/reproject"
@@ -76,9 +77,9 @@ func newPlan(c *catalogue, o StitchOptions) (*plan, error) {
 // layOut returns nil if the image would be too large. Rows is 0 to choose the array from the data.
 func layOut(c *catalogue, grid toast.Grid, rows int, area float64) *plan {
 	p := &plan{catalogue: c, store: tiles.Store{Channels: 1}, sampleStep: 1}
+	p.sources = coadd.Unmatched(c.coaddFrames(), reproject.Deepest).Sources(c.pool, grid.PixelAngle())
 	for _, f := range c.frames {
-		p.sources = append(p.sources, c.source(f, grid))
-		if f.factor != 1 {
+		if f.factor != 1 || c.stack != nil {
 			f.Depth = tiles.Float32
 		}
 		p.store.Channels, p.store.Depth = max(p.store.Channels, f.Channels), p.store.Depth.Holding(f.Depth)
@@ -137,32 +138,6 @@ func (p *plan) children(grid toast.Grid, units []unit) []unit {
 		}
 	}
 	return children
-}
-
-// source widens the footprint by a few pixels, so that a tile's candidates serve for the seams on its border.
-func (c *catalogue) source(f frame, grid toast.Grid) reproject.Source {
-	s := reproject.Source{Footprint: f.Footprint, Channels: f.Channels, Fallback: f.Fallback}
-	margin := 5 * grid.PixelAngle()
-	s.Bound.Chord += margin
-	s.Pieces = slices.Clone(s.Pieces)
-	for i := range s.Pieces {
-		s.Pieces[i].Chord += margin
-	}
-	s.Open = func() (reproject.Image, func(), error) {
-		file, release, err := c.pool.acquire(f.Input)
-		if err != nil {
-			return reproject.Image{}, nil, err
-		}
-		if f.Index < len(file.Images) {
-			m := file.Images[f.Index]
-			if width, height := m.Size(); width == s.Width && height == s.Height && m.Channels() == s.Channels {
-				return f.calibrated(m.Image), release, nil
-			}
-		}
-		release()
-		return reproject.Image{}, nil, fmt.Errorf("%s: changed while it was in use; run the same command again", c.name(f))
-	}
-	return s
 }
 
 // inputsOf lists the inputs behind a unit's candidates, each once.

@@ -2,8 +2,8 @@ package sky
 
 import (
 	"context"
-	"errors"
 
+	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -81,7 +81,7 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
 
 func (j Job) open() (*jobs.Run, error) {
 	j.Kind = "sky"
-	j.Outputs = []string{"stitch.zarr", "stitch.json", "edges", "solution.bin", "overview", manifest.PyramidName, manifest.FileName,
+	j.Outputs = []string{"stitch.zarr", "stitch.json", "edges", "solution.bin", stitched.RecipeName, "overview", manifest.PyramidName, manifest.FileName,
 		manifest.PreviewName, manifest.BeforeName, manifest.SeamsName, skyreport.OffsetsName, plates.CorrectionsName}
 	if j.display.hips != nil {
 		j.Outputs = append(j.Outputs, manifest.HiPSName)
@@ -116,52 +116,6 @@ func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err err
 	return stage(run, record)
 }
 
-// request is the inputs that the options name, not yet opened.
-type request struct {
-	frames.Sorted
-	named  []string     // as the user gave them
-	survey *plates.List // nil if there are no plates
-}
-
-func find(job Job, o StitchOptions) (r request, err error) {
-	if err := o.check(); err != nil {
-		return r, exit.Shared(err)
-	}
-	if len(o.Images) > 0 {
-		// Missing files stay in the list, to be reported or skipped like any other bad input.
-		paths, _, err := jobs.FindInputs(job.World, o.Images, job.isInput)
-		if err != nil {
-			return r, err
-		}
-		r.named = o.Images
-		if r.Sorted, err = frames.Sort(job.World, paths); err != nil {
-			return r, err
-		}
-	}
-	if o.Plates.Given() {
-		r.survey, err = plates.Find(job.World, o.Plates)
-	}
-	return r, err
-}
-
-// files are all that the request reads.
-func (r request) files() (files []string) {
-	if r.survey != nil {
-		files = r.survey.Paths()
-	}
-	for _, path := range r.Images {
-		files = append(files, frames.Files(path, r.Companions[path])...)
-	}
-	return files
-}
-
-func (r request) inputs(opener *frames.Opener, fromSurvey []frames.Input) *pool {
-	for _, path := range r.Images {
-		fromSurvey = append(fromSurvey, opener.Input(path, r.Companions[path]...))
-	}
-	return newPool(fromSurvey)
-}
-
 func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOptions, next func(*jobs.Run, *stitched.Record) error) (err error) {
 	wanted, err := find(job, o)
 	if err != nil {
@@ -178,8 +132,8 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	if err == nil {
 		err = next(run, record)
 	}
-	if err == nil && len(record.Skipped) > 0 {
-		err = exit.With(exit.Partial, errors.New("skipped "+counted(len(record.Skipped), "input")+":\n  "+manifest.ListSkipped(record.Skipped)))
+	if err == nil {
+		err = skippedError(record.Skipped)
 	}
 	return err
 }
@@ -196,12 +150,13 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 		colour, skipped = survey.Inputs(), survey.Skipped
 	}
 	inputs := wanted.inputs(opener, colour)
-	defer inputs.close()
-	c, err := inspect(ctx, run, wanted, inputs, o, true)
+	defer inputs.Close()
+	c, err := inspect(ctx, run, wanted, inputs, o, allPixels)
 	if err != nil {
 		return nil, err
 	}
 	c.skipped = append(skipped, c.skipped...)
+	c.chooseStack(o)
 	p, err := newPlan(c, o)
 	if err != nil {
 		return nil, err
@@ -218,6 +173,11 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	run.Logf("Stitching %s at %s.", counted(len(c.frames), "image"), p)
 	for _, note := range p.notes {
 		run.Warnf("%s", note)
+	}
+	if c.stack != nil {
+		if err := c.matchStack(ctx, run, o.Seams != gradient.None); err != nil {
+			return nil, err
+		}
 	}
 	return stitch(ctx, run, p, o.Seams)
 }

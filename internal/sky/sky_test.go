@@ -31,8 +31,11 @@ func TestSeamsGoWhereverTheyLie(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			folder := writeShots(t, place.shots...)
+			if span := cutout(t, makeSky(t, 0, folder), "--center", place.center, "--size", "2").errorSpan(); !(span <= 0.1) {
+				t.Errorf("co-added: the departure from the true sky spans %g", span)
+			}
 			for mode, within := range map[string][2]float64{"overlap": {0, 0.1}, "median": {0, 0.5}, "zero": {0, 0.5}, "none": {29, 51}} {
-				span := cutout(t, makeSky(t, 0, folder, "--seams", mode), "--center", place.center, "--size", "2").errorSpan()
+				span := cutout(t, makeSky(t, 0, folder, "--combine", "deepest", "--seams", mode), "--center", place.center, "--size", "2").errorSpan()
 				if !(span >= within[0] && span <= within[1]) {
 					t.Errorf("--seams %s: the departure from the true sky spans %g, want %v", mode, span, within)
 				}

@@ -27,6 +27,9 @@ import (
 func cacheBytes(threads, channels int) int { return (8 + 8*threads) * channels << 20 }
 
 func (p *plan) newMosaic(threads int) *reproject.Mosaic {
+	if p.stack != nil {
+		return p.stack.Mosaic(p.pool, p.store.Array.Grid.PixelAngle(), threads)
+	}
 	return reproject.NewMosaic(p.sources, p.store.Array.Grid.PixelAngle(), cacheBytes(threads, p.store.Channels))
 }
 
@@ -34,7 +37,12 @@ func (p *plan) newMosaic(threads int) *reproject.Mosaic {
 func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*stitched.Record, error) {
 	folder, overlap := stitched.Folder(run.Dir()), mode == gradient.Overlap
 	layout := jobs.Key(storeKey(p.store), overlap, p.sampleStep, p.previewLevel)
-	record := p.newRecord(folder, jobs.Key(layout, p.key), mode)
+	key := jobs.Key(layout, p.key)
+	if p.stack != nil {
+		layout = jobs.Key(layout, p.stack.Key())
+		key = jobs.Key(layout, p.key, p.stack.FrameKeys())
+	}
+	record := p.newRecord(folder, key, mode)
 	mosaic := p.newMosaic(run.Threads())
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, overlap) })
 
@@ -50,7 +58,7 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			u, s := p.units[w.Index], stitchers.take()
 			defer stitchers.give(s)
-			p.pool.locate(p.inputsOf(u), w.Inputs)
+			p.pool.Locate(p.inputsOf(u), w.Inputs)
 			result, err := s.stitch(ctx, u)
 			if err != nil {
 				return nil, err
@@ -67,7 +75,7 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 	if err != nil {
 		return nil, err
 	}
-	if err := ranks.Do(run.World(), func() error { return finishStitch(earlier, record, summary) }); err != nil {
+	if err := ranks.Do(run.World(), func() error { return cmp.Or(p.saveRecipe(record), finishStitch(earlier, record, summary)) }); err != nil {
 		return nil, err
 	}
 	record, err = stitched.Load(folder)
@@ -78,11 +86,27 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 	r := &stitched.Record{Folder: folder, Store: p.store, Key: key, SeamMode: mode.String(), Plan: key, Scale: p.scale,
 		Cover: tiles.Cover{Level: p.store.Array.ChunkLevel()}, Fields: p.fields(), Skipped: p.skipped, PreviewLevel: p.previewLevel}
 	r.Store.Dir = folder.StoreDir()
-	for _, f := range p.frames {
+	for i, f := range p.frames {
 		r.FinestPixel = min(cmp.Or(r.FinestPixel, math.Pi), f.Footprint.PixelAngle)
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
+		if f.factor != 1 {
+			r.Sources[i].Scale = float64(f.factor)
+		}
+	}
+	if p.stack != nil {
+		r.Combine = p.stack.Combine
+		for i, row := range p.stack.Rows(1) {
+			r.Sources[i].Row = row
+		}
 	}
 	return r
+}
+
+func (p *plan) saveRecipe(r *stitched.Record) error {
+	if p.stack == nil {
+		return os.RemoveAll(r.Folder.RecipePath())
+	}
+	return p.stack.Save(r.Folder.RecipePath(), r.Plan, p.pool)
 }
 
 // listTasks gives each rank a band of rows to start on.
@@ -98,12 +122,15 @@ func (p *plan) listTasks(q *jobs.Queue, record *stitched.Record, ranks int) {
 		task := jobs.Task{Name: tileName(array, u.tile), Cost: 1, Group: band + 1, Outputs: unitFiles(record, u.tile)}
 		var keys []string
 		for _, input := range p.inputsOf(u) {
-			task.Inputs = append(task.Inputs, jobs.Files(p.pool.inputs[input].Files...)...)
-			keys = append(keys, p.pool.inputs[input].Key)
+			task.Inputs = append(task.Inputs, jobs.Files(p.pool.Inputs[input].Files...)...)
+			keys = append(keys, p.pool.Inputs[input].Key)
 		}
 		for _, source := range u.candidates {
 			if steps := p.frames[source].treatment(); len(steps) > 0 {
 				keys = append(keys, jobs.Key(source, steps))
+			}
+			if p.stack != nil {
+				keys = append(keys, p.stack.Frames[source].Key())
 			}
 		}
 		task.Key = jobs.Key(u.candidates, keys)

@@ -18,11 +18,13 @@ type stitchedUnit struct {
 	Cover   tiles.Cover
 	Samples stitched.Samples
 	Marks   stitched.Marks
+	Tally   reproject.Tally `json:",omitzero"`
 }
 
 // addTo must be called in Z order.
 func (u stitchedUnit) addTo(r *stitched.Record) {
 	r.Cover.Extend(u.Cover)
+	r.Tally.Add(u.Tally)
 	r.Samples, r.Marks = append(r.Samples, u.Samples...), append(r.Marks, u.Marks...)
 }
 
@@ -66,6 +68,7 @@ func (s *stitcher) stitch(ctx context.Context, u unit) (stitchedUnit, error) {
 	for i := 0; i < len(chunks) && err == nil; i++ {
 		err = cmp.Or(ctx.Err(), s.stitchChunk(chunks[i].tile))
 	}
+	s.result.Tally = s.renderer.TakeTally()
 	err = s.writer.Finish(u.tile, err)
 	if err != nil || len(s.coverage) == 0 {
 		return s.result, err
@@ -98,7 +101,7 @@ func (s *stitcher) stitchChunk(chunk toast.Tile) error {
 	}
 	s.result.Cover.Add(chunk)
 	s.takeSamples(area)
-	if len(s.unit.candidates) > 1 {
+	if len(s.unit.candidates) > 1 && s.plan.stack == nil {
 		if err := s.seams.find(drawn{view, s.canvas, area}); err != nil {
 			return err
 		}

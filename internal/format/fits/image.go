@@ -20,6 +20,7 @@ type Image struct {
 
 	width, height, planes int
 	step                  struct{ x, y, plane int } // between neighbours, in stored numbers
+	first                 int                       // the stored number at which the first plane starts
 	path                  string
 	data                  io.ReaderAt // the pixels as an uncompressed HDU holds them
 	coding                coding
@@ -54,7 +55,13 @@ func newImage(f *File, u unit, fileSize int64) (*Image, error) {
 	return m, nil
 }
 
-func (m *Image) bytes() int64 { return int64(m.width * m.height * m.planes * m.coding.size()) }
+func (m *Image) bytes() int64 {
+	bytes := int64(m.coding.size())
+	for _, n := range m.Axes {
+		bytes *= int64(n)
+	}
+	return bytes
+}
 
 func (m *Image) close() {
 	if m.unpacker != nil {
@@ -80,6 +87,12 @@ func (m *Image) SetAxes(x, y int) {
 		step *= n
 	}
 }
+
+// SetPlane narrows the image to one plane, counted from 0. Call it after SetAxes, and before any read.
+func (m *Image) SetPlane(plane int) { m.first, m.planes = plane*m.step.plane, 1 }
+
+// Path is that of the image's file.
+func (m *Image) Path() string { return m.path }
 
 // SetFlags makes an integer pixel read as 1 if it has any of the bits, and else as 0. Call it before any read.
 func (m *Image) SetFlags(bits uint64) {
@@ -122,7 +135,7 @@ func (m *Image) ReadRect(window image.Rectangle, pixels []float32) error {
 			for x := 0; x < width; x += readBytes / size {
 				n := min(width-x, readBytes/size)
 				raw := buffer[:(rows-1)*stride+n*size]
-				if _, err := m.data.ReadAt(raw, int64(y*stride+(plane*m.step.plane+window.Min.X+x)*size)); err != nil {
+				if _, err := m.data.ReadAt(raw, int64(y*stride+(m.first+plane*m.step.plane+window.Min.X+x)*size)); err != nil {
 					return fmt.Errorf("%s: HDU %d: %w", m.path, m.HDU, err)
 				}
 				for row := range rows {
@@ -147,7 +160,9 @@ func (m *Image) readInterleaved(window image.Rectangle, pixels []float32) error 
 		}
 		m.coding.decode(row, raw)
 		for i, value := range row {
-			pixels[(i%m.step.x*window.Dy()+y)*width+i/m.step.x] = value
+			if plane := i%m.step.x - m.first; plane >= 0 && plane < m.planes {
+				pixels[(plane*window.Dy()+y)*width+i/m.step.x] = value
+			}
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package cutout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -16,6 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/record/status"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/sky/template"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
@@ -23,13 +23,9 @@ import (
 
 // Options say what to cut, from where, and to which file.
 type Options struct {
-	Job    jobs.Options // its Dir is the output
-	Dir    string
-	Like   string  // a FITS file whose first image gives the grid; or else:
-	Center string  // RA,DEC
-	Size   float64 // degrees
-	Pixels int     // across; 0 keeps the sky's resolution
-
+	Job  jobs.Options // its Dir is the output
+	Dir  string
+	Grid template.Options
 }
 
 // Run writes the cutout.
@@ -38,7 +34,7 @@ func Run(ctx context.Context, o Options) error {
 	if write == nil {
 		return exit.BadInputf("%s: name the output .fits, .npy or .png", o.Job.Dir)
 	}
-	output := files.Named{Path: o.Job.Dir, Inputs: append(status.InputsOf(o.Dir), o.Like), Force: o.Job.Force}
+	output := files.Named{Path: o.Job.Dir, Inputs: append(status.InputsOf(o.Dir), o.Grid.Like), Force: o.Job.Force}
 	if err := output.Check(); err != nil {
 		return err
 	}
@@ -52,12 +48,11 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer sky.Close()
 	c := &cut{sky: sky}
-	if c.grid, err = gridOf(o, record.Grid()); errors.Is(err, files.ErrScratch) {
+	const widest = 1 << 13
+	if c.grid, err = o.Grid.Grid(template.Sky{PixelAngle: record.Grid().PixelAngle(), Planet: record.Grid().Planet, Widest: widest}, o.Job.Scratch); err != nil {
 		return err
-	} else if err != nil {
-		return exit.With(exit.BadInput, err)
 	}
-	size := c.grid.size
+	size := c.grid.Size
 	made := fmt.Sprintf("%s, of %d x %d pixels", output.Path, size.X, size.Y)
 	if o.Job.Plan != nil {
 		return say.Plan{Makes: made, Disk: "at most " + say.Bytes(int64(4*size.X*size.Y*record.Store.Channels))}.Print(o.Job.Plan)
@@ -71,14 +66,18 @@ func Run(ctx context.Context, o Options) error {
 		fmt.Fprintf(o.Job.Warnings, "terasweep: %s is empty: the sky has no data there. Its largest field is around %.4f,%.4f.\n", o.Job.Dir, lon, lat)
 	}
 	percent := math.Floor(100 * float64(c.covered.Load()) / float64(size.X*size.Y))
-	say.Closing{Wrote: fmt.Sprintf("%s, %.0f%% with data", made, percent)}.Print(o.Job.Progress)
+	origin := "the store"
+	if sky.FromInputs() {
+		origin = "the inputs"
+	}
+	say.Closing{Wrote: fmt.Sprintf("%s, %.0f%% with data, from %s", made, percent, origin)}.Print(o.Job.Progress)
 	return nil
 }
 
 // cut is a cutout being made.
 type cut struct {
 	sky  *stitched.Sky
-	grid grid
+	grid template.Grid
 
 	// out is handed the blocks, in the sky's unit if linear is set.
 	out     stitched.BlockWriter

@@ -1,6 +1,7 @@
 package cutout
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"image"
@@ -11,9 +12,9 @@ import (
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/format/fits"
 	"github.com/terasweep/terasweep/internal/format/raster"
+	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
-	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/internal/sky/preview"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/tiles"
@@ -24,19 +25,20 @@ var formats = map[string]func(context.Context, *cut, *os.File) error{
 }
 
 func writeFITS(ctx context.Context, c *cut, file *os.File) error {
-	cards, _ := c.sky.Resampled(c.grid.pixelArea())
-	header := slices.Concat(c.grid.header, cards)
-	size := c.grid.size
+	cards, factor := c.sky.Resampled(c.grid.PixelArea())
+	header := slices.Concat(fits.Header{fits.Card("EXTEND", true)}, c.grid.Header, cards)
+	size := c.grid.Size
 	w, err := fits.NewWriter(file, fits.Shape{Width: size.X, Height: size.Y, Planes: c.sky.Store.Channels, Bitpix: -32}, header)
 	if err != nil {
 		return err
 	}
-	return c.drawLinear(ctx, w)
+	_, err = file.WriteAt(coadd.Table(c.sky.Rows(factor)), w.End())
+	return cmp.Or(err, c.drawLinear(ctx, w))
 }
 
 // writeNPY has the rows in FITS order, and any channels last.
 func writeNPY(ctx context.Context, c *cut, file *os.File) error {
-	size, channels := c.grid.size, c.sky.Store.Channels
+	size, channels := c.grid.Size, c.sky.Store.Channels
 	header, err := raster.NPYHeader(raster.Shape{Width: size.X, Height: size.Y, Channels: channels, Kind: raster.Float32}, 2+channels/3)
 	if err == nil {
 		_, err = file.Write(header)
@@ -68,19 +70,17 @@ func (w npyWriter) WriteRect(block image.Rectangle, pixels []float32) error {
 
 func (c *cut) drawLinear(ctx context.Context, out stitched.BlockWriter) error {
 	c.out, c.linear = out, true
-	return c.sky.Flat(c.grid.pixelAngle).Draw(ctx, c.grid.projection, image.Rectangle{Max: c.grid.size}, c)
+	return c.sky.Flat(c.grid.PixelAngle).Draw(ctx, c.grid.Projection, image.Rectangle{Max: c.grid.Size}, c)
 }
 
 // toUnit brings a block to the sky's unit, which may be a flux in each of the cutout's own pixels.
 func (c *cut) toUnit(block image.Rectangle, pixels []float32) {
 	g := c.grid
-	_, factor := c.sky.Resampled(g.pixelArea())
+	_, factor := c.sky.Resampled(g.PixelArea())
 	for i := 0; factor != 1 && i < len(pixels); i++ {
 		pixels[i] *= float32(factor)
 	}
-	radius := math.Hypot(float64(g.size.X), float64(g.size.Y)) / 2 * g.pixelAngle
-	if photometry.Wide(radius) && photometry.PerPixel(c.sky.Unit) && c.sky.PixelArea > 0 {
-		areas := photometry.RelativeAreas(g.projection, block, g.pixelArea())
+	if areas := g.RelativeAreas(block, c.sky.Scale); areas != nil {
 		for i := range pixels {
 			pixels[i] *= areas[i%len(areas)]
 		}
@@ -98,19 +98,19 @@ func writePNG(ctx context.Context, c *cut, file *os.File) error {
 	if err != nil {
 		return err
 	}
-	size := c.grid.size
-	c.grid.projection = frames.TopDown{FITS: c.grid.projection, Height: size.Y}
+	size := c.grid.Size
+	c.grid.Projection = frames.TopDown{FITS: c.grid.Projection, Height: size.Y}
 	const bandRows = 256
 	shape := fastpng.Shape{Width: size.X, Height: size.Y, Channels: c.sky.Store.Channels + 1}
 	stride := shape.Width * shape.Channels
 	rows := &preview.Rows{Bytes: make([]byte, bandRows*stride), Stride: stride, Stretch: stretch}
 	c.out = rows
-	flat, above := c.sky.Flat(c.grid.pixelAngle), make([]byte, stride)
+	flat, above := c.sky.Flat(c.grid.PixelAngle), make([]byte, stride)
 	var stream fastpng.Stream
 	var compressor fastpng.Compressor
 	for out := stream.Start(nil, shape, nil); rows.Top < size.Y; rows.Top, out = rows.Top+bandRows, nil {
 		band := image.Rect(0, rows.Top, size.X, min(rows.Top+bandRows, size.Y))
-		if err := flat.Draw(ctx, c.grid.projection, band, c); err != nil {
+		if err := flat.Draw(ctx, c.grid.Projection, band, c); err != nil {
 			return err
 		}
 		filled := rows.Bytes[:band.Dy()*stride]

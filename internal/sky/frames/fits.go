@@ -17,7 +17,7 @@ import (
 	"github.com/terasweep/terasweep/tiles"
 )
 
-func (o *Opener) openFITS(path string, companions []Companion) (*File, error) {
+func (o *Opener) openFITS(spec Spec) (*File, error) {
 	var opened []*fits.File
 	file := &File{Close: func() {
 		for _, f := range opened {
@@ -33,14 +33,15 @@ func (o *Opener) openFITS(path string, companions []Companion) (*File, error) {
 		return f, err
 	}
 	var err error
-	if file.Images, err = o.readImages(path, companions, open); err != nil {
+	if file.Images, err = o.readImages(spec, open); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return file, nil
 }
 
-func (o *Opener) readImages(path string, companions []Companion, open func(string) (*fits.File, error)) ([]Image, error) {
+func (o *Opener) readImages(spec Spec, open func(string) (*fits.File, error)) ([]Image, error) {
+	path := spec.Path
 	f, err := open(path)
 	if err != nil {
 		return nil, err
@@ -51,9 +52,12 @@ func (o *Opener) readImages(path string, companions []Companion, open func(strin
 			hdus[i].role = Unnamed
 		}
 	}
+	if err := spec.promote(hdus); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	kinds := kindsOf(hdus)
 	var heads []fits.Header
-	for _, c := range companions {
+	for _, c := range spec.Companions {
 		var beside *fits.File
 		if c.Role == Head {
 			heads, err = readHead(c.Path)
@@ -64,7 +68,7 @@ func (o *Opener) readImages(path string, companions []Companion, open func(strin
 			return nil, fmt.Errorf("%s: %s beside it cannot be read: %w", path, c.Role, err)
 		}
 	}
-	sky, err := findSky(f, hdus, heads)
+	sky, err := findSky(f, hdus, heads, spec.Selection)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -73,15 +77,28 @@ func (o *Opener) readImages(path string, companions []Companion, open func(strin
 	for i, p := range sky {
 		chips[i] = p.hdu
 	}
-	images := make([]Image, len(sky))
-	for i, p := range sky {
-		if p.Channels() != 1 && p.Channels() != 3 {
-			return nil, fmt.Errorf("%s: HDU %d is a cube of %d planes; save one plane, or three for colour", path, p.HDU, p.Channels())
+	for _, kind := range kinds {
+		if err := checkShape(kind, chips); err != nil && !o.AnyRole {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	var images []Image
+	for _, p := range sky {
+		if !spec.takes(p.hdu) {
+			continue
+		}
+		if err := spec.slice(p.hdu); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if p.Channels() != 1 && p.Channels() != 3 && !o.AnyRole {
+			return nil, fmt.Errorf("%s: HDU %d is a cube of %d planes; choose one with --plane, or save three for colour", path, p.HDU, p.Channels())
 		}
 		m := newImage(p)
 		for _, kind := range kinds {
-			if companion, ok := p.partnerAmong(kind, chips); ok {
+			if companion, ok := p.partnerAmong(kind, chips); ok && spec.slice(companion) == nil {
 				m.screened.add(companion)
+				m.weighBy(companion)
+				m.Plain = m.Plain && !companion.Compressed
 			}
 		}
 		if len(sky) > 1 {
@@ -93,16 +110,21 @@ func (o *Opener) readImages(path string, companions []Companion, open func(strin
 		if len(heads) > 0 || p.projection.Amended || len(wcs.Cards(p.cards)) != len(wcs.Cards(p.Header)) {
 			m.treatment = append(m.treatment, "WCS")
 		}
-		images[i] = m
+		images = append(images, m)
+	}
+	if len(images) == 0 && spec.Filter != "" {
+		return nil, fmt.Errorf("%s: %w %s, but has %s", path, ErrOtherFilter, spec.Filter, photometry.Read(sky[0].cards).Band)
+	} else if len(images) == 0 {
+		return nil, fmt.Errorf("%s: [%s] has %w; solve it first", path, spec.HDUs[0], wcs.ErrNone)
 	}
 	return images, nil
 }
 
-// kindsOf groups a file's weights and masks by the word that names them.
+// kindsOf groups a file's weights, errors and masks by the word that names them.
 func kindsOf(hdus []hdu) (kinds [][]hdu) {
 	place := map[string]int{}
 	for _, u := range hdus {
-		if u.role != Weight && u.role != Flags {
+		if u.role != Weight && u.role != Flags && u.role != Uncertainty {
 			continue
 		}
 		word := strings.TrimRight(u.word, "0123456789")
@@ -129,7 +151,7 @@ func (c Companion) hdus(f *fits.File) []hdu {
 }
 
 func newImage(p placed) Image {
-	m := Image{Header: p.cards, Scale: photometry.Read(p.cards), Depth: depthOf(p.hdu), Unverified: true}
+	m := Image{Header: p.cards, Scale: photometry.Read(p.cards), Depth: depthOf(p.hdu), Unverified: true, Plain: !p.Compressed}
 	var raster reproject.Raster = p.Image
 	if softening := p.cards.Positive("BSOFTEN"); softening > 0 {
 		offset, _ := p.cards.Number("BOFFSET")

@@ -31,8 +31,12 @@ type Image struct {
 	Depth  tiles.Depth
 	Header fits.Header // nil for pictures
 	Scale  photometry.Scale
+	// Weights has no raster if the image has no such map.
+	Weights WeightMap
 	// Unverified says that damage, or pixels with no data, would show only when all are read.
 	Unverified bool
+	// Plain says that its pixels are stored as they are, so that there is nothing to decode.
+	Plain bool
 	// Fallback says to use it only where no other image has data.
 	Fallback bool
 	// Untagged says that it is a picture with no position, whose shape suggests a map of the whole sphere.
@@ -90,6 +94,7 @@ type Input struct {
 	Name  string
 	Files []string // their sizes and times tell whether it changed
 	Key   string   // whatever else its pixels depend on
+	Spec  Spec     // zero unless it is one file
 	// Open is given the paths at which this node can read Files.
 	Open func(paths []string) (*File, error)
 }
@@ -118,14 +123,31 @@ func NewOpener(scratch string, planet bool, threads int) *Opener {
 	return &Opener{scratch: scratch, planet: planet, plates: dss.NewCache((48 + 24*threads) << 20), pictureRoom: semaphore.NewWeighted(pictureMemory)}
 }
 
-// Input is the file at path, with its companions.
-func (o *Opener) Input(path string, companions ...Companion) Input {
-	open := func(paths []string) (*File, error) { return o.Open(paths[0], At(companions, paths[1:])...) }
-	return Input{Name: path, Files: Files(path, companions), Open: open}
+// A Spec names a file, its companions, and the images that are wanted of it.
+type Spec struct {
+	Path       string
+	Companions []Companion
+	Selection
+}
+
+// At is the spec with the paths at which this node can read its Files.
+func (s Spec) At(paths []string) Spec {
+	return Spec{paths[0], At(s.Companions, paths[1:]), s.Selection}
+}
+
+// Input is what a spec names.
+func (o *Opener) Input(spec Spec) Input {
+	open := func(paths []string) (*File, error) { return o.open(spec.At(paths)) }
+	return Input{Name: spec.Path, Files: Files(spec.Path, spec.Companions), Key: spec.key(), Spec: spec, Open: open}
 }
 
 // Open reads headers only. Its errors start with the path.
 func (o *Opener) Open(path string, companions ...Companion) (*File, error) {
+	return o.open(Spec{Path: path, Companions: companions})
+}
+
+func (o *Opener) open(spec Spec) (*File, error) {
+	path := spec.Path
 	if dss.IsHeader(path) {
 		return o.openPlate(path)
 	}
@@ -139,7 +161,7 @@ func (o *Opener) Open(path string, companions ...Companion) (*File, error) {
 	if err == nil && picture.Recognize(head) {
 		return o.openPicture(path)
 	}
-	return o.openFITS(path, companions)
+	return o.openFITS(spec)
 }
 
 // Verify checks that an image has some data and, if it is Unverified, that all of it decodes.

@@ -51,7 +51,7 @@ type placed struct {
 
 // findSky leaves out the HDUs that have another role, and unnamed ones that have no WCS or repeat a grid.
 // Heads, if there are any, go with the HDUs that could be sky, in order.
-func findSky(f *fits.File, hdus []hdu, heads []fits.Header) ([]placed, error) {
+func findSky(f *fits.File, hdus []hdu, heads []fits.Header, selection Selection) ([]placed, error) {
 	candidates := slices.DeleteFunc(slices.Clone(hdus), func(u hdu) bool { return !u.maybeSky() })
 	switch {
 	case len(hdus) == 0:
@@ -75,7 +75,7 @@ func findSky(f *fits.File, hdus []hdu, heads []fits.Header) ([]placed, error) {
 			unsolved = append(unsolved, u)
 		case err != nil:
 			return nil, fmt.Errorf("HDU %d: %w", u.HDU, err)
-		case !slices.ContainsFunc(sky, p.repeats):
+		case selection.names(u) || !slices.ContainsFunc(sky, p.repeats):
 			sky = append(sky, p)
 		}
 	}
@@ -83,7 +83,7 @@ func findSky(f *fits.File, hdus []hdu, heads []fits.Header) ([]placed, error) {
 		return nil, fmt.Errorf("%w in any of %d HDUs; solve the plate first", wcs.ErrNone, f.HDUs)
 	}
 	for _, u := range unsolved {
-		if u.role == Science && u.word == sky[0].word {
+		if u.role == Science && u.word == sky[0].word && selection.takes(u) {
 			return nil, fmt.Errorf("HDU %d has %w, though HDU %d has; solve it, or save the other chips without it", u.HDU, wcs.ErrNone, sky[0].HDU)
 		}
 	}

@@ -103,7 +103,7 @@ func owners(path string, visit func(owner string, c Companion)) {
 // Sorted is a list of files, told apart by their names.
 type Sorted struct {
 	Images []string
-	// Companions holds, by image, the files that say where it lies or has data, whether or not they were listed.
+	// Companions holds, by image, the files that say where it lies, where it has data or how noisy it is, whether or not they were listed.
 	Companions map[string][]Companion
 	// NotSky are the listed files that belong to one of the images.
 	NotSky []string
@@ -132,7 +132,7 @@ func Sort(world *mpi.World, paths []string) (Sorted, error) {
 					continue
 				}
 				owned[path] = true
-				if c.Role == Weight || c.Role == Flags || c.Role == Head {
+				if c.Role == Weight || c.Role == Flags || c.Role == Uncertainty || c.Role == Head {
 					s.Companions[image] = append(s.Companions[image], c)
 				}
 			}

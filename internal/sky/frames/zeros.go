@@ -4,7 +4,6 @@ import (
 	"image"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -113,7 +112,7 @@ func measureTexture(r reproject.Raster, clearance float32) (Texture, error) {
 
 func (u *unfilled) ReadRect(window image.Rectangle, pixels []float32) error {
 	n := window.Dx() * window.Dy()
-	if err := u.Raster.ReadRect(window, pixels); err != nil || !slices.Contains(pixels[:n], 0) {
+	if err := u.Raster.ReadRect(window, pixels); err != nil || !planes.HasZero(pixels[:n]) {
 		return err
 	}
 	if t, err := u.texture(); err != nil || !t.Noisy {

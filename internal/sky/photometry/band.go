@@ -73,12 +73,20 @@ func (b Band) differs(other Band) bool {
 	return apart(b.Wavelength, other.Wavelength) || apart(b.Frequency, other.Frequency)
 }
 
+// Is reports whether the filter has the given name, in full or as some of its words, in any letter case.
+func (b Band) Is(name string) bool {
+	wanted, own := Band{Filter: name}.words(), b.words()
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(own, word) })
+}
+
 func (b Band) String() string {
 	switch {
 	case b.Filter != "":
 		return "filter " + b.Filter
 	case b.Wavelength > 0:
 		return fmt.Sprintf("wavelength %g", b.Wavelength)
+	case b.Frequency == 0:
+		return "no filter"
 	}
 	return fmt.Sprintf("%g MHz", b.Frequency/1e6)
 }

@@ -37,6 +37,7 @@ func Match(sources []Source) (factors []float64, common Scale, err error) {
 
 	factors = make([]float64, len(sources))
 	factors[first], common = 1, reference.Scale
+	common.Observed = spanOfDates(sources)
 	for i, s := range sources {
 		switch {
 		case i == first:
@@ -52,7 +53,7 @@ func Match(sources []Source) (factors []float64, common Scale, err error) {
 				common.Unit = ""
 			}
 		}
-		if s.Band.Filter == "" {
+		if s.Band.Filter == "" && (reference.Band.Filter != "" || s.Band == Band{}) {
 			common.Band = Band{}
 		}
 	}
@@ -73,7 +74,7 @@ func checkBands(sources []Source) error {
 		for _, other := range distinct {
 			if s.Band.differs(other.Band) {
 				return fmt.Errorf("%s (%s) and %s (%s) are of different bands, and one sky cannot be both; "+
-					"stitch each band by itself, or make colour with --red, --green and --blue", other.Name, other.Band, s.Name, s.Band)
+					"choose one with --filter, or make colour with --red, --green and --blue", other.Name, other.Band, s.Name, s.Band)
 			}
 		}
 		distinct = append(distinct, s)

@@ -23,6 +23,8 @@ type Scale struct {
 	// Beam is the major and minor width at half maximum, and the position angle, in degrees.
 	Beam [3]float64 `json:"beam,omitzero"`
 	Band Band       `json:"band,omitzero"`
+	// Observed is when the first exposure began and the last one ended, as modified Julian dates.
+	Observed [2]float64 `json:"observed,omitzero"`
 	// Camera names the instrument of an image that still has its distortion.
 	Camera string `json:"camera,omitempty"`
 }
@@ -30,7 +32,7 @@ type Scale struct {
 // Read takes a header with the cards that it inherits. It leaves PixelArea to the caller.
 func Read(h fits.Header) Scale {
 	s := Scale{Unit: h.Text("BUNIT"), FluxScale: h.Positive("FLXSCALE"), Gain: h.Positive("GAIN", "EGAIN", "CCDGAIN"),
-		Band: readBand(h)}
+		Band: readBand(h), Observed: readDates(h)}
 	if h.Text("A_ORDER")+h.Text("PV2_1")+h.Text("WAT1_001") != "" {
 		s.Camera = h.Text("INSTRUME")
 	}
@@ -71,6 +73,12 @@ func readZeroPoint(h fits.Header, u unit, exposure float64) float64 {
 	return 0
 }
 
+// Calibrated reports whether the values are fluxes, or have a zero point, and are not a detector's bare counts.
+func (s Scale) Calibrated() bool {
+	u := parseUnit(s.Unit)
+	return s.ZeroPoint != 0 || !u.counted() || u.multiplied
+}
+
 func magnitudes(ratio float64) float64 { return 2.5 * math.Log10(ratio) }
 
 // beamArea is that of a Gaussian, in steradians.
@@ -103,5 +111,7 @@ func (s Scale) Resampled(pixelArea float64) (cards fits.Header, factor float64) 
 	for i, keyword := range strings.Fields("BMAJ BMIN BPA") {
 		add(keyword, s.Beam[i], s.Beam[0] > 0)
 	}
-	return cards, factor
+	add("WAVELNTH", s.Band.Wavelength, s.Band.Wavelength > 0)
+	add("RESTFRQ", s.Band.Frequency, s.Band.Frequency > 0)
+	return append(cards, dateCards(s.Observed)...), factor
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -28,6 +29,15 @@ func Sections(dir string, sky *manifest.Sky) ([]page.Section, error) {
 	}
 	if len(sky.Seams) > 0 {
 		sections = append(sections, worstSeams(sky, preview))
+	}
+	if record, err := stitched.Load(stitched.Folder(dir)); err == nil && record.Combine != "" {
+		stack := Stack{Combine: record.Combine, Tally: record.Tally, Unit: sky.Unit}
+		for _, source := range record.Sources {
+			source.Row.Name = source.Name
+			stack.Rows = append(stack.Rows, source.Row)
+		}
+		more, err := stack.Sections(dir)
+		return append(sections, more...), err
 	}
 	if len(sky.Sources) > 1 {
 		section, err := offsets(dir, sky, preview)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -45,6 +46,12 @@ func (f Folder) EdgesPath(a tiles.Array, t toast.Tile) string {
 // SolutionPath holds the offsets that remove the seams.
 func (f Folder) SolutionPath() string { return f.Path("solution.bin") }
 
+// RecipePath holds what it takes to draw a co-add from its inputs again.
+func (f Folder) RecipePath() string { return f.Path(RecipeName) }
+
+// RecipeName is that file's name.
+const RecipeName = "coadd.bin"
+
 const version = 1
 
 // Record describes a finished stitch.
@@ -71,6 +78,9 @@ type Record struct {
 	Marks Marks `json:"marks"`
 	// Samples are evenly spread pixels, from which the default range is taken.
 	Samples Samples `json:"samples"`
+	// Combine is empty unless the sources were co-added, and Tally then counts what went into the pixels.
+	Combine reproject.Combine `json:"combine,omitempty"`
+	Tally   reproject.Tally   `json:"tally,omitzero"`
 
 	Folder Folder      `json:"-"`
 	Store  tiles.Store `json:"-"`
@@ -81,6 +91,8 @@ type Source struct {
 	Name    string              `json:"name"`
 	Center  manifest.Position   `json:"center"`
 	Outline []manifest.Position `json:"outline"`
+	// Row has only a scale, or not even that, unless the sources were co-added.
+	coadd.Row
 }
 
 // Load reads the record of the stitch in a folder.

@@ -1,11 +1,16 @@
 package stitched
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"sync"
 
+	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/sky/coadd"
+	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
+	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -15,24 +20,65 @@ type Sky struct {
 	*Record
 	Solution *seamless.Solution
 	threads  int
+	stack    *coadd.Stack // nil if the store is to be read
+	pool     *frames.Pool
 }
 
 // Open takes a node-local folder, and how many threads will draw at once.
 func (r *Record) Open(scratch string, threads int) (*Sky, error) {
 	solution, err := r.OpenSolution()
-	return &Sky{Record: r, Solution: solution, threads: threads}, err
+	s := &Sky{Record: r, Solution: solution, threads: threads}
+	if r.Combine != "" {
+		s.stack, s.pool = coadd.Load(r.Folder.RecipePath(), r.Plan, frames.NewOpener(scratch, r.Grid().Planet, threads))
+	}
+	return s, err
 }
+
+// FromInputs reports whether the sky is a co-add whose inputs are still as they were. It is then drawn from
+// those, with one interpolation.
+func (s *Sky) FromInputs() bool { return s.stack != nil }
 
 // Unsolved is the sky with its seams left in, for timing. It need not be closed.
 func (r *Record) Unsolved(threads int) *Sky { return &Sky{Record: r, threads: threads} }
 
+// Agree makes all ranks read the store, unless all see the inputs. It is collective.
+func (s *Sky) Agree(world *mpi.World) {
+	if slices.Contains(ranks.Allgather(world, s.FromInputs()), false) {
+		s.stack = nil
+	}
+}
+
 // Close closes the sky's files.
-func (s *Sky) Close() { s.Solution.Close() }
+func (s *Sky) Close() {
+	s.Solution.Close()
+	if s.pool != nil {
+		s.pool.Close()
+	}
+}
 
 // Flat draws the sky on grids whose pixels have about the given side, in radians.
 func (s *Sky) Flat(pixelAngle float64) *Flat {
+	if s.FromInputs() {
+		return newFlat(s.stack.Mosaic(s.pool, pixelAngle, s.threads), s.threads)
+	}
 	square := &mendedSquare{record: s.Record, solution: s.Solution}
 	return NewFlat(s.Source(s.Grid().Level, square), pixelAngle, s.threads)
+}
+
+// Rows describes the sources of a result whose values were multiplied by a last factor.
+func (s *Sky) Rows(factor float64) []coadd.Row {
+	rows := make([]coadd.Row, len(s.Sources))
+	for i, source := range s.Sources {
+		rows[i] = coadd.Row{Name: source.Name, Scale: cmp.Or(source.Scale, 1) * factor, Weight: source.Weight / (factor * factor)}
+		for channel, constants := range s.Solution.Constants {
+			offset := float64(constants[i+1])
+			if channel < len(source.Offset) {
+				offset += source.Offset[channel]
+			}
+			rows[i].Offset = append(rows[i].Offset, offset*factor)
+		}
+	}
+	return rows
 }
 
 // mendedSquare is the seamless TOAST square, to be read a covered tile at a time.

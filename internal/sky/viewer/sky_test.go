@@ -42,7 +42,7 @@ func TestFlyingToAKnownStar(t *testing.T) {
 	needEngine(t)
 	frames, dir := t.TempDir(), filepath.Join(t.TempDir(), "sky")
 	testkit.Python(t, twoFrames, frames, fmt.Sprint(starRA), fmt.Sprint(starDec))
-	testkit.Run(t, 0, "sky", frames, "-o", dir, "--level", "12", "--stretch", "linear", "--range", "0,1000").Expect(t, 0)
+	testkit.Run(t, 0, "sky", frames, "--combine", "deepest", "-o", dir, "--level", "12", "--stretch", "linear", "--range", "0,1000").Expect(t, 0)
 	p := openPage(t, dir)
 
 	// The two points lie where only one frame has data.

@@ -83,10 +83,26 @@ func (e *expansion) addPattern(pattern string) error {
 			return err
 		}
 	}
-	if !matched {
+	if !matched && !e.addParts(pattern) {
 		return exit.BadInputf("%s: no file matches", pattern)
 	}
 	return nil
+}
+
+// addParts takes a last pair of brackets that matches no name for a part of a file, as in *.fits[SCI,2], and leaves it on each path.
+func (e *expansion) addParts(pattern string) (matched bool) {
+	bracket := strings.LastIndexByte(pattern, '[')
+	if bracket < 0 || !strings.HasSuffix(pattern, "]") {
+		return false
+	}
+	matches, _ := filepath.Glob(pattern[:bracket]) // a malformed pattern matches nothing
+	for _, match := range matches {
+		if !isFolder(match) && (!isHidden(match) || isHidden(pattern)) {
+			e.addFile(match + pattern[bracket:])
+			matched = true
+		}
+	}
+	return matched
 }
 
 func (e *expansion) addPath(root string) error {

@@ -1,12 +1,10 @@
-package sky
+package frames
 
 import (
 	"math"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"github.com/terasweep/terasweep/internal/sky/frames"
 )
 
 // The pool keeps this much open while it is not in use, so that a compressed file is unpacked once.
@@ -16,27 +14,29 @@ const (
 	idleScratchBytes = 4 << 30
 )
 
-// pool opens inputs on demand, and closes those that have lain unused longest.
-type pool struct {
-	inputs []frames.Input
+// Pool opens inputs on demand, and closes those that have lain unused longest.
+type Pool struct {
+	Inputs []Input
 
 	mutex       sync.Mutex
 	paths       [][]string // by input: where this node reads its files
 	open        map[int]*pooled
 	idle        *simplelru.LRU[int, *pooled] // those with no users
 	idleScratch int64
+	keep        int // idle files
 }
 
 type pooled struct {
 	input int
 	once  sync.Once
-	file  *frames.File
+	file  *File
 	err   error
 	users int
 }
 
-func newPool(inputs []frames.Input) *pool {
-	p := &pool{inputs: inputs, paths: make([][]string, len(inputs)), open: map[int]*pooled{}}
+// NewPool opens nothing yet.
+func NewPool(inputs []Input) *Pool {
+	p := &Pool{keep: idleFiles, Inputs: inputs, paths: make([][]string, len(inputs)), open: map[int]*pooled{}}
 	p.idle, _ = simplelru.NewLRU(math.MaxInt, func(_ int, entry *pooled) { p.idleScratch -= entry.file.ScratchBytes })
 	for i, input := range inputs {
 		p.paths[i] = input.Files
@@ -44,17 +44,25 @@ func newPool(inputs []frames.Input) *pool {
 	return p
 }
 
-// locate takes the paths that the engine gave a task for the files of the inputs, in order.
-func (p *pool) locate(inputs []int, paths []string) {
+// Locate takes the paths that the engine gave a task for the files of the inputs, in order.
+func (p *Pool) Locate(inputs []int, paths []string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, i := range inputs {
-		n := len(p.inputs[i].Files)
+		n := len(p.Inputs[i].Files)
 		p.paths[i], paths = paths[:n], paths[n:]
 	}
 }
 
-func (p *pool) acquire(input int) (file *frames.File, release func(), err error) {
+// KeepOpen sets how many files may stay open while they are not in use.
+func (p *Pool) KeepOpen(files int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.keep = files
+}
+
+// Acquire opens an input, which lasts until release is called.
+func (p *Pool) Acquire(input int) (file *File, release func(), err error) {
 	p.mutex.Lock()
 	entry, paths := p.open[input], p.paths[input]
 	if entry == nil {
@@ -65,7 +73,7 @@ func (p *pool) acquire(input int) (file *frames.File, release func(), err error)
 	entry.users++
 	p.mutex.Unlock()
 
-	entry.once.Do(func() { entry.file, entry.err = p.inputs[input].Open(paths) })
+	entry.once.Do(func() { entry.file, entry.err = p.Inputs[input].Open(paths) })
 	if entry.err != nil {
 		p.release(entry)
 		return nil, nil, entry.err
@@ -73,7 +81,7 @@ func (p *pool) acquire(input int) (file *frames.File, release func(), err error)
 	return entry.file, func() { p.release(entry) }, nil
 }
 
-func (p *pool) release(entry *pooled) {
+func (p *Pool) release(entry *pooled) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if entry.users--; entry.users > 0 {
@@ -87,18 +95,19 @@ func (p *pool) release(entry *pooled) {
 	p.idleScratch += entry.file.ScratchBytes
 	// The few that a tile needs stay, however large they are.
 	const working = 8
-	for p.idle.Len() > idleFiles || p.idleScratch > idleScratchBytes && p.idle.Len() > working {
+	for p.idle.Len() > p.keep || p.idleScratch > idleScratchBytes && p.idle.Len() > working {
 		p.closeOldest()
 	}
 }
 
-func (p *pool) closeOldest() {
+func (p *Pool) closeOldest() {
 	_, oldest, _ := p.idle.RemoveOldest()
 	delete(p.open, oldest.input)
 	oldest.file.Close()
 }
 
-func (p *pool) close() {
+// Close closes the files that are not in use.
+func (p *Pool) Close() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for p.idle.Len() > 0 {
