@@ -137,7 +137,7 @@ func (r *Renderer) combinePatch(canvas Canvas, stride, corner int) {
 		paste(canvas.Weights[corner:], stride, c.sums.Weight, c.size.X, c.patch)
 		paste(canvas.Depth[corner:], stride, c.depth, c.size.X, c.patch)
 		paste(canvas.Rejected[corner:], stride, c.sums.Rejected, c.size.X, c.patch)
-	} else {
+	} else if canvas.Labels != nil {
 		paste(canvas.Labels[corner:], stride, c.label(), c.size.X, c.patch)
 	}
 	c.countDepths()

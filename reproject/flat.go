@@ -14,6 +14,8 @@ type Block struct {
 	Pixels []float32
 	// Weights, Depth and Rejected are those of a Canvas. Only a co-add has them.
 	Weights, Depth, Rejected []float32
+	// Tally is for callers that count each block by itself; see Renderer.TakeTally.
+	Tally Tally
 }
 
 const flatSide = 256
@@ -27,6 +29,9 @@ func (r *Renderer) DrawBlock(grid Grid, area image.Rectangle, b *Block) error {
 	if r.canvas.Pixels == nil {
 		r.canvas = m.NewCanvas(flatSide)
 		if m.coadd != nil {
+			r.canvas.Labels = nil
+		}
+		if m.coadd != nil && !r.ValuesOnly {
 			r.canvas.Weights = make([]float32, flatSide*flatSide)
 			r.canvas.Depth = make([]float32, flatSide*flatSide)
 			r.canvas.Rejected = make([]float32, flatSide*flatSide)
@@ -97,7 +102,7 @@ func (m *Mosaic) touchingSquare(grid Grid, square image.Rectangle) (sources []in
 		around = Cap{toast.Vec{Z: 1}, 2}
 	}
 	for i := range m.layers {
-		if l := &m.layers[i]; l.Pieces == nil || l.meets(around) {
+		if l := &m.layers[i]; l.Pieces == nil || l.Meets(around) {
 			sources = append(sources, i)
 		}
 	}

@@ -160,14 +160,15 @@ func pixelAngleAt(m Projection, p Point) float64 {
 func Touching(found []int, cell toast.Cell, sources []Source, candidates []int) []int {
 	around := capAround(cell)
 	for _, i := range candidates {
-		if sources[i].meets(around) {
+		if sources[i].Meets(around) {
 			found = append(found, i)
 		}
 	}
 	return found
 }
 
-func (f *Footprint) meets(c Cap) bool {
+// Meets reports whether the image may have pixels in a cap.
+func (f *Footprint) Meets(c Cap) bool {
 	if f.Bound.meets(c) {
 		for _, piece := range f.Pieces {
 			if piece.meets(c) {

@@ -230,7 +230,7 @@ func (b *latticeBuilder) rulesOut(cell toast.Cell, size int) bool {
 		}
 		around.Chord *= 1.25
 	}
-	return !b.layer.meets(around)
+	return !b.layer.Meets(around)
 }
 
 // miss is how far the square's midpoints lie from where they were expected. It may be NaN.

@@ -11,6 +11,9 @@ import (
 
 // Renderer draws views of a mosaic. It holds buffers, so use one for each goroutine.
 type Renderer struct {
+	// ValuesOnly, if set before the first block, saves DrawBlock a co-add's weights and counts.
+	ValuesOnly bool
+
 	mosaic  *Mosaic
 	sampler sampler
 	lattice latticeBuffers

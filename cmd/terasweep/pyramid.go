@@ -14,7 +14,8 @@ func pyramidCommand() *cobra.Command {
 		Short: "Stretch a stitched sky and write its tiles",
 		Long: `Pyramid is the last stage of sky. It adds the solved offsets to the stitch in DIR, stretches
 it, and writes DIR/pyramid (TOAST) or DIR/hips, the preview, the report and a page that any web
-server can show. It needs none of the input images, and runs solve first if that has not been done.`,
+server can show. It runs solve first if that has not been done. The pyramids, formats and
+properties that DIR already has are the defaults.`,
 		Example: `  terasweep synth sky --level 5 --fields 16 --near 84,-5 -o survey
   terasweep stitch --plates survey/plates.csv -o sky
   terasweep pyramid sky --stretch sqrt

@@ -3,6 +3,7 @@ package planes
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // NaN marks no-data.
@@ -34,8 +35,9 @@ func FromBigFloat32(dst []float32, raw []byte) {
 
 // ToBigFloat32 encodes big-endian floats.
 func ToBigFloat32(raw []byte, src []float32) {
-	for i, value := range src {
-		binary.BigEndian.PutUint32(raw[4*i:], math.Float32bits(value))
+	raw = raw[:4*len(src)]
+	for i := toBigFloat32Vector(raw, src); i < len(src); i++ {
+		binary.BigEndian.PutUint32(raw[4*i:], math.Float32bits(src[i]))
 	}
 }
 
@@ -112,4 +114,21 @@ func Fill[T any](dst []T, value T) {
 	for done := 1; done < len(dst); done *= 2 {
 		copy(dst[done:], dst[:done])
 	}
+}
+
+// Extremes returns the least and the greatest number, or +Inf and -Inf if there are none.
+func Extremes(values []float32) (lo, hi float32) {
+	var least, most [8]float32
+	Fill(least[:], float32(math.Inf(1)))
+	Fill(most[:], float32(math.Inf(-1)))
+	for _, value := range values[extremesVector(values, &least, &most):] {
+		if value < least[0] {
+			least[0] = value
+		}
+		if value > most[0] {
+			most[0] = value
+		}
+	}
+	// Which zero wins depends on the lanes, so adding 0 turns both into +0.
+	return slices.Min(least[:]) + 0, slices.Max(most[:]) + 0
 }

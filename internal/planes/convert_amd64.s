@@ -230,3 +230,42 @@ loop:
 none:
 	MOVQ AX, ret+120(FP)
 	RET
+
+TEXT ·toBigFloat32Vector(SB), NOSPLIT, $0-56
+	MOVQ raw_base+0(FP), DI
+	MOVQ src_base+24(FP), SI
+	MOVQ src_len+32(FP), CX
+	START(8)
+	LANES(0x0405060700010203, 0x0c0d0e0f08090a0b, X2, Y2)
+
+loop:
+	VMOVDQU (SI)(AX*4), Y0
+	VPSHUFB Y2, Y0, Y0
+	VMOVDQU Y0, (DI)(AX*4)
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+48(FP)
+	RET
+
+// VMINPS and VMAXPS keep the operand that is written first here if the other is NaN.
+TEXT ·extremesVector(SB), NOSPLIT, $0-48
+	MOVQ values_base+0(FP), SI
+	MOVQ values_len+8(FP), CX
+	MOVQ least+24(FP), DI
+	MOVQ most+32(FP), BX
+	START(8)
+	VMOVUPS (DI), Y1
+	VMOVUPS (BX), Y2
+
+loop:
+	VMOVUPS (SI)(AX*4), Y0
+	VMINPS  Y1, Y0, Y1
+	VMAXPS  Y2, Y0, Y2
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, (BX)
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+40(FP)
+	RET

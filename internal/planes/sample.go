@@ -48,6 +48,15 @@ func Fraction(position int32) float32 {
 	return float32(position&(1<<FractionBits-1)) * (1.0 / (1 << FractionBits))
 }
 
+// FirstNumber is the index of the first value that is not NaN, or len(values).
+func FirstNumber(values []float32) int {
+	i := skipNaNsVector(values)
+	for i < len(values) && IsNaN(values[i]) {
+		i++
+	}
+	return i
+}
+
 // FirstNaN is the index of the first NaN, or len(values).
 func FirstNaN(values []float32) int {
 	i := skipNumbersVector(values)

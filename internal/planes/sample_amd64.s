@@ -156,6 +156,26 @@ found:
 	VZEROUPPER
 	JMP none
 
+TEXT ·skipNaNsVector(SB), NOSPLIT, $0-32
+	MOVQ values_base+0(FP), SI
+	MOVQ values_len+8(FP), CX
+	START(8)
+
+loop:
+	VMOVUPS (SI)(AX*4), Y0
+	VCMPPS  $7, Y0, Y0, Y0 // ordered
+	VTESTPS Y0, Y0
+	JNE     found
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+24(FP)
+	RET
+
+found:
+	VZEROUPPER
+	JMP none
+
 TEXT ·skipEqualVector(SB), NOSPLIT, $0-32
 	MOVQ labels_base+0(FP), SI
 	MOVQ labels_len+8(FP), CX

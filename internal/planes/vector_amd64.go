@@ -65,3 +65,12 @@ func reverseVector(row []uint8) int
 
 //go:noescape
 func subtractMeanVector(dst, row, left, above []uint8) int
+
+//go:noescape
+func toBigFloat32Vector(raw []byte, src []float32) int
+
+//go:noescape
+func extremesVector(values []float32, least, most *[8]float32) int
+
+//go:noescape
+func skipNaNsVector(values []float32) int

@@ -44,6 +44,9 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 		b, w, r := make([]uint8, 4*n+1), make([]uint16, n), make([]int32, n)
 		for name, kernel := range []func() any{
 			func() any { FromBigFloat32(f, bytes(4*n)); return f },
+			func() any { ToBigFloat32(b, d.floats(n)); return b },
+			func() any { lo, hi := Extremes(d.floats(n)); return []float32{lo, hi} },
+			func() any { v := d.floats(n); Fill(v[:d.IntN(n+1)], NaN); return FirstNumber(v) },
 			func() any { FromBigInt16(f, bytes(2*n), 32768); return f },
 			func() any { FromUint8(f, bytes(n)); return f },
 			func() any { ToUint8(b, d.floats(n)); return b },

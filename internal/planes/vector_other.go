@@ -23,3 +23,6 @@ func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) i
 func halveBytesVector(dst, upper, lower []uint8) int                               { return 0 }
 func reverseVector(row []uint8) int                                                { return 0 }
 func subtractMeanVector(dst, row, left, above []uint8) int                         { return 0 }
+func toBigFloat32Vector(raw []byte, src []float32) int                             { return 0 }
+func extremesVector(values []float32, least, most *[8]float32) int                 { return 0 }
+func skipNaNsVector(values []float32) int                                          { return 0 }

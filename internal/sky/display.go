@@ -40,15 +40,17 @@ type display struct {
 	eachChannel bool
 }
 
-// display checks the options. A pyramid that the folder already has is kept up to date though they leave it out,
-// so that it is neither lost nor left showing an earlier sky.
-func (o PyramidOptions) display(job Job) (d display, err error) {
-	err = cmp.Or(d.setPyramids(o), d.setStretch(o))
-	if err != nil {
+// display checks the options. A pyramid that the folder already has is kept up to date though they leave it out, so that
+// it is neither lost nor left showing an earlier sky. If asBefore is set, the folder's pyramids are also the defaults.
+func (o PyramidOptions) display(job Job, asBefore bool) (d display, err error) {
+	earlier, _ := ranks.Once(job.World, func() (pyramids, error) { return pyramidsIn(stitched.Folder(job.Dir)), nil })
+	defaults := pyramids{}
+	if asBefore {
+		defaults = earlier
+	}
+	if err = cmp.Or(d.setPyramids(o, defaults), d.setStretch(o)); err != nil {
 		return d, exit.Shared(exit.With(exit.BadInput, err))
 	}
-	folder := stitched.Folder(job.Dir)
-	earlier, _ := ranks.Once(job.World, func() (pyramids, error) { return pyramidsIn(folder), nil })
 	if d.toast == nil {
 		d.toast = earlier.TOAST
 	}
@@ -63,6 +65,17 @@ func (o PyramidOptions) display(job Job) (d display, err error) {
 type pyramids struct {
 	TOAST, HiPS tileformat.List
 	Properties  hips.Properties
+}
+
+// kinds is toast if there is no pyramid.
+func (p pyramids) kinds() []string {
+	switch {
+	case p.HiPS == nil:
+		return []string{"toast"}
+	case p.TOAST == nil:
+		return []string{"hips"}
+	}
+	return []string{"toast", "hips"}
 }
 
 func pyramidsIn(folder stitched.Folder) (found pyramids) {
@@ -80,23 +93,29 @@ func pyramidsIn(folder stitched.Folder) (found pyramids) {
 	return found
 }
 
-func (d *display) setPyramids(o PyramidOptions) error {
+func (d *display) setPyramids(o PyramidOptions, defaults pyramids) error {
 	formats, err := tileformat.Parse(o.Tiles)
 	if err != nil {
 		return fmt.Errorf("--tiles: %w", err)
 	}
-	if len(formats) == 0 {
-		formats = tileformat.List{tileformat.PNG}
+	formatsOr := func(fallback tileformat.List) tileformat.List {
+		switch {
+		case len(formats) > 0:
+			return formats
+		case len(fallback) > 0:
+			return fallback
+		}
+		return tileformat.List{tileformat.PNG}
 	}
 	if len(o.Pyramids) == 0 {
-		o.Pyramids = []string{"toast"}
+		o.Pyramids = defaults.kinds()
 	}
 	for _, name := range o.Pyramids {
 		switch strings.ToLower(strings.TrimSpace(name)) {
 		case "toast":
-			d.toast = formats.Pictures()
+			d.toast = formatsOr(defaults.TOAST).Pictures()
 		case "hips":
-			d.hips = formats
+			d.hips = formatsOr(defaults.HiPS)
 		default:
 			return fmt.Errorf("--pyramid: no kind of pyramid is called %q; choose toast, hips or toast,hips", name)
 		}
@@ -109,7 +128,9 @@ func (d *display) setPyramids(o PyramidOptions) error {
 	case d.hips == nil && len(o.Properties) > 0:
 		return errors.New("--property: only a HiPS has properties; add --pyramid hips or --pyramid toast,hips")
 	}
-	d.properties, err = hips.ParseGiven(o.Properties)
+	given, err := hips.ParseGiven(o.Properties)
+	kept := slices.DeleteFunc(slices.Clone(defaults.Properties), func(pair [2]string) bool { return given.Value(pair[0]) != "" })
+	d.properties = slices.Concat(kept, given)
 	return err
 }
 

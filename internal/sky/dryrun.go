@@ -46,8 +46,8 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = run.Close(nil) }() // nothing of this run is kept
-	opener := frames.NewOpener(run.Scratch(), o.Planet, r.threads)
+	defer func() { _ = run.Close(nil) }()                  // nothing of this run is kept
+	opener := frames.NewOpener(r.dir, o.Planet, r.threads) // a HiPS is timed after the run's own scratch is gone
 	var colour []frames.Input
 	if wanted.survey != nil {
 		var cost plates.Cost
@@ -66,12 +66,16 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	}
 	headers := watch()
 	c.chooseStack(o)
-	p, err := newPlan(c, o)
+	p, err := planFor(run.World(), c, o, r.display)
 	if err != nil {
 		return nil, nil, err
 	}
 	r.makes, r.reads = "a sky at "+p.String(), counted(len(c.frames), "image")
 	r.notes = slices.Concat(c.notes, p.notes)
+	r.stack, r.pool = c.stack, inputs
+	if p.fullLevel > 0 {
+		r.area = p.area()
+	}
 	samples := p.samples()
 	var sources []int
 	for _, u := range samples {

@@ -13,6 +13,8 @@ import (
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/internal/sky/coadd"
+	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
@@ -24,6 +26,10 @@ type estimate struct {
 	notes             []string
 	ranks, threads    int
 	display           display
+	// A HiPS is timed on the stack, if there is one. Area is that of the data in steradians, or 0.
+	stack *coadd.Stack
+	pool  *frames.Pool
+	area  float64
 	// stages are the rows of a table, and cpu and disk their sums.
 	stages string
 	cpu    time.Duration

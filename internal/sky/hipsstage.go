@@ -9,22 +9,35 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/hips"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/jobs"
-	"github.com/terasweep/terasweep/reproject"
+	"github.com/terasweep/terasweep/mpi"
 )
 
-// newSurvey lays out the HiPS of a sky. Its order keeps the finest input's resolution, or that of the level if it is coarser.
-func newSurvey(sky *stitched.Sky, set *tileSet, d display) *hips.Survey {
-	order := hips.OrderFor(max(inputPixelAngle(sky.Record), sky.Grid().PixelAngle()))
+// newSurvey lays out the HiPS of a sky, all but its stretch. Its order keeps the finest input's resolution, or that
+// of the level if it is coarser.
+func newSurvey(sky *stitched.Sky, d display) *hips.Survey {
+	order := hips.OrderFor(max(inputPixelAngle(sky.Record), sky.PixelAngle()))
 	return &hips.Survey{
-		Dir: sky.Folder.Path(manifest.HiPSName), Overview: set.overview.Dir,
-		Order: order, Channels: sky.Store.Channels, Formats: d.hips, Stretch: set.stretch, Scale: sky.Scale,
-		Meets: func(c reproject.Cap) bool { return c.MeetsTiles(sky.Grid(), sky.Cover.Level, sky.Cover.Has) },
-		Draw:  sky.Flat(hips.PixelAngle(order)).Read,
+		Dir: sky.Folder.Path(manifest.HiPSName), Overview: sky.Overview(false).Dir,
+		Order: order, Channels: sky.Store.Channels, Formats: d.hips, Scale: sky.Scale,
+		Meets: sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
 	}
+}
+
+// resample replaces the samples of a coarse store, whose noise and stars are averaged down, with some of the HiPS.
+func resample(world *mpi.World, sky *stitched.Sky, d display) (err error) {
+	if sky.FullLevel == 0 || d.limits != nil {
+		return nil
+	}
+	sky.Samples, err = ranks.Once(world, func() (samples stitched.Samples, err error) {
+		err = newSurvey(sky, d).Sample(func(channels []float32) { samples.Add(0, channels) })
+		return samples, err
+	})
+	return err
 }
 
 // inputPixelAngle is 0 if it is not known.
@@ -33,13 +46,14 @@ func inputPixelAngle(r *stitched.Record) float64 {
 }
 
 // writeHiPS returns nil if none is wanted.
-func writeHiPS(ctx context.Context, run *jobs.Run, sky *stitched.Sky, set *tileSet, d display) (*manifest.HiPS, error) {
+func writeHiPS(ctx context.Context, run *jobs.Run, sky *stitched.Sky, set *tileSet, d display) (*hips.Summary, error) {
 	if d.hips == nil {
 		return nil, nil
 	}
 	sky.Agree(run.World())
-	survey := newSurvey(sky, set, d)
-	survey.Key = set.pixelsKey(sky.Solution.Key)
+	survey := newSurvey(sky, d)
+	survey.Stretch = set.stretch
+	survey.Key = jobs.Key(set.pixelsKey(sky.Solution.Key), sky.FromInputs(), sky.Plan)
 	return survey.Write(ctx, run, hips.Description{Field: fieldsOf(sky.Record)[0], Images: len(sky.Sources),
 		Cut: [2]float64(set.limits), Date: cmp.Or(sky.Changed, newestOf(sky.Folder.RecordPath())), InputPixelAngle: inputPixelAngle(sky.Record), Given: d.properties})
 }
@@ -55,12 +69,16 @@ func newestOf(paths ...string) (newest time.Time) {
 	return newest
 }
 
-// predictHiPS draws from the store of set, which may hold only samples of a sky with so many chunks.
+// predictHiPS times the sky of set, whose store may hold only samples of one with so many chunks.
 func (r *estimate) predictHiPS(ctx context.Context, set *tileSet, refining time.Duration, chunks float64) error {
-	survey := newSurvey(set.record.Unsolved(r.threads), set, r.display)
+	if r.pool != nil {
+		defer r.pool.Close()
+	}
+	survey := newSurvey(set.record.Unsolved(r.stack, r.pool, r.threads), r.display)
+	survey.Stretch = set.stretch
 	survey.Dir = filepath.Join(r.dir, manifest.HiPSName)
 	chunkAngle := float64(set.record.Store.Array.ChunkSide()) * set.record.Grid().PixelAngle()
-	cpu, disk, err := survey.Rehearse(ctx, chunks*chunkAngle*chunkAngle, startWatch())
+	cpu, disk, err := survey.Rehearse(ctx, cmp.Or(r.area, chunks*chunkAngle*chunkAngle), startWatch())
 	r.add("hips", cpu+refining, disk)
 	r.notes = append(r.notes, fmt.Sprintf("The HiPS goes to order %d (%s pixels), with tiles in %s.", survey.Order, angleText(hips.PixelAngle(survey.Order)), survey.Formats))
 	return err

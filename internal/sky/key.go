@@ -1,6 +1,7 @@
 package sky
 
 import (
+	"github.com/terasweep/terasweep/internal/sky/hips"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
@@ -20,7 +21,7 @@ func skippedKey(skipped []manifest.Skipped) jobs.Literal {
 	})
 }
 
-func hipsKey(survey *manifest.HiPS) jobs.Literal {
+func hipsKey(survey *hips.Summary) jobs.Literal {
 	if survey == nil {
 		return "no HiPS"
 	}

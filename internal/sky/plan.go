@@ -33,7 +33,9 @@ type plan struct {
 	pixels       float64
 	previewLevel int
 	sampleStep   int
-	notes        []string
+	// fullLevel is 0 unless the store is coarse; see stitched.Record.FullLevel.
+	fullLevel int
+	notes     []string
 }
 
 // unit is a tile with the sources that may reach it or the pixels next to it.

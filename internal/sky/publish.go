@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/ranks"
+	"github.com/terasweep/terasweep/internal/sky/hips"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/preview"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/sky/viewer"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -22,14 +24,20 @@ import (
 
 // finish runs the stages that follow the solve.
 func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) error {
-	var set *tileSet
 	sky, err := r.Open(run.Scratch(), run.Threads())
 	if err == nil {
 		defer sky.Close()
-		set, err = newTileSet(r, job.display, sky.Solution.Constants, stitched.Mends(sky.Solution.Summary))
 	}
 	if err = ranks.Agree(job.World, err); err != nil {
 		return err
+	}
+	sky.Agree(job.World)
+	if err := resample(job.World, sky, job.display); err != nil {
+		return err
+	}
+	set, err := newTileSet(r, job.display, sky.Solution.Constants, stitched.Mends(sky.Solution.Summary))
+	if err != nil {
+		return exit.Shared(err)
 	}
 	key, err := writeTiles(ctx, run, set, sky.Solution)
 	if err != nil {
@@ -39,6 +47,9 @@ func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) err
 	if err != nil {
 		return err
 	}
+	if r.FullLevel > 0 {
+		r.Tally = survey.Tally
+	}
 	if err := publish(ctx, run, set, sky.Solution, survey, key); err != nil {
 		return err
 	}
@@ -46,7 +57,7 @@ func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) err
 	return nil
 }
 
-func (set *tileSet) summary(survey *manifest.HiPS) string {
+func (set *tileSet) summary(survey *hips.Summary) string {
 	var made, limits []string
 	if level := set.record.Grid().Level; len(set.formats) > 0 {
 		made = append(made, fmt.Sprintf("%s at level %d", counted(set.tileCount(), "tile"), level))
@@ -62,7 +73,7 @@ func (set *tileSet) summary(survey *manifest.HiPS) string {
 }
 
 // publish finishes the pyramids with the WTML, previews, manifest, page and report.
-func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, survey *manifest.HiPS, key string) error {
+func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, survey *hips.Summary, key string) error {
 	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(set.record.Skipped), hipsKey(survey))}
 	if len(set.formats) > 0 {
 		step.Outputs = []string{set.pyramid(set.formats[0]).WTMLPath()}
@@ -76,10 +87,10 @@ func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamles
 	if err != nil {
 		return err
 	}
-	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(run)) })
+	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(run, set.record)) })
 }
 
-func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *manifest.HiPS, threads int) error {
+func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *hips.Summary, threads int) error {
 	if err := cmp.Or(set.pruneTiles(), set.writeWTML()); err != nil {
 		return err
 	}
@@ -88,7 +99,9 @@ func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solutio
 		return err
 	}
 	sky := set.describe(solution, sheet)
-	sky.HiPS = survey
+	if survey != nil {
+		sky.HiPS = &survey.HiPS
+	}
 	return sky.Write(string(set.record.Folder))
 }
 
@@ -118,12 +131,12 @@ func writePage(run *jobs.Run) error {
 	return viewer.WriteSite(run.Dir())
 }
 
-func report(run *jobs.Run) error {
+func report(run *jobs.Run, r *stitched.Record) error {
 	sky, err := manifest.Read(run.Dir())
 	if err != nil {
 		return err
 	}
-	sections, err := skyreport.Sections(run.Dir(), sky)
+	sections, err := skyreport.Sections(r, sky)
 	for _, s := range slices.Backward(sections) {
 		run.AddOverview(s.Title, s.Body...)
 	}

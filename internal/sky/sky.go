@@ -17,7 +17,7 @@ import (
 
 // Make runs every stage. Like the functions for single stages, it is called on every rank.
 func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int, o PyramidOptions) (err error) {
-	if job.display, err = o.display(job); err != nil {
+	if job.display, err = o.display(job, false); err != nil {
 		return err
 	}
 	solving := SolveOptions{StoredLevel: storedLevel}
@@ -59,7 +59,7 @@ func Solve(ctx context.Context, job Job, o SolveOptions) error {
 
 // Pyramid writes the tiles, previews and report of the stitch in the job's folder, solving it first if need be.
 func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
-	if job.display, err = o.display(job); err != nil {
+	if job.display, err = o.display(job, true); err != nil {
 		return err
 	}
 	if job.Plan != nil {
@@ -106,6 +106,9 @@ func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err err
 	}
 	if err := job.display.suits(record.Store); err != nil {
 		return err
+	}
+	if record.FullLevel > 0 && job.display.toast != nil {
+		return exit.Shared(exit.BadInputf("%s: was stitched for a HiPS alone; for TOAST, run terasweep sky with --pyramid toast,hips", job.Dir))
 	}
 	job.Ours = true // it is a sky, even if it was copied without its journal
 	run, err := job.open()
@@ -157,7 +160,7 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	}
 	c.skipped = append(skipped, c.skipped...)
 	c.chooseStack(o)
-	p, err := newPlan(c, o)
+	p, err := planFor(run.World(), c, o, d)
 	if err != nil {
 		return nil, err
 	}
@@ -169,6 +172,9 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 	}
 	for _, note := range c.notes {
 		run.Logf("%s", note)
+	}
+	if p.fullLevel > 0 {
+		run.Logf("The HiPS is drawn from the inputs, so only a preview is stitched.")
 	}
 	run.Logf("Stitching %s at %s.", counted(len(c.frames), "image"), p)
 	for _, note := range p.notes {

@@ -42,6 +42,9 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, mode gradient.Mode) (*s
 		layout = jobs.Key(layout, p.stack.Key())
 		key = jobs.Key(layout, p.key, p.stack.FrameKeys())
 	}
+	if p.fullLevel > 0 {
+		key = jobs.Key(key, p.fullLevel)
+	}
 	record := p.newRecord(folder, key, mode)
 	mosaic := p.newMosaic(run.Threads())
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, overlap) })
@@ -86,6 +89,7 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 	r := &stitched.Record{Folder: folder, Store: p.store, Key: key, SeamMode: mode.String(), Plan: key, Scale: p.scale,
 		Cover: tiles.Cover{Level: p.store.Array.ChunkLevel()}, Fields: p.fields(), Skipped: p.skipped, PreviewLevel: p.previewLevel}
 	r.Store.Dir = folder.StoreDir()
+	r.FullLevel = p.fullLevel
 	for i, f := range p.frames {
 		r.FinestPixel = min(cmp.Or(r.FinestPixel, math.Pi), f.Footprint.PixelAngle)
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})

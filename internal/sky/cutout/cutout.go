@@ -49,7 +49,7 @@ func Run(ctx context.Context, o Options) error {
 	defer sky.Close()
 	c := &cut{sky: sky}
 	const widest = 1 << 13
-	if c.grid, err = o.Grid.Grid(template.Sky{PixelAngle: record.Grid().PixelAngle(), Planet: record.Grid().Planet, Widest: widest}, o.Job.Scratch); err != nil {
+	if c.grid, err = o.Grid.Grid(template.Sky{PixelAngle: record.PixelAngle(), Planet: record.Grid().Planet, Widest: widest}, o.Job.Scratch); err != nil {
 		return err
 	}
 	size := c.grid.Size

@@ -29,7 +29,8 @@ type contents struct {
 	Coverage    moc
 	Tiles       int // of the deepest order
 	Bytes       int64
-	LinearBytes int64   // the part that is FITS
+	LinearBytes int64 // the part that is FITS
+	Tally       reproject.Tally
 	Least, Most float32 // only measured for FITS tiles
 }
 
@@ -43,6 +44,7 @@ func (c *contents) add(later contents) {
 		c.Coverage.add(r[0], r[1])
 	}
 	c.Tiles += later.Tiles
+	c.Tally.Add(later.Tally)
 	c.Bytes += later.Bytes
 	c.LinearBytes += later.LinearBytes
 	c.Least = min(c.Least, later.Least)
@@ -139,6 +141,7 @@ func (c *cascade) draw(ctx context.Context, cell Cell) (hasData bool, err error)
 	if err := cmp.Or(c.Draw(cell.Face(), cell.Area(), &c.block), ctx.Err()); err != nil {
 		return false, err
 	}
+	c.written.Tally.Add(c.block.Tally)
 	const blocks = 1 << (2 * mocDepth)
 	for block := cell.Index * blocks; block < (cell.Index+1)*blocks; block++ {
 		if tile.hasData(squareOf(block, mocDepth, TileSide>>mocDepth)) {
@@ -151,7 +154,9 @@ func (c *cascade) draw(ctx context.Context, cell Cell) (hasData bool, err error)
 	}
 	c.written.Tiles++
 	if c.Formats.Has(tileformat.FITS) {
-		c.written.Least, c.written.Most = tile.widen(c.written.Least, c.written.Most)
+		lo, hi := planes.Extremes(tile.pixels)
+		c.written.Least = min(c.written.Least, lo)
+		c.written.Most = max(c.written.Most, hi)
 	}
 	return true, nil
 }

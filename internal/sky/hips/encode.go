@@ -59,9 +59,8 @@ func setAlpha(alpha []uint8, values []float32) {
 	for x := 0; x < len(values); {
 		hole := x + planes.FirstNaN(values[x:])
 		planes.Fill(alpha[x:hole], math.MaxUint8)
-		for x = hole; x < len(values) && planes.IsNaN(values[x]); x++ {
-			alpha[x] = 0
-		}
+		x = hole + planes.FirstNumber(values[hole:])
+		clear(alpha[hole:x])
 	}
 }
 

@@ -120,11 +120,14 @@ func (s *Survey) properties(about Description, written contents) string {
 	date := about.Date.UTC().Format("2006-01-02T15:04Z")
 	linear := s.Formats.Has(tileformat.FITS)
 
-	add("creator_did", true, "ivo://UNK.AUTH/P/"+builderName+"/"+strings.Replace(place, "+", "_", 1))
+	add("creator_did", true, "ivo://UNK.AUTH/P/"+builderName+"/"+strings.NewReplacer("+", "p", "-", "m").Replace(place))
 	add("obs_title", true, "Mosaic", place, filter)
 	add("obs_description", true, "A mosaic of", images)
 	add("prov_progenitor", true, images, "listed in", manifest.FileName)
 	add("obs_regime", regimeOf(s.Scale.Band) != "", regimeOf(s.Scale.Band))
+	for i, keyword := range []string{"t_min", "t_max"} {
+		add(keyword, s.Scale.Observed[i] > 0, fmt.Sprintf("%.6f", s.Scale.Observed[i]))
+	}
 	for _, keyword := range []string{"em_min", "em_max"} {
 		add(keyword, s.Scale.Band.Frequency > 0, short(lightSpeed/s.Scale.Band.Frequency))
 	}

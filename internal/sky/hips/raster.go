@@ -2,7 +2,6 @@ package hips
 
 import (
 	"image"
-	"slices"
 
 	"github.com/terasweep/terasweep/internal/planes"
 )
@@ -61,22 +60,9 @@ func (m raster) halved() raster {
 
 func (m raster) hasData(area image.Rectangle) bool {
 	for y := range area.Dy() {
-		if slices.ContainsFunc(m.row(0, area, y), func(value float32) bool { return !planes.IsNaN(value) }) {
+		if planes.FirstNumber(m.row(0, area, y)) < area.Dx() {
 			return true
 		}
 	}
 	return false
-}
-
-// widen returns the least and greatest of the values, and of the two given.
-func (m raster) widen(lo, hi float32) (float32, float32) {
-	for _, value := range m.pixels {
-		if value < lo {
-			lo = value
-		}
-		if value > hi {
-			hi = value
-		}
-	}
-	return lo, hi
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/jobs"
+	"github.com/terasweep/terasweep/reproject"
 )
 
 const (
@@ -42,9 +43,15 @@ func (s *Survey) parts() (parts []part, drawn int) {
 	return parts, len(tops)
 }
 
+// A Summary is what a survey holds. Tally counts what went into the deepest order, if that was co-added.
+type Summary struct {
+	manifest.HiPS
+	Tally reproject.Tally
+}
+
 // Write makes the survey's files, and removes those of earlier runs that it lacks. It is collective, and
 // returns the same summary on every rank.
-func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*manifest.HiPS, error) {
+func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*Summary, error) {
 	parts, drawn := s.parts()
 	declareAll := drawn > 0 && drawn<<(2*(s.Order-parts[0].top.Order)) <= mostDeclared
 	idle := make(chan *cascade, run.Threads())
@@ -89,7 +96,8 @@ func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*
 	_, err = run.Step(ctx, step, func(context.Context) ([]byte, error) {
 		return nil, ranks.Do(run.World(), func() error { return s.writeIndexes(parts, &all.Coverage, properties) })
 	})
-	return &manifest.HiPS{Order: s.Order, Formats: s.Formats.String(), Tiles: ranks.Broadcast(run.World(), all.Tiles)}, err
+	written := Summary{manifest.HiPS{Order: s.Order, Formats: s.Formats.String(), Tiles: all.Tiles}, all.Tally}
+	return new(ranks.Broadcast(run.World(), written)), err
 }
 
 func (s *Survey) listTasks(q *jobs.Queue, parts []part, drawn int, declareAll bool, rankCount int) {

@@ -17,8 +17,9 @@ import (
 // listedSeams is how many of the worst seams are listed and ringed.
 const listedSeams = 10
 
-// Sections describes the finished sky in dir, and writes there the table of offsets that it links to.
-func Sections(dir string, sky *manifest.Sky) ([]page.Section, error) {
+// Sections describes a finished sky, and writes in its folder the table of offsets that it links to.
+func Sections(record *stitched.Record, sky *manifest.Sky) ([]page.Section, error) {
+	dir := string(record.Folder)
 	preview, err := openPreview(dir)
 	if err != nil {
 		return nil, err
@@ -30,7 +31,7 @@ func Sections(dir string, sky *manifest.Sky) ([]page.Section, error) {
 	if len(sky.Seams) > 0 {
 		sections = append(sections, worstSeams(sky, preview))
 	}
-	if record, err := stitched.Load(stitched.Folder(dir)); err == nil && record.Combine != "" {
+	if record.Combine != "" {
 		stack := Stack{Combine: record.Combine, Tally: record.Tally, Unit: sky.Unit}
 		for _, source := range record.Sources {
 			source.Row.Name = source.Name

@@ -29,7 +29,11 @@ func NewFlat(square reproject.Source, pixelAngle float64, threads int) *Flat {
 
 func newFlat(mosaic *reproject.Mosaic, threads int) *Flat {
 	f := &Flat{mosaic: mosaic, threads: threads}
-	f.workers.New = func() any { return &flatWorker{renderer: mosaic.NewRenderer()} }
+	f.workers.New = func() any {
+		renderer := mosaic.NewRenderer()
+		renderer.ValuesOnly = true
+		return &flatWorker{renderer: renderer}
+	}
 	return f
 }
 
@@ -37,7 +41,9 @@ func newFlat(mosaic *reproject.Mosaic, threads int) *Flat {
 func (f *Flat) Read(grid reproject.Grid, area image.Rectangle, block *reproject.Block) error {
 	w := f.workers.Get().(*flatWorker)
 	defer f.workers.Put(w)
-	return w.renderer.DrawBlock(grid, area, block)
+	err := w.renderer.DrawBlock(grid, area, block)
+	block.Tally = w.renderer.TakeTally()
+	return err
 }
 
 // A BlockWriter is handed the squares of an image, laid out as for reproject.Raster, on several goroutines.

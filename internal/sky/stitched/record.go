@@ -63,6 +63,8 @@ type Record struct {
 	Plan string `json:"plan,omitempty"`
 	// Scale is what is true of all the pixels.
 	photometry.Scale
+	// FullLevel is 0 unless the store is only a preview of a sky of this level, which is then drawn from its inputs.
+	FullLevel int `json:"full_level,omitempty"`
 	// FinestPixel is the side of the smallest pixels of any source, in radians.
 	FinestPixel float64 `json:"finest_pixel,omitempty"`
 	// Changed is when the newest input was. Unlike the time of the run, it is the same for every run.
@@ -137,6 +139,11 @@ func (r *Record) SamePixels(other *Record) bool {
 
 // Grid is the stitched image's.
 func (r *Record) Grid() toast.Grid { return r.Store.Array.Grid }
+
+// PixelAngle is the side, in radians, of the pixels at the sky's full resolution.
+func (r *Record) PixelAngle() float64 {
+	return toast.Grid{Level: max(r.Grid().Level, r.FullLevel)}.PixelAngle()
+}
 
 // DefaultStretch is the stretch and range that suit the data, once each source's constant is added.
 func (r *Record) DefaultStretch(constants [][]float32) (curve string, limits [2]float64) {

@@ -10,7 +10,9 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/mpi"
+	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -31,6 +33,10 @@ func (r *Record) Open(scratch string, threads int) (*Sky, error) {
 	if r.Combine != "" {
 		s.stack, s.pool = coadd.Load(r.Folder.RecipePath(), r.Plan, frames.NewOpener(scratch, r.Grid().Planet, threads))
 	}
+	if err == nil && r.FullLevel > 0 && !s.FromInputs() {
+		s.Close()
+		err = exit.BadInputf("%s: is drawn from its inputs, and some are gone or changed; run terasweep sky again", r.Folder)
+	}
 	return s, err
 }
 
@@ -38,8 +44,23 @@ func (r *Record) Open(scratch string, threads int) (*Sky, error) {
 // those, with one interpolation.
 func (s *Sky) FromInputs() bool { return s.stack != nil }
 
-// Unsolved is the sky with its seams left in, for timing. It need not be closed.
-func (r *Record) Unsolved(threads int) *Sky { return &Sky{Record: r, threads: threads} }
+// Unsolved is the sky with its seams left in, for timing. The stack is nil to read the store. It must not be closed.
+func (r *Record) Unsolved(stack *coadd.Stack, pool *frames.Pool, threads int) *Sky {
+	return &Sky{Record: r, threads: threads, stack: stack, pool: pool}
+}
+
+// Meets reports whether the sky may have data in a cap.
+func (s *Sky) Meets(c reproject.Cap) bool {
+	if !s.FromInputs() {
+		return c.MeetsTiles(s.Grid(), s.Cover.Level, s.Cover.Has)
+	}
+	for i := range s.stack.Frames {
+		if s.stack.Frames[i].Footprint.Meets(c) {
+			return true
+		}
+	}
+	return false
+}
 
 // Agree makes all ranks read the store, unless all see the inputs. It is collective.
 func (s *Sky) Agree(world *mpi.World) {

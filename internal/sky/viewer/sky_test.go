@@ -83,21 +83,21 @@ func TestFlyingToAKnownStar(t *testing.T) {
 		}
 		p.press("o")
 	})
-	t.Run("the star is in its place at the deepest level", func(t *testing.T) { checkStar(t, p) })
+	t.Run("the star is in its place at the deepest level", func(t *testing.T) { checkStar(t, p, "level 12 of 12", "/pyramid/12/") })
 	t.Run("the report and its pictures load", func(t *testing.T) { checkReport(t, p) })
 	p.checkSelfContained()
 }
 
-func checkStar(t *testing.T, p page) {
+func checkStar(t *testing.T, p page, deepest, folder string) {
 	const east, north = 3.0, 2.0 // from the centre of the view to the star, in arcseconds
 	p.goTo(fmt.Sprintf("%.7f %.7f", starRA-east/3600/math.Cos(starDec*math.Pi/180), starDec-north/3600))
 	p.WaitFor(fmt.Sprintf(`Math.abs(new URLSearchParams(location.hash).get("lat") - %.7f) < 1e-6`, starDec-north/3600))
 	p.press("++++++")
-	if level := p.text("level"); level != "level 12 of 12" {
+	if level := p.text("level"); level != deepest {
 		t.Errorf("the page shows %s", level)
 	}
-	if !slices.ContainsFunc(p.Requests(), func(url string) bool { return strings.Contains(url, "/pyramid/12/") }) {
-		t.Error("no tile of level 12 was asked for")
+	if !slices.ContainsFunc(p.Requests(), func(url string) bool { return strings.Contains(url, folder) }) {
+		t.Errorf("no tile in %s was asked for", folder)
 	}
 	p.WaitFor(`new URLSearchParams(location.hash).get("field") < 0.006`)
 	var fragment string
@@ -144,11 +144,13 @@ func get(t *testing.T, url string) int {
 func TestFoldersThatCannotBeViewed(t *testing.T) {
 	const index = `<Folder><ImageSet DataSetType="Sky" Projection="Toast" TileLevels="1" Url="{1}/{3}/{3}_{2}.png"/></Folder>`
 	for cause, paths := range map[string]map[string]string{
-		"no pyramid here":      {"notes.txt": ""},
-		"no ImageSet":          {"pyramid/index_rel.wtml": "<Folder>"},
-		"only TOAST":           {"index_rel.wtml": strings.Replace(index, "Toast", "Tan", 1)},
-		"top tile is missing":  {"pyramid/index_rel.wtml": index},
-		"has format version 9": {"pyramid/index_rel.wtml": index, "pyramid/0/0/0_0.png": "", "sky.json": `{"version": 9}`},
+		"no pyramid here":       {"notes.txt": ""},
+		"no ImageSet":           {"pyramid/index_rel.wtml": "<Folder>"},
+		"only TOAST":            {"index_rel.wtml": strings.Replace(index, "Toast", "Tan", 1)},
+		"top tile is missing":   {"pyramid/index_rel.wtml": index},
+		"no usable hips_order":  {"hips/properties": "hips_tile_format = png"},
+		"only a HiPS of images": {"properties": "hips_order = 3\nhips_tile_format = tsv"},
+		"has format version 9":  {"pyramid/index_rel.wtml": index, "pyramid/0/0/0_0.png": "", "sky.json": `{"version": 9}`},
 	} {
 		dir := t.TempDir()
 		for name, content := range paths {

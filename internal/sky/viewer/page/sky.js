@@ -19,6 +19,7 @@ export class Sky {
   #framePending = false;
   #onFrame;
   #matrix;
+  #isHiPS;
   #waiting = false;
 
   // imageset is a WTML's ImageSet element, whose addresses start at folder, and pixels is how many cover the sphere
@@ -45,7 +46,8 @@ export class Sky {
       return Imageset.fromXMLNode(copy);
     };
     const after = layer(folder);
-    if (folder === "hips/") this.#awaitProperties(after);
+    this.#isHiPS = imageset.getAttribute("Projection") === "Healpix";
+    if (this.#isHiPS) this.#awaitProperties(after);
     this.#before = layer("before/");
     this.#context.set_backgroundImageset(after);
     this.#drawSideBySide();
@@ -98,7 +100,11 @@ export class Sky {
   }
 
   // level is the deepest level that the last frame wanted.
-  get level() { return Math.min(this.levels, Math.max(1, Tile.deepestLevel)); }
+  get level() {
+    // The engine does not count the orders of a HiPS; this is its rule for them.
+    const wanted = this.#isHiPS ? Math.ceil(Math.log2(900 / this.#context.get_fovScale())) - 1 : Math.max(1, Tile.deepestLevel);
+    return clamp(wanted, 0, this.levels);
+  }
 
   // degreesPerPixel is the scale at the centre of the window.
   get degreesPerPixel() {
