@@ -56,7 +56,7 @@ func NewCoadd(sources []Source, pixelAngle float64, cacheBytes int, how Coadd) *
 		l := &m.layers[i]
 		l.sharp = true
 		// An output pixel holds this many of the source's. Its noise falls with more of them, but does not rise with fewer.
-		share := math.Pow(pixelAngle/l.PixelAngle, 2)
+		share := pixelAngle * pixelAngle / (l.PixelAngle * l.PixelAngle)
 		l.inverseVariance = l.Weight * float32(share)
 		l.strictness = float32(math.Sqrt(max(share, 1)/share)) / (clipSigmas * l.Noise)
 		if l.Fallback {

@@ -54,7 +54,7 @@ func Mosaic(ctx context.Context, job Job, o MosaicOptions) (err error) {
 	}
 	// An earlier result may lie among the inputs, in their folder.
 	isInput := func(path string) bool {
-		return frames.IsImageName(path) && !(files.SameFile(path, output.Path) && output.IsOurs())
+		return frames.IsImageName(path) && (!files.SameFile(path, output.Path) || !output.IsOurs())
 	}
 	wanted, err := findImages(job, o.InputOptions, isInput)
 	if err != nil {

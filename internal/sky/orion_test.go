@@ -23,6 +23,35 @@ func TestOrion(t *testing.T) {
 		}
 	})
 
+	t.Run("keeps the fluxes of the stars in its overlaps", func(t *testing.T) {
+		out := testkit.Python(t, `
+import glob, subprocess, sys, numpy as np
+from astropy.io import fits
+from astropy.wcs import WCS
+from scipy.ndimage import maximum_filter
+binary, sky, folder, cut = sys.argv[1:]
+frames = {path: (WCS(fits.getheader(path)), fits.getdata(path)) for path in glob.glob(folder + "/*.fits")}
+inside = lambda x, y: 16 < x < 495 and 16 < y < 1007
+def aperture(pixels, x, y):
+    rows, columns = np.mgrid[int(y) - 14 : int(y) + 15, int(x) - 14 : int(x) + 15]
+    stamp, radius = pixels[rows, columns], np.hypot(columns - x, rows - y)
+    return ((stamp - np.median(stamp[abs(radius - 12) < 2])) * np.clip(7.5 - radius, 0, 1)).sum()
+errors = []
+for path, (own, pixels) in frames.items():
+    subprocess.run([binary, "cutout", "-q", sky, "--like", path, "-o", cut], check=True)
+    for y, x in zip(*np.nonzero((pixels == maximum_filter(pixels, 15)) & (pixels > np.nanmedian(pixels) + 300))):
+        places = [(other, *wcs.world_to_pixel_values(*own.pixel_to_world_values(x, y))) for wcs, other in frames.values()]
+        fluxes = [aperture(*place) for place in places if inside(*place[1:])]
+        if inside(x, y) and len(fluxes) > 1:
+            errors.append(abs(aperture(fits.getdata(cut), x, y) / np.mean(fluxes) - 1))
+print(np.isfinite(errors).sum(), *np.nanpercentile(errors, [50, 90]))`, testkit.Binary(t), dir, folder, filepath.Join(t.TempDir(), "cut.fits"))
+		var stars, median, tail float64
+		t.Log(out)
+		if _, err := fmt.Sscan(out, &stars, &median, &tail); err != nil || stars < 20 || !(tail < 0.01) {
+			t.Errorf("%s: want nine tenths of at least 20 stars within 1%% of the frames' mean flux", out)
+		}
+	})
+
 	t.Run("has the same bytes however it is run", func(t *testing.T) {
 		for _, ranks := range []int{1, 2, 7} {
 			testkit.SameFiles(t, dir, makeSky(t, ranks, folder, "--level", "12"), results...)
