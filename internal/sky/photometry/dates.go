@@ -2,22 +2,25 @@ package photometry
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/format/fits"
 )
 
 const (
-	unixEpoch  = 40587 // as a modified Julian date
-	daySeconds = 86400
-	dateLayout = "2006-01-02T15:04:05"
+	unixEpoch     = 40587 // as a modified Julian date
+	daySeconds    = 86400
+	dateLayout    = "2006-01-02T15:04:05"
+	oldLayout     = "02/01/06" // FITS's first spelling, which is always of the 1900s
+	twoMASSLayout = "060102T15:04:05"
 )
 
 // readDates is zero if the header does not say when the exposure began.
 func readDates(h fits.Header) [2]float64 {
 	began := h.Positive("MJD-OBS", "MJD-BEG", "EXPSTART")
 	if began == 0 {
-		began = parseDate(h.Text("DATE-OBS")+"T"+h.Text("TIME-OBS"), h.Text("DATE-OBS"), h.Text("DATE-BEG"))
+		began = parseDate(h.Text("DATE-OBS")+"T"+h.Text("TIME-OBS"), h.Text("DATE-OBS"), h.Text("DATE-BEG"), h.Text("UT_DATE")+"T"+h.Text("UT"))
 	}
 	const year2200 = 124593
 	if began == 0 || began > year2200 {
@@ -33,10 +36,15 @@ func readDates(h fits.Header) [2]float64 {
 // parseDate takes the first text that is a date.
 func parseDate(texts ...string) float64 {
 	for _, text := range texts {
-		for _, layout := range []string{dateLayout, time.RFC3339, time.DateOnly} {
-			if t, err := time.Parse(layout, text); err == nil {
-				return unixEpoch + float64(t.UnixMilli())/1000/daySeconds
+		for _, layout := range []string{dateLayout, time.RFC3339, time.DateOnly, twoMASSLayout, oldLayout + "T" + time.TimeOnly, oldLayout} {
+			t, err := time.Parse(layout, text)
+			if err != nil {
+				continue
 			}
+			if strings.HasPrefix(layout, oldLayout) && t.Year() >= 2000 {
+				t = t.AddDate(-100, 0, 0)
+			}
+			return unixEpoch + float64(t.UnixMilli())/1000/daySeconds
 		}
 	}
 	return 0
