@@ -132,9 +132,12 @@ func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (
 		for channel := range l.Channels {
 			row, from := dst.pixels[channel*dst.plane+at:][:n], w.pixels[channel*plane:]
 			sharp := l.sharp && channel < l.colours()
-			if sharp {
+			switch {
+			case sharp && l.halvings == 0:
 				planes.Lanczos(row, from, stride, xs, ys)
-			} else {
+			case sharp: // halving has left its stars too narrow for a kernel with negative lobes
+				planes.BSpline(row, from, stride, xs, ys)
+			default:
 				planes.Blend(row, from, stride, xs, ys)
 			}
 			if w.holes {

@@ -26,8 +26,17 @@ type kernel [phases][8]float32
 // which takes 42 products a pixel. The assembly does not check that the pixels which it loads lie in src.
 // NaN spreads from any of the 6 x 6, even where its weight is 0.
 func Lanczos(dst, src []float32, stride int, xs, ys []int32) {
+	convolve(dst, src, stride, xs, ys, lanczosTable())
+}
+
+// BSpline is Lanczos with the cubic B-spline for L. It blurs a little, but keeps the flux of a star that is
+// one pixel wide without ringing.
+func BSpline(dst, src []float32, stride int, xs, ys []int32) {
+	convolve(dst, src, stride, xs, ys, splineTable())
+}
+
+func convolve(dst, src []float32, stride int, xs, ys []int32, table *kernel) {
 	xs, ys = xs[:len(dst)], ys[:len(dst)]
-	table := lanczosTable()
 	for i := lanczosVector(dst, src, stride, xs, ys, table); i < len(dst); i++ {
 		x, y := xs[i]+halfPhase, ys[i]+halfPhase
 		wx, wy := &table[x>>(FractionBits-phaseBits)%phases], &table[y>>(FractionBits-phaseBits)%phases]
@@ -44,20 +53,30 @@ func Lanczos(dst, src []float32, stride int, xs, ys []int32) {
 	}
 }
 
-var lanczosTable = sync.OnceValue(func() *kernel {
+var (
+	lanczosTable = sync.OnceValue(func() *kernel { return tabulate(lanczosTaps) })
+	splineTable  = sync.OnceValue(func() *kernel { return tabulate(splineTaps) })
+)
+
+func tabulate(tapsAt func(fraction float64) [taps]float64) *kernel {
 	table := new(kernel)
 	for phase := range table {
 		// Multiples of this add up without rounding, so the taps sum to exactly 1.
 		const quantum = 1.0 / (1 << 20)
 		rest := float32(1)
-		for k, w := range lanczosTaps(float64(phase) / phases) {
+		for k, w := range tapsAt(float64(phase) / phases) {
 			table[phase][k] = float32(math.Round(w/quantum) * quantum)
 			rest -= table[phase][k]
 		}
 		table[phase][LanczosBefore] += rest
 	}
 	return table
-})
+}
+
+func splineTaps(f float64) [taps]float64 {
+	g := 1 - f
+	return [taps]float64{1: g * g * g / 6, 2: 2.0/3 - f*f + f*f*f/2, 3: 2.0/3 - g*g + g*g*g/2, 4: f * f * f / 6}
+}
 
 // lanczosTaps are those of Lanczos-3, changed as little as makes them exact for parabolas: Σ w = 1 and
 // Σ w t = Σ w t² = 0. Plain taps move a star by up to 0.02 pixel, and amplify broad noise.

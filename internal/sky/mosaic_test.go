@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -206,6 +207,18 @@ tan(0.01, NAXIS1=10**6, NAXIS2=10**6).totextfile("huge.hdr")`)
 		cmd.Dir = root
 		if refusal := testkit.Finish(t, cmd).Expect(t, 2, phrases...); strings.Contains(refusal.Stderr, "measure") {
 			t.Errorf("%s: work started:\n%s", args, refusal.Stderr)
+		}
+	}
+}
+
+func TestCoarseGridsKeepAStarsCountsAndGiveItNoDarkRing(t *testing.T) {
+	root := writeWithAstropy(t, `
+y, x = np.indices((128, 128))
+fits.writeto("a.fits", np.float32(1000 * np.exp(-((x - 60.3) ** 2 + (y - 66.8) ** 2) / 2) / (2 * np.pi)), tan(BUNIT="count"))`)
+	for _, pixels := range []string{"12", "17", "23", "39"} {
+		got := readStored(t, makeMosaic(t, 0, root, "--center", "30,0", "--size", "0.03", "--pixels", pixels))
+		if least := slices.Min(got.pixels); math.Abs(got.sum()-1000) > 10 || !(least > -0.01) {
+			t.Errorf("%s pixels across hold %.1f counts, want 1000; the least is %g", pixels, got.sum(), least)
 		}
 	}
 }
