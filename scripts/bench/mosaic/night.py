@@ -21,8 +21,8 @@ PITCH = 40  # between stars
 
 def header(side: int, centre: tuple[float, float], roll: float = 0) -> fits.Header:
     c, s = SCALE * np.cos(roll), SCALE * np.sin(roll)
-    return fits.Header(dict(CTYPE1="RA---TAN", CTYPE2="DEC--TAN", CRVAL1=float(centre[0]), CRVAL2=float(centre[1]),
-                            CRPIX1=side / 2, CRPIX2=side / 2, CD1_1=-c, CD1_2=s, CD2_1=s, CD2_2=c, RADESYS="ICRS"))
+    return fits.Header({"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": float(centre[0]), "CRVAL2": float(centre[1]), "RADESYS": "ICRS",
+                        "CRPIX1": side / 2, "CRPIX2": side / 2, "CD1_1": -c, "CD1_2": s, "CD2_1": s, "CD2_2": c})
 
 
 def star_at(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,8 +93,8 @@ def check(folder: Path, path: Path) -> dict[str, float]:
         sigmas.append((light * np.sqrt(ideal[square]))[blank])
     sigmas = np.concatenate(sigmas)
     design = np.array([[1, square[0].start, square[1].start] for square in squares])
-    figures = dict(scale=np.median(ratios), scatter=np.std(ratios), width=np.median(widths) / WIDTH, noise=sigmas.std(), spikes=(sigmas > 6).sum(),
-                   ripple=np.ptp(levels - design @ np.linalg.lstsq(design, levels, rcond=None)[0]))
+    figures = {"scale": np.median(ratios), "scatter": np.std(ratios), "width": np.median(widths) / WIDTH, "noise": sigmas.std(), "spikes": (sigmas > 6).sum(),
+               "ripple": np.ptp(levels - design @ np.linalg.lstsq(design, levels, rcond=None)[0])}
     with fits.open(path) as hdus:
         if "WEIGHT" in hdus:
             figures["weight"] = np.median(hdus["WEIGHT"].data[ideal > 0] / ideal[ideal > 0])
