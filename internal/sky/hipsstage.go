@@ -50,7 +50,6 @@ func writeHiPS(ctx context.Context, run *jobs.Run, sky *stitched.Sky, set *tileS
 	if d.hips == nil {
 		return nil, nil
 	}
-	sky.Agree(run.World())
 	survey := newSurvey(sky, d)
 	survey.Stretch = set.stretch
 	survey.Key = jobs.Key(set.pixelsKey(sky.Solution.Key), sky.FromInputs(), sky.Plan)

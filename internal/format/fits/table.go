@@ -27,12 +27,12 @@ func Table(extension string, names []string, columns []Column) []byte {
 	for i, column := range columns {
 		h = append(h, Card(fmt.Sprint("TTYPE", i+2), column.Name), Card(fmt.Sprint("TFORM", i+2), "D"))
 	}
-	data := append(h, Card("EXTNAME", extension)).blocks()
+	data := append(h, Card("EXTNAME", extension)).Blocks()
 	for i, name := range escaped {
 		data = append(append(data, name...), make([]byte, width-len(name))...)
 		for _, column := range columns {
 			data = binary.BigEndian.AppendUint64(data, math.Float64bits(column.Values[i]))
 		}
 	}
-	return append(data, make([]byte, padded(len(data))-len(data))...)
+	return Pad(data)
 }

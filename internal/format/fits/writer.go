@@ -24,13 +24,13 @@ type HDU struct {
 
 // Primary is a file's first HDU. The extra cards follow the mandatory ones.
 func Primary(shape Shape, extra Header) HDU {
-	return HDU{slices.Concat(Header{Card("SIMPLE", true)}, shape.cards(), extra).blocks(), shape, 0}
+	return HDU{slices.Concat(Header{Card("SIMPLE", true)}, shape.cards(), extra).Blocks(), shape, 0}
 }
 
 // Next is the image extension that follows u.
 func (u HDU) Next(shape Shape, extra Header) HDU {
 	h := slices.Concat(Header{Card("XTENSION", "IMAGE")}, shape.cards(), Header{Card("PCOUNT", 0), Card("GCOUNT", 1)}, extra)
-	return HDU{h.blocks(), shape, u.End()}
+	return HDU{h.Blocks(), shape, u.End()}
 }
 
 func (s Shape) cards() Header {
@@ -42,10 +42,14 @@ func (s Shape) cards() Header {
 	return h
 }
 
-func (h Header) blocks() []byte {
+// Blocks is the header as a file holds it.
+func (h Header) Blocks() []byte {
 	text := strings.Join(h, "") + "END"
 	return []byte(text + padding(text, padded(len(text))))
 }
+
+// Pad fills the last block of a file's data with zeros.
+func Pad(file []byte) []byte { return append(file, make([]byte, padded(len(file))-len(file))...) }
 
 func (u HDU) dataStart() int64 { return u.start + int64(len(u.Header)) }
 

@@ -1,7 +1,6 @@
 package hips
 
 import (
-	"image"
 	"math"
 	"slices"
 
@@ -65,15 +64,11 @@ func setAlpha(alpha []uint8, values []float32) {
 }
 
 func (e *encoder) encodeFITS(m raster, cards fits.Header) []byte {
-	e.file = appendHeader(e.file[:0], slices.Concat(imageCards(m.size), cards))
-	start := len(e.file)
-	e.file = slices.Grow(e.file, 4*len(m.pixels)+fitsBlock)[:start+4*len(m.pixels)]
-	planes.ToBigFloat32(e.file[start:], m.pixels)
-	return padBlock(e.file, 0)
-}
-
-func imageCards(size image.Point) fits.Header {
-	return fits.Header{fits.Card("SIMPLE", true), fits.Card("BITPIX", -32), fits.Card("NAXIS", 2), fits.Card("NAXIS1", size.X), fits.Card("NAXIS2", size.Y)}
+	hdu := fits.Primary(fits.Shape{Width: m.size.X, Height: m.size.Y, Planes: 1, Bitpix: -32}, cards)
+	e.file = append(slices.Grow(e.file[:0], int(hdu.End())), hdu.Header...)
+	e.file = e.file[:len(hdu.Header)+4*len(m.pixels)]
+	planes.ToBigFloat32(e.file[len(hdu.Header):], m.pixels)
+	return fits.Pad(e.file)
 }
 
 // scaleCards say what the values in a tile of the order mean. Every order has the inputs' own values, as clients
@@ -88,20 +83,4 @@ func scaleCards(scale photometry.Scale, order int) fits.Header {
 	}
 	cards = cards.With("FLUXUNIT", cards.Text("BUNIT")).With("FLUXFACT", factor)
 	return cards.Without(func(keyword string) bool { return keyword == "BUNIT" })
-}
-
-const fitsBlock = 2880
-
-func appendHeader(file []byte, h fits.Header) []byte {
-	for _, card := range h {
-		file = append(file, card...)
-	}
-	return padBlock(append(file, "END"...), ' ')
-}
-
-func padBlock(file []byte, filler byte) []byte {
-	for len(file)%fitsBlock != 0 {
-		file = append(file, filler)
-	}
-	return file
 }

@@ -58,16 +58,16 @@ func (m *moc) uniq() (numbers []int64) {
 // file is the NUNIQ form, with the cards of MOC 1 too, since readers of both versions take that.
 func (m *moc) file() []byte {
 	numbers := m.uniq()
-	content := appendHeader(nil, fits.Header{fits.Card("SIMPLE", true), fits.Card("BITPIX", 8), fits.Card("NAXIS", 0), fits.Card("EXTEND", true)})
-	content = appendHeader(content, fits.Header{
+	content := fits.Header{fits.Card("SIMPLE", true), fits.Card("BITPIX", 8), fits.Card("NAXIS", 0), fits.Card("EXTEND", true)}.Blocks()
+	content = append(content, fits.Header{
 		fits.Card("XTENSION", "BINTABLE"), fits.Card("BITPIX", 8), fits.Card("NAXIS", 2), fits.Card("NAXIS1", 8), fits.Card("NAXIS2", len(numbers)),
 		fits.Card("PCOUNT", 0), fits.Card("GCOUNT", 1), fits.Card("TFIELDS", 1), fits.Card("TFORM1", "1K"), fits.Card("TTYPE1", "UNIQ"),
 		fits.Card("MOCVERS", "2.0"), fits.Card("MOCDIM", "SPACE"), fits.Card("ORDERING", "NUNIQ"), fits.Card("COORDSYS", "C"),
 		fits.Card("MOCORD_S", m.Order), fits.Card("MOCTOOL", builderName), fits.Card("MOCTYPE", "IMAGE"),
 		fits.Card("PIXTYPE", "HEALPIX"), fits.Card("MOCORDER", m.Order),
-	})
+	}.Blocks()...)
 	for _, number := range numbers {
 		content = binary.BigEndian.AppendUint64(content, uint64(number))
 	}
-	return padBlock(content, 0)
+	return fits.Pad(content)
 }
