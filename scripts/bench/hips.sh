@@ -15,13 +15,9 @@ deepest_tiles() { find "$1/Norder9" -name '*.png' | wc -l; }
 
 # compare JOB FRAMES
 compare() {
-  local times=() ours note
-  for _ in 1 2 3; do
-    rm -rf out
-    measure "$terasweep" sky "$2" --pyramid hips --tiles png,fits --threads 1 -o out
-    times+=("$cpu")
-  done
-  ours=$(least "${times[@]}")
+  local ours note
+  best "$terasweep" sky "$2" --pyramid hips --tiles png,fits --threads 1 -o out
+  ours=$cpu
   note="$(deepest_tiles out/hips) tiles in $mib MiB"
   rm -rf out peer
   # Without a network, it cannot spend time on asking for updates.

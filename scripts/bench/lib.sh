@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Shared by the benchmarks: enters the work folder and defines measure, least and row.
+# Shared by the benchmarks: enters the work folder and defines measure, least, best and row.
 set -euo pipefail
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 terasweep=${TERASWEEP_BIN:-$scripts/../bin/terasweep}
@@ -21,6 +21,17 @@ measure() {
 
 # least NUMBER... prints the smallest.
 least() { printf '%s\n' "$@" | sort -g | sed -n 1p; }
+
+# best COMMAND... is measure on a command that writes out, or out.fits and its report, at its fastest of three runs.
+best() {
+  local times=()
+  for _ in 1 2 3; do
+    rm -rf out out.fits out.report
+    measure "$@"
+    times+=("$cpu")
+  done
+  cpu=$(least "${times[@]}")
+}
 
 # row JOB OUR_SECONDS PEER PEER_SECONDS NOTE prints a table row with the ratio.
 row() {

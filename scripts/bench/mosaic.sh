@@ -7,17 +7,6 @@ source "$(dirname "$0")/lib.sh"
 night=("$("$scripts/peers.sh")/python" "$scripts/bench/mosaic/night.py")
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-# best COMMAND... is measure on a command that writes out.*, at its fastest.
-best() {
-  local times=()
-  for _ in 1 2 3; do
-    rm -rf out.fits out.report
-    measure "$@"
-    times+=("$cpu")
-  done
-  cpu=$(least "${times[@]}")
-}
-
 rm -rf shallow deep
 "${night[@]}" make shallow 768 6
 best "$terasweep" mosaic shallow/frames --like shallow/grid.hdr --zero-point 25 --threads 1 -o out.fits

@@ -9,17 +9,6 @@ peers=$("$scripts/peers.sh")
 here=$scripts/bench/sky
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-# best COMMAND... is measure on a command that writes out, at its fastest.
-best() {
-  local times=()
-  for _ in 1 2 3; do
-    rm -rf out
-    measure "$@"
-    times+=("$cpu")
-  done
-  cpu=$(least "${times[@]}")
-}
-
 rm -rf peer
 if [[ -d $data/sky/2mass ]]; then
   mkdir -p frames
