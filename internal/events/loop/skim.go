@@ -86,7 +86,7 @@ func appendValues(column *root.Column, stored root.Type, source compile.Column, 
 	}
 	for row, v := range values {
 		low := 0.0
-		if lows != nil {
+		if lows != nil && !math.IsNaN(v) {
 			low = lows[row]
 		}
 		bits, fits := stored.WholeBits(v, low)
