@@ -82,7 +82,7 @@ type Seam struct {
 	Sources [2]int   `json:"sources"` // indexes
 	At      Position `json:"at"`
 	Length  int      `json:"length"` // in pixels
-	// Before is the typical step across it, and After what the sources' constants leave for the solve.
+	// Before is the mean step across it near At, and After what the whole correction leaves of that.
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
 	Spot   *Spot   `json:"spot,omitempty"`

@@ -21,7 +21,7 @@ const (
 // constants so that each connected piece of the sky keeps its mean.
 func (s *solver) measure() error {
 	worst := slices.Clone(s.pairs)
-	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(q.Worst.Step(), p.Worst.Step()) })
+	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
 	worst = worst[:min(len(worst), maxSeams)]
 	worst = worst[s.world.Rank()*len(worst)/s.world.Size() : (s.world.Rank()+1)*len(worst)/s.world.Size()]
 
@@ -40,6 +40,7 @@ func (s *solver) measure() error {
 	})
 	s.SeamCount = len(s.pairs)
 	s.Seams, err = ranks.Concat(s.world, seams, err)
+	slices.SortStableFunc(s.Seams, func(a, b Seam) int { return cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)) })
 	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
 		for _, p := range s.pairs {
 			link(p.A, p.B)
@@ -54,20 +55,6 @@ func (s *solver) measure() error {
 		gradient.KeepMeans(constants, pieces, all)
 	}
 	return err
-}
-
-func (s *Solution) describe(pair gradient.Pair) (Seam, error) {
-	e := pair.Worst
-	p, q := e.Ends(s.grid())
-	channel := slices.IndexFunc(e.Jump[:], func(jump float32) bool { return max(jump, -jump) == e.Step() })
-	var offsets [2]float32
-	for i, end := range []image.Point{p, q} {
-		if err := s.Offset(channel, image.Rectangle{end, end.Add(image.Pt(1, 1))}, offsets[i:]); err != nil {
-			return Seam{}, err
-		}
-	}
-	after := e.Jump[channel] + (s.Constants[channel][e.To] + offsets[1]) - (s.Constants[channel][e.From] + offsets[0])
-	return Seam{A: pair.A, B: pair.B, Length: pair.Edges, At: p, Before: e.Step(), After: max(after, -after)}, nil
 }
 
 // weigh sums the smooth offset over each source's pixels in a sector, taking it as even within a chunk.

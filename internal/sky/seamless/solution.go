@@ -25,12 +25,12 @@ func (s shape) grid() multigrid.Grid {
 	return multigrid.Grid{Width: w, Height: h, Topology: multigrid.Toast}
 }
 
-// Seam describes the seam between two sources, at the place where it was worst.
+// Seam describes the seam between two sources, at a stretch of up to a chunk where it was plain.
 type Seam struct {
 	A, B          uint32      // the labels
 	Length        int         // in pixel sides
 	At            image.Point // in the strip
-	Before, After float32     // the step there, in the channel where it was largest
+	Before, After float32     // the mean step along the stretch, in the channel where the seam was plainest
 }
 
 // Summary is what a solution says of itself.
@@ -43,7 +43,7 @@ type Summary struct {
 	Smooth bool
 	// Convergence is that of the stored level, by channel.
 	Convergence []multigrid.Convergence
-	// Seams holds the worst of the SeamCount seams, worst first.
+	// Seams holds the worst of the SeamCount seams, by Before times Length.
 	Seams     []Seam
 	SeamCount int
 }
@@ -203,19 +203,26 @@ func (s *Solution) Offset(channel int, area image.Rectangle, dst []float32) erro
 
 // loadPart builds a sector's share of the right-hand side, on all grids down to the stored one.
 func (s *Solution) loadPart(key partKey) (*multigrid.Sparse, error) {
-	sector := s.Sectors[key.sector]
 	b := partBuffers.Get().(*partBuffer)
 	defer partBuffers.Put(b)
+	if err := s.readEdges(s.Sectors[key.sector], b); err != nil {
+		return nil, err
+	}
+	return multigrid.NewSparse(s.grid(), s.StoredLevel, gradient.Points(s.grid(), b.edges, key.channel, s.Constants[key.channel])), nil
+}
+
+// readEdges fills b with a sector's smoothed edges.
+func (s *Solution) readEdges(sector sector, b *partBuffer) error {
 	size := sector.Edges * edgeSize(s.Channels)
 	b.data = slices.Grow(b.data[:0], size)[:size]
 	if _, err := s.file.ReadAt(b.data, s.edgesAt(sector)); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.file.Name(), err)
+		return fmt.Errorf("%s: %w", s.file.Name(), err)
 	}
 	var ok bool
 	if b.edges, ok = parseEdges(b.edges[:0], b.data, s.shape); !ok {
-		return nil, damaged(s.file.Name())
+		return damaged(s.file.Name())
 	}
-	return multigrid.NewSparse(s.grid(), s.StoredLevel, gradient.Points(s.grid(), b.edges, key.channel, s.Constants[key.channel])), nil
+	return nil
 }
 
 func (s *Solution) loadCoarsePart(key partKey) (*multigrid.Sparse, error) {
