@@ -13,11 +13,12 @@ run() {
 }
 
 run mpirun -n 2 bin/terasweep synth sky --level 4 --truth-every 0 -o demo/survey
-run mpirun -n 2 bin/terasweep sky --plates demo/survey/plates.csv --level 4 -o demo/sky
+# Evening out the plates would remove most of the seams before the stitch, and leave the viewer little to compare.
+run mpirun -n 2 bin/terasweep sky --plates demo/survey/plates.csv --no-even --level 4 -o demo/sky
 
 cat >&2 <<END
 
-The demo sky is synthetic. To fly through it, and switch its seams on and off:
+The demo sky is synthetic. To see it with and without its seams, on either side of a slider:
 
   bin/terasweep view demo/sky
 END

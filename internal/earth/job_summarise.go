@@ -65,7 +65,7 @@ func (p *pipeline) summarise(ctx context.Context, q *jobs.Queue, entries catalog
 	if err := book.WriteTables(); err != nil {
 		return err
 	}
-	p.run.AddSection("Summary", book.HTML())
+	p.run.AddSection("Summary", book.HTML(entries))
 	if j.Summary.Command == "" {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
@@ -22,16 +23,32 @@ func needs(images, atOnce, size int) say.Plan {
 	}
 }
 
-func quickLooks(entries catalogue.Catalogue) page.HTML {
+func quickLooks(dir string, entries catalogue.Catalogue) page.HTML {
 	const most = 24
 	var pictures []page.HTML
 	for _, e := range entries {
 		if e.State == catalogue.Done && len(pictures) < most {
-			pictures = append(pictures, page.ImageFile(fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile), strings.TrimSuffix(e.File, ".nc")+".png"))
+			pictures = append(pictures, quickLook(dir, e))
 		}
 	}
-	scale := "The first variable, from dark blue at about its 2nd percentile in that tile to yellow at its 98th. Blank is no data."
-	return page.Join(page.Text(scale), page.Grid(pictures...))
+	note := "The first variable on the sinusoidal grid, north up. The colours span about its 2nd to 98th percentile in that tile, and blank is no data."
+	if done := entries.Count(catalogue.Done); done > most {
+		note += fmt.Sprintf(" These are the first %d of %s.", most, say.Count(done))
+	}
+	return page.Join(page.Text(note), page.Grid(pictures...))
+}
+
+func quickLook(dir string, e catalogue.Entry) page.HTML {
+	path := strings.TrimSuffix(e.File, ".nc") + ".png"
+	west, south, east, north := e.Tile.Bounds()
+	caption := fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile)
+	var key page.HTML
+	if scale, found := tilefile.ReadScale(filepath.Join(dir, path)); found {
+		caption += ": " + scale.Variable
+		key = page.ColourBar(scale.Low, scale.High, scale.Units)
+	}
+	return page.Markup(`<div>%s%s<p class="note">Latitude %g° to %g°, within longitude %.1f° to %.1f°</p></div>`,
+		page.ImageFile(caption, path), key, south, north, west, east)
 }
 
 func tileNames(tiles []sinusoidal.Tile) string { return strings.Trim(fmt.Sprint(tiles), "[]") }

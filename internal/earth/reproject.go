@@ -230,7 +230,7 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 		l.skipped = exit.With(exit.Partial, fmt.Errorf("no day is whole: on %s %s; add the other hours, or choose --daily mean", entries[i].Day, entries[i].Note))
 	}
 	l.outcome = entries.String()
-	l.run.AddSection("Quick looks", quickLooks(entries))
+	l.run.AddSection("Quick looks", quickLooks(l.run.Dir(), entries))
 	return publish(l.run, entries, treatments)
 }
 

@@ -1,5 +1,5 @@
 // Package page builds the self-contained HTML pages that every command leaves: one shell, and
-// tables, pictures and SVG charts to put in it. Every string argument is text, and is escaped.
+// tables, pictures and charts to put in it. Every string argument is text, and is escaped.
 package page
 
 import (
@@ -9,9 +9,13 @@ import (
 	"html"
 	"html/template"
 	"net/url"
+	"runtime"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // HTML is markup that is safe to put in a page.
@@ -102,12 +106,17 @@ func Text(text string) HTML { return Markup("<p>%s</p>", text) }
 // Warning is a paragraph that stands out.
 func Warning(text string) HTML { return Markup(`<p class="warning">%s</p>`, text) }
 
-// Pre is text whose lines and spaces matter, such as a command or its output.
-func Pre(text string) HTML { return Markup("<pre>\n%s</pre>", text) }
+// Pre is text whose lines and spaces matter, such as a command or its output. A terminal's colour codes are dropped.
+func Pre(text string) HTML { return Markup("<pre tabindex=\"0\">\n%s</pre>", say.Uncoloured(text)) }
 
 // Details is a body that is folded under its summary.
 func Details(summary string, body ...HTML) HTML {
 	return Markup("<details><summary>%s</summary>%s</details>", summary, Join(body...))
+}
+
+// Switch shows one body or the other, by a check box.
+func Switch(label string, unchecked, checked HTML) HTML {
+	return Markup(`<div class="switch"><div>%s</div><div>%s</div><label><input type="checkbox"> %s</label></div>`, unchecked, checked, label)
 }
 
 // Link points to a file, by its path from the page's folder.
@@ -118,17 +127,33 @@ func relative(path string) string { return (&url.URL{Path: path}).String() }
 // Grid sets charts or pictures side by side, as far as they fit.
 func Grid(parts ...HTML) HTML { return Markup(`<div class="grid">%s</div>`, Join(parts...)) }
 
-// Image shows a PNG that is stored in the page.
-func Image(caption string, png []byte) HTML { return figure(caption, dataURL(png)) }
+// DrawAll draws the given number of charts on all cores.
+func DrawAll(count int, draw func(i int) HTML) []HTML {
+	charts := make([]HTML, count)
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range charts {
+		workers.Go(func() error {
+			charts[i] = draw(i)
+			return nil
+		})
+	}
+	_ = workers.Wait() // none fails
+	return charts
+}
 
-func dataURL(png []byte) string {
-	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(png)
+// Image shows a PNG that is stored in the page.
+func Image(caption string, png []byte) HTML { return picture(caption, DataURL("image/png", png)) }
+
+// DataURL is an address that holds a file.
+func DataURL(mediaType string, content []byte) string {
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(content)
 }
 
 // ImageFile shows a picture, by its path from the page's folder.
-func ImageFile(caption, path string) HTML { return figure(caption, relative(path)) }
+func ImageFile(caption, path string) HTML { return picture(caption, relative(path)) }
 
-func figure(caption, source string) HTML {
+func picture(caption, source string) HTML {
 	return Markup(`<figure><figcaption>%s</figcaption><img alt="%[1]s" src="%s"></figure>`, caption, source)
 }
 
@@ -147,38 +172,4 @@ func Facts(facts ...Fact) HTML {
 // Progress is a bar for done of total.
 func Progress(done, total int) HTML {
 	return Markup(`<progress value="%d" max="%d"></progress>`, done, max(total, 1))
-}
-
-// Table is a table of text. Columns of numbers are set to the right.
-func Table(header []string, rows [][]string) HTML {
-	class := make([]string, len(header))
-	for column := range header {
-		class[column] = "number"
-		for _, row := range rows {
-			if column < len(row) && !looksNumeric(row[column]) {
-				class[column] = "text"
-			}
-		}
-	}
-	var b builder
-	b.printf(`<div class="scroll"><table><thead><tr>`)
-	for column, heading := range header {
-		b.printf(`<th class="%s">%s</th>`, class[column], heading)
-	}
-	b.printf("</tr></thead><tbody>")
-	for _, row := range rows {
-		b.printf("<tr>")
-		for column, cell := range row[:min(len(row), len(header))] {
-			b.printf(`<td class="%s">%s</td>`, class[column], cell)
-		}
-		b.printf("</tr>\n")
-	}
-	b.printf("</tbody></table></div>")
-	return b.html()
-}
-
-// looksNumeric accepts a number with a unit, as in "1.5 GiB" or "12%", and an empty cell.
-func looksNumeric(cell string) bool {
-	number, _, _ := strings.Cut(cell, " ")
-	return strings.Trim(number, "0123456789.,+-e%x") == "" && len(cell) < 24
 }

@@ -87,7 +87,7 @@ func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamles
 	if err != nil {
 		return err
 	}
-	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(run, set.record)) })
+	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(ctx, run, set.record)) })
 }
 
 func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *hips.Summary, threads int) error {
@@ -99,6 +99,9 @@ func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solutio
 		return err
 	}
 	sky := set.describe(solution, sheet)
+	if err := sheet.RankSeams(&sky); err != nil {
+		return err
+	}
 	if survey != nil {
 		sky.HiPS = &survey.HiPS
 	}
@@ -131,12 +134,12 @@ func writePage(run *jobs.Run) error {
 	return viewer.WriteSite(run.Dir())
 }
 
-func report(run *jobs.Run, r *stitched.Record) error {
+func report(ctx context.Context, run *jobs.Run, r *stitched.Record) error {
 	sky, err := manifest.Read(run.Dir())
 	if err != nil {
 		return err
 	}
-	sections, err := skyreport.Sections(r, sky)
+	sections, err := skyreport.Sections(ctx, r, sky, run.Scratch())
 	for _, s := range slices.Backward(sections) {
 		run.AddOverview(s.Title, s.Body...)
 	}

@@ -1,12 +1,14 @@
 package catalogue
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -28,18 +30,16 @@ func (c Catalogue) String() string {
 	return say.Plural(len(c), "tile-day", "tile-days") + ": " + strings.Join(parts, ", ")
 }
 
-// HTML is a count of the states, and each product's availability by place and by date.
+// HTML is a count of the states, the gaps, and each product's availability by date and by place.
 func (c Catalogue) HTML() page.HTML {
 	c.sort()
-	header := []string{"product"}
-	var legend []page.HTML
-	present := slices.DeleteFunc(slices.Clone(states), func(s State) bool { return c.Count(s) == 0 })
+	header := []string{"Product"}
+	present := c.states()
 	for _, state := range present {
 		header = append(header, string(state))
-		legend = append(legend, page.Markup(`<span style="color:%s">■</span> %s &nbsp; `, colours[state], string(state)))
 	}
 	var rows [][]string
-	var pictures, calendars []page.HTML
+	var charts, calendars []page.HTML
 	for rest := c; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Product == rest[0].Product {
@@ -50,11 +50,83 @@ func (c Catalogue) HTML() page.HTML {
 		for _, state := range present {
 			row = append(row, say.Count(product.Count(state)))
 		}
-		rows, pictures, rest = append(rows, row), append(pictures, product.tileMap()), rest[n:]
-		calendars = append(calendars, page.Details(product[0].Product+" by date", product.timeline().HTML()))
+		rows, rest = append(rows, row), rest[n:]
+		if product.Count(Done) == len(product) {
+			continue
+		}
+		if tiles, _ := product.byTile(); len(tiles) > 1 {
+			charts = append(charts, product.tileMap().HTML())
+		}
+		if !slices.ContainsFunc(product, func(e Entry) bool { return e.Day == calendar.Undated }) {
+			calendars = append(calendars, product.timeline().HTML())
+		}
 	}
-	return page.Join(page.Table(header, rows), page.Markup("<p>Each tile is filled by the share of its days in each state: %s</p>", page.Join(legend...)),
-		page.Grid(pictures...), page.Join(calendars...), page.Link("catalogue.csv", "catalogue.csv"))
+	return page.Join(page.Markup("<p>Tile-days in each state; %s lists them.</p>", page.Link("catalogue.csv", "catalogue.csv")),
+		page.Table(header, rows), c.gapTable(), page.Join(calendars...), page.Grid(charts...))
+}
+
+// states are those that occur.
+func (c Catalogue) states() []State {
+	return slices.DeleteFunc(slices.Clone(states), func(s State) bool { return c.Count(s) == 0 })
+}
+
+// A stretch is consecutive days of one tile that are alike.
+type stretch struct {
+	product     string
+	first, last calendar.Day
+	state       State
+	note        string
+}
+
+// stretches joins the entries of one tile, which are sorted.
+func (c Catalogue) stretches() (all []stretch) {
+	for _, e := range c {
+		next := stretch{e.Product, e.Day, e.Day, e.State, e.Note}
+		if e.State == Done {
+			next.note = ""
+		}
+		if n := len(all) - 1; n >= 0 && all[n] == (stretch{e.Product, all[n].first, e.Day - 1, e.State, next.note}) {
+			all[n].last = e.Day
+		} else {
+			all = append(all, next)
+		}
+	}
+	return all
+}
+
+// gapTable has a row for each run of missing days, with the tiles that share it.
+func (c Catalogue) gapTable() page.HTML {
+	const mostRows, tilesNamed = 2000, 6
+	tiles, entries := c.byTile()
+	var gaps []stretch
+	names := map[stretch][]string{}
+	for _, tile := range tiles {
+		for _, s := range entries[tile].stretches() {
+			if s.state == Done {
+				continue
+			}
+			if names[s] == nil {
+				gaps = append(gaps, s)
+			}
+			names[s] = append(names[s], tile.String())
+		}
+	}
+	if len(gaps) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(gaps, func(a, b stretch) int {
+		return cmp.Or(cmp.Compare(a.product, b.product), cmp.Compare(a.first, b.first))
+	})
+	var rows [][]string
+	for _, s := range gaps[:min(len(gaps), mostRows)] {
+		reason := strings.TrimSuffix(string(s.state)+": "+s.note, ": ")
+		rows = append(rows, []string{s.product, s.first.String(), s.last.String(), say.Some(names[s], tilesNamed), reason})
+	}
+	heading := "Missing dates"
+	if len(gaps) > mostRows {
+		heading += fmt.Sprintf(": the first %s of %s gaps", say.Count(mostRows), say.Count(len(gaps)))
+	}
+	return page.Markup("<h3>%s</h3>%s", heading, page.Table([]string{"Product", "From", "To", "Tiles", "Reason"}, rows))
 }
 
 func (c Catalogue) byTile() (tiles []sinusoidal.Tile, entries map[sinusoidal.Tile]Catalogue) {
@@ -65,51 +137,49 @@ func (c Catalogue) byTile() (tiles []sinusoidal.Tile, entries map[sinusoidal.Til
 	return slices.SortedFunc(maps.Keys(entries), sinusoidal.Tile.Compare), entries
 }
 
-// tileMap draws one product's tiles on the outline of the globe, in units of tiles.
-func (c Catalogue) tileMap() page.HTML {
+// tileMap colours one product's tiles by the share of their days that are done.
+func (c Catalogue) tileMap() page.Chart {
 	tiles, entries := c.byTile()
 	left, top, right, bottom := 36, 18, 0, 0
-	var shapes []page.HTML
 	for _, t := range tiles {
 		left, top, right, bottom = min(left, t.H), min(top, t.V), max(right, t.H+1), max(bottom, t.V+1)
-		x := float64(t.H) + 0.03
-		for _, state := range states {
-			if width := 0.94 * float64(entries[t].Count(state)) / float64(len(entries[t])); width > 0 {
-				shapes = append(shapes, page.Markup(`<rect x="%.4f" y="%d.03" width="%.4f" height="0.94" fill="%s"><title>%s, %s</title></rect>`,
-					x, t.V, width, colours[state], t.String(), entries[t].String()))
-				x += width
-			}
-		}
-		shapes = append(shapes, page.Markup(`<text transform="translate(%d.5 %d.57) scale(.02)" style="font-size:10px;fill:#fff" text-anchor="middle" pointer-events="none">%s</text>`, t.H, t.V, t.String()))
 	}
-	var outline strings.Builder
-	for lat := -90; lat < 270; lat += 5 { // up the eastern edge, and down the western
-		fmt.Fprintf(&outline, "%.2f,%.1f ", 18+18*math.Cos(float64(lat)*math.Pi/180), 9-float64(min(lat, 180-lat))/10)
+	across, down := right-left, bottom-top
+	raster := &page.Raster{Z: page.Axis{Label: "days done (%)", Max: 100}, Values: slices.Repeat([]float64{math.NaN()}, across*down)}
+	for h := left; h <= right; h++ {
+		raster.X = append(raster.X, float64(h)-0.5)
 	}
-	width := max(right-left+1, 2*(bottom-top+1))
-	return page.Markup(`<figure><svg role="img" viewBox="%g %g %d %g" width="100%%"><polygon points="%s" fill="#8a94a0" opacity=".18"/>%s</svg><figcaption>%s</figcaption></figure>`,
-		float64(left+right-width)/2, float64(top+bottom)/2-float64(width)/4, width, float64(width)/2, outline.String(), page.Join(shapes...), c[0].Product)
+	for v := bottom; v >= top; v-- {
+		raster.Y = append(raster.Y, float64(90-10*v))
+	}
+	for _, t := range tiles {
+		raster.Values[(bottom-1-t.V)*across+t.H-left] = 100 * float64(entries[t].Count(Done)) / float64(len(entries[t]))
+	}
+	return page.Chart{
+		Title: c[0].Product + " by tile", Raster: raster, Aspect: min(0.6, float64(down)/float64(across)),
+		X: page.Axis{Label: "column of tiles, h", Whole: true, Min: raster.X[0], Max: raster.X[across]},
+		Y: page.Axis{Label: "latitude (degrees)", Min: raster.Y[0], Max: raster.Y[down]},
+	}
 }
 
-// timeline has a lane for each tile, in which days of one state are joined.
+// timeline has a lane for each tile.
 func (c Catalogue) timeline() page.Timeline {
 	const mostSpans = 5000
 	tiles, entries := c.byTile()
-	first, spans := c[0].Day, 0
-	t := page.Timeline{X: page.Axis{Label: "days from " + first.String()}}
+	spans := 0
+	t := page.Timeline{Title: c[0].Product + " by date", X: page.Axis{Label: "date", Dates: true}}
+	for _, state := range c.states() {
+		t.Legend = append(t.Legend, page.Key{Name: string(state), Color: colours[state]})
+	}
 	for i, tile := range tiles {
 		if spans > mostSpans {
-			t.Title = fmt.Sprintf("The first %d of %d tiles", i, len(tiles))
+			t.Title += fmt.Sprintf(", the first %d of %d tiles", i, len(tiles))
 			break
 		}
 		lane := page.Lane{Name: tile.String()}
-		for _, e := range entries[tile] {
-			at := float64(e.Day - first)
-			if n := len(lane.Spans) - 1; n >= 0 && lane.Spans[n].To == at && lane.Spans[n].Color == colours[e.State] {
-				lane.Spans[n].To++
-			} else {
-				lane.Spans = append(lane.Spans, page.Span{From: at, To: at + 1, Color: colours[e.State], Label: fmt.Sprint(e.State, " from ", e.Day)})
-			}
+		for _, s := range entries[tile].stretches() {
+			lane.Spans = append(lane.Spans, page.Span{From: float64(s.first), To: float64(s.last), Color: colours[s.state],
+				Label: fmt.Sprint(s.state, " from ", s.first, " to ", s.last)})
 		}
 		t.Lanes, spans = append(t.Lanes, lane), spans+len(lane.Spans)
 	}

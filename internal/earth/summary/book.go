@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -55,8 +54,9 @@ type series struct {
 type period struct {
 	label       string
 	days        int
+	present     map[calendar.Day]bool // the days with any value
 	mean, total Sum
-	low, high   float64 // of the map's colours
+	raster      *page.Raster // nil unless it is among the latest
 }
 
 // extent is the rectangle of tiles that the maps show.
@@ -98,36 +98,44 @@ func (b *Book) Add(product, label string, parts []Part) error {
 			}
 			n := part.Thumbnail
 			if mosaics[s] == nil {
-				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label, days: part.Length})
+				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label, days: part.Length, present: map[calendar.Day]bool{}})
 			}
 			for row := range n {
 				copy(mosaics[s][(((part.Tile.V-corner.V)*n+row)*across+part.Tile.H-corner.H)*n:], v.Thumbnail[row*n:][:n])
 			}
+			p := &s.periods[len(s.periods)-1]
 			for i, day := range part.Days {
 				s.daily[day-b.First].add(v.Daily[i])
+				if v.Daily[i].Cells > 0 {
+					p.present[day] = true
+				}
 			}
-			p := &s.periods[len(s.periods)-1]
 			p.mean.add(v.Mean)
 			p.total.add(v.Total)
 		}
 	}
 	for s, mosaic := range mosaics {
-		var picture []byte
-		p := &s.periods[len(s.periods)-1]
-		picture, p.low, p.high = tilefile.Picture(mosaic, across*parts[0].Thumbnail)
-		path := filepath.Join(b.Dir, s.mapPath(label))
-		if err := b.Claim(path); err != nil {
-			return err
-		}
-		if err := files.WriteBytes(path, picture); err != nil {
+		n := parts[0].Thumbnail
+		picture, low, high := tilefile.Picture(mosaic, across*n)
+		s.keepMap(tileMosaic{mosaic, corner, across * n, n}.onGraticule(), low, high)
+		if err := b.write(s.mapPath(label, ".png"), picture); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *series) mapPath(label string) string {
-	return filepath.Join(Folder, s.product, label, s.name+"_map.png")
+// write takes a path from the run folder.
+func (b *Book) write(name string, content []byte) error {
+	path := filepath.Join(b.Dir, name)
+	if err := b.Claim(path); err != nil {
+		return err
+	}
+	return files.WriteBytes(path, content)
+}
+
+func (s *series) mapPath(label, extension string) string {
+	return filepath.Join(Folder, s.product, label, s.name+"_map"+extension)
 }
 
 func (b *Book) days() int { return int(b.Last-b.First) + 1 }
@@ -213,7 +221,7 @@ func (b *Book) periodRows() (rows [][]string) {
 	return rows
 }
 
-// WriteTables writes periods.csv, days.csv and sites.csv.
+// WriteTables writes periods.csv, days.csv, sites.csv and the numbers of the report's maps.
 func (b *Book) WriteTables() error {
 	write := func(name string, header []string, rows func(w *table.Writer)) error {
 		path := filepath.Join(b.Dir, Folder, name)
@@ -227,6 +235,7 @@ func (b *Book) WriteTables() error {
 		})
 	}
 	return cmp.Or(
+		b.writeMapTables(),
 		write("periods.csv", periodHeader, func(w *table.Writer) {
 			for _, row := range b.periodRows() {
 				w.Row(row...)
@@ -253,41 +262,4 @@ func (b *Book) siteRows(w *table.Writer) {
 			}
 		}
 	}
-}
-
-// HTML shows the periods, and for each variable its time series and its latest maps.
-func (b *Book) HTML() page.HTML {
-	const mostRows, mostSites, mostMaps = 60, 7, 3
-	rows := b.periodRows()
-	parts := []page.HTML{page.Table(periodHeader, rows[:min(len(rows), mostRows)])}
-	days := make([]float64, b.days())
-	for i := range days {
-		days[i] = float64(i)
-	}
-	for _, s := range b.series {
-		if s.categorical {
-			continue
-		}
-		area := page.Series{Name: "mean of the area", X: days}
-		for _, sum := range s.daily {
-			area.Y = append(area.Y, sum.mean())
-		}
-		if len(days) <= 62 {
-			area.Style = page.Marked
-		}
-		chart := page.Chart{Title: s.product + " " + s.name, X: page.Axis{Label: "days from " + b.First.String()}, Y: page.Axis{Label: s.units}, Series: []page.Series{area}}
-		for k, site := range b.Sites[:min(len(b.Sites), mostSites)] {
-			chart.Series = append(chart.Series, page.Series{Name: site.Name, X: days, Y: s.atSites[k]})
-		}
-		pictures := []page.HTML{chart.HTML()}
-		for _, p := range s.periods[max(len(s.periods)-mostMaps, 0):] {
-			caption := fmt.Sprintf("Mean %s, %s: from %.4g (violet) to %.4g (yellow) %s", s.name, p.label, p.low, p.high, s.units)
-			pictures = append(pictures, page.ImageFile(caption, s.mapPath(p.label)))
-		}
-		parts = append(parts, page.Grid(pictures...))
-	}
-	for _, name := range []string{"periods.csv", "days.csv", "sites.csv"} {
-		parts = append(parts, page.Link(name, Folder+"/"+name), " ")
-	}
-	return page.Join(parts...)
 }

@@ -2,13 +2,17 @@ package tilefile
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
 	"image"
-	"image/color"
 	"image/png"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/page"
 )
 
 // Thumbnail picks size by size evenly spread cells of a square layer.
@@ -31,7 +35,7 @@ func Thumbnail(layer []float64, size int) []float32 {
 // 2nd and 98th percentiles, and returns a PNG. No data is transparent.
 func Picture(values []float32, width int) (encoded []byte, low, high float64) {
 	low, high = stretch(values)
-	picture := image.NewPaletted(image.Rect(0, 0, width, len(values)/width), palette())
+	picture := image.NewPaletted(image.Rect(0, 0, width, len(values)/width), page.Ramp())
 	perUnit := 254 / max(high-low, math.SmallestNonzeroFloat32)
 	for i, v := range values {
 		if shade := (float64(v) - low) * perUnit; shade > 0 {
@@ -65,21 +69,35 @@ func stretch(values []float32) (low, high float64) {
 	return float64(sample[len(sample)/50]), float64(sample[len(sample)-1-len(sample)/50])
 }
 
-// palette is transparent, and then a ramp through five colours of viridis.
-func palette() color.Palette {
-	anchors := [][3]float64{{68, 1, 84}, {59, 82, 139}, {33, 145, 140}, {94, 201, 98}, {253, 231, 37}}
-	colours := color.Palette{color.NRGBA{}}
-	for i := range 255 {
-		at := float64(i) / 254.001 * float64(len(anchors)-1)
-		a, b, t := anchors[int(at)], anchors[int(at)+1], at-math.Floor(at)
-		mix := func(k int) uint8 { return uint8(a[k] + t*(b[k]-a[k]) + 0.5) }
-		colours = append(colours, color.NRGBA{mix(0), mix(1), mix(2), 255})
-	}
-	return colours
+// A Scale says what the colours of a quick look mean. It is the PNG file's comment.
+type Scale struct {
+	Variable, Units string
+	Low, High       float64
 }
 
+const (
+	commentAt = 33 // past the signature and the header chunk
+	comment   = "tEXtComment\x00"
+)
+
 func (t *Tile) writeQuickLook(path string) error {
-	size := min(t.Grid.Size, 400)
-	encoded, _, _ := Picture(Thumbnail(t.Variables[0].Layers[0], size), size)
-	return files.WriteBytes(path, encoded)
+	size, v := min(t.Grid.Size, 400), t.Variables[0]
+	encoded, low, high := Picture(Thumbnail(v.Layers[0], size), size)
+	text := fmt.Appendf(nil, comment+"%+q in %+q from %g to %g", v.Name, v.Attributes.Text("units"), low, high)
+	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(text)-len("tEXt")))
+	chunk = binary.BigEndian.AppendUint32(append(chunk, text...), crc32.ChecksumIEEE(text))
+	return files.WriteBytes(path, slices.Insert(encoded, commentAt, chunk...))
+}
+
+// ReadScale returns the scale of a quick look, if the file has one.
+func ReadScale(path string) (s Scale, found bool) {
+	content, err := os.ReadFile(path)
+	if err != nil || len(content) < commentAt+4 {
+		return s, false
+	}
+	length := int(binary.BigEndian.Uint32(content[commentAt:]))
+	chunk := content[commentAt+4:]
+	text, found := bytes.CutPrefix(chunk[:min(len(chunk), len("tEXt")+length)], []byte(comment))
+	_, err = fmt.Sscanf(string(text), "%q in %q from %g to %g", &s.Variable, &s.Units, &s.Low, &s.High)
+	return s, found && err == nil
 }

@@ -1,25 +1,22 @@
 package results
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"image"
-	"image/color"
-	"image/png"
 	"math"
 	"slices"
-	"sort"
+
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/terasweep/terasweep/internal/events/hist"
+	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/page"
-	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // The page stays light enough to open. The files hold everything.
 const (
-	maxPlots       = 300
-	maxPlottedBins = 2000
+	maxPlots        = 300
+	maxPlottedBins  = 2000
+	maxPlottedCells = 250_000
 )
 
 // Sections returns the plots and cutflows for a run's report.
@@ -37,11 +34,12 @@ func (r *Results) Sections() []page.Section {
 	}
 	var regions []string
 	plots := map[string][]page.HTML{}
-	for i, spec := range r.Hists[:min(len(r.Hists), maxPlots)] {
+	drawn := page.DrawAll(min(len(r.Hists), maxPlots), func(i int) page.HTML { return r.plots(i, data, simulated) })
+	for i, spec := range r.Hists[:len(drawn)] {
 		if plots[spec.Region] == nil {
 			regions = append(regions, spec.Region)
 		}
-		plots[spec.Region] = append(plots[spec.Region], r.plot(i, data, simulated))
+		plots[spec.Region] = append(plots[spec.Region], drawn[i])
 	}
 	for _, region := range regions {
 		title := "Histograms"
@@ -50,28 +48,31 @@ func (r *Results) Sections() []page.Section {
 		}
 		sections = append(sections, page.Section{Title: title, Body: []page.HTML{page.Grid(plots[region]...)}})
 	}
-	cutflows := []page.HTML{r.cutflow(0)}
-	for v, name := range r.Variations[1:] {
-		cutflows = append(cutflows, page.Details(name, r.cutflow(v+1)))
+	if left := len(r.Hists) - maxPlots; left > 0 {
+		sections = append(sections, page.Section{Body: []page.HTML{page.Warning(fmt.Sprintf("%d more histograms are only in %s and %s.", left, rootName, jsonName))}})
 	}
-	return append(sections, page.Section{Title: "Cutflow", Body: cutflows})
+	return append(sections, r.cutflowSection(simulated))
 }
 
-func (r *Results) cutflow(variation int) page.HTML {
-	header := []string{"Region", "Cut"}
-	for _, s := range r.Samples {
-		header = append(header, cmp.Or(s.Name, "Weighted"))
+func (r *Results) plots(i int, data, simulated *Sums) page.HTML {
+	spec := r.Hists[i]
+	switch {
+	case spec.Axes[0].Bins > maxPlottedBins || spec.Cells() > maxPlottedCells:
+		return page.Text(fmt.Sprintf("%s has too many bins to draw here.", spec.Name))
+	case len(spec.Axes) == 1:
+		chart := r.stack(i, data, simulated)
+		return withLogScale(&chart, &chart.Y)
+	case data != nil && simulated != nil:
+		return heatMap(spec, ", simulation", simulated.Hists[0][i]) + heatMap(spec, ", data", data.Hists[0][i])
 	}
-	var rows [][]string
-	for i, step := range r.Steps {
-		row, events := []string{step.Region, step.Label}, 0
-		for _, s := range r.Samples {
-			y := s.Yields[variation][i]
-			row, events = append(row, yieldText(y.W)), events+int(y.Events)
-		}
-		rows = append(rows, append(row, say.Count(events)))
-	}
-	return page.Table(append(header, "Events, unweighted"), rows)
+	return heatMap(spec, "", r.total().Hists[0][i])
+}
+
+// withLogScale draws a chart twice, with a switch between a linear and a logarithmic scale for one of its axes.
+func withLogScale(chart *page.Chart, axis *page.Axis) page.HTML {
+	linear := chart.HTML()
+	axis.Log = true
+	return page.Switch("Log scale", linear, chart.HTML())
 }
 
 // inRange returns the contents and errors of a histogram of one dimension.
@@ -82,132 +83,122 @@ func inRange(h *hist.Hist) (contents, errors []float64) {
 	return contents, errors
 }
 
-// plot stacks the simulated samples under the data, with their ratio below.
-func (r *Results) plot(i int, data, simulated *Sums) page.HTML {
-	spec := r.Hists[i]
-	if len(spec.Axes) == 2 {
-		return heatMap(spec, cmp.Or(simulated, data).Hists[0][i])
+func axisFor(a root.Axis) page.Axis { return page.Axis{Label: a.Title, Min: a.Low, Max: a.High} }
+
+func perBin(a root.Axis) string {
+	if a.Edges != nil {
+		return "entries per bin"
 	}
-	if spec.Axes[0].Bins > maxPlottedBins {
-		return page.Text(fmt.Sprintf("%s has too many bins to draw here.", spec.Name))
-	}
-	edges := hist.Edges(spec.Axes[0])
-	x := page.Axis{Label: spec.Axes[0].Title, Min: edges[0], Max: edges[len(edges)-1]}
-	chart := page.Chart{Title: spec.Title, X: x, Y: page.Axis{Label: "entries per bin"}}
-	stack := make([]float64, len(edges)-1)
+	return "entries / " + page.Significant((a.High-a.Low)/float64(a.Bins))
+}
+
+// stack puts the simulated samples under the data, with their ratio below.
+func (r *Results) stack(i int, data, simulated *Sums) page.Chart {
+	axis := r.Hists[i].Axes[0]
+	edges := hist.Edges(axis)
+	chart := page.Chart{Title: r.Hists[i].Title, X: axisFor(axis), Y: page.Axis{Label: perBin(axis)}}
 	for _, s := range r.Samples {
 		if !s.IsData {
-			top, _ := inRange(s.Hists[0][i])
-			for bin := range top {
-				top[bin] += stack[bin]
-			}
-			chart.Series, stack = append(chart.Series, page.Series{Name: s.Name, Style: page.Filled, X: edges, Y: top, Low: stack}), top
+			contents, _ := inRange(s.Hists[0][i])
+			chart.Series = append(chart.Series, page.Series{Name: s.Name, Style: page.Filled, X: edges, Y: contents})
 		}
 	}
-	var compared []page.Series
-	if simulated != nil && (len(r.Variations) > 1 || data != nil) {
-		compared = append(compared, r.band(i, simulated, edges))
+	var band, observed page.Series
+	if simulated != nil {
+		band = r.band(i, simulated, edges)
+		chart.Series = append(chart.Series, band)
 	}
 	if data != nil {
-		compared = append(compared, points(data.Hists[0][i], edges))
+		observed = points(data.Hists[0][i], edges)
+		chart.Series = append(chart.Series, observed)
 	}
-	if chart.Series = append(chart.Series, compared...); len(compared) < 2 {
-		return chart.HTML()
+	if data != nil && simulated != nil {
+		one := page.Series{Style: page.Dashed, Color: bandColor, X: []float64{axis.Low, axis.High}, Y: []float64{1, 1}}
+		chart.Below = &page.Panel{
+			Y:      page.Axis{Label: "data / sim.", Max: 2},
+			Series: []page.Series{ratio(band, band.Y), one, ratio(observed, band.Y)},
+		}
 	}
-	ratio := page.Chart{X: x, Y: page.Axis{Label: "data / simulation", Max: 2}}
-	for _, s := range compared {
-		s.Name, s.Y, s.Low, s.High = "", divide(s.Y, stack), divide(s.Low, stack), divide(s.High, stack)
-		ratio.Series = append(ratio.Series, s)
-	}
-	return page.Markup("<div>%s%s</div>", chart.HTML(), page.Details("Ratio", ratio.HTML()))
+	return chart
 }
 
-// band adds in quadrature the statistical error and the shifts of the variations, up and down apart.
+// shifts add in quadrature how far variations move a number, up and down apart.
+type shifts struct{ up, down float64 }
+
+func (s *shifts) add(shift float64) {
+	s.up, s.down = math.Hypot(s.up, max(shift, 0)), math.Hypot(s.down, min(shift, 0))
+}
+
+const bandColor = "#333333"
+
+// band is the statistical error of all simulation, and the shifts of the variations.
 func (r *Results) band(i int, simulated *Sums, edges []float64) page.Series {
-	nominal, down := inRange(simulated.Hists[0][i])
-	up := slices.Clone(down)
-	for _, varied := range simulated.Hists[1:] {
-		contents, _ := inRange(varied[i])
-		for bin, v := range contents {
-			up[bin], down[bin] = math.Hypot(up[bin], max(v-nominal[bin], 0)), math.Hypot(down[bin], min(v-nominal[bin], 0))
-		}
+	nominal, errors := inRange(simulated.Hists[0][i])
+	s := page.Series{Name: "statistics and variations", Style: page.Band, Color: bandColor, X: edges, Y: nominal}
+	if len(r.Variations) == 1 {
+		s.Name = "statistics"
 	}
 	for bin, v := range nominal {
-		up[bin], down[bin] = v+up[bin], v-down[bin]
-	}
-	name := "statistics and variations"
-	if len(r.Variations) == 1 {
-		name = "statistics"
-	}
-	return page.Series{Name: name, Style: page.Band, Color: "#555555", X: edges, Y: nominal, Low: down, High: up}
-}
-
-func points(h *hist.Hist, edges []float64) page.Series {
-	s := page.Series{Name: "data", Style: page.Points, Color: "currentColor"}
-	contents, errors := inRange(h)
-	for bin, v := range contents {
-		if v == 0 {
-			v = math.NaN()
+		total := shifts{errors[bin], errors[bin]}
+		for _, varied := range simulated.Hists[1:] {
+			total.add(varied[i].Cells[1+bin].W - v)
 		}
-		s.X, s.Y = append(s.X, (edges[bin]+edges[bin+1])/2), append(s.Y, v)
-		s.Low, s.High = append(s.Low, v-errors[bin]), append(s.High, v+errors[bin])
+		s.Low, s.High = append(s.Low, v-total.down), append(s.High, v+total.up)
 	}
 	return s
 }
 
-func divide(values, by []float64) []float64 {
-	ratios := make([]float64, len(values))
-	for i, v := range values {
-		if ratios[i] = math.NaN(); by[i] > 0 {
-			ratios[i] = min(max(v/by[i], 0), 2)
+// points have Poisson intervals if they are counts, and otherwise the root of the sum of squared weights.
+func points(h *hist.Hist, edges []float64) page.Series {
+	contents, errors := inRange(h)
+	areCounts := !slices.ContainsFunc(h.Cells, func(c hist.Cell) bool { return c.W != c.W2 })
+	s := page.Series{Name: "data", Style: page.Points, Color: page.Black, X: edges, Y: contents}
+	for bin, v := range contents {
+		low, high := v-errors[bin], v+errors[bin]
+		if areCounts {
+			low, high = poissonInterval(v)
 		}
+		s.Low, s.High = append(s.Low, low), append(s.High, high)
 	}
-	return ratios
+	return s
 }
 
-func heatMap(spec hist.Spec, h *hist.Hist) page.HTML {
-	const width, height, shades = 456, 248, 64
-	const darkest = "#0e3680"
+// poissonInterval is the central 68.27% interval of Garwood (1936) for a count.
+func poissonInterval(count float64) (low, high float64) {
+	const tail = 0.15865525393145707
+	if count > 1e4 { // the expansion in 1/√n is then good to 0.001, and much quicker
+		return count - math.Sqrt(count), count + 1 + math.Sqrt(count+1)
+	}
+	if count > 0 {
+		low = mathext.GammaIncRegInv(count, tail)
+	}
+	return low, mathext.GammaIncRegInv(count+1, 1-tail)
+}
+
+// ratio divides a series by the simulation. Data where that has nothing is infinite, and so off the scale.
+func ratio(s page.Series, simulation []float64) page.Series {
+	divide := func(values []float64) []float64 {
+		ratios := make([]float64, len(values))
+		for i, v := range values {
+			ratios[i] = v / simulation[i]
+		}
+		return ratios
+	}
+	s.Name += " / simulation"
+	s.Y, s.Low, s.High = divide(s.Y), divide(s.Low), divide(s.High)
+	return s
+}
+
+func heatMap(spec hist.Spec, suffix string, h *hist.Hist) page.HTML {
 	x, y := spec.Axes[0], spec.Axes[1]
-	binsAlong := func(edges []float64, pixels int) (bins []int) {
-		for i := range pixels {
-			at := edges[0] + (edges[len(edges)-1]-edges[0])*(float64(i)+0.5)/float64(pixels)
-			bins = append(bins, sort.SearchFloat64s(edges, at))
-		}
-		return bins
-	}
-	var contents []float64
-	columns := binsAlong(hist.Edges(x), width)
-	for _, row := range slices.Backward(binsAlong(hist.Edges(y), height)) {
-		for _, column := range columns {
-			contents = append(contents, h.Cells[row*(x.Bins+2)+column].W)
+	raster := &page.Raster{X: hist.Edges(x), Y: hist.Edges(y), Z: page.Axis{Label: "entries per bin"}, Blank: "empty"}
+	for row := 1; row <= y.Bins; row++ {
+		for _, cell := range h.Cells[row*(x.Bins+2)+1:][:x.Bins] {
+			if cell.W2 == 0 {
+				cell.W = math.NaN()
+			}
+			raster.Values = append(raster.Values, cell.W)
 		}
 	}
-	var palette color.Palette
-	for i := range shades {
-		palette = append(palette, color.RGBA{uint8(250 - 240*i/shades), uint8(250 - 200*i/shades), uint8(255 - 130*i/shades), 255})
-	}
-	picture, peak := image.NewPaletted(image.Rect(0, 0, width, height), palette), slices.Max(contents)
-	for i, v := range contents {
-		if share := v / peak; share > 0 && share <= 1 {
-			picture.Pix[i] = uint8(math.Ceil(math.Sqrt(share) * (shades - 1)))
-		}
-	}
-	var encoded bytes.Buffer
-	_ = png.Encode(&encoded, picture) // cannot fail in memory
-	return page.Chart{
-		Title: spec.Title, X: page.Axis{Label: x.Title, Min: x.Low, Max: x.High}, Y: page.Axis{Label: y.Title, Min: y.Low, Max: y.High},
-		Series: []page.Series{{
-			Name: fmt.Sprintf("%.4g entries per bin; shades follow the square root", peak), Color: darkest,
-			Style: page.Picture, X: []float64{x.Low, x.High}, Y: []float64{y.Low, y.High}, PNG: encoded.Bytes(),
-		}},
-	}.HTML()
-}
-
-// yieldText has one decimal, or as many as three digits take.
-func yieldText(events float64) string {
-	if -10 < events && events < 10 && events != 0 {
-		return fmt.Sprintf("%#.3g", events)
-	}
-	return fmt.Sprintf("%.1f", events)
+	return withLogScale(&page.Chart{Title: spec.Title + suffix, X: axisFor(x), Y: axisFor(y), Raster: raster}, &raster.Z)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/internal/user/secret"
 )
 
@@ -60,7 +61,7 @@ func (r *streamReader) Read(p []byte) (int, error) {
 func (a *Attempt) Failure(node string) Failure {
 	const shown = 2000
 	tail := func(stream []byte) string {
-		text := secret.Hide(string(stream))
+		text := secret.Hide(say.Uncoloured(string(stream)))
 		if len(text) > shown {
 			return "..." + text[len(text)-shown:]
 		}
@@ -69,5 +70,5 @@ func (a *Attempt) Failure(node string) Failure {
 	if a.Ending == Blocked {
 		node = ""
 	}
-	return Failure{a.Phase, a.Name, node, a.Number, a.Error, tail(a.Streams[Stdout]), tail(a.Streams[Stderr])}
+	return Failure{a.Phase, a.Name, node, a.Number, say.Uncoloured(a.Error), tail(a.Streams[Stdout]), tail(a.Streams[Stderr])}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/user/command"
@@ -26,8 +27,8 @@ func (h *History) Report(s Snapshot, warnings, inputs []string, sections []page.
 		head.Body = append(head.Body, page.Warning(warning))
 	}
 	document := page.Page{Title: s.title(), Subtitle: s.headline()}
-	document.Sections = slices.Concat([]page.Section{head}, sections, s.failureSection(), []page.Section{
-		{Title: "Tasks and time", Body: append([]page.HTML{e.facts(s)}, e.timeSection()...)},
+	document.Sections = slices.Concat([]page.Section{head}, sections, s.failureSection(), e.retrySection(), []page.Section{
+		{Title: "Tasks and time", Body: append([]page.HTML{e.facts(s)}, e.timeSection(s)...)},
 		{Title: "To repeat this run", Body: e.recipeSection(s, inputs)},
 	})
 	return document, nil
@@ -45,6 +46,7 @@ func (e *episode) facts(s Snapshot) page.HTML {
 	}
 	facts := []page.Fact{
 		{Label: "Tasks done", Value: say.Count(s.Done) + " of " + say.Count(s.Total)},
+		{Label: "Done by earlier runs", Value: say.Count(s.Reused)},
 		{Label: "Failed", Value: say.Count(s.Failed)},
 		{Label: "Retries", Value: say.Count(e.retries)},
 		{Label: "Wall time", Value: say.Seconds(e.wall)},
@@ -69,9 +71,52 @@ func coreHours(hours float64) string {
 	return say.Count(int(hours + 0.5))
 }
 
-func (e *episode) timeSection() (body []page.HTML) {
+func (e *episode) retrySection() []page.Section {
+	if e.retries == 0 {
+		return nil
+	}
+	section := page.Section{Title: "Failed attempts that were tried again"}
+	if e.retries > len(e.retried) {
+		section.Body = append(section.Body, page.Text(fmt.Sprintf("These are the last %d of %s.", len(e.retried), say.Count(e.retries))))
+	}
+	var attempts []page.HTML
+	for _, r := range e.retried {
+		summary := fmt.Sprintf("%s: %s (run %d, attempt %d, on %s)", r.Name, strings.TrimPrefix(r.Cause, r.Name+": "), r.session, r.Attempts, r.Node)
+		attempts = append(attempts, page.Details(summary, r.output()))
+	}
+	section.Body = append(section.Body, page.Markup(`<div class="scroll">%s</div>`, page.Join(attempts...)))
+	return []page.Section{section}
+}
+
+func (e *episode) runTable(latest Snapshot) page.HTML {
+	var rows [][]string
+	for _, s := range e.sessions {
+		state := s.State
+		if s.Started.Equal(latest.Started) { // its end is not yet in the journal
+			state = latest.State
+		}
+		rows = append(rows, []string{say.Count(s.number), s.Started.Local().Format(time.DateTime), string(state), say.Seconds(s.Wall),
+			say.Count(s.ranks()), say.Count(s.succeeded), say.Count(s.failed)})
+	}
+	return page.Table([]string{"Run", "Started", "Ended as", "Wall time", "Ranks", "Tasks done", "Failed attempts"}, rows)
+}
+
+// addTimes adds a phase to the bar of its name.
+func addTimes(bars []page.Bar, p Phase) []page.Bar {
+	i := slices.IndexFunc(bars, func(bar page.Bar) bool { return bar.Name == p.Name })
+	if i < 0 {
+		i, bars = len(bars), append(bars, page.Bar{Name: p.Name, Values: make([]float64, 3)})
+	}
+	for part, seconds := range []float64{p.Compute, p.Wait, p.IO} {
+		bars[i].Values[part] += seconds
+	}
+	return bars
+}
+
+func (e *episode) timeSection(s Snapshot) (body []page.HTML) {
 	if len(e.sessions) > 1 {
-		body = append(body, page.Text(fmt.Sprintf("The work took %d starts. The charts leave out the pauses between them.", len(e.sessions))))
+		body = append(body, page.Text(fmt.Sprintf("The work took %d starts. The retries, times and charts cover them all, without the pauses between them.",
+			len(e.sessions))), e.runTable(s))
 	}
 	var rows [][]string
 	phases := page.Bars{Title: "Time per phase, mean over ranks", X: page.Axis{Label: "seconds"}, Parts: []string{"compute", "wait", "I/O"}}
@@ -86,8 +131,8 @@ func (e *episode) timeSection() (body []page.HTML) {
 			if !p.Lockstep {
 				tasks = say.Count(p.Done - p.Reused)
 			}
-			rows = append(rows, []string{p.Name, tasks, say.Seconds(p.Wall), say.Seconds(p.CPU), say.Percent(p.Wait, p.Wall), say.Bytes(p.SentBytes), say.Bytes(p.PeakBytes)})
-			phases.Bars = append(phases.Bars, page.Bar{Name: p.Name, Values: []float64{p.Compute, p.Wait, p.IO}})
+			rows = append(rows, []string{say.Count(session.number), p.Name, tasks, say.Seconds(p.Wall), say.Seconds(p.CPU), say.Percent(p.Wait, p.Wall), say.Bytes(p.SentBytes), say.Bytes(p.PeakBytes)})
+			phases.Bars = addTimes(phases.Bars, p)
 			for i, node := range session.Nodes[:min(len(session.Nodes), len(p.NodeCPU))] {
 				cpu[node.Name], wall[node.Name] = cpu[node.Name]+p.NodeCPU[i], wall[node.Name]+p.Wall
 			}
@@ -101,7 +146,7 @@ func (e *episode) timeSection() (body []page.HTML) {
 		}
 	}
 	return append(body, e.timeline(), page.Grid(append(e.charts(), phases.HTML(), nodes.HTML())...),
-		page.Table([]string{"Phase", "Tasks run", "Wall time", "CPU time", "Waiting", "Sent", "Peak memory of a rank"}, rows))
+		page.Table([]string{"Run", "Phase", "Tasks run", "Wall time", "CPU time", "Waiting", "Sent", "Peak memory of a rank"}, rows))
 }
 
 func (e *episode) recipeSection(s Snapshot, inputs []string) []page.HTML {

@@ -29,6 +29,9 @@ func (s Snapshot) headline() string {
 		Running: "Running for", Done: "Done in", Partial: "Finished with failures in", Failed: "Failed after",
 		Stopped: "Stopped after", Interrupted: "Interrupted after",
 	}[s.State]
+	if s.Silent > 0 {
+		state = "Silent for " + say.Seconds(s.Silent) + ", after running for"
+	}
 	text := fmt.Sprintf("%s %s, started %s", state, say.Seconds(s.Updated.Sub(s.Started).Seconds()), s.Started.Local().Format("2006-01-02 15:04:05 MST"))
 	switch {
 	case s.Remaining > 0:
@@ -39,18 +42,36 @@ func (s Snapshot) headline() string {
 	return text
 }
 
+// trouble is why the run failed or what its silence means, or "".
+func (s Snapshot) trouble() string {
+	switch {
+	case s.State == Failed:
+		return s.Error
+	case s.Silent > 0:
+		return fmt.Sprintf("A healthy run reports at least every %s. This one hangs, is suspended or cannot write; the figures are from %s.",
+			say.Seconds(Heartbeat.Seconds()), s.Updated.Local().Format(time.TimeOnly))
+	}
+	return ""
+}
+
 // A grid is a table with its headings in the first row.
 type grid [][]string
 
 // grids returns the tables that have rows.
 func (s Snapshot) grids() (filled []grid) {
 	phases := grid{{"Phase", "Tasks", "Done", "Running", "Failed", "Retries", "Time"}}
+	if s.Reused > 0 {
+		phases[0] = append(phases[0], "Done earlier")
+	}
 	for _, p := range s.Phases {
 		row := []string{p.Name, "", "", "", "", "", say.Seconds(p.Wall)}
 		if !p.Lockstep {
 			for i, n := range []int{p.Total, p.Done, min(p.Running, s.Running), p.Failed, p.Retries} {
 				row[1+i] = say.Count(n)
 			}
+		}
+		if s.Reused > 0 {
+			row = append(row, p.doneEarlier())
 		}
 		phases = append(phases, row)
 	}
@@ -74,6 +95,23 @@ func (s Snapshot) grids() (filled []grid) {
 	return filled
 }
 
+func (p Phase) doneEarlier() string {
+	switch {
+	case !p.Lockstep:
+		return say.Count(p.Reused)
+	case p.Skipped:
+		return "all"
+	}
+	return ""
+}
+
+func (f Failure) output() page.HTML {
+	if f.Stdout+f.Stderr == "" {
+		return page.Text("It printed nothing.")
+	}
+	return page.Pre(f.Stdout + f.Stderr)
+}
+
 func (f Failure) summary() string {
 	where := ""
 	if f.Node != "" {
@@ -90,8 +128,8 @@ func moreFailures(n int, dir string) string {
 func (s Snapshot) Print(out io.Writer) {
 	const failuresShown = 10
 	fmt.Fprintf(out, "%s\n%s\n", say.Printable(s.title()), s.headline())
-	if s.State == Failed {
-		fmt.Fprintln(out, say.Printable(s.Error))
+	if trouble := s.trouble(); trouble != "" {
+		fmt.Fprintln(out, say.Printable(trouble))
 	}
 	for _, g := range s.grids() {
 		columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -136,13 +174,14 @@ func (s Snapshot) Page() page.Page {
 	body := []page.HTML{
 		page.Facts(
 			page.Fact{Label: "Tasks done", Value: say.Count(s.Done) + " of " + say.Count(s.Total)},
+			page.Fact{Label: "Done by earlier runs", Value: say.Count(s.Reused)},
 			page.Fact{Label: "Running", Value: say.Count(s.Running)},
 			page.Fact{Label: "Failed", Value: say.Count(s.Failed)},
 			page.Fact{Label: "Retries", Value: say.Count(s.Retries)}),
 		page.Progress(s.Done+s.Failed, s.Total),
 	}
-	if s.State == Failed {
-		body = append(body, page.Warning(s.Error))
+	if trouble := s.trouble(); trouble != "" {
+		body = append(body, page.Warning(trouble))
 	}
 	for _, g := range s.grids() {
 		body = append(body, page.Table(g[0], g[1:]))
@@ -156,11 +195,7 @@ func (s Snapshot) failureSection() []page.Section {
 	}
 	section := page.Section{Title: "Failures"}
 	for _, f := range s.Failures {
-		output := page.Text("It printed nothing.")
-		if f.Stdout+f.Stderr != "" {
-			output = page.Pre(f.Stdout + f.Stderr)
-		}
-		section.Body = append(section.Body, page.Details(f.summary(), output))
+		section.Body = append(section.Body, page.Details(f.summary(), f.output()))
 	}
 	if s.Failed > len(s.Failures) {
 		section.Body = append(section.Body, page.Text(moreFailures(s.Failed-len(s.Failures), s.Dir)))

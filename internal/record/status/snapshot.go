@@ -74,6 +74,8 @@ type Snapshot struct {
 	Started   time.Time `json:"started"`
 	Updated   time.Time `json:"updated"`
 	Remaining float64   `json:"remaining_seconds,omitempty"` // an estimate for the current phase
+	// Silent is the time since Updated, if a run that is alive has missed its heartbeat.
+	Silent float64 `json:"silent_seconds,omitempty"`
 
 	Phases   []Phase   `json:"phases"`
 	Nodes    []Node    `json:"nodes"`
@@ -180,6 +182,9 @@ func Read(dir string) (Snapshot, error) {
 		alive = time.Since(s.Updated) < 6*Heartbeat
 	}
 	if alive {
+		if silence := time.Since(s.Updated); silence > Heartbeat*3/2 {
+			s.Silent, s.Remaining = silence.Round(time.Second).Seconds(), 0
+		}
 		return s, nil
 	}
 	if s, err = readSnapshot(dir); err == nil && s.State == Running { // it may have ended just now

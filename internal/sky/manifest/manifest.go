@@ -45,7 +45,7 @@ type Sky struct {
 	// Fields are the separate patches of data, largest first.
 	Fields  []Field   `json:"fields"`
 	Sources []Source  `json:"sources"`
-	Seams   []Seam    `json:"seams"` // the worst first
+	Seams   []Seam    `json:"seams"` // the plainest first
 	Skipped []Skipped `json:"skipped"`
 }
 

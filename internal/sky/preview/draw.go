@@ -38,6 +38,9 @@ func Write(ctx context.Context, r *stitched.Record, overview stitched.Overview, 
 		if err != nil {
 			return nil, err
 		}
+		if name == manifest.PreviewName {
+			s.finished = rows
+		}
 	}
 	if overview.Planes == channels {
 		return s, nil

@@ -24,8 +24,9 @@ const (
 
 // Sheet is the layout of a preview.
 type Sheet struct {
-	size   image.Point
-	panels []panel
+	size     image.Point
+	panels   []panel
+	finished []byte // the preview's rows
 }
 
 type panel struct {
@@ -43,7 +44,7 @@ func layOut(r *stitched.Record) (*Sheet, error) {
 	if fields[0].Chord > widestPanel {
 		size := image.Pt(mostSide, mostSide/2)
 		whole := reproject.PlateCarree{Width: size.X, Height: size.Y, Planet: grid.Planet}
-		return &Sheet{size, []panel{{image.Rectangle{Max: size}, whole, math.Pi / float64(size.Y)}}}, nil
+		return &Sheet{size: size, panels: []panel{{image.Rectangle{Max: size}, whole, math.Pi / float64(size.Y)}}}, nil
 	}
 
 	s := &Sheet{}

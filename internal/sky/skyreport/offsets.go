@@ -41,7 +41,7 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (page.Section, erro
 	for _, source := range sources[:min(len(sources), listedSources)] {
 		row := []string{source.Name, position(source.Center)}
 		for _, offset := range source.Constant {
-			row = append(row, number(offset))
+			row = append(row, page.Significant(offset))
 		}
 		rows = append(rows, row)
 	}
@@ -90,12 +90,12 @@ func offsetMap(sources []manifest.Source, preview preview) page.HTML {
 	var dots []page.HTML
 	for _, source := range slices.Backward(sources) {
 		if source.Spot != nil {
-			dots = append(dots, preview.dot(*source.Spot, radius, diverging(mean(source)/limit), source.Name+": "+number(mean(source))))
+			dots = append(dots, preview.dot(*source.Spot, radius, diverging(mean(source)/limit), source.Name+": "+page.Significant(mean(source))))
 		}
 	}
-	return preview.annotated("The offset of each input", dots) +
+	return preview.annotated("The offset of each input", preview.drawing(dots)) +
 		page.Markup(`<p class="note">darkened by %s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>brightened by %[1]s</p>`,
-			number(limit), diverging(-1), diverging(0), diverging(1))
+			page.Significant(limit), diverging(-1), diverging(0), diverging(1))
 }
 
 // diverging runs from blue at -1 through white to orange at 1.

@@ -58,18 +58,23 @@ func (p preview) beforeAndAfter() page.HTML {
 }
 
 // annotated is the dimmed preview under its seams and the given marks.
-func (p preview) annotated(caption string, marks []page.HTML) page.HTML {
+func (p preview) annotated(caption string, marks page.HTML) page.HTML {
 	body := page.Markup(`<img class="dim" alt="" src="%s">`, manifest.PreviewName)
 	if p.hasSeams {
 		body += page.Markup(`<img alt="The seams" src="%s">`, manifest.SeamsName)
 	}
-	return p.figure(caption, page.Markup(`%s<svg viewBox="0 0 %.1f %.1f">%s</svg>`,
-		body, p.zoom()*float64(p.width), p.zoom()*float64(p.height), page.Join(marks...)))
+	return p.figure(caption, body+marks)
 }
 
-func (p preview) ring(at manifest.Spot, rank int, tip string) page.HTML {
-	return page.Markup(`<g class="ring" transform="translate(%.1f %.1f)"><title>%s</title><circle r="12"/><text y="4">%d</text></g>`,
-		p.zoom()*at[0], p.zoom()*at[1], tip, rank)
+// drawing is shapes that grow and shrink with the picture.
+func (p preview) drawing(shapes []page.HTML) page.HTML {
+	return page.Markup(`<svg viewBox="0 0 %.1f %.1f">%s</svg>`, p.zoom()*float64(p.width), p.zoom()*float64(p.height), page.Join(shapes...))
+}
+
+// ring keeps its size on any screen.
+func (p preview) ring(at manifest.Spot, rank int, tip, address string) page.HTML {
+	return page.Markup(`<a class="ring" style="left:%.2f%%;top:%.2f%%" title="%s" href="%s">%d</a>`,
+		100*at[0]/float64(p.width), 100*at[1]/float64(p.height), tip, address, rank)
 }
 
 func (p preview) dot(at manifest.Spot, radius float64, color, tip string) page.HTML {

@@ -2,6 +2,7 @@
 package skyreport
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -14,11 +15,9 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// listedSeams is how many of the worst seams are listed and ringed.
-const listedSeams = 10
-
 // Sections describes a finished sky, and writes in its folder the table of offsets that it links to.
-func Sections(record *stitched.Record, sky *manifest.Sky) ([]page.Section, error) {
+// scratch is a node-local folder.
+func Sections(ctx context.Context, record *stitched.Record, sky *manifest.Sky, scratch string) ([]page.Section, error) {
 	dir := string(record.Folder)
 	preview, err := openPreview(dir)
 	if err != nil {
@@ -29,7 +28,7 @@ func Sections(record *stitched.Record, sky *manifest.Sky) ([]page.Section, error
 		sections = append(sections, skipped(sky))
 	}
 	if len(sky.Seams) > 0 {
-		sections = append(sections, worstSeams(sky, preview))
+		sections = append(sections, seamSection(ctx, record, sky, preview, scratch))
 	}
 	if record.Combine != "" {
 		stack := Stack{Combine: record.Combine, Tally: record.Tally, Unit: sky.Unit}
@@ -63,7 +62,7 @@ func facts(sky *manifest.Sky) page.HTML {
 	}
 	stretch := sky.Stretch
 	for limits := range slices.Chunk(sky.Range, 2) {
-		stretch += fmt.Sprintf(", %s to %s", number(limits[0]), number(limits[1]))
+		stretch += fmt.Sprintf(", %s to %s", page.Significant(limits[0]), page.Significant(limits[1]))
 	}
 	list = append(list, page.Fact{Label: "Seams", Value: sky.SeamMode}, page.Fact{Label: "Stretch", Value: stretch + " " + sky.Unit})
 	if len(sky.Fields) > 1 {
@@ -86,25 +85,6 @@ func skipped(sky *manifest.Sky) page.Section {
 	}}
 }
 
-func worstSeams(sky *manifest.Sky, preview preview) page.Section {
-	seams, names := sky.Seams[:min(len(sky.Seams), listedSeams)], sky.ShortNames()
-	var rows [][]string
-	var rings []page.HTML
-	for i, seam := range seams {
-		one, other := names[seam.Sources[0]], names[seam.Sources[1]]
-		rows = append(rows, []string{strconv.Itoa(i + 1), one, other, position(seam.At), say.Count(seam.Length), number(seam.Before), number(seam.After)})
-		if seam.Spot != nil {
-			rings = append(rings, preview.ring(*seam.Spot, i+1, one+"\n"+other))
-		}
-	}
-	return page.Section{Title: "Seams", Body: []page.HTML{
-		preview.annotated("Where the inputs meet; the worst seams are ringed", rings),
-		page.Text("A step is the typical jump across a seam" + inUnits(sky) + ". Each input's offset removes most of it, " +
-			"and the solve spreads the rest smoothly. To look at a seam, paste its position into the go-to box of terasweep view."),
-		page.Table([]string{"", "Between", "and", "Position", "Length, pixels", "Step", "Step after offsets"}, rows),
-	}}
-}
-
 func inUnits(sky *manifest.Sky) string {
 	if sky.Unit == "" {
 		return ", in the inputs' units"
@@ -113,14 +93,6 @@ func inUnits(sky *manifest.Sky) string {
 }
 
 func position(p manifest.Position) string { return fmt.Sprintf("%.4f, %+.4f", p[0], p[1]) }
-
-// number keeps four significant digits, and uses an exponent only for very small or large values.
-func number(v float64) string {
-	if size := math.Abs(v); size >= 1000 && size < 1e7 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
 
 func angle(degrees float64) string {
 	if degrees >= 1.0/60 {

@@ -52,7 +52,7 @@ func (s Stack) depth() page.Section {
 			page.Fact{Label: "Mean depth", Value: fmt.Sprintf("%.1f", values/pixels)},
 			page.Fact{Label: "Greatest depth", Value: say.Count(deepest)},
 			page.Fact{Label: "Rejected pixels", Value: fmt.Sprintf("%s (%.2g%%)", say.Count(int(rejected)), 100*rejected/values)}),
-		page.Grid(page.Chart{X: page.Axis{Label: "Frames that cover a pixel"}, Y: page.Axis{Label: "Pixels"}, Series: []page.Series{histogram}}.HTML()),
+		page.Grid(page.Chart{Title: "Depth", X: page.Axis{Label: "Frames that cover a pixel", Whole: true}, Y: page.Axis{Label: "Pixels"}, Series: []page.Series{histogram}}.HTML()),
 	}}
 }
 
@@ -67,7 +67,7 @@ func (s Stack) frames() page.Section {
 	var rows [][]string
 	for _, i := range order[:min(len(order), listedSources)] {
 		row := s.Rows[i]
-		rows = append(rows, []string{names[i], number(row.Scale), number(row.Offset[0]), number(row.Weight), say.Count(int(s.Tally.Rejected[i]))})
+		rows = append(rows, []string{names[i], page.Significant(row.Scale), page.Significant(row.Offset[0]), page.Significant(row.Weight), say.Count(int(s.Tally.Rejected[i]))})
 	}
 	return page.Section{Title: "Frames", Body: []page.HTML{
 		page.Markup("<p>Each frame was multiplied by its scale, and given a smooth background whose mean is the offset%s. Its weight is the "+

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 
@@ -48,6 +49,11 @@ type scene struct {
 	Report  string            `json:"report"` // its address, or ""
 	Fields  []manifest.Field  `json:"fields"` // the page opens on the first
 	Sources []manifest.Source `json:"sources"`
+	// Seam is where a sky with no middle of its own opens, if it has a before; it may be nil.
+	Seam *manifest.Field `json:"seam"`
+	// Instance names the run of terasweep view that serves the page, and is "" for any other server.
+	Instance string `json:"instance"`
+	Pixels   bool   `json:"pixels"` // the server gives their values
 }
 
 func (f folder) describe() (*scene, error) {
@@ -57,7 +63,7 @@ func (f folder) describe() (*scene, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.Fields = sky.Fields
+		s.Fields, s.Seam = sky.Fields, plainestSeam(sky)
 		for i, name := range sky.ShortNames() {
 			s.Sources = append(s.Sources, manifest.Source{Name: name, Center: sky.Sources[i].Center, Outline: sky.Sources[i].Outline})
 		}
@@ -74,4 +80,13 @@ func (f folder) describe() (*scene, error) {
 		s.Fields[0].Center = galacticCentre
 	}
 	return s, nil
+}
+
+// plainestSeam is, for a whole sky, the few inputs around its first seam.
+func plainestSeam(sky *manifest.Sky) *manifest.Field {
+	if len(sky.Seams) == 0 || len(sky.Fields) == 0 || sky.Fields[0].Size < 360 {
+		return nil
+	}
+	const inputsAcross, squareDegrees = 5, 41253
+	return &manifest.Field{Center: sky.Seams[0].At, Size: inputsAcross * math.Sqrt(squareDegrees/float64(max(1, len(sky.Sources))))}
 }

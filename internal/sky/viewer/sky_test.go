@@ -123,9 +123,14 @@ func checkReport(t *testing.T, p page) {
 			t.Errorf("%s: status %d", name, status)
 		}
 	}
-	for _, name := range []string{"report/sky.json", "before/13/0/0_0.png", "before/2/0/0_4.png", "before/2/-1/-1_0.png", "before/3/7/7_7.png"} {
+	for _, name := range []string{"report/sky.json", "before/13/0/0_0.png", "before/2/0/0_4.png", "before/2/-1/-1_0.png"} {
 		if status := get(t, p.url+name); status != http.StatusNotFound {
 			t.Errorf("%s: status %d, want 404", name, status)
+		}
+	}
+	for _, name := range []string{"before/3/7/7_7.png", "pyramid/3/7/7_7.png"} {
+		if status := get(t, p.url+name); status != http.StatusNoContent {
+			t.Errorf("%s has no data, and status %d", name, status)
 		}
 	}
 }

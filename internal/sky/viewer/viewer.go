@@ -4,6 +4,7 @@ package viewer
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,6 +50,9 @@ func New(options Options) (http.Handler, error) {
 	if files.Exists(filepath.Join(dir, reportName)) {
 		scene.Report = "report/" + reportName
 	}
+	scene.Instance = rand.Text()
+	probe, err := openProbe(options.Dir) // another program's pyramid has no values, and the page does without
+	scene.Pixels = err == nil
 	engine, err := loadEngine(options.Engine)
 	if err != nil {
 		return nil, err
@@ -64,8 +68,16 @@ func New(options Options) (http.Handler, error) {
 	}
 	mux.Handle("GET /{$}", content(manifest.PageName, site[manifest.PageName]))
 	mux.Handle("GET /report/", http.StripPrefix("/report", reportFiles(dir)))
+	mux.HandleFunc("GET /report/"+manifest.PageName, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "../") // relative, for a server behind a proxy
+		w.WriteHeader(http.StatusFound)
+	})
+	mux.Handle("GET /instance", content("instance.txt", []byte(scene.Instance)))
+	if scene.Pixels {
+		mux.Handle("GET /pixel", probe)
+	}
 	if sky.toast != nil {
-		mux.Handle("GET /pyramid/", http.StripPrefix("/pyramid", http.FileServerFS(sky.toast.files)))
+		mux.Handle("GET /pyramid/", http.StripPrefix("/pyramid/", tileFiles(sky.toast.files)))
 	}
 	if sky.hips != nil {
 		mux.Handle("GET /hips/", http.StripPrefix("/hips", http.FileServerFS(sky.hips.files)))
@@ -84,6 +96,18 @@ func New(options Options) (http.Handler, error) {
 func content(name string, data []byte) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(data))
+	})
+}
+
+// tileFiles answers "no content" for a tile where a pyramid has no data, since browsers log each "not found" as an error.
+func tileFiles(pyramid fs.FS) http.Handler {
+	server := http.FileServerFS(pyramid)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := fs.Stat(pyramid, r.URL.Path); errors.Is(err, fs.ErrNotExist) {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		server.ServeHTTP(w, r)
 	})
 }
 
@@ -109,7 +133,7 @@ func beforeTiles(levels int, render func(toast.Tile) ([]byte, error)) http.Handl
 		}
 		switch png, err := render(tile); {
 		case errors.Is(err, fs.ErrNotExist):
-			http.NotFound(w, r)
+			w.WriteHeader(http.StatusNoContent)
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		default:

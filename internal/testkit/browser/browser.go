@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -29,6 +30,7 @@ type Page struct {
 	mu       sync.Mutex
 	requests []string
 	problems []string
+	logged   []string
 }
 
 // Open starts Chromium with software WebGL and loads url. It skips the test if
@@ -77,6 +79,14 @@ func (p *Page) record(event any) {
 		p.requests = append(p.requests, e.Request.URL)
 	case *runtime.EventExceptionThrown:
 		p.problems = append(p.problems, e.ExceptionDetails.Error())
+	case *runtime.EventConsoleAPICalled:
+		if e.Type == runtime.APITypeError {
+			p.logged = append(p.logged, "a call of console.error")
+		}
+	case *log.EventEntryAdded:
+		if e.Entry.Level == log.LevelError {
+			p.logged = append(p.logged, e.Entry.Text+" "+e.Entry.URL)
+		}
 	case *page.EventJavascriptDialogOpening:
 		p.problems = append(p.problems, "dialog: "+e.Message)
 		go func() { _ = chromedp.Run(p.ctx, page.HandleJavaScriptDialog(true)) }()
@@ -139,4 +149,11 @@ func (p *Page) Problems() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.problems)
+}
+
+// Logged returns the other errors in the browser's console, such as files that did not load.
+func (p *Page) Logged() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.logged)
 }

@@ -1,16 +1,25 @@
 // Ties the page's controls to the sky. The address's fragment holds the view, so that it can be shared.
 
 import { formatDec, formatRA, formatSize, parsePosition, roundSteps, signed } from "./angles.js";
+import { Coverage } from "./coverage.js";
 import { Overlay } from "./overlay.js";
+import { Probe, watchServer } from "./server.js";
 import { Sky } from "./sky.js";
 import { cap, toGalactic, toVector, wrap } from "./sphere.js";
 
 const MAX_SUGGESTIONS = 30;
+const MAX_SOURCES = 3; // named under the pointer
 const BAR_PIXELS = 150;
 const MARGIN = 1.15; // around something that should fill the window
 
 const $ = (id) => document.getElementById(id);
 const press = (id, pressed) => $(id).setAttribute("aria-pressed", pressed);
+
+const significant = (value) => String(+value.toPrecision(6));
+
+function fail(message) {
+  Object.assign($("failure"), { textContent: message, hidden: false });
+}
 
 async function fetchText(url) {
   const response = await fetch(url);
@@ -30,6 +39,8 @@ class Viewer {
       return { name, corners, ...cap(corners) };
     });
     this.places = [...scene.fields.map(({ center: [lon, lat], size }, i) => ({ name: `Field ${i + 1}`, lon, lat, radius: size / 2 })), ...this.sources];
+    this.coverage = new Coverage(scene, this.sources);
+    this.probe = scene.pixels && new Probe(() => this.#showPosition());
     this.sky = new Sky("sky", pyramid, scene.planet, () => this.#update());
     this.overlay = new Overlay($("overlay"), this.sky, this.sources);
     this.#describe();
@@ -39,6 +50,16 @@ class Viewer {
     this.#bindKeys();
     this.#followAddress();
     window.addEventListener("hashchange", () => this.#followAddress());
+    if (scene.instance) this.#watchServer();
+  }
+
+  // The engine never asks again for a tile that failed, so the page loads anew; its address holds the view.
+  #watchServer() {
+    const onStop = () => fail("The server has stopped. Run terasweep view again, and this page will carry on from here.");
+    watchServer(this.scene.instance, onStop, () => {
+      this.#saveAddress();
+      location.reload();
+    });
   }
 
   #describe() {
@@ -56,7 +77,7 @@ class Viewer {
 
   // framing is the view that a place fills.
   #framing({ lon, lat, radius }) {
-    const { width, height } = this.sky.canvas;
+    const { width, height } = this.sky;
     const field = 2 * radius * MARGIN * Math.max(1, height / width);
     return { lon, lat, field: Math.min(field, this.scene.planet ? 170 : 70) };
   }
@@ -134,12 +155,14 @@ class Viewer {
   #bindKeys() {
     const { sky } = this;
     const click = (id) => () => $(id).checkVisibility() && $(id).click();
+    const turn = (degrees) => (sky.attitude = { ...sky.attitude, rotation: sky.attitude.rotation + degrees });
     const actions = {
       ArrowLeft: () => sky.pan(80, 0), ArrowRight: () => sky.pan(-80, 0),
       ArrowUp: () => sky.pan(0, 80), ArrowDown: () => sky.pan(0, -80),
       "+": click("in"), "=": click("in"), "-": click("out"),
       b: () => click(sky.split === 1 ? "after" : "before")(),
       c: click("compare"), o: click("outlines"), g: click("grid"), h: click("home"),
+      "[": () => turn(-15), "]": () => turn(15),
       "/": () => $("target").select(),
     };
     window.addEventListener("keydown", (event) => {
@@ -153,15 +176,18 @@ class Viewer {
   #followAddress() {
     const wanted = new URLSearchParams(location.hash.slice(1));
     const number = (key, otherwise) => (Number.isFinite(parseFloat(wanted.get(key))) ? parseFloat(wanted.get(key)) : otherwise);
-    const home = this.#framing(this.places[0]);
+    const seam = this.scene.before && !location.hash && this.scene.seam;
+    const home = this.#framing(seam ? { lon: seam.center[0], lat: seam.center[1], radius: seam.size / 2 } : this.places[0]);
     this.sky.view = { lon: number("lon", home.lon), lat: number("lat", home.lat), field: number("field", home.field) };
-    this.sky.split = this.scene.before ? number("before", 0) : 0;
+    this.sky.attitude = { rotation: number("rotation", 0), tilt: number("tilt", 0) };
+    this.sky.split = this.scene.before ? number("before", seam ? 0.5 : 0) : 0;
     Object.assign(this.overlay, { outlines: wanted.has("outlines"), grid: wanted.has("grid") });
   }
 
   #saveAddress() {
-    const { view, split } = this.sky;
-    const parts = [`lon=${+view.lon.toFixed(7)}`, `lat=${+view.lat.toFixed(7)}`, `field=${+view.field.toPrecision(4)}`,
+    const { view, split, attitude } = this.sky;
+    const angles = Object.entries(attitude).map(([name, degrees]) => +degrees.toFixed(2) && `${name}=${+degrees.toFixed(2)}`);
+    const parts = [`lon=${+view.lon.toFixed(7)}`, `lat=${+view.lat.toFixed(7)}`, `field=${+view.field.toPrecision(4)}`, ...angles,
       split && `before=${+split.toFixed(2)}`, this.overlay.outlines && "outlines", this.overlay.grid && "grid"];
     history.replaceState(null, "", "#" + parts.filter(Boolean).join("&"));
     $("other").href = (this.tier === "level" ? "?hips" : "?toast") + location.hash;
@@ -180,6 +206,7 @@ class Viewer {
     $("bar").style.width = `${length / sky.degreesPerPixel}px`;
     $("length").textContent = formatSize(length);
     $("level").textContent = `${this.tier} ${sky.level} of ${sky.levels}`;
+    $("empty").hidden = !this.coverage.isEmpty(sky);
     this.#showPosition();
 
     // Browsers limit how often a page may rewrite its address.
@@ -187,7 +214,24 @@ class Viewer {
     this.#addressTimer = setTimeout(() => this.#saveAddress(), 300);
   }
 
-  // showPosition gives the coordinates under the pointer, or else those of the centre.
+  // contentAt is the readout's rows for the value of a pixel, and for the inputs that it comes from.
+  #contentAt(position, isBefore) {
+    const pixel = this.probe ? this.probe.at(position) : null;
+    if (pixel && !pixel.error ? !pixel.values : this.coverage.lacks(position)) return { Value: "no data here" };
+    const rows = {};
+    if (this.probe) {
+      const label = ["Value", isBefore && "before", pixel?.level && `at level ${pixel.level}`].filter(Boolean).join(" ");
+      rows[label] = !pixel ? "…" : (pixel.error ?? `${(isBefore ? pixel.before : pixel.values).map(significant).join(", ")} ${pixel.unit}`.trim());
+    }
+    const names = this.coverage.sourcesAt(position).map(({ name }) => name);
+    const more = names.length > MAX_SOURCES ? [`and ${names.length - MAX_SOURCES} more`] : [];
+    const source = this.scene.sources[pixel?.source];
+    if (source) rows.From = source.name;
+    if (names.length) rows.Inputs = [...names.slice(0, MAX_SOURCES), ...more].join("\n");
+    return rows;
+  }
+
+  // showPosition describes what is under the pointer, or else at the centre.
   #showPosition() {
     const { lon, lat } = (this.#pointer && this.sky.fromScreen(...this.#pointer)) || this.sky.view;
     const decimal = (x, y, decimals) => `${x.toFixed(decimals).padStart(decimals + 4)}°  ${signed(y, decimals)}°`;
@@ -195,8 +239,11 @@ class Viewer {
     const rows = this.scene.planet
       ? { "Lon, lat": decimal(wrap(lon + 180) - 180, lat, 5) }
       : { "RA, Dec": `${formatRA(lon, 2)} ${formatDec(lat, 1)}`, Degrees: decimal(lon, lat, 5), Galactic: decimal(galactic.lon, galactic.lat, 5) };
+    const isBefore = (this.#pointer ? this.#pointer[0] / this.sky.width : 0.5) < this.sky.split;
+    const all = { ...this.#contentAt({ lon, lat }, isBefore), ...rows };
+    $("readout").ariaBusy = Boolean(this.probe?.busy);
     const cell = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-    $("readout").replaceChildren(...Object.entries(rows).flatMap(([name, value]) => [cell("dt", name), cell("dd", value)]));
+    $("readout").replaceChildren(...Object.entries(all).flatMap(([name, value]) => [cell("dt", name), cell("dd", value)]));
   }
 }
 
@@ -221,7 +268,6 @@ try {
   scene.before &&= pyramid.tier === "level";
   new Viewer(scene, pyramid);
 } catch (error) {
-  $("failure").textContent = error.message;
-  $("failure").hidden = false;
+  fail(error.message);
   throw error;
 }

@@ -17,7 +17,7 @@ export class Overlay {
   }
 
   draw() {
-    const { width, height } = this.sky.canvas;
+    const { width, height } = this.sky;
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
     this.pen.scale(devicePixelRatio, devicePixelRatio);

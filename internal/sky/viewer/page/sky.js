@@ -27,6 +27,7 @@ export class Sky {
   constructor(elementId, { imageset, folder, pixels }, planet, onFrame) {
     this.planet = planet;
     this.#onFrame = onFrame;
+    this.#drawAtFullResolution(document.getElementById(elementId));
     const builder = new WWTControlBuilder(elementId);
     // The engine calls its home server unless both of these are set.
     builder.freestandingMode(new URL("viewer/assets", location).href);
@@ -61,6 +62,16 @@ export class Sky {
     this.#listen();
   }
 
+  // The engine makes its canvas as large as it is told that the parent is, and takes moves in the canvas's pixels.
+  #drawAtFullResolution(parent) {
+    Object.defineProperties(parent, {
+      clientWidth: { get: () => Math.round(parent.offsetWidth * devicePixelRatio) },
+      clientHeight: { get: () => Math.round(parent.offsetHeight * devicePixelRatio) },
+    });
+    const move = this.#control.move.bind(this.#control);
+    this.#control.move = (dx, dy) => move(dx * devicePixelRatio, dy * devicePixelRatio);
+  }
+
   // The engine asks for no tile of a HiPS until it has the properties.
   #awaitProperties(imageset) {
     const properties = new HipsProperties(imageset);
@@ -74,8 +85,12 @@ export class Sky {
     });
   }
 
+  // All sizes and points of the window are in CSS pixels.
+  get width() { return this.canvas.parentNode.offsetWidth; }
+  get height() { return this.canvas.parentNode.offsetHeight; }
+
   get #degreesPerZoom() { return this.planet ? GROUND_DEGREES : SKY_DEGREES; }
-  get #minField() { return Math.min(this.maxField, (this.pixelSize * this.canvas.height) / LARGEST_PIXEL); }
+  get #minField() { return Math.min(this.maxField, (this.pixelSize * this.height) / LARGEST_PIXEL); }
 
   // view is the centre and the height of what is shown, in degrees.
   get view() {
@@ -89,6 +104,18 @@ export class Sky {
     camera.lat = clamp(lat, -90, 90);
     camera.zoom = clamp(field, this.#minField, this.maxField) / this.#degreesPerZoom;
     this.#context.viewCamera = camera.copy();
+    this.redraw();
+  }
+
+  // attitude is how far the view is turned from north up, and tilted from straight down, in degrees.
+  get attitude() {
+    const { rotation, angle } = this.#context.targetCamera;
+    return { rotation: rotation * RADIAN, tilt: angle * RADIAN };
+  }
+
+  set attitude({ rotation, tilt }) {
+    Object.assign(this.#context.targetCamera, { rotation: rotation / RADIAN, angle: clamp(tilt, -87, 0) / RADIAN });
+    this.#context.viewCamera = this.#context.targetCamera.copy();
     this.redraw();
   }
 
@@ -109,12 +136,12 @@ export class Sky {
   // degreesPerPixel is the scale at the centre of the window.
   get degreesPerPixel() {
     const { field } = this.view;
-    return (this.planet ? field : 2 * Math.tan(field / 2 / RADIAN) * RADIAN) / this.canvas.height;
+    return (this.planet ? field : 2 * Math.tan(field / 2 / RADIAN) * RADIAN) / this.height;
   }
 
   // reach is an angle from the centre beyond which nothing is shown.
   get reach() {
-    const halfDiagonal = (this.degreesPerPixel * Math.hypot(this.canvas.width, this.canvas.height)) / 2;
+    const halfDiagonal = (this.degreesPerPixel * Math.hypot(this.width, this.height)) / 2;
     return this.planet ? Math.min(90, 2 * halfDiagonal) : Math.atan(halfDiagonal / RADIAN) * RADIAN;
   }
 
@@ -126,12 +153,12 @@ export class Sky {
     const w = x * m.get_m14() + y * m.get_m24() + z * m.get_m34() + m.get_m44();
     const u = (x * m.get_m11() + y * m.get_m21() + z * m.get_m31() + m.get_m41()) / w;
     const v = (x * m.get_m12() + y * m.get_m22() + z * m.get_m32() + m.get_m42()) / w;
-    return [((1 + u) * this.canvas.width) / 2, ((1 - v) * this.canvas.height) / 2];
+    return [((1 + u) * this.width) / 2, ((1 - v) * this.height) / 2];
   }
 
   // fromScreen is the position under a point of the window, or null beside a planet.
   fromScreen(x, y) {
-    const point = this.#control.getCoordinatesForScreenPoint(x, y);
+    const point = this.#control.getCoordinatesForScreenPoint(x * devicePixelRatio, y * devicePixelRatio);
     return point && { lon: wrap(this.planet ? point.x : point.x * 15), lat: point.y };
   }
 
@@ -160,7 +187,7 @@ export class Sky {
 
   // flyTo glides to a view, rising on the way by enough to see both ends.
   flyTo(to) {
-    Object.assign(this.#context.targetCamera, { rotation: 0, angle: 0 });
+    this.attitude = { rotation: 0, tilt: 0 };
     const from = this.view;
     const [a, b] = [toVector(from.lon, from.lat), toVector(to.lon, to.lat)];
     const [low, high] = [Math.log(from.field), Math.log(clamp(to.field, this.#minField, this.maxField))];

@@ -1,0 +1,31 @@
+package preview
+
+import (
+	"context"
+	"image"
+
+	"github.com/terasweep/terasweep/internal/format/fastpng"
+	"github.com/terasweep/terasweep/internal/format/wcs"
+	"github.com/terasweep/terasweep/internal/sky/frames"
+	"github.com/terasweep/terasweep/internal/sky/manifest"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/tiles"
+)
+
+// CloseUpSide is that of a close-up, in pixels of the sky.
+const CloseUpSide = 128
+
+// CloseUp draws the pixels around a place as a PNG, north up. flat draws at the resolution of the record's grid.
+func CloseUp(ctx context.Context, r *stitched.Record, flat *stitched.Flat, at manifest.Position, stretch *tiles.Stretch) ([]byte, error) {
+	const side = CloseUpSide
+	projection, err := wcs.Parse(Header(at[0], at[1], r.Grid().PixelAngle(), image.Pt(side, side), r.Grid().Planet), side, side)
+	if err != nil {
+		return nil, err
+	}
+	shape := fastpng.Shape{Width: side, Height: side, Channels: r.Store.Channels + 1}
+	rows := Rows{Bytes: make([]byte, side*side*shape.Channels), Stride: side * shape.Channels, Stretch: stretch}
+	if err := flat.Draw(ctx, frames.TopDown{FITS: projection, Height: side}, image.Rect(0, 0, side, side), &rows); err != nil {
+		return nil, err
+	}
+	return new(fastpng.Compressor).Encode(nil, shape, rows.Bytes), nil
+}
