@@ -2,6 +2,7 @@ package earth
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"strings"
 
@@ -46,6 +47,9 @@ func quickLook(dir string, e catalogue.Entry) page.HTML {
 	if scale, found := tilefile.ReadScale(filepath.Join(dir, path)); found {
 		caption += ": " + scale.Variable
 		key = page.ColourBar(scale.Low, scale.High, scale.Units)
+		if math.IsNaN(scale.Low) {
+			key = page.Text("No data in this picture.")
+		}
 	}
 	return page.Markup(`<div>%s%s<p class="note">Latitude %g° to %g°, within longitude %.1f° to %.1f°</p></div>`,
 		page.ImageFile(caption, path), key, south, north, west, east)

@@ -122,7 +122,7 @@ func (s *Status) Page() page.Page {
 	document := page.Page{Title: "Farm " + s.Dir, Subtitle: s.Command + " on " + s.Inbox + ", at " + s.Time.Format(time.RFC3339), Sections: []page.Section{
 		{Body: summary},
 		{Title: "Over time", Body: []page.HTML{page.Grid(
-			page.Chart{Title: "Backlog", X: since, Y: page.Axis{Label: "files"}, Series: []page.Series{
+			page.Chart{Title: "Backlog", X: since, Y: page.Axis{Label: "files", Whole: true}, Series: []page.Series{
 				{Name: "waiting", X: minutes, Y: waiting}, {Name: "running", X: minutes, Y: running},
 			}}.HTML(),
 			page.Chart{Title: "Throughput", X: since, Y: page.Axis{Label: "files a minute"}, Series: []page.Series{

@@ -89,7 +89,7 @@ func (a Axis) ticks(labels int) (ticks []plot.Tick) {
 	switch {
 	case a.Ticks != nil:
 		for _, v := range a.Ticks {
-			all = append(all, plot.Tick{Value: v, Label: tickLabel(v)})
+			all = append(all, plot.Tick{Value: v, Label: a.tickLabel(v)})
 		}
 	case a.Dates:
 		all = a.dateTicks(max(2, labels*2/3))
@@ -127,7 +127,7 @@ func (a Axis) roundTicks(labels int) (ticks []plot.Tick) {
 	for i := range (labels + 2) * parts {
 		tick := plot.Tick{Value: (first + float64(i)/float64(parts)) * step}
 		if i%parts == 0 {
-			tick.Label = tickLabel(tick.Value)
+			tick.Label = a.tickLabel(tick.Value)
 		}
 		ticks = append(ticks, tick)
 	}
@@ -140,7 +140,7 @@ func (a Axis) decadeTicks(labels int) (ticks []plot.Tick) {
 	for power := first; power <= last; power++ {
 		tick := plot.Tick{Value: math.Pow10(power)}
 		if power%every == 0 {
-			tick.Label = tickLabel(tick.Value)
+			tick.Label = a.tickLabel(tick.Value)
 		}
 		ticks = append(ticks, tick)
 		for factor := 2.0; factor < 10 && every == 1; factor++ {
@@ -199,11 +199,12 @@ func cell(v float64) string {
 
 var plainExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
-func tickLabel(v float64) string {
-	switch size := math.Abs(v); {
+// tickLabel gives all of an axis's labels an exponent, or none.
+func (a Axis) tickLabel(v float64) string {
+	switch size := max(-a.Min, a.Max); {
 	case v == 0:
 		return "0" // never "-0"
-	case size >= 1e6 && size < 1e10:
+	case size >= 1e6 || size < 1e-3 || a.Log && a.Min < 1e-4:
 		rounded, _ := strconv.ParseFloat(cell(v), 64)
 		return plainExponent.Replace(strconv.FormatFloat(rounded, 'e', -1, 64))
 	}

@@ -126,9 +126,11 @@ type tileDay struct {
 func (s *series) reason(e catalogue.Entry) string {
 	switch {
 	case e.State != catalogue.Done:
-		return string(cmp.Or(e.State, catalogue.NoGranule))
+		return strings.TrimSuffix(string(cmp.Or(e.State, catalogue.NoGranule))+": "+e.Note, ": ")
 	case slices.Contains(e.Lacks, s.name):
 		return string(catalogue.PartOfDay)
+	case e.Note != "":
+		return "no valid value there, in a tile that is not whole: " + e.Note
 	}
 	return "no valid value there: cloud, fill or beyond the swath"
 }

@@ -72,7 +72,7 @@ func stretch(values []float32) (low, high float64) {
 // A Scale says what the colours of a quick look mean. It is the PNG file's comment.
 type Scale struct {
 	Variable, Units string
-	Low, High       float64
+	Low, High       float64 // NaN if the picture is blank
 }
 
 const (
@@ -82,7 +82,11 @@ const (
 
 func (t *Tile) writeQuickLook(path string) error {
 	size, v := min(t.Grid.Size, 400), t.Variables[0]
-	encoded, low, high := Picture(Thumbnail(v.Layers[0], size), size)
+	cells := Thumbnail(v.Layers[0], size)
+	encoded, low, high := Picture(cells, size)
+	if !slices.ContainsFunc(cells, func(cell float32) bool { return !math.IsNaN(float64(cell)) }) {
+		low, high = math.NaN(), math.NaN()
+	}
 	text := fmt.Appendf(nil, comment+"%+q in %+q from %g to %g", v.Name, v.Attributes.Text("units"), low, high)
 	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(text)-len("tEXt")))
 	chunk = binary.BigEndian.AppendUint32(append(chunk, text...), crc32.ChecksumIEEE(text))

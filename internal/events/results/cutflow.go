@@ -52,7 +52,7 @@ func (r *Results) cutflow(variation int, simulated *Sums) page.HTML {
 		column("Variations", func(i int) string { return shiftText(simulated, i) })
 	}
 	samples(true)
-	column("Events, unweighted", func(i int) string {
+	column("Unweighted, all samples", func(i int) string {
 		events := 0
 		for _, s := range r.Samples {
 			events += int(s.Yields[variation][i].Events)

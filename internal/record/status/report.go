@@ -44,14 +44,12 @@ func (e *episode) facts(s Snapshot) page.HTML {
 	for _, session := range e.sessions {
 		coreSeconds += session.Wall * float64(session.threads())
 	}
-	facts := []page.Fact{
-		{Label: "Tasks done", Value: say.Count(s.Done) + " of " + say.Count(s.Total)},
-		{Label: "Done by earlier runs", Value: say.Count(s.Reused)},
+	facts := append(s.doneFacts(), []page.Fact{
 		{Label: "Failed", Value: say.Count(s.Failed)},
 		{Label: "Retries", Value: say.Count(e.retries)},
 		{Label: "Wall time", Value: say.Seconds(e.wall)},
 		{Label: "Core-hours", Value: coreHours(coreSeconds / 3600)},
-	}
+	}...)
 	if r := e.reads; r.LocalTasks+r.RemoteTasks > 0 {
 		facts = append(facts,
 			page.Fact{Label: "Tasks that read locally", Value: say.Percent(float64(r.LocalTasks), float64(r.LocalTasks+r.RemoteTasks))},

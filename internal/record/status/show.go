@@ -95,6 +95,14 @@ func (s Snapshot) grids() (filled []grid) {
 	return filled
 }
 
+func (s Snapshot) doneFacts() []page.Fact {
+	facts := []page.Fact{{Label: "Tasks done", Value: say.Count(s.Done) + " of " + say.Count(s.Total)}}
+	if s.Reused > 0 {
+		facts = append(facts, page.Fact{Label: "Done by earlier runs", Value: say.Count(s.Reused)})
+	}
+	return facts
+}
+
 func (p Phase) doneEarlier() string {
 	switch {
 	case !p.Lockstep:
@@ -172,12 +180,10 @@ func (f Failure) WriteText(out io.Writer) {
 // Page returns the snapshot as a page.
 func (s Snapshot) Page() page.Page {
 	body := []page.HTML{
-		page.Facts(
-			page.Fact{Label: "Tasks done", Value: say.Count(s.Done) + " of " + say.Count(s.Total)},
-			page.Fact{Label: "Done by earlier runs", Value: say.Count(s.Reused)},
+		page.Facts(append(s.doneFacts(),
 			page.Fact{Label: "Running", Value: say.Count(s.Running)},
 			page.Fact{Label: "Failed", Value: say.Count(s.Failed)},
-			page.Fact{Label: "Retries", Value: say.Count(s.Retries)}),
+			page.Fact{Label: "Retries", Value: say.Count(s.Retries)})...),
 		page.Progress(s.Done+s.Failed, s.Total),
 	}
 	if trouble := s.trouble(); trouble != "" {

@@ -94,7 +94,7 @@ func offsetMap(sources []manifest.Source, preview preview) page.HTML {
 		}
 	}
 	return preview.annotated("The offset of each input", preview.drawing(dots)) +
-		page.Markup(`<p class="note">darkened by %s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>brightened by %[1]s</p>`,
+		page.Markup(`<p class="note">≤ −%s<span class="ramp" style="background:linear-gradient(90deg,%s,%s,%s)"></span>≥ +%[1]s</p>`,
 			page.Significant(limit), diverging(-1), diverging(0), diverging(1))
 }
 

@@ -71,10 +71,10 @@ func (p preview) drawing(shapes []page.HTML) page.HTML {
 	return page.Markup(`<svg viewBox="0 0 %.1f %.1f">%s</svg>`, p.zoom()*float64(p.width), p.zoom()*float64(p.height), page.Join(shapes...))
 }
 
-// ring keeps its size on any screen.
+// ring keeps its size on any screen, and lies over those of lower rank.
 func (p preview) ring(at manifest.Spot, rank int, tip, address string) page.HTML {
-	return page.Markup(`<a class="ring" style="left:%.2f%%;top:%.2f%%" title="%s" href="%s">%d</a>`,
-		100*at[0]/float64(p.width), 100*at[1]/float64(p.height), tip, address, rank)
+	return page.Markup(`<a class="ring" style="left:%.2f%%;top:%.2f%%;z-index:%d" title="%s" href="%s">%d</a>`,
+		100*at[0]/float64(p.width), 100*at[1]/float64(p.height), listedSeams+1-rank, tip, address, rank)
 }
 
 func (p preview) dot(at manifest.Spot, radius float64, color, tip string) page.HTML {

@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/png"
 	"io/fs"
 	"maps"
 	"os"
@@ -58,6 +60,13 @@ func newSite(scene *scene, engine []byte) (site, error) {
 	// The engine asks for these, and raises an alert if they are missing.
 	for _, name := range []string{"constellations.txt", "moons.txt", "ConstellationNamePositions_v2_EN.txt"} {
 		add("assets/"+name, nil)
+	}
+	var blank bytes.Buffer
+	if err := png.Encode(&blank, image.NewAlpha(image.Rect(0, 0, 1, 1))); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"pins.png", "StarProfileAlpha.png"} { // loaded, and never drawn
+		add("assets/"+name, blank.Bytes())
 	}
 	scripts, err := fs.Glob(pageFolder, "page/*.js")
 	for _, name := range scripts {

@@ -65,6 +65,9 @@ func checkSites(t *testing.T, p page, values []testkit.Row) {
 		t.Errorf("%d dots are drawn for %d values", drawn, dots)
 	}
 	p.expectText(chart(first), markup, "2016-07-01")
+	if reason := reasonOn(gaps, "2016-07-07"); !strings.Contains(reason, "neither HDF4 nor netCDF") {
+		t.Errorf("the gaps that the damaged granule leaves have the reason %q", reason)
+	}
 }
 
 func reasonOn(gaps []testkit.Row, date string) (reasons string) {
@@ -87,7 +90,7 @@ func checkMissingDates(t *testing.T, p page, catalogue []testkit.Row) {
 			t.Errorf("%v is shown as %q", entry, shown)
 		}
 	}
-	p.expectText("document.body", "no granule", "declared outage", "safe mode", "failed: ")
+	p.expectText("document.body", "no granule", "declared outage", "safe mode")
 }
 
 func TestQuickLooksOfRealSwaths(t *testing.T) {
@@ -98,7 +101,8 @@ func TestQuickLooksOfRealSwaths(t *testing.T) {
 	p := openReport(t, dir)
 	p.Review("reproject")
 	done := where(parseCSV(read(dir, "catalogue.csv")), testkit.Row{"status": "done"})
-	if bars := value[int](p, `[...document.querySelectorAll(".ramp")].filter(bar => bar.parentNode.textContent.endsWith(" cm")).length`); bars != len(done) {
-		t.Errorf("%d colour bars for %d tiles", bars, len(done))
+	text := value[string](p, "document.body.innerText")
+	if bars, blanks := strings.Count(text, " cm\n"), strings.Count(text, "No data in this picture"); bars+blanks != len(done) || bars == 0 || blanks == 0 {
+		t.Errorf("%d colour bars and %d blanks for %d tiles", bars, blanks, len(done))
 	}
 }

@@ -51,7 +51,7 @@ func TestEventsReport(t *testing.T) {
 	}
 
 	p.Run(chromedp.Focus(".switch input", chromedp.ByQuery), chromedp.KeyEvent(" "))
-	p.expectText(chart("Muon pT"), "1\n10\n100\n")
+	p.expectText(chart("Muon pT"), "1e-4", "1e-2", "1e2")
 	p.Review("events-log")
 }
 

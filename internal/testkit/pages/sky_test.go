@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -117,16 +118,15 @@ print(np.median(pixels[y - 1:y + 2, x - 1:x + 2]))
 
 // checkReadout points at the middle of a frame, away from the middle of the window.
 func checkReadout(t *testing.T, p page, sky *manifest.Sky) {
-	source := sky.Sources[0]
+	source := sky.Sources[slices.IndexFunc(sky.Sources, func(s manifest.Source) bool { return strings.Contains(s.Name, markup) })]
 	p.Eval(fmt.Sprintf(`location.hash = "lon=%f&lat=%f&field=0.05"`, source.Center[0], source.Center[1]), nil)
-	p.WaitFor(inAddress("field") + ` == 0.05 && ` + fact("From") + ` == ` + strconv.Quote(filepath.Base(source.Name)) + ` && ` + atRest)
+	p.WaitFor(inAddress("field") + ` == 0.05 && ` + fact("From") + ` == ` + strconv.Quote(markup+".fits") + ` && ` + atRest)
 	centre := value[string](p, fact("Degrees"))
 	p.Run(chromedp.MouseEvent("mouseMoved", 700, 380))
 	p.WaitFor(fact("Degrees") + ` != ` + strconv.Quote(centre) + ` && ` + atRest)
 	place := strings.Fields(strings.ReplaceAll(value[string](p, fact("Degrees")), "°", ""))
 	printed := testkit.Python(t, skyLevel, source.Name, place[0], strings.ReplaceAll(place[1], "−", "-"))
 	expectNumber(t, "the pixel under the pointer", value[string](p, fact("Value")), must(strconv.ParseFloat(strings.TrimSpace(printed), 64))+source.Constant[0], 0.02)
-	p.expectText(`document.getElementById("readout")`, markup)
 }
 
 func TestMosaicReport(t *testing.T) {

@@ -223,11 +223,11 @@ class Viewer {
       const label = ["Value", isBefore && "before", pixel?.level && `at level ${pixel.level}`].filter(Boolean).join(" ");
       rows[label] = !pixel ? "…" : (pixel.error ?? `${(isBefore ? pixel.before : pixel.values).map(significant).join(", ")} ${pixel.unit}`.trim());
     }
-    const names = this.coverage.sourcesAt(position).map(({ name }) => name);
-    const more = names.length > MAX_SOURCES ? [`and ${names.length - MAX_SOURCES} more`] : [];
     const source = this.scene.sources[pixel?.source];
+    const names = this.coverage.sourcesAt(position).map(({ name }) => name).filter((name) => name !== source?.name);
+    const more = names.length > MAX_SOURCES ? [`and ${names.length - MAX_SOURCES} more`] : [];
     if (source) rows.From = source.name;
-    if (names.length) rows.Inputs = [...names.slice(0, MAX_SOURCES), ...more].join("\n");
+    if (names.length) rows[source ? "Also in" : "Inputs"] = [...names.slice(0, MAX_SOURCES), ...more].join("\n");
     return rows;
   }
 
