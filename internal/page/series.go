@@ -49,7 +49,7 @@ func (s Series) centre(i int) float64 {
 }
 
 func (s Series) has(i int) bool {
-	return i >= 0 && i < len(s.Y) && !math.IsNaN(s.Y[i]) && isFinite(s.X[i])
+	return i >= 0 && i < len(s.Y) && !math.IsNaN(s.Y[i]) && isFinite(s.centre(i))
 }
 
 func (s Series) writeRows(w *table.Writer, name string, x Axis) {
@@ -134,7 +134,7 @@ func (s seriesPlotter) area(at placer, tops []float64) (path vg.Path) {
 	bins := min(len(tops), len(s.X)-1)
 	for first := 0; first < bins; first++ {
 		end := first
-		for end < bins && isFinite(tops[end]+s.Low[end]) {
+		for end < bins && isFinite(tops[end]+s.Low[end]+s.centre(end)) {
 			end++
 		}
 		if end == first {
