@@ -87,11 +87,7 @@ func ServeReads() {
 		case o.Survey != nil:
 			return encoded(granules.Survey(q.Inputs[0], *o.Survey))
 		case o.Compose != nil:
-			made, err := granules.Compose(*o.Compose, q.Inputs, q.Outputs)
-			if made.Gaps == "" {
-				return encoded(made.Written, err)
-			}
-			return encoded(made, err)
+			return encoded(granules.Compose(*o.Compose, q.Inputs, q.Outputs))
 		case o.ET != nil:
 			return encoded(true, o.ET.Run(q.Inputs, q.Outputs, reading))
 		case o.CheckOutput != nil:

@@ -152,7 +152,7 @@ func (f *tileFile) settle(ctx context.Context, q *jobs.Queue, e *catalogue.Entry
 	return nil
 }
 
-// await takes the task's result: an Outcome if it has gaps, and otherwise only whether it wrote a file.
+// await takes the task's result: an Outcome, or only whether it wrote a file, as from a derived tile or release 0.1.0.
 func (f *tileFile) await(ctx context.Context, q *jobs.Queue) error {
 	result, err := q.Wait(ctx, f.task)
 	if err != nil {

@@ -2,7 +2,6 @@ package earth
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"strings"
 
@@ -24,12 +23,13 @@ func needs(images, atOnce, size int) say.Plan {
 	}
 }
 
-func quickLooks(dir string, entries catalogue.Catalogue) page.HTML {
+// quickLooks takes the scales by the entries' files. A tile of release 0.1.0 has none.
+func quickLooks(entries catalogue.Catalogue, scales map[string]tilefile.Scale) page.HTML {
 	const most = 24
 	var pictures []page.HTML
 	for _, e := range entries {
 		if e.State == catalogue.Done && len(pictures) < most {
-			pictures = append(pictures, quickLook(dir, e))
+			pictures = append(pictures, quickLook(e, scales[e.File]))
 		}
 	}
 	note := "The first variable on the sinusoidal grid, north up. The colours span about its 2nd to 98th percentile in that tile, and blank is no data."
@@ -39,15 +39,15 @@ func quickLooks(dir string, entries catalogue.Catalogue) page.HTML {
 	return page.Join(page.Text(note), page.Grid(pictures...))
 }
 
-func quickLook(dir string, e catalogue.Entry) page.HTML {
+func quickLook(e catalogue.Entry, scale tilefile.Scale) page.HTML {
 	path := strings.TrimSuffix(e.File, ".nc") + ".png"
 	west, south, east, north := e.Tile.Bounds()
 	caption := fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile)
 	var key page.HTML
-	if scale, found := tilefile.ReadScale(filepath.Join(dir, path)); found {
+	if scale.Variable != "" {
 		caption += ": " + scale.Variable
 		key = page.ColourBar(scale.Low, scale.High, scale.Units)
-		if math.IsNaN(scale.Low) {
+		if scale.Blank {
 			key = page.Text("No data in this picture.")
 		}
 	}

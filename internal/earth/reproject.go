@@ -15,6 +15,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
@@ -214,11 +215,14 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 			entries, files = append(entries, catalogue.Entry{Product: key.product, Day: key.day, Tile: tile, State: catalogue.NoGranule}), append(files, file)
 		}
 	}
+	scales := map[string]tilefile.Scale{}
 	for i, file := range files {
 		if err := file.settle(ctx, q, &entries[i]); err != nil {
 			return err
 		} else if file != nil && !file.Written { // fails unless the folder is empty
 			os.Remove(filepath.Join(l.run.Dir(), filepath.Dir(file.path)))
+		} else if file != nil {
+			scales[file.path] = file.Scale
 		}
 	}
 	if l.Tiles == nil { // a tile that a swath only came near was never asked for
@@ -230,7 +234,7 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []strin
 		l.skipped = exit.With(exit.Partial, fmt.Errorf("no day is whole: on %s %s; add the other hours, or choose --daily mean", entries[i].Day, entries[i].Note))
 	}
 	l.outcome = entries.String()
-	l.run.AddSection("Quick looks", quickLooks(l.run.Dir(), entries))
+	l.run.AddSection("Quick looks", quickLooks(entries, scales))
 	return publish(l.run, entries, treatments)
 }
 

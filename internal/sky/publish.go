@@ -98,6 +98,9 @@ func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solutio
 	if err != nil {
 		return err
 	}
+	if err := solution.RemeasureSeams(); err != nil {
+		return err
+	}
 	sky := set.describe(solution, sheet)
 	if err := sheet.RankSeams(&sky); err != nil {
 		return err

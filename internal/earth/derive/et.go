@@ -97,7 +97,8 @@ func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
 		})
 	}
 	tile.Variables = append(tile.Variables, flags(in.filled))
-	return tile.Write(outputs, t.Formats)
+	_, err := tile.Write(outputs, t.Formats)
+	return err
 }
 
 // gathered holds the inputs in the models' units.

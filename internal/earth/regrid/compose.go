@@ -27,8 +27,9 @@ type TileDay struct {
 // An Outcome is what came of a tile-day.
 type Outcome struct {
 	Written bool
-	Gaps    string   // says which variables have only a part of the day
-	Lacks   []string // those of them that are sums, and so are left out
+	Gaps    string         // says which variables have only a part of the day
+	Lacks   []string       // those of them that are sums, and so are left out
+	Scale   tilefile.Scale // of the quick look
 }
 
 // Compose resamples granules, one at a time, and writes the outputs that [tilefile.Paths] lists.
@@ -78,7 +79,8 @@ func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, e
 		span := held[0].steps[0].Span
 		tile.Attributes = append(tile.Attributes, array.Text("time_coverage_start", span.First.String()), array.Text("time_coverage_end", span.Last.String()))
 	}
-	return made, tile.Write(outputs, t.Formats)
+	made.Scale, err = tile.Write(outputs, t.Formats)
+	return made, err
 }
 
 type composition struct {

@@ -119,7 +119,8 @@ func (t TilePeriod) Run(files, outputs []string, reading func(path string)) (red
 	if len(tile.Variables) == 0 {
 		return reduced, nil
 	}
-	return reduced, tile.Write(outputs, nil)
+	_, err = tile.Write(outputs, nil)
+	return reduced, err
 }
 
 type reduction struct {

@@ -1,7 +1,6 @@
 package tilefile
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -38,12 +37,16 @@ func Paths(stem string, variables []string, formats []Format) []string {
 	return paths
 }
 
-// Write writes the files that [Paths] lists. A variable without layers is left out of all.
-func (t *Tile) Write(paths []string, formats []Format) error {
+// Write writes the files that [Paths] lists, and returns the quick look's scale. A variable without layers is left out of all.
+func (t *Tile) Write(paths []string, formats []Format) (Scale, error) {
 	present := *t
 	present.Variables = slices.DeleteFunc(slices.Clone(t.Variables), func(v Variable) bool { return len(v.Layers) == 0 })
-	if err := cmp.Or(present.WriteNetCDF(paths[0]), present.writeQuickLook(paths[1])); err != nil {
-		return err
+	if err := present.WriteNetCDF(paths[0]); err != nil {
+		return Scale{}, err
+	}
+	scale, err := present.writeQuickLook(paths[1])
+	if err != nil {
+		return scale, err
 	}
 	for i, v := range t.Variables {
 		for k, format := range formats {
@@ -51,11 +54,11 @@ func (t *Tile) Write(paths []string, formats []Format) error {
 			if len(v.Layers) == 0 {
 				os.Remove(path)
 			} else if err := files.Write(path, func(f *os.File) error { return t.export(f, v, format) }); err != nil {
-				return fmt.Errorf("%s: %w", path, err)
+				return scale, fmt.Errorf("%s: %w", path, err)
 			}
 		}
 	}
-	return nil
+	return scale, nil
 }
 
 func (t *Tile) export(w io.Writer, v Variable, format Format) error {

@@ -2,13 +2,9 @@ package tilefile
 
 import (
 	"bytes"
-	"encoding/binary"
-	"fmt"
-	"hash/crc32"
 	"image"
 	"image/png"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/files"
@@ -69,39 +65,17 @@ func stretch(values []float32) (low, high float64) {
 	return float64(sample[len(sample)/50]), float64(sample[len(sample)-1-len(sample)/50])
 }
 
-// A Scale says what the colours of a quick look mean. It is the PNG file's comment.
+// A Scale says what the colours of a quick look mean.
 type Scale struct {
 	Variable, Units string
-	Low, High       float64 // NaN if the picture is blank
+	Low, High       float64
+	Blank           bool // the picture has no data
 }
 
-const (
-	commentAt = 33 // past the signature and the header chunk
-	comment   = "tEXtComment\x00"
-)
-
-func (t *Tile) writeQuickLook(path string) error {
-	size, v := min(t.Grid.Size, 400), t.Variables[0]
+func (t *Tile) writeQuickLook(path string) (Scale, error) {
+	v, size := t.Variables[0], min(t.Grid.Size, 400)
 	cells := Thumbnail(v.Layers[0], size)
 	encoded, low, high := Picture(cells, size)
-	if !slices.ContainsFunc(cells, func(cell float32) bool { return !math.IsNaN(float64(cell)) }) {
-		low, high = math.NaN(), math.NaN()
-	}
-	text := fmt.Appendf(nil, comment+"%+q in %+q from %g to %g", v.Name, v.Attributes.Text("units"), low, high)
-	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(text)-len("tEXt")))
-	chunk = binary.BigEndian.AppendUint32(append(chunk, text...), crc32.ChecksumIEEE(text))
-	return files.WriteBytes(path, slices.Insert(encoded, commentAt, chunk...))
-}
-
-// ReadScale returns the scale of a quick look, if the file has one.
-func ReadScale(path string) (s Scale, found bool) {
-	content, err := os.ReadFile(path)
-	if err != nil || len(content) < commentAt+4 {
-		return s, false
-	}
-	length := int(binary.BigEndian.Uint32(content[commentAt:]))
-	chunk := content[commentAt+4:]
-	text, found := bytes.CutPrefix(chunk[:min(len(chunk), len("tEXt")+length)], []byte(comment))
-	_, err = fmt.Sscanf(string(text), "%q in %q from %g to %g", &s.Variable, &s.Units, &s.Low, &s.High)
-	return s, found && err == nil
+	blank := !slices.ContainsFunc(cells, func(cell float32) bool { return !math.IsNaN(float64(cell)) })
+	return Scale{v.Name, v.Attributes.Text("units"), low, high, blank}, files.WriteBytes(path, encoded)
 }

@@ -46,6 +46,8 @@ type Summary struct {
 	// Seams holds the worst of the SeamCount seams, by Before times Length.
 	Seams     []Seam
 	SeamCount int
+	// MeanSteps is false in a solution that needs RemeasureSeams.
+	MeanSteps bool
 }
 
 // header is the JSON at the end of a solution's file. Before it come the preamble,

@@ -93,7 +93,7 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 		covered += t.Area.Dx() * t.Area.Dy()
 	}
 	s := &solver{problem: p, ctx: ctx, world: world, header: header{
-		Summary: Summary{Key: p.Key, Mode: p.Mode, StoredLevel: p.storedLevel(covered)},
+		Summary: Summary{Key: p.Key, Mode: p.Mode, StoredLevel: p.storedLevel(covered), MeanSteps: true},
 		shape:   shape{p.Level, p.Channels, p.Sources},
 		atlas:   newAtlas(p.Tiles),
 	}}
