@@ -14,9 +14,9 @@ import (
 
 func scriptCommand() *cobra.Command {
 	var f remote.Roles
-	var spaceMiB uint32
+	var spaceMiB, memoryMiB uint32
 	cmd := &cobra.Command{
-		Use:   "script FILE [ARG...] [--on SSH_HOST]",
+		Use:   "script FILE [ARG...] [--on SSH_HOST|https://PORTAL]",
 		Short: "Run an unchanged NCO shell script in parallel, here or next to its data",
 		Long: `Script runs a bash script in the current folder, and leaves the files, output and exit status
 that bash would. NCO operators and file commands run in parallel as far as their files allow;
@@ -32,7 +32,7 @@ Put -- before the script's arguments if any starts with a dash.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Restart, "restart", false, "run every command from the top, whatever earlier runs have done")
-	flags.StringVar(&f.Host, "on", "", "run on this ssh `host`, and bring back the results")
+	flags.StringVar(&f.Host, "on", "", "run on this ssh `host` or at this portal's address, and bring back the results")
 	flags.StringArrayVar(&f.Send, "send", nil, "with --on: a `file` or folder that the script needs from here; may be repeated")
 	flags.BoolVar(&f.Detach, "detach", false, "with --on: start the script and return; the same command without it collects")
 	flags.StringVar(&f.SSH, "ssh", "ssh", "with --on: the ssh `command` and its options")
@@ -43,12 +43,13 @@ Put -- before the script's arguments if any starts with a dash.`,
 	flags.StringArrayVar(&f.Server.Data, "data", nil, "with --restricted: show `FOLDER[:NAME]` read-only; may be repeated")
 	flags.DurationVar(&f.Server.Time, "time-limit", time.Hour, "with --restricted: the longest that a job may run")
 	flags.Uint32Var(&spaceMiB, "space-limit", 10240, "with --restricted: `MiB` that the jobs in --work may hold")
+	flags.Uint32Var(&memoryMiB, "memory-limit", 8192, "with --restricted: `MiB` of memory that a job may use")
 	flags.StringVar(&f.Supervise, "supervise", "", "")
 	flags.BoolVar(&f.Sandboxed, "sandboxed", false, "")
 	flags.Lookup("supervise").Hidden, flags.Lookup("sandboxed").Hidden = true, true
 	launched(cmd, "", func(ctx context.Context, l *launch, args []string) error {
 		for _, pair := range [][2]string{{"send", "on"}, {"detach", "on"}, {"work", "serve"}, {"restricted", "serve"},
-			{"data", "restricted"}, {"time-limit", "restricted"}, {"space-limit", "restricted"}} {
+			{"data", "restricted"}, {"time-limit", "restricted"}, {"space-limit", "restricted"}, {"memory-limit", "restricted"}} {
 			if flags.Changed(pair[0]) && !flags.Changed(pair[1]) {
 				return exit.Shared(exit.BadInputf("--%s needs --%s; see %s --help", pair[0], pair[1], cmd.CommandPath()))
 			}
@@ -58,6 +59,7 @@ Put -- before the script's arguments if any starts with a dash.`,
 		}
 		f.Options.Options, f.Stdout, f.Stderr = l.Options, l.Stdout, os.Stderr
 		f.Server.Space = int64(spaceMiB) << 20
+		f.Server.Memory = int64(memoryMiB) << 20
 		if !flags.Changed("scratch") {
 			f.Scratch = script.DefaultScratch()
 		}

@@ -151,6 +151,10 @@ func TestRestrictedModeHasLimits(t *testing.T) {
 	d.write("../s.sh", "while :; do :; done")
 	d.run(0, on...).Expect(t, 1, "limit of 1s")
 
+	d, on = restricted(t, "--memory-limit 100")
+	d.write("../s.sh", `ncap2 -s 'defdim("n",50000000); v[$n]=1.0; for(*i=0;i<1000;i++) v=v+1;' big.nc`)
+	d.run(0, on...).Expect(t, 1, "limit of 100.0 MiB of memory")
+
 	d, on = restricted(t, "--space-limit 1")
 	// The pause lets the output reach the client before the server discards it.
 	d.write("../s.sh", "seq 100 >&2; while ((SECONDS < 2)); do :; done; for i in 1 2 3 4; do seq 60000 >$i.txt; done")

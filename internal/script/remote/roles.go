@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/script"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -33,9 +35,12 @@ func (r *Roles) Play(ctx context.Context, world *mpi.World, args []string) error
 	}
 	var status int
 	var err error
-	if r.Host != "" {
+	switch {
+	case inputs.IsURL(r.Host) && !strings.HasPrefix(r.Host, "ssh://"):
+		status, err = ranks.Once(world, func() (int, error) { return r.runAtPortal(ctx) })
+	case r.Host != "":
 		status, err = ranks.Once(world, func() (int, error) { return r.Run(ctx) })
-	} else {
+	default:
 		status, err = script.Run(ctx, world, r.Options)
 	}
 	if err == nil && status != 0 {

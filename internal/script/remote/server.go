@@ -18,6 +18,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/sandbox"
 	"github.com/terasweep/terasweep/internal/script"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
@@ -31,6 +32,7 @@ type Server struct {
 	Restricted bool
 	Data       []string      // for Restricted: "FOLDER" or "FOLDER:NAME"
 	Time       time.Duration // for each job; 0 means no limit
+	Memory     int64         // for each job; 0 means no limit
 	Space      int64         // for all of Work; 0 means no limit
 }
 
@@ -115,7 +117,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer, supervi
 		return err
 	}
 	if <-received {
-		return removeAll(string(j))
+		return sandbox.RemoveAll(string(j))
 	}
 	return nil
 }
@@ -170,14 +172,14 @@ func (s *Server) fill(j job, r request, from *tar.Reader) error {
 	// A job that exists is counted already, and must stay within reach.
 	used := int64(0)
 	if _, err := os.Stat(filepath.Join(s.Work, r.Job)); err != nil && s.Space > 0 {
-		used = spaceIn(s.Work)
+		used = sandbox.SpaceIn(s.Work)
 	}
 	for r.Sent = (map[string]stamp{}); ; {
 		header, err := from.Next()
 		if err != nil {
 			return fmt.Errorf("the request is cut short: %w", err)
 		}
-		if used += min(header.Size, 1<<50) + entryBytes; s.Space > 0 && used > s.Space {
+		if used += min(header.Size, 1<<50) + sandbox.EntryBytes; s.Space > 0 && used > s.Space {
 			return fmt.Errorf("the files here would take more than the limit of %s; collect earlier jobs, or send less", say.Bytes(s.Space))
 		}
 		switch {
