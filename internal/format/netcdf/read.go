@@ -22,7 +22,10 @@ type File struct {
 	places map[*array.Variable]place
 }
 
-type place struct{ group, variable C.int }
+type place struct {
+	group, variable C.int
+	kind            C.nc_type
+}
 
 type nameBuffer [C.NC_MAX_NAME + 1]C.char
 
@@ -62,7 +65,7 @@ func (f *File) readGroup(group C.int, prefix string) error {
 		f.unlimited = append(f.unlimited, unlimited[:count]...)
 	}
 	for i := range variables {
-		if err := f.readVariable(place{group, i}, prefix); err != nil {
+		if err := f.readVariable(place{group: group, variable: i}, prefix); err != nil {
 			return err
 		}
 	}
@@ -90,6 +93,7 @@ func (f *File) readVariable(at place, prefix string) (err error) {
 	if err := check(C.dl_nc_inq_var(at.group, at.variable, &name[0], &kind, &rank, &dims[0], nil)); err != nil {
 		return err
 	}
+	at.kind = kind
 	v := &array.Variable{Name: prefix + name.String(), Kind: kindOf(kind)}
 	for _, dim := range dims[:rank] {
 		var size C.size_t
@@ -135,8 +139,7 @@ func readAttribute(group, variable C.int, name string) (a array.Attribute, err e
 	case kind == C.NC_STRING:
 		texts := make([]*C.char, n)
 		if err = get(unsafe.Pointer(&texts[0])); err == nil {
-			a.Text = C.GoString(texts[0])
-			C.dl_nc_free_string(n, &texts[0])
+			a.Text = strings.Join(takeStrings(texts), "\n")
 		}
 	case kindOf(kind) != 0:
 		a.Values = array.New(kindOf(kind), int(n))
@@ -154,7 +157,6 @@ func (f *File) checkLength(path string) error {
 	if err != nil || format == C.NC_FORMAT_NETCDF4 || format == C.NC_FORMAT_NETCDF4_CLASSIC {
 		return err
 	}
-	padded := func(n int) int { return (n + 3) &^ 3 }
 	attributeBytes := func(list array.Attributes) (n int) {
 		for _, a := range list {
 			n += 12 + padded(len(a.Name)) + padded(len(a.Text)+len(a.Values.Bytes))
@@ -181,9 +183,18 @@ func (f *File) Read(v *array.Variable, start, count []int) (array.Array, error) 
 	if err != nil || values.Len() == 0 {
 		return values, err
 	}
-	return values, library.Do(func() error {
+	return values, f.ReadInto(values, v, start, count)
+}
+
+// ReadInto is Read into the start of an array of the variable's kind, which must have room.
+func (f *File) ReadInto(values array.Array, v *array.Variable, start, count []int) error {
+	return f.get(v, start, count, values.Pointer())
+}
+
+func (f *File) get(v *array.Variable, start, count []int, out unsafe.Pointer) error {
+	return library.Do(func() error {
 		at := f.places[v]
-		if err := check(C.dl_nc_get_vara(at.group, at.variable, sizes(start), sizes(count), values.Pointer())); err != nil {
+		if err := check(C.dl_nc_get_vara(at.group, at.variable, sizes(start), sizes(count), out)); err != nil {
 			return fmt.Errorf("cannot read %s (%w); the file is damaged, so fetch it again", v.Name, err)
 		}
 		return nil
