@@ -33,7 +33,7 @@ linters:
           deny: [{pkg: github.com/terasweep/terasweep, desc: numerics know no job and no engine}]
         services:
           list-mode: lax
-          files: ["**/internal/files/**", "**/internal/format/**", "**/internal/page/**", "**/internal/planes/**", "**/internal/ranks/**", "**/internal/record/**", "**/internal/user/**", "!$test"]
+          files: ["**/internal/files/**", "**/internal/format/**", "**/internal/page/**", "**/internal/planes/**", "**/internal/ranks/**", "**/internal/record/**", "**/internal/sandbox/**", "**/internal/user/**", "!$test"]
           allow:
             - github.com/terasweep/terasweep/mpi
             - github.com/terasweep/terasweep/toast
@@ -153,6 +153,19 @@ linters:
             - {pkg: github.com/terasweep/terasweep/internal/sweep, desc: another job}
             - {pkg: github.com/terasweep/terasweep/internal/farm, desc: another job}
             - {pkg: github.com/terasweep/terasweep/internal/synth, desc: another job}
+        portal:
+          list-mode: lax
+          files: ["**/internal/portal/**", "!$test"]
+          allow:
+            - github.com/terasweep/terasweep/internal/portal
+            - github.com/terasweep/terasweep/internal/cluster/batch
+            - github.com/terasweep/terasweep/internal/files
+            - github.com/terasweep/terasweep/internal/format/dap
+            - github.com/terasweep/terasweep/internal/page
+            - github.com/terasweep/terasweep/internal/record
+            - github.com/terasweep/terasweep/internal/sandbox
+            - github.com/terasweep/terasweep/internal/user
+          deny: [{pkg: github.com/terasweep/terasweep, desc: the portal starts jobs as processes}]
         synth:
           files: ["**/internal/synth/**", "!$test"]
           list-mode: lax
@@ -173,7 +186,7 @@ linters:
           deny: [{pkg: github.com/terasweep/terasweep, desc: the tests drive the binary}]
         # A new folder must be given its place above.
         unplaced:
-          files: ["!**/cmd/**", "!**/mpi/**", "!**/toast/**", "!**/tiles/**", "!**/gradient/**", "!**/multigrid/**", "!**/reproject/**", "!**/jobs/**", "!**/internal/files/**", "!**/internal/format/**", "!**/internal/page/**", "!**/internal/planes/**", "!**/internal/ranks/**", "!**/internal/record/**", "!**/internal/user/**", "!**/internal/sky/**", "!**/internal/solve/**", "!**/internal/earth/**", "!**/internal/events/**", "!**/internal/script/**", "!**/internal/sweep/**", "!**/internal/farm/**", "!**/internal/cluster/**", "!**/internal/synth/**", "!**/internal/testkit/**"]
+          files: ["!**/cmd/**", "!**/mpi/**", "!**/toast/**", "!**/tiles/**", "!**/gradient/**", "!**/multigrid/**", "!**/reproject/**", "!**/jobs/**", "!**/internal/files/**", "!**/internal/format/**", "!**/internal/page/**", "!**/internal/planes/**", "!**/internal/ranks/**", "!**/internal/portal/**", "!**/internal/record/**", "!**/internal/sandbox/**", "!**/internal/user/**", "!**/internal/sky/**", "!**/internal/solve/**", "!**/internal/earth/**", "!**/internal/events/**", "!**/internal/script/**", "!**/internal/sweep/**", "!**/internal/farm/**", "!**/internal/cluster/**", "!**/internal/synth/**", "!**/internal/testkit/**"]
           deny: [{pkg: github.com/terasweep/terasweep, desc: this package is in no rule}]
 
 formatters:
