@@ -114,6 +114,9 @@ func Details(summary string, body ...HTML) HTML {
 	return Markup("<details><summary>%s</summary>%s</details>", summary, Join(body...))
 }
 
+// Scroll keeps a long list within the height of a table.
+func Scroll(parts ...HTML) HTML { return Markup(`<div class="scroll">%s</div>`, Join(parts...)) }
+
 // Switch shows one body or the other, by a check box.
 func Switch(label string, unchecked, checked HTML) HTML {
 	return Markup(`<div class="switch"><div>%s</div><div>%s</div><label><input type="checkbox"> %s</label></div>`, unchecked, checked, label)

@@ -82,7 +82,7 @@ func (e *episode) retrySection() []page.Section {
 		summary := fmt.Sprintf("%s: %s (run %d, attempt %d, on %s)", r.Name, strings.TrimPrefix(r.Cause, r.Name+": "), r.session, r.Attempts, r.Node)
 		attempts = append(attempts, page.Details(summary, r.output()))
 	}
-	section.Body = append(section.Body, page.Markup(`<div class="scroll">%s</div>`, page.Join(attempts...)))
+	section.Body = append(section.Body, page.Scroll(attempts...))
 	return []page.Section{section}
 }
 

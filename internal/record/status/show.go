@@ -199,10 +199,11 @@ func (s Snapshot) failureSection() []page.Section {
 	if s.Failed == 0 {
 		return nil
 	}
-	section := page.Section{Title: "Failures"}
+	var failures []page.HTML
 	for _, f := range s.Failures {
-		section.Body = append(section.Body, page.Details(f.summary(), f.output()))
+		failures = append(failures, page.Details(f.summary(), f.output()))
 	}
+	section := page.Section{Title: "Failures", Body: []page.HTML{page.Scroll(failures...)}}
 	if s.Failed > len(s.Failures) {
 		section.Body = append(section.Body, page.Text(moreFailures(s.Failed-len(s.Failures), s.Dir)))
 	}

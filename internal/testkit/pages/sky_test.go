@@ -63,7 +63,17 @@ func TestSkyReportAndViewer(t *testing.T) {
 	expectNumber(t, "the link's latitude", value[string](p, inAddress("lat")), sky.Seams[0].At[1], 1e-6)
 	p.Review("viewer")
 	checkReadout(t, p, sky)
+	checkRestart(t, p, server, dir, url)
 
+	if value[bool](p, isShown("empty")) {
+		t.Error("the page says that there is no data, on the data")
+	}
+	p.Eval(`location.hash = "lon=10&lat=-70&field=1"`, nil)
+	p.WaitFor(isShown("empty") + ` && ` + fact("Value") + ` == "no data here"`)
+}
+
+// checkRestart turns the view, and has it come back from a new server, on a screen of twice the resolution.
+func checkRestart(t *testing.T, p page, server *testkit.Process, dir, url string) {
 	p.Run(chromedp.KeyEvent("]]"))
 	p.WaitFor(inAddress("rotation") + ` == 30`)
 	server.Signal(syscall.SIGTERM)
@@ -78,12 +88,13 @@ func TestSkyReportAndViewer(t *testing.T) {
 	if width := value[int](p, `document.querySelector("#sky canvas").width`); width != 800 {
 		t.Errorf("the sky is drawn %d pixels wide in a window of 800", width)
 	}
-
-	if value[bool](p, isShown("empty")) {
-		t.Error("the page says that there is no data, on the data")
+	// 60 of the window's 500 pixels from its centre, at an angle of 45 degrees to north.
+	p.Run(chromedp.MouseEvent("mouseMoved", 200, 190))
+	p.WaitFor(atRest)
+	lat := must(strconv.ParseFloat(pointedAt(p)[1], 64)) - must(strconv.ParseFloat(value[string](p, inAddress("lat")), 64))
+	if want := 0.05 * 60 / 500 / math.Sqrt2; math.Abs(lat/want-1) > 0.03 {
+		t.Errorf("the pointer is %g degrees north of the centre, want %g", lat, want)
 	}
-	p.Eval(`location.hash = "lon=10&lat=-70&field=1"`, nil)
-	p.WaitFor(isShown("empty") + ` && ` + fact("Value") + ` == "no data here"`)
 }
 
 func checkSeams(t *testing.T, p page, sky *manifest.Sky) {
@@ -116,6 +127,11 @@ y, x = WCS(header).world_to_array_index_values(float(sys.argv[2]), float(sys.arg
 print(np.median(pixels[y - 1:y + 2, x - 1:x + 2]))
 `
 
+// pointedAt is the longitude and latitude in the viewer's corner.
+func pointedAt(p page) []string {
+	return strings.Fields(strings.NewReplacer("°", "", "−", "-").Replace(value[string](p, fact("Degrees"))))
+}
+
 // checkReadout points at the middle of a frame, away from the middle of the window.
 func checkReadout(t *testing.T, p page, sky *manifest.Sky) {
 	source := sky.Sources[slices.IndexFunc(sky.Sources, func(s manifest.Source) bool { return strings.Contains(s.Name, markup) })]
@@ -124,8 +140,8 @@ func checkReadout(t *testing.T, p page, sky *manifest.Sky) {
 	centre := value[string](p, fact("Degrees"))
 	p.Run(chromedp.MouseEvent("mouseMoved", 700, 380))
 	p.WaitFor(fact("Degrees") + ` != ` + strconv.Quote(centre) + ` && ` + atRest)
-	place := strings.Fields(strings.ReplaceAll(value[string](p, fact("Degrees")), "°", ""))
-	printed := testkit.Python(t, skyLevel, source.Name, place[0], strings.ReplaceAll(place[1], "−", "-"))
+	place := pointedAt(p)
+	printed := testkit.Python(t, skyLevel, source.Name, place[0], place[1])
 	expectNumber(t, "the pixel under the pointer", value[string](p, fact("Value")), must(strconv.ParseFloat(strings.TrimSpace(printed), 64))+source.Constant[0], 0.02)
 }
 
