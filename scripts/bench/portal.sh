@@ -3,7 +3,7 @@
 #
 # - One ncra, submitted with curl and awaited, against the same script on the command line.
 # - A float variable of 1 GiB through DAP, against a plain download of its file from the same portal. Both are in the
-#   page cache. Memory is the peak of the server plus that of its reader.
+#   page cache. Memory is peak resident, of the server and its reader; their sum counts the pages that they share twice.
 # - The SWAMP-shaped script of script.sh, here with a file for each pass, sent with --on, against downloading those
 #   files and then running it under bash. The two must leave the same bytes. Loopback flatters the download.
 # shellcheck source=scripts/bench/lib.sh
@@ -58,8 +58,11 @@ family() {
   echo "$1"
   for child in $(pgrep -P "$1"); do family "$child"; done
 }
-peak=$(family "$server" | while read -r pid; do cat "/proc/$pid/status"; done | awk '/^VmHWM/ { kib += $2 } END { print int(kib / 1024) }')
-row "portal, 1 GiB through DAP" "$wall" "a plain download" "$peer" "$peak MiB"
+peak=$(family "$server" | while read -r pid; do cat "/proc/$pid/status"; done | awk '
+  /^VmHWM/ { peak = $2; peaks += peak; if (peak > largest) largest = peak }
+  /^RssFile/ { own += peak - $2 }
+  END { printf "largest process %d MiB; all together %d MiB, of which %d are not mapped programs", largest / 1024, peaks / 1024, own / 1024 }')
+row "portal, 1 GiB through DAP" "$wall" "a plain download" "$peer" "$peak"
 
 cat >resample.sh <<'END'
 for file in "$1"/*.nc; do

@@ -27,11 +27,11 @@ func hash(secret string) []byte {
 	return sum[:]
 }
 
-var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$`)
+var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@-]*$`)
 
 // Check refuses a name or an address that cannot be used.
 func (u User) Check() error {
-	if !userName.MatchString(u.Name) {
+	if !userName.MatchString(u.Name) || len(u.Name) > 64 {
 		return fmt.Errorf("%q cannot name a user; use up to 64 letters, digits and _.@-", u.Name)
 	}
 	if address, err := mail.ParseAddress(u.Email); u.Email != "" && (err != nil || address.Address != u.Email) {
