@@ -141,7 +141,7 @@ func (s *scheduler) findFiles(batch []applicant) map[string]*location {
 			}
 		}
 	}
-	for i, l := range r.locate(s.files, anywhere) {
+	for i, l := range r.locate(anywhere) {
 		found[anywhere[i]] = &l
 	}
 	for i, stamp := range stampsOf(onRoot) {

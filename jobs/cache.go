@@ -25,6 +25,7 @@ type cache struct {
 	run *Run
 
 	staging sync.Mutex // one task at a time, so that none holds room while it waits for more
+	filling sync.Mutex // one copy at a time
 	limit   int64
 
 	mu      sync.Mutex
@@ -78,6 +79,11 @@ func (c *cache) stage(ctx context.Context, sources []source, open func(source) (
 	if err := c.setUp(); err != nil {
 		return nil, 0, err
 	}
+	return c.bring(ctx, sources, open)
+}
+
+// bring is stage for a cache that is set up. It waits for room only as long as ctx lasts.
+func (c *cache) bring(ctx context.Context, sources []source, open func(source) (File, error)) (held []*cached, fetched int64, err error) {
 	var total int64
 	for _, s := range sources {
 		total += s.Stamp.Size
@@ -89,12 +95,14 @@ func (c *cache) stage(ctx context.Context, sources []source, open func(source) (
 		entry, err := c.reserve(ctx, s)
 		if err == nil {
 			held = append(held, entry)
+			c.filling.Lock()
 			if !entry.filled && !c.borrow(entry) {
 				if err = fill(entry.path, s, open); s.Remote {
 					fetched += s.Stamp.Size
 				}
 			}
 			entry.filled = err == nil
+			c.filling.Unlock()
 		}
 		if err != nil {
 			c.release(held)

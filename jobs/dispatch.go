@@ -28,24 +28,38 @@ type attempt struct {
 func (s *scheduler) dispatch() {
 	s.dispatchTransfers()
 	idle := func(r *rankState) bool { return len(r.queue) < r.slots }
-	s.deal(idle, s.pickOwn)
-	s.deal(idle, s.steal)
-	if slices.ContainsFunc(s.ranks, func(r *rankState) bool { return idle(r) && s.takesWork(r.node) }) {
+	s.deal(&s.idle, idle, s.pickOwn)
+	s.deal(&s.idle, idle, s.steal)
+	if s.idle.any(idle, func(r *rankState) bool { return s.takesWork(r.node) }) {
 		s.withdraw()
 		return
 	}
 	// Near the end, a task that waits at one rank could have started on another.
-	hasRoom := func(r *rankState) bool { return s.readyCount > s.slots && len(r.queue) < r.slots*(1+s.ahead(r)) }
-	s.deal(hasRoom, s.pickOwn)
-	s.deal(func(r *rankState) bool { return s.readyCount > 4*s.slots && hasRoom(r) }, s.steal)
+	hasRoom := func(r *rankState) bool { return len(r.queue) < r.slots*(1+s.ahead(r)) }
+	beyond := func(reserve int, pick func(*rankState) *task) func(*rankState) *task {
+		return func(r *rankState) *task {
+			if s.readyCount <= reserve {
+				return nil
+			}
+			return pick(r)
+		}
+	}
+	if s.readyCount > s.slots {
+		s.deal(&s.roomy, hasRoom, beyond(s.slots, s.pickOwn))
+	}
+	if s.readyCount > 4*s.slots {
+		s.deal(&s.roomy, hasRoom, beyond(4*s.slots, s.steal))
+	}
 }
 
 // deal gives out tasks one at a time in turn, so that the costliest go to different ranks.
-func (s *scheduler) deal(wants func(*rankState) bool, pick func(*rankState) *task) {
+// A rank that wants none leaves the set.
+func (s *scheduler) deal(set *rankSet, wants func(*rankState) bool, pick func(*rankState) *task) {
 	if s.readyCount == 0 {
 		return
 	}
-	for s.takers = append(s.takers[:0], s.ranks...); len(s.takers) > 0; {
+	set.keep(wants)
+	for s.takers = append(s.takers[:0], set.members...); len(s.takers) > 0; {
 		s.takers = slices.DeleteFunc(s.takers, func(r *rankState) bool {
 			if s.readyCount == 0 || !wants(r) {
 				return true
@@ -77,14 +91,16 @@ func (s *scheduler) ahead(r *rankState) int {
 
 // withdraw asks for the tasks that wait at busy ranks, because others are idle.
 func (s *scheduler) withdraw() {
-	for _, r := range s.ranks {
+	s.backlogged.keep(func(r *rankState) bool {
 		for _, a := range r.queue[min(r.slots, len(r.queue)):] {
 			if t := a.task; !a.withdrawn && !t.bound && !t.OnRoot {
 				a.withdrawn = true
-				r.orders.Withdraw = append(r.orders.Withdraw, a.token)
+				o := s.ordersFor(r)
+				o.Withdraw = append(o.Withdraw, a.token)
 			}
 		}
-	}
+		return false
+	})
 }
 
 func (s *scheduler) dispatchTransfers() {
@@ -116,6 +132,8 @@ func (s *scheduler) assign(t *task, r *rankState) {
 		a.began = time.Now()
 	} else if r.queue = append(r.queue, a); len(r.queue) <= r.slots {
 		a.began = time.Now()
+	} else {
+		s.backlogged.add(r)
 	}
 	if g := s.groups[t.Group]; g != nil {
 		if r.group = g; g.owner == nil {
@@ -133,7 +151,8 @@ func (s *scheduler) assign(t *task, r *rankState) {
 			sources[i].Remote, sources[i].Holder, r.fetches = true, holders[t.index%len(holders)].index, true
 		}
 	}
-	r.orders.Start = append(r.orders.Start, assignment{
+	o := s.ordersFor(r)
+	o.Start = append(o.Start, assignment{
 		Token: a.token, Index: t.index, Attempt: 1 + len(t.failedOn), Name: t.Name, Data: t.Data, Inputs: sources,
 		Outputs: t.Outputs, Former: t.former, Transfer: t.Transfer, Temporary: t.Temporary, Draft: t.Draft, InPlace: s.inPlace,
 	})
@@ -163,6 +182,8 @@ func (s *scheduler) retract(a *attempt) {
 func (s *scheduler) vacate(a *attempt) {
 	r := a.rank
 	r.queue = slices.DeleteFunc(r.queue, func(other *attempt) bool { return other == a })
+	s.idle.add(r)
+	s.roomy.add(r)
 	if len(r.queue) >= r.slots && r.queue[r.slots-1].began.IsZero() {
 		r.queue[r.slots-1].began = time.Now()
 	}
@@ -170,7 +191,8 @@ func (s *scheduler) vacate(a *attempt) {
 
 func (s *scheduler) callOff(t *task) {
 	for _, a := range t.attempts {
-		a.rank.orders.Cancel = append(a.rank.orders.Cancel, a.token)
+		o := s.ordersFor(a.rank)
+		o.Cancel = append(o.Cancel, a.token)
 	}
 }
 
@@ -191,7 +213,7 @@ func (s *scheduler) rerunStragglers() {
 	slices.SortFunc(overdue, func(a, b *attempt) int { return a.began.Compare(b.began) })
 	for _, a := range overdue {
 		var best *rankState
-		for _, r := range s.ranks {
+		for _, r := range s.idle.members {
 			if r != a.rank && len(r.queue) < r.slots && s.takesWork(r.node) && (best == nil || best.node == a.rank.node) {
 				best = r
 			}

@@ -21,7 +21,7 @@ import (
 // blockBytes is the most that one message of a file transfer carries.
 const blockBytes = 4 << 20
 
-// A fileService lets ranks reach each other's files while a sweep runs.
+// A fileService lets ranks reach each other's files while a run is open.
 type fileService struct {
 	world *mpi.World
 	tags  chan int // the reply tags that no call is using
@@ -34,8 +34,11 @@ const (
 	statFiles fileOperation = iota
 	readBlock
 	writeBlock
+	patchBlock // of a file that exists
 	makeFolder
 	publishDraft
+	storeFiles // whole, from Contents
+	syncFiles
 )
 
 type fileRequest struct {
@@ -44,7 +47,8 @@ type fileRequest struct {
 	Paths          []string // for writeBlock, the final name and the temporary one
 	Offset, Length int64
 	Data           []byte
-	Last           *stamp // with the last block, what the file is to look like
+	Contents       [][]byte // by path
+	Last           *stamp   // with the last block, what the file is to look like
 	Draft          *draft
 }
 
@@ -97,8 +101,16 @@ func (q fileRequest) answer() (reply fileReply) {
 		if err = files.CannotWrite(q.Paths[0], q.write()); err != nil {
 			os.Remove(q.Paths[1])
 		}
+	case patchBlock:
+		err = files.CannotWrite(q.Paths[0], q.patch())
 	case makeFolder:
 		err = files.CannotWrite(q.Paths[0], os.MkdirAll(q.Paths[0], 0o777))
+	case storeFiles:
+		for i := 0; i < len(q.Paths) && err == nil; i++ {
+			err = files.WriteBytes(q.Paths[i], q.Contents[i])
+		}
+	case syncFiles:
+		err = files.Sync(q.Paths...)
 	case publishDraft:
 		reply, err = q.Draft.receive()
 	}
@@ -137,6 +149,15 @@ func (q fileRequest) write() error {
 		return err
 	}
 	return os.Rename(temp, path)
+}
+
+func (q fileRequest) patch() error {
+	file, err := os.OpenFile(q.Paths[0], os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(q.Data, q.Offset)
+	return cmp.Or(err, file.Close())
 }
 
 // applyTo gives a copy the permissions and time of its original, which programs such as gzip record.

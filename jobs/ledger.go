@@ -25,8 +25,9 @@ const reportName = "report.html"
 // A ledger is rank 0's hold on the run folder: the journal, and what earlier runs put in it.
 type ledger struct {
 	*journal.Writer
-	damaged int64
-	fresh   bool // the folder is new to this kind of run
+	damaged   int64
+	fresh     bool // the folder is new to this kind of run
+	wasKilled bool // the last run in it never ended
 
 	mu     sync.Mutex
 	index  status.Index // of this session it has only the phases' keys and the Output records
@@ -72,14 +73,12 @@ func checkFolder(o Options) (fresh bool, err error) {
 	return fresh, files.CannotWrite(o.Dir, os.MkdirAll(filepath.Join(o.Dir, status.StateDir), 0o777))
 }
 
-// prepare removes the unfinished files of a killed run, empties the journal of another kind of run,
+// prepare removes the unfinished files among its own, empties the journal of another kind of run,
 // and drops superseded records from one that is large, damaged or holds secrets.
 func (l *ledger) prepare(o Options) error {
 	files.RemoveTemps(filepath.Join(o.Dir, status.StateDir), nil)
-	if sessions := l.index.Sessions; !o.Guest && len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished() {
-		// A folder below may hold a run of its own, which is still going.
-		files.RemoveTemps(o.Dir, func(dir string) bool { return files.Exists(status.JournalPath(dir)) })
-	}
+	sessions := l.index.Sessions
+	l.wasKilled = len(sessions) > 0 && !sessions[len(sessions)-1].State.Finished()
 	var err error
 	if !l.fresh {
 		err = l.compact()

@@ -85,7 +85,7 @@ func (l *location) isOn(node int) bool {
 }
 
 // locate finds absolute paths. It spares the other nodes the files of a network filesystem.
-func (r *Run) locate(files *fileService, paths []string) []location {
+func (r *Run) locate(paths []string) []location {
 	locations := make([]location, len(paths))
 	nodes := r.world.Nodes()
 	var asked []int
@@ -115,7 +115,7 @@ func (r *Run) locate(files *fileService, paths []string) []location {
 		answers := make([][]stamp, min(replyTags, len(nodes)-first))
 		var calls sync.WaitGroup
 		for i := range answers {
-			calls.Go(func() { answers[i] = files.stamps(nodes[first+i].Ranks[0], askedPaths) })
+			calls.Go(func() { answers[i] = r.files.stamps(nodes[first+i].Ranks[0], askedPaths) })
 		}
 		calls.Wait()
 		for i, stamps := range answers {

@@ -80,10 +80,10 @@ func (j *job) deliver(ctx context.Context, d draft, e *ending, i int) error {
 	local := d.Folder
 	d.Output = j.Outputs[i]
 	d.Folder = files.TempName(d.Output)
-	if err := j.worker.files.deliver(ctx, local, d.Folder); err != nil {
+	if err := j.worker.run.files.deliver(ctx, local, d.Folder); err != nil {
 		return err
 	}
-	reply, err := j.worker.files.call(0, fileRequest{Operation: publishDraft, Draft: &d})
+	reply, err := j.worker.run.files.call(0, fileRequest{Operation: publishDraft, Draft: &d})
 	if err != nil {
 		return err
 	}

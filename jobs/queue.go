@@ -99,7 +99,12 @@ func (q *Queue) Forget(index int) {
 func (q *Queue) Discard(paths ...string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.s.discard(paths)
+	q.s.mu.Lock()
+	defer q.s.mu.Unlock()
+	for _, path := range paths {
+		q.s.discard(path)
+	}
+	q.s.advance()
 }
 
 // await returns a copy of a task that has ended.
@@ -170,22 +175,17 @@ func (s *scheduler) forget(index int) *task {
 	return t
 }
 
-func (s *scheduler) discard(paths []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, path := range paths {
-		path = s.run.absolute(path)
-		nodes := []int{0}
-		if p, ok := s.run.products[path]; ok && p.maker.state == succeeded {
-			p.maker.dormant = true
-			if at := p.location(); at.nodes != nil && s.run.scratch.holds(path) {
-				nodes = at.nodes
-			}
-		}
-		for _, node := range nodes {
-			holder := s.nodes[node].ranks[0]
-			holder.orders.Discard = append(holder.orders.Discard, path)
+func (s *scheduler) discard(path string) {
+	path = s.run.absolute(path)
+	nodes := []int{0}
+	if p, ok := s.run.products[path]; ok && p.maker.state == succeeded {
+		p.maker.dormant = true
+		if at := p.location(); at.nodes != nil && s.run.scratch.holds(path) {
+			nodes = at.nodes
 		}
 	}
-	s.advance()
+	for _, node := range nodes {
+		holder := s.ordersFor(s.nodes[node].ranks[0])
+		holder.Discard = append(holder.Discard, path)
+	}
 }

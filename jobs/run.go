@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -62,11 +63,14 @@ type Run struct {
 	workDir string
 	scratch *scratch
 	cache   *cache
+	files   *fileService
 	started time.Time
 	baseCPU time.Duration
 	ioTime  atomic.Int64
-	seesDir bool   // this rank's node shares the run folder with rank 0's
 	spans   []span // those of the inventory
+
+	seesDir, sharesDir bool  // this rank's node shares the run folder with rank 0's, and all do
+	seeing             []int // the ranks that see it
 
 	// Only rank 0 has the rest.
 	ledger   *ledger
@@ -103,6 +107,7 @@ func Open(world *mpi.World, options Options) (*Run, error) {
 		}
 		return nil, err
 	}
+	r.files = serveFiles(world)
 	return r, nil
 }
 
@@ -131,7 +136,7 @@ func (r *Run) meet() error {
 	r.cache = newCache(r)
 	r.members = ranks.Gather(r.world, member{r.options.Threads, r.seesDir})
 	err := r.guardFolder()
-	r.spans = ranks.Broadcast(r.world, r.spans)
+	r.welcome(err == nil)
 	if r.ledger == nil || err != nil {
 		return faultOf(err).err()
 	}
@@ -150,6 +155,42 @@ func (r *Run) meet() error {
 		return faultOf(err).err()
 	}
 	return r.monitor.start()
+}
+
+// welcome tells the ranks what rank 0 has learnt of the folder. If it may be written in, they remove the unfinished
+// files of a killed run.
+func (r *Run) welcome(writable bool) {
+	type news struct {
+		Spans    []span
+		Seeing   []int // the ranks that see the folder
+		Littered []string
+	}
+	n := news{Spans: r.spans}
+	for rank, m := range r.members {
+		if m.SeesDir {
+			n.Seeing = append(n.Seeing, rank)
+		}
+	}
+	// A folder below may hold a run of its own, which is still going.
+	hasRun := func(dir string) bool { return files.Exists(status.JournalPath(dir)) }
+	if r.ledger != nil && writable && r.ledger.wasKilled && !r.options.Guest {
+		const ownDepth = 3 // down to the rows of a pyramid
+		root := r.absolute(r.Dir())
+		files.RemoveTemps(root, func(dir string) bool {
+			deep := strings.Count(dir[len(root):], "/") == ownDepth
+			if deep && !hasRun(dir) {
+				n.Littered = append(n.Littered, dir)
+			}
+			return deep || hasRun(dir)
+		})
+	}
+	n = ranks.Broadcast(r.world, n)
+	r.spans, r.sharesDir = n.Spans, len(n.Seeing) == r.world.Size()
+	r.seeing = n.Seeing
+	_ = r.shareFolders(n.Littered, func(dir string) error { // which cannot fail
+		files.RemoveTemps(dir, hasRun)
+		return nil
+	})
 }
 
 // guardFolder claims the folder's fixed names. A refused run does not mark the folder as its own.
@@ -175,6 +216,7 @@ func (r *Run) guardFolder() (err error) {
 // to report. It writes report.html and clears the scratch folder. It is not collective, so a rank
 // that fails alone may call it.
 func (r *Run) Close(err error) error {
+	r.files.stop()
 	r.scratch.leave()
 	if r.ledger == nil {
 		return err
@@ -200,10 +242,6 @@ func (r *Run) World() *mpi.World { return r.world }
 
 // Dir returns the run folder.
 func (r *Run) Dir() string { return r.options.Dir }
-
-// SeesDir reports whether this rank's node shares the run folder with rank 0's. Tasks need not
-// ask, but a [Step] that writes from every rank must.
-func (r *Run) SeesDir() bool { return r.seesDir }
 
 // Threads returns how many threads this rank may keep busy.
 func (r *Run) Threads() int { return r.options.Threads }

@@ -18,7 +18,6 @@ import (
 type scheduler struct {
 	run     *Run
 	phase   *Phase
-	files   *fileService
 	local   *worker
 	dir     string
 	began   time.Time
@@ -38,8 +37,10 @@ type scheduler struct {
 	waiters         map[int]chan struct{}
 
 	ranks, takers []*rankState
-	nodes         []*nodeState
-	slots         int
+	// These hold at least the ranks that have a free slot, room for tasks to wait, waiting tasks, and unsent orders.
+	idle, roomy, backlogged, ordered rankSet
+	nodes                            []*nodeState
+	slots                            int
 
 	anywhere, transfers      pile
 	retries                  []ticket
@@ -76,8 +77,8 @@ type nodeState struct {
 	health
 }
 
-func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *scheduler {
-	s := &scheduler{run: r, phase: p, files: files, dir: r.absolute(r.Dir()), began: time.Now(),
+func newScheduler(ctx context.Context, r *Run, p *Phase) *scheduler {
+	s := &scheduler{run: r, phase: p, dir: r.absolute(r.Dir()), began: time.Now(),
 		repeats: map[status.Slot]int{}, waiters: map[int]chan struct{}{}, groups: map[int]*group{},
 		attempts: map[uint64]*attempt{}, lastToken: rand.Uint64() >> 1, mustFlush: true}
 	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -89,8 +90,10 @@ func newScheduler(ctx context.Context, r *Run, p *Phase, files *fileService) *sc
 		rank := &rankState{index: i, slots: p.slots(m.Threads), node: s.nodes[r.world.NodeOf(i)]}
 		s.ranks, rank.node.ranks = append(s.ranks, rank), append(rank.node.ranks, rank)
 		s.slots += rank.slots
+		s.idle.add(rank)
+		s.roomy.add(rank)
 	}
-	s.local = newWorker(ctx, r, p, files, func(n notice) { s.hear(s.ranks[0], notices{List: []notice{n}}) })
+	s.local = newWorker(ctx, r, p, func(n notice) { s.hear(s.ranks[0], notices{List: []notice{n}}) })
 	return s
 }
 
@@ -110,7 +113,7 @@ func (s *scheduler) lead(ctx context.Context) time.Duration {
 	<-s.ctx.Done()
 	s.mu.Lock()
 	for _, r := range s.ranks {
-		r.orders.End = true
+		s.ordersFor(r).End = true
 	}
 	s.sendOrders()
 	s.over = true
@@ -195,19 +198,22 @@ func (s *scheduler) advance() {
 	s.sendOrders()
 }
 
+// ordersFor returns the orders that the next advance sends to a rank.
+func (s *scheduler) ordersFor(r *rankState) *orders {
+	s.ordered.add(r)
+	return &r.orders
+}
+
 func (s *scheduler) sendOrders() {
-	for _, r := range s.ranks {
-		o := &r.orders
-		if len(o.Start)+len(o.Cancel)+len(o.Withdraw)+len(o.Discard) == 0 && !o.End {
-			continue
-		}
+	s.ordered.keep(func(r *rankState) bool {
 		if r.index == 0 {
-			s.local.obey(*o)
+			s.local.obey(r.orders)
 		} else {
-			s.run.world.Isend(r.index, tagOrders, r.channel.Pack(o))
+			s.run.world.Isend(r.index, tagOrders, r.channel.Pack(&r.orders))
 		}
-		*o = orders{Start: o.Start[:0]}
-	}
+		r.orders = orders{Start: r.orders.Start[:0]}
+		return false
+	})
 }
 
 func (s *scheduler) unfinished() int { return s.stats.Total - s.stats.Done - s.stats.Failed }

@@ -19,14 +19,13 @@ import (
 func (r *Run) Sweep(ctx context.Context, p Phase) (Summary, error) {
 	r.world.Barrier()
 	meter := r.startMeter()
-	files := serveFiles(r.world)
 	var s *scheduler
 	var busy time.Duration
 	if r.ledger != nil {
-		s = newScheduler(ctx, r, &p, files)
+		s = newScheduler(ctx, r, &p)
 		busy = s.lead(ctx)
 	} else {
-		busy = r.follow(ctx, &p, files)
+		busy = r.follow(ctx, &p)
 	}
 	type verdict struct {
 		Summary Summary
@@ -39,7 +38,6 @@ func (r *Run) Sweep(ctx context.Context, p Phase) (Summary, error) {
 		v.Fault = faultOf(cmp.Or(s.err, r.ledger.Flush(), err))
 	}
 	v = ranks.Broadcast(r.world, v)
-	files.stop() // only now has every rank finished with the others' files
 	err := exit.Shared(v.Fault.err())
 	if err == nil && p.Merge != nil {
 		err = ranks.Agree(r.world, r.merge(&p, s))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,6 +54,38 @@ func (w *Work) Open(i int) (File, error) {
 	return w.job.open(s)
 }
 
+// IsCopy reports whether the i-th input has been copied to scratch.
+func (w *Work) IsCopy(i int) bool { return w.Inputs[i] != w.job.Inputs[i].Path }
+
+// FetchBeside puts files from the folder of the i-th input beside its copy. It is for formats that have too many
+// files to declare. Those that are not there are passed over.
+func (w *Work) FetchBeside(i int, names ...string) error {
+	j, head := w.job, w.job.Inputs[i]
+	paths := make([]string, len(names))
+	for k, name := range names {
+		paths[k] = filepath.Join(filepath.Dir(head.Path), name)
+	}
+	stamps := stampsOf
+	if head.Remote {
+		stamps = func(paths []string) []stamp { return j.worker.run.files.stamps(head.Holder, paths) }
+	}
+	var sources []source
+	for k, found := range stamps(paths) {
+		if found.Exists {
+			sources = append(sources, source{Input{Path: paths[k]}, found, head.Remote, head.Holder})
+		}
+	}
+	// The task holds room already, so it must not wait for more.
+	ended, cancel := context.WithCancelCause(j.ctx)
+	cancel(errTooLarge)
+	held, fetched, err := j.worker.run.cache.bring(ended, sources, j.open)
+	j.fetchedLater.Add(fetched)
+	j.worker.mu.Lock()
+	defer j.worker.mu.Unlock()
+	j.beside = append(j.beside, held...)
+	return err
+}
+
 // Size returns the length of the file that the i-th input belongs to.
 func (w *Work) Size(i int) int64 { return w.job.Inputs[i].Stamp.Size }
 
@@ -78,6 +111,10 @@ type job struct {
 	staging  time.Duration
 	fetched  int64
 	unsynced []string
+	shipment shipment
+
+	beside       []*cached // under the worker's lock
+	fetchedLater atomic.Int64
 
 	abandoned atomic.Bool // it has been reported while it still ran
 }
@@ -99,7 +136,7 @@ func newJob(w *worker, a assignment) *job {
 
 func (j *job) open(s source) (File, error) {
 	if s.Remote {
-		return remoteFile{j.ctx, j.worker.files, s}, nil
+		return remoteFile{j.ctx, j.worker.run.files, s}, nil
 	}
 	file, err := os.Open(s.Path)
 	if err != nil {
@@ -163,12 +200,17 @@ func (j *job) perform(ctx context.Context, e *ending) (err error) {
 	if e.Data, err = j.worker.phase.Run(ctx, &j.work); len(e.Data) > MaxResultBytes {
 		e.Data, err = nil, Permanent(fmt.Errorf("its result has %d bytes, and the limit is %d", len(e.Data), MaxResultBytes))
 	}
+	e.TooLarge = errors.Is(err, errTooLarge)
+	e.RemoteBytes += j.fetchedLater.Load()
 	e.NeedsOriginal = j.worker.phase.Foreign && len(j.held) > 0 && (j.streams[status.Stdout].namedCopy || j.worker.run.cache.wasWrittenIn(j.held))
 	if err != nil || e.NeedsOriginal {
 		return err
 	}
 	if j.abandoned.Load() {
 		return ctx.Err()
+	}
+	if err := j.finishShipment(); err != nil {
+		return err
 	}
 	return j.settleOutputs(ctx, e)
 }

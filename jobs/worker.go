@@ -25,7 +25,6 @@ var errCalledOff = errors.New("the task is no longer needed")
 type worker struct {
 	run            *Run
 	phase          *Phase
-	files          *fileService
 	tell           func(notice)
 	syncer         syncer
 	began          time.Time
@@ -44,8 +43,8 @@ type worker struct {
 
 func (p *Phase) slots(threads int) int { return max(1, threads/max(1, p.ThreadsPerTask)) }
 
-func newWorker(ctx context.Context, r *Run, p *Phase, files *fileService, tell func(notice)) *worker {
-	w := &worker{run: r, phase: p, files: files, tell: tell, began: time.Now(), slots: p.slots(r.Threads()), jobs: map[uint64]*job{}}
+func newWorker(ctx context.Context, r *Run, p *Phase, tell func(notice)) *worker {
+	w := &worker{run: r, phase: p, tell: tell, began: time.Now(), slots: p.slots(r.Threads()), jobs: map[uint64]*job{}}
 	w.syncer.send = w.send
 	w.threadsPerTask = min(max(1, p.ThreadsPerTask), r.Threads())
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
@@ -172,7 +171,10 @@ func (w *worker) report(ctx context.Context, j *job, began time.Time, e *ending,
 	if first && !j.Transfer {
 		w.busy += e.Wall
 	}
+	beside := j.beside
+	j.beside = nil
 	w.mu.Unlock()
+	w.run.cache.release(beside)
 	if !first {
 		return false
 	}
@@ -214,7 +216,7 @@ func (w *worker) finish() {
 }
 
 // follow works for the scheduler on rank 0 until the phase ends, and returns the mean time that a slot was busy.
-func (r *Run) follow(ctx context.Context, p *Phase, files *fileService) time.Duration {
+func (r *Run) follow(ctx context.Context, p *Phase) time.Duration {
 	outbox, left := make(chan notice, 4*maxAhead), make(chan struct{})
 	tell := func(n notice) {
 		select {
@@ -234,7 +236,7 @@ func (r *Run) follow(ctx context.Context, p *Phase, files *fileService) time.Dur
 			<-r.world.Isend(0, tagNotices, out.Pack(notices{batch, cpuTime() - r.baseCPU})).Done()
 		}
 	}()
-	w := newWorker(ctx, r, p, files, tell)
+	w := newWorker(ctx, r, p, tell)
 	defer context.AfterFunc(ctx, func() { tell(notice{Stop: faultOf(stopped(ctx))}) })()
 	var in ranks.Stream
 	for o := (orders{}); !o.End; w.obey(o) {

@@ -2,12 +2,14 @@ package multigrid
 
 import (
 	"image"
+	"sort"
 
 	"github.com/terasweep/terasweep/mpi"
 )
 
-// gatherBelow is the number of cells under which a grid is not worth sharing, and goes to rank 0.
-const gatherBelow = 128 * 128
+// A grid is shared among only so many ranks that each has leastRows or leastCells. A thinner band
+// would be mostly halo. Under gatherBelow cells it goes to rank 0.
+const leastRows, leastCells, gatherBelow = 16, 1 << 17, 128 * 128
 
 // subgrid is one rank's part of a stored grid.
 type subgrid struct {
@@ -29,12 +31,23 @@ type field struct {
 	held []span // by rank
 }
 
-// Rows returns the band of rows, from lo up to hi, that a rank owns in a solve on g. It may be empty.
+// Rows returns the band of rows, from lo up to hi, that a rank owns in a solve on g. It may be empty: coarser grids
+// gather onto fewer ranks, which are spread evenly so that rows stay near those that they were restricted from.
 func (g Grid) Rows(rank, ranks int) (lo, hi int) {
+	owners := min(ranks, max(g.Height/leastRows, g.Cells()/leastCells, 1))
 	if g.Cells() < gatherBelow {
-		ranks = 1
+		owners = 1
 	}
-	return min(rank, ranks) * g.Height / ranks, min(rank+1, ranks) * g.Height / ranks
+	first := func(rank int) int { return (rank*owners + ranks - 1) / ranks * g.Height / owners }
+	return first(rank), first(rank + 1)
+}
+
+// Owner is the rank whose [Grid.Rows] hold row y.
+func (g Grid) Owner(y, ranks int) int {
+	return sort.Search(ranks, func(rank int) bool {
+		_, hi := g.Rows(rank, ranks)
+		return y < hi
+	})
 }
 
 // planSubgrids lays out the grids of p, from the finest that is stored, and allocates no field.

@@ -43,11 +43,6 @@ func (q *quadratic) at(u, v float64) float64 {
 	return q.c + u*(q.u+u*q.uu+v*q.uv) + v*(q.v+v*q.vv)
 }
 
-// along is the polynomial in u on one row.
-func (q *quadratic) along(v float64) [3]float32 {
-	return [3]float32{float32(q.c + v*(q.v+v*q.vv)), float32(q.u + v*q.uv), float32(q.uu)}
-}
-
 // bounds holds every value on a rectangle.
 func (q *quadratic) bounds(u0, u1, v0, v1 float64) (lo, hi float64) {
 	a, b, c, d := q.at(u0, v0), q.at(u1, v0), q.at(u0, v1), q.at(u1, v1)

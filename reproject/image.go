@@ -12,7 +12,7 @@ type Point struct{ X, Y float64 }
 // Raster is pixels that can be read a window at a time, from any goroutine.
 type Raster interface {
 	Size() (width, height int)
-	// Channels is 1 or 3.
+	// Channels is 1 or 3, but see [Source].
 	Channels() int
 	// ReadRect fills pixels with a window inside the raster: all its rows of the first channel,
 	// then those of the next. No-data is NaN, in every channel.

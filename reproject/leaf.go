@@ -63,13 +63,19 @@ func (f *leaf) spans(part image.Rectangle) (x, y span) {
 	return bound(&f.x, f.origin.X), bound(&f.y, f.origin.Y)
 }
 
-// row fills xs and ys with the positions of the samples from p rightwards, relative to a layer pixel.
-func (f *leaf) row(xs, ys []int32, p, origin image.Point) {
-	p, origin = p.Sub(f.corner), f.origin.Sub(origin)
-	v := float64(p.Y) + 0.5
-	arc := planes.Arc{First: float32(p.X) + 0.5, Joint: float32(f.diagonal(p.Y) + 1)}
-	arc.Before, arc.After, arc.Offset = f.x[0].along(v), f.x[1].along(v), int32(origin.X*one)
-	planes.Trace(xs, &arc)
-	arc.Before, arc.After, arc.Offset = f.y[0].along(v), f.y[1].along(v), int32(origin.Y*one)
-	planes.Trace(ys, &arc)
+// trace fills xs and ys, by rows, with the positions of the samples in part, relative to a layer pixel.
+func (f *leaf) trace(xs, ys []int32, part image.Rectangle, origin image.Point) {
+	p, origin := part.Min.Sub(f.corner), f.origin.Sub(origin)
+	s := planes.Surface{Top: float64(p.Y) + 0.5, Left: float32(p.X) + 0.5,
+		Joint: float32(f.diagonal(p.Y) + 1), JointStep: float32(f.diagonal(1) - f.diagonal(0))}
+	along := func(positions []int32, fit *surfaceFit, origin int) {
+		for side := range fit {
+			q := &fit[side]
+			s.C[side], s.U[side], s.V[side], s.UU[side], s.UV[side], s.VV[side] = q.c, q.u, q.v, q.uu, q.uv, q.vv
+		}
+		s.Offset = int32(origin * one)
+		planes.Trace(positions, part.Dx(), &s)
+	}
+	along(xs, &f.x, origin.X)
+	along(ys, &f.y, origin.Y)
 }

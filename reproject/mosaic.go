@@ -5,7 +5,10 @@ import "image"
 // Source is an image that is opened only while it is needed.
 type Source struct {
 	Footprint
-	Channels int // of its raster
+	// Channels are those of its raster. Outside a co-add, two are red and blue, and green is their mean.
+	Channels int
+	// Solid is a window in which it is known to have data everywhere. It may be empty.
+	Solid image.Rectangle
 	// Weight is the inverse variance of its pixels in a co-add. If it is Weighted, its raster's last channel
 	// multiplies that, and is NaN or above 0.
 	Weight   float32
@@ -41,7 +44,9 @@ func NewMosaic(sources []Source, pixelAngle float64, cacheBytes int) *Mosaic {
 	m := &Mosaic{layers: make([]layer, len(sources)), channels: 1, cache: newBlockCache(cacheBytes)}
 	for i := range sources {
 		m.layers[i] = newLayer(&sources[i], pixelAngle)
-		m.channels = max(m.channels, m.layers[i].colours())
+		if m.layers[i].colours() > 1 {
+			m.channels = 3
+		}
 	}
 	return m
 }
@@ -115,3 +120,11 @@ func (l *layer) inset(x, y float32) (dx, dy float32) {
 // claim grows with both insets. Taking only the smaller would leave frames that lie side by side tied
 // over whole areas.
 func (l *layer) claim(dx, dy float32) float32 { return float32(dx*dy) / (dx + dy) * l.weight }
+
+// claims fills a row with the claims at fixed-point positions, which count from a pixel of the layer.
+func (l *layer) claims(row []float32, xs, ys []int32, origin image.Point) {
+	x0, y0 := int64(origin.X)*one, int64(origin.Y)*one
+	for i := range row {
+		row[i] = l.claim(l.inset(float32(x0+int64(xs[i]))/one, float32(y0+int64(ys[i]))/one))
+	}
+}

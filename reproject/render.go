@@ -52,7 +52,12 @@ func (r *Renderer) Draw(v *View, area image.Rectangle, canvas Canvas) error {
 	defer r.sampler.windows.releaseAll()
 	for y := area.Min.Y; y < area.Max.Y; y += PatchSize {
 		for x := area.Min.X; x < area.Max.X; x += PatchSize {
-			if err := r.drawPatch(v, image.Rect(x, y, x+PatchSize, y+PatchSize).Intersect(area), canvas); err != nil {
+			patch := image.Rect(x, y, x+PatchSize, y+PatchSize).Intersect(area)
+			rivals, err := r.findRivals(v, patch)
+			if err == nil {
+				err = r.drawRivals(rivals, v, patch, canvas)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -122,8 +127,15 @@ func (r *Renderer) findRivals(v *View, area image.Rectangle) ([]rival, error) {
 	return r.rivals[:n], nil
 }
 
-// drawLayer is sampler.draw, with grey spread over the channels of a colour mosaic.
+// drawLayer is sampler.draw, with the channels of a colour mosaic that the layer lacks.
 func (r *Renderer) drawLayer(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
+	if c.layer.Channels == 2 {
+		holes, err = r.sampler.draw(c, area, surface{dst.pixels, dst.claims, dst.stride, 2 * dst.plane})
+		for at := 0; at < area.Dy()*dst.stride; at += dst.stride {
+			planes.Mean(dst.pixels[dst.plane+at:][:area.Dx()], dst.pixels[at:], dst.pixels[2*dst.plane+at:])
+		}
+		return holes, err
+	}
 	holes, err = r.sampler.draw(c, area, dst)
 	for channel := c.layer.Channels; channel < r.mosaic.channels; channel++ {
 		for y := range area.Dy() {
@@ -133,11 +145,13 @@ func (r *Renderer) drawLayer(c *cover, area image.Rectangle, dst surface) (holes
 	return holes, err
 }
 
-func (r *Renderer) drawPatch(v *View, area image.Rectangle, canvas Canvas) error {
-	rivals, err := r.findRivals(v, area)
-	if err != nil {
-		return err
-	}
+// winsOutright reports that the first rival has the strongest claim on every pixel.
+func winsOutright(rivals []rival) bool {
+	return len(rivals) == 1 || len(rivals) > 1 && rivals[1].most < rivals[0].least
+}
+
+// drawRivals draws a patch.
+func (r *Renderer) drawRivals(rivals []rival, v *View, area image.Rectangle, canvas Canvas) error {
 	size, corner := area.Size(), area.Min.Y*v.size+area.Min.X
 	out, labels := surface{pixels: canvas.Pixels[corner:], stride: v.size, plane: v.size * v.size}, canvas.Labels[corner:]
 	if len(rivals) == 0 {
@@ -146,7 +160,7 @@ func (r *Renderer) drawPatch(v *View, area image.Rectangle, canvas Canvas) error
 	}
 
 	best := r.best[:size.X*size.Y]
-	if first := &rivals[0]; len(rivals) == 1 || rivals[1].most < first.least {
+	if first := &rivals[0]; winsOutright(rivals) {
 		holes, err := r.drawLayer(&first.cover, area, out)
 		fillRows(labels, v.size, size, uint32(first.source+1))
 		if err != nil || !holes {

@@ -70,7 +70,7 @@ func windowAround(x, y span) image.Rectangle {
 // sampler draws one layer at a time.
 type sampler struct {
 	windows    windowReader
-	xs, ys     [2 * widestPatch]int32
+	xs, ys     [4 * widestPatch * widestPatch]int32
 	blended    [2 * widestPatch]float32
 	finePixels [4 * 4 * widestPatch * widestPatch]float32
 	fineClaims [4 * widestPatch * widestPatch]float32
@@ -126,36 +126,44 @@ func (s *sampler) drawSamples(c *cover, area image.Rectangle, dst surface) (hole
 
 func (s *sampler) drawPiece(l *layer, p piece, w *window, dst surface, at int) (holes bool) {
 	n, stride, plane := p.part.Dx(), w.area.Dx(), w.area.Dx()*w.area.Dy()
-	xs, ys := s.xs[:n], s.ys[:n]
-	for y := p.part.Min.Y; y < p.part.Max.Y; y, at = y+1, at+dst.stride {
-		p.leaf.row(xs, ys, image.Pt(p.part.Min.X, y), w.area.Min)
+	allXs, allYs := s.xs[:n*p.part.Dy()], s.ys[:n*p.part.Dy()]
+	p.leaf.trace(allXs, allYs, p.part, w.area.Min)
+	sharpChannels := 0
+	if l.sharp {
+		sharpChannels = l.colours()
+	}
+	if sharpChannels < l.Channels {
+		warp := planes.Warp{Width: n, Rows: p.part.Dy(), Channels: l.Channels - sharpChannels,
+			SrcStride: stride, SrcPlane: plane, DstStride: dst.stride, DstPlane: dst.plane}
+		warp.Blend(dst.pixels[sharpChannels*dst.plane+at:], w.pixels[sharpChannels*plane:], allXs, allYs)
+	}
+	if !l.sharp && !w.holes && dst.claims == nil {
+		return false
+	}
+	for y := 0; y < p.part.Dy(); y, at = y+1, at+dst.stride {
+		xs, ys := allXs[y*n:][:n], allYs[y*n:][:n]
 		for channel := range l.Channels {
 			row, from := dst.pixels[channel*dst.plane+at:][:n], w.pixels[channel*plane:]
-			sharp := l.sharp && channel < l.colours()
+			sharp := channel < sharpChannels
 			switch {
 			case sharp && l.halvings == 0:
 				planes.Lanczos(row, from, stride, xs, ys)
 			case sharp: // halving has left its stars too narrow for a kernel with negative lobes
 				planes.BSpline(row, from, stride, xs, ys)
-			default:
-				planes.Blend(row, from, stride, xs, ys)
 			}
 			if w.holes {
-				holes = s.fillNearHoles(row, l, w, from, sharp) || holes
+				holes = s.fillNearHoles(row, xs, ys, l, w, from, sharp) || holes
 			}
 		}
 		if dst.claims != nil {
-			x0, y0 := int64(w.area.Min.X)*one, int64(w.area.Min.Y)*one
-			for i := range xs {
-				dst.claims[at+i] = l.claim(l.inset(float32(x0+int64(xs[i]))/one, float32(y0+int64(ys[i]))/one))
-			}
+			l.claims(dst.claims[at:][:n], xs, ys, w.area.Min)
 		}
 	}
 	return holes
 }
 
 // fillNearHoles gives the samples whose kernel met no-data a narrower one. It reports false only if all then have data.
-func (s *sampler) fillNearHoles(row []float32, l *layer, w *window, plane []float32, sharp bool) (holes bool) {
+func (s *sampler) fillNearHoles(row []float32, xs, ys []int32, l *layer, w *window, plane []float32, sharp bool) (holes bool) {
 	first := planes.FirstNaN(row)
 	if first == len(row) {
 		return false
@@ -168,17 +176,17 @@ func (s *sampler) fillNearHoles(row []float32, l *layer, w *window, plane []floa
 	blended := row
 	if sharp {
 		blended = s.blended[:len(row)]
-		planes.Blend(blended, plane, w.area.Dx(), s.xs[:], s.ys[:])
+		planes.Blend(blended, plane, w.area.Dx(), xs, ys)
 	}
 	for i := first; i < len(row); i++ {
 		switch {
 		case !planes.IsNaN(row[i]):
 		case !planes.IsNaN(blended[i]):
 			row[i] = blended[i]
-		case uint(int(s.xs[i]>>planes.FractionBits)-near.Min.X) >= uint(near.Dx()), uint(int(s.ys[i]>>planes.FractionBits)-near.Min.Y) >= uint(near.Dy()):
+		case uint(int(xs[i]>>planes.FractionBits)-near.Min.X) >= uint(near.Dx()), uint(int(ys[i]>>planes.FractionBits)-near.Min.Y) >= uint(near.Dy()):
 			row[i], holes = planes.NaN, true
 		default:
-			row[i], holes = w.blendNearHole(plane, s.xs[i], s.ys[i]), true
+			row[i], holes = w.blendNearHole(plane, xs[i], ys[i]), true
 		}
 	}
 	return holes

@@ -41,21 +41,3 @@ func (a Array) Position(t toast.Tile) image.Point {
 	area, _ := a.Grid.StripRect(t)
 	return area.Min.Div(a.TileSide())
 }
-
-// Bands gives each of the tiles one of n bands of whole rows, from the top, with about equal work.
-func (a Array) Bands(tiles []toast.Tile, work []float64, n int) []int {
-	_, rows := a.Shape()
-	above := make([]float64, rows+1)
-	for i, t := range tiles {
-		above[a.Position(t).Y+1] += work[i]
-	}
-	for row := range rows {
-		above[row+1] += above[row]
-	}
-	bands := make([]int, len(tiles))
-	for i, t := range tiles {
-		row := a.Position(t).Y
-		bands[i] = min(int((above[row]+above[row+1])/2/above[rows]*float64(n)), n-1)
-	}
-	return bands
-}

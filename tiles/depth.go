@@ -1,5 +1,7 @@
 package tiles
 
+import "github.com/terasweep/terasweep/internal/planes"
+
 // Depth is the number type in which pixels are stored, under its Zarr name.
 type Depth string
 
@@ -20,6 +22,13 @@ func (d Depth) Bytes() int {
 		return 2
 	}
 	return 4
+}
+
+// Quantize gives pixels the values that they would have after being stored.
+func (d Depth) Quantize(pixels []float32) {
+	if d != Float32 {
+		planes.Quantize(pixels, float32(d.least()), float32(d.least()+1<<(8*d.Bytes())-1))
+	}
 }
 
 // Holding is the narrowest depth that holds all values of both d and other. The empty Depth holds none.

@@ -24,6 +24,9 @@ const (
 
 // Writer writes tiles of a store. It holds buffers, so use one for each goroutine.
 type Writer struct {
+	// Paths gives the files to write for the tile of the array that holds t. It starts as [Store.ShardPaths].
+	Paths func(t toast.Tile) (pixels, labels string)
+
 	store          Store
 	pixels, labels shardWriter
 	buffer, packed []byte
@@ -34,14 +37,14 @@ type Writer struct {
 
 // NewWriter returns a writer of the store.
 func (s Store) NewWriter() *Writer {
-	return &Writer{store: s, buffer: make([]byte, 2*s.Channels*toast.TileSize*toast.TileSize)}
+	return &Writer{Paths: s.ShardPaths, store: s, buffer: make([]byte, 2*s.Channels*toast.TileSize*toast.TileSize)}
 }
 
 // Add appends a chunk, at a tile of Array.ChunkLevel, to the tile of the array that is being written.
 func (w *Writer) Add(at toast.Tile, chunk Chunk) error {
 	slot, slots := w.store.slot(at)
 	if w.pixels.file == nil {
-		pixelPath, labelPath := w.store.ShardPaths(at)
+		pixelPath, labelPath := w.Paths(at)
 		if err := cmp.Or(w.pixels.create(pixelPath, slots), w.labels.create(labelPath, slots)); err != nil {
 			return err
 		}
@@ -57,7 +60,7 @@ func (w *Writer) Add(at toast.Tile, chunk Chunk) error {
 // If making them ended with an error, Finish drops them and returns that.
 func (w *Writer) Finish(tile toast.Tile, err error) error {
 	if w.pixels.file == nil && err == nil {
-		pixelPath, labelPath := w.store.ShardPaths(tile)
+		pixelPath, labelPath := w.Paths(tile)
 		return errors.Join(os.RemoveAll(pixelPath), os.RemoveAll(labelPath))
 	}
 	return w.pixels.finish(w.labels.finish(err))

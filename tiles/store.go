@@ -30,12 +30,28 @@ const (
 
 // attributes are the group's, under the key "terasweep".
 type attributes struct {
-	Version   int   `json:"version"`
+	Version int `json:"version"`
+	Layout
+}
+
+// Layout is the shape of a store, in the form in which files hold it.
+type Layout struct {
 	Level     int   `json:"level"`
 	Planet    bool  `json:"planet"`
 	TileLevel int   `json:"tile_level"`
 	Channels  int   `json:"channels"`
 	Depth     Depth `json:"depth"`
+}
+
+// Layout is the store without its folder.
+func (s Store) Layout() Layout {
+	return Layout{s.Array.Grid.Level, s.Array.Grid.Planet, s.Array.TileLevel, s.Channels, s.Depth}
+}
+
+// In is the store of this layout in a folder. It is not ok if there can be no such store.
+func (l Layout) In(dir string) (s Store, ok bool) {
+	s = Store{dir, Array{toast.Grid{Level: l.Level, Planet: l.Planet}, l.TileLevel}, l.Channels, l.Depth}
+	return s, s.valid()
 }
 
 type object = map[string]any
@@ -50,12 +66,11 @@ func (s Store) WriteMetadata() error {
 	if s.Depth == Float32 {
 		fill = "NaN"
 	}
-	grid := s.Array.Grid
 	for name, metadata := range map[string]object{
 		"pixels": s.arrayMetadata(string(s.Depth), fill, s.Channels),
 		"labels": s.arrayMetadata("uint32", 0, 1),
 		"": {"zarr_format": 3, "node_type": "group", "attributes": object{
-			"terasweep": attributes{storeVersion, grid.Level, grid.Planet, s.Array.TileLevel, s.Channels, s.Depth}}},
+			"terasweep": attributes{storeVersion, s.Layout()}}},
 	} {
 		content, err := json.MarshalIndent(metadata, "", "  ")
 		path := filepath.Join(s.Dir, name, metadataName)
@@ -103,11 +118,11 @@ func OpenStore(dir string) (Store, error) {
 	}
 	err = json.Unmarshal(content, &group)
 	a := group.Attributes.Terasweep
-	s := Store{dir, Array{toast.Grid{Level: a.Level, Planet: a.Planet}, a.TileLevel}, a.Channels, a.Depth}
+	s, ok := a.In(dir)
 	switch {
 	case a.Version > storeVersion:
 		err = fmt.Errorf("has format version %d, and this terasweep reads up to %d; upgrade it", a.Version, storeVersion)
-	case err == nil && (a.Version < 1 || !s.valid()):
+	case err == nil && (a.Version < 1 || !ok):
 		err = errors.New("is not a store that terasweep wrote")
 	}
 	if err != nil {

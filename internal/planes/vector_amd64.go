@@ -34,10 +34,10 @@ func toRGBAVector(rgba, red, green, blue, alpha []uint8) int
 func rampVector(dst []int32, start, step int32) int
 
 //go:noescape
-func traceVector(dst []int32, a *Arc) int
+func traceVector(dst []int32, width int, s *Surface) int
 
 //go:noescape
-func blendVector(dst, src []float32, stride int, xs, ys []int32) int
+func blendVector(dst, src []float32, xs, ys []int32, w *Warp) int
 
 //go:noescape
 func skipNumbersVector(values []float32) int
@@ -46,7 +46,7 @@ func skipNumbersVector(values []float32) int
 func halveVector(dst, upper, lower []float32) int
 
 //go:noescape
-func addVector(dst, a, b []float32) int
+func addAndShiftVector(dst, a, b []float32, constant float32) int
 
 //go:noescape
 func shiftVector(dst, src []float32, constant float32) int
@@ -74,3 +74,9 @@ func extremesVector(values []float32, least, most *[8]float32) int
 
 //go:noescape
 func skipNaNsVector(values []float32) int
+
+//go:noescape
+func meanVector(dst, a, b []float32) int
+
+//go:noescape
+func quantizeVector(values []float32, lo, hi float32) int

@@ -57,8 +57,11 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 			func() any { ToRGBA(b, bytes(n), bytes(n), bytes(n), bytes(n)); return b },
 			func() any { Ramp(r, d.Int32(), d.Int32()); return r },
 			func() any {
-				parabola := func() [3]float32 { return [3]float32{1e7 * d.Float32(), -1e5 * d.Float32(), 99 * d.Float32()} }
-				Trace(r, &Arc{float32(d.IntN(99)) + 0.5, float32(d.IntN(199)), parabola(), parabola(), d.Int32()})
+				pair := func(size float64) [2]float64 { return [2]float64{size * d.Float64(), size * d.Float64()} }
+				s := Surface{pair(1e7), pair(-1e5), pair(1e5), pair(99), pair(-99), pair(99),
+					float64(d.IntN(99)) + 0.5, float32(d.IntN(99)) + 0.5, float32(d.IntN(199)), float32(1 - 2*d.IntN(2)), d.Int32()}
+				r := make([]int32, 3*n)
+				Trace(r, max(n, 1), &s)
 				return r
 			},
 			func() any {
@@ -89,7 +92,18 @@ func TestAssemblyEqualsItsTwin(t *testing.T) {
 			func() any { return FirstNaN(d.floats(n)) },
 			func() any { return RunLength(append(make([]uint32, d.IntN(n+1)), integers[uint32](d, n, 2)...)) },
 			func() any { Halve(f, d.floats(2*n), d.floats(2*n)); return f },
-			func() any { Add(f, d.floats(n), d.floats(n)); return f },
+			func() any { AddAndShift(f, d.floats(n), d.floats(n), 0.3); return f },
+			func() any { Mean(f, d.floats(n), d.floats(n)); return f },
+			func() any { v := d.floats(n); Quantize(v, -32768, 32767); return v },
+			func() any {
+				// Two rows of two planes: the first row runs along the source, and the second is scattered.
+				xs, ys := integers[int32](d, 2*n, 149<<FractionBits), integers[int32](d, 2*n, 3<<FractionBits)
+				Ramp(xs[:n], 12345, 1<<FractionBits+999)
+				Fill(ys[:n], 99999)
+				warp, out := Warp{n, 2, 2, 150, 600, n + 3, 2*n + 9}, make([]float32, 4*n+18)
+				warp.Blend(out, d.floats(1200), xs, ys)
+				return out
+			},
 			func() any { Shift(f, d.floats(n), 0.3); return f },
 			func() any { LookUp(b, d.floats(n), -20, 300, &curve); return b },
 			func() any { HalveBytes(b[:n], bytes(2*n), bytes(2*n)); return b },

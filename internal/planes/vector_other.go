@@ -12,11 +12,11 @@ func fromRGBVector(red, green, blue []float32, rgb []uint8) int                 
 func toRGBVector(rgb, red, green, blue []uint8) int                                { return 0 }
 func toRGBAVector(rgba, red, green, blue, alpha []uint8) int                       { return 0 }
 func rampVector(dst []int32, start, step int32) int                                { return 0 }
-func traceVector(dst []int32, a *Arc) int                                          { return 0 }
-func blendVector(dst, src []float32, stride int, xs, ys []int32) int               { return 0 }
+func traceVector(dst []int32, width int, s *Surface) int                           { return 0 }
+func blendVector(dst, src []float32, xs, ys []int32, w *Warp) int                  { return 0 }
 func skipNumbersVector(values []float32) int                                       { return 0 }
 func halveVector(dst, upper, lower []float32) int                                  { return 0 }
-func addVector(dst, a, b []float32) int                                            { return 0 }
+func addAndShiftVector(dst, a, b []float32, constant float32) int                  { return 0 }
 func shiftVector(dst, src []float32, constant float32) int                         { return 0 }
 func skipEqualVector(labels []uint32) int                                          { return 0 }
 func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) int { return 0 }
@@ -26,3 +26,5 @@ func subtractMeanVector(dst, row, left, above []uint8) int                      
 func toBigFloat32Vector(raw []byte, src []float32) int                             { return 0 }
 func extremesVector(values []float32, least, most *[8]float32) int                 { return 0 }
 func skipNaNsVector(values []float32) int                                          { return 0 }
+func meanVector(dst, a, b []float32) int                                           { return 0 }
+func quantizeVector(values []float32, lo, hi float32) int                          { return 0 }

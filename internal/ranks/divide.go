@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -40,23 +41,24 @@ func Each(ctx context.Context, threads, n int, work func(i int) error) error {
 	return group.Wait()
 }
 
-// Part returns the items, from lo up to hi, that a rank takes when the items are cut
-// into runs of about equal work.
-func Part(work []int, rank, ranks int) (lo, hi int) {
+// Owners gives each item a rank, so that the items are cut into runs of about equal work.
+func Owners(work []int, ranks int) []int {
 	total := 0
 	for _, w := range work {
 		total += w
 	}
-	done := 0
-	for _, w := range work {
-		owner := min((2*done+w)*ranks/max(2*total, 1), ranks-1)
-		if owner < rank {
-			lo++
-		}
-		if owner <= rank {
-			hi++
-		}
+	owners, done := make([]int, len(work)), 0
+	for i, w := range work {
+		owners[i] = min((2*done+w)*ranks/max(2*total, 1), ranks-1)
 		done += w
 	}
+	return owners
+}
+
+// Part returns the items, from lo up to hi, that [Owners] gives to a rank.
+func Part(work []int, rank, ranks int) (lo, hi int) {
+	owners := Owners(work, ranks)
+	lo, _ = slices.BinarySearch(owners, rank)
+	hi, _ = slices.BinarySearch(owners, rank+1)
 	return lo, hi
 }

@@ -71,12 +71,18 @@ func Concat[T any](world *mpi.World, values []T, err error) ([]T, error) {
 	if world.Size() == 1 {
 		return values, exit.Shared(err)
 	}
-	size := int(unsafe.Sizeof(*new(T)))
-	memory := func(v []T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*size) }
-	data, err := exchange(world, memory(values), err)
-	all := make([]T, len(data)/size)
-	copy(memory(all), data)
-	return all, err
+	data, err := exchange(world, memoryOf(values), err)
+	return valuesOf[T](data), err
+}
+
+func memoryOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
+}
+
+func valuesOf[T any](data []byte) []T {
+	values := make([]T, len(data)/int(unsafe.Sizeof(*new(T))))
+	copy(memoryOf(values), data)
+	return values
 }
 
 // exchange sends each rank's exit status, and then its data or its error's text.

@@ -23,11 +23,11 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := newTileSet(record, display{curve: sky.Stretch, limits: sky.Range}, nil, true)
+	set, err := newTileSet(record, look{sky.Stretch, sky.Range}, nil, true)
 	if err != nil {
 		return nil, err
 	}
-	tilers := newWorkers(func() *tiler { return newTiler(set, nil) })
+	tilers := newWorkers(func() *tiler { return newTiler(set, record.NewReader(nil)) })
 	return func(t toast.Tile) ([]byte, error) {
 		if t.Level < 0 || t.Level > record.Grid().Level || uint(t.X|t.Y)>>t.Level != 0 || !record.Cover.Has(t) {
 			return nil, fs.ErrNotExist
@@ -38,8 +38,7 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 		if t.Level > set.overview.Level {
 			below = part{t, record.Grid().Level, true}
 		}
-		p.readOnly = true
-		picture, err := p.build(context.Background(), below)
+		picture, err := p.build(context.Background(), below, nil)
 		if err != nil {
 			return nil, err
 		}

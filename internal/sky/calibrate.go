@@ -20,8 +20,8 @@ func (c *catalogue) calibrate() (err error) {
 		}
 		c.notes = append(c.notes, "Separate fields differ in band or unit, so each keeps its own scale.")
 	}
-	byFactor := func(a, b frame) int { return cmp.Compare(a.factor, b.factor) }
-	if least, most := slices.MinFunc(c.frames, byFactor).factor, slices.MaxFunc(c.frames, byFactor).factor; least != most {
+	byFactor := func(a, b frame) int { return cmp.Compare(a.Factor, b.Factor) }
+	if least, most := slices.MinFunc(c.frames, byFactor).Factor, slices.MaxFunc(c.frames, byFactor).Factor; least != most {
 		c.notes = append(c.notes, fmt.Sprintf("Scaling the images by %.4g to %.4g, as their headers call for.", least, most))
 	}
 	return nil
@@ -36,7 +36,7 @@ func (c *catalogue) match(group []int) (photometry.Scale, error) {
 	}
 	factors, common, err := photometry.Match(sources)
 	for k, factor := range factors {
-		c.frames[group[k]].factor = float32(factor)
+		c.frames[group[k]].Factor = float32(factor)
 	}
 	return common, err
 }
@@ -73,8 +73,8 @@ func (f frame) areasVary() bool {
 // treatment is all that is done to a frame's pixels beyond reading them as they are stored. It is empty for most.
 func (f frame) treatment() []string {
 	steps := slices.Clone(f.Treatment)
-	if f.factor != 1 || f.areasVary() {
-		steps = append(steps, fmt.Sprint("factor ", f.factor, f.areasVary()))
+	if f.Factor != 1 || f.areasVary() {
+		steps = append(steps, fmt.Sprint("factor ", f.Factor, f.areasVary()))
 	}
 	return steps
 }

@@ -1,11 +1,7 @@
 package sky
 
 import (
-	"slices"
-
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
-	"github.com/terasweep/terasweep/mpi"
 )
 
 const (
@@ -15,33 +11,43 @@ const (
 	coarseLevels = 3
 )
 
-// planFor is newPlan, except for a large co-add of which only a HiPS is wanted. That is drawn from the inputs,
-// so its store serves only the preview, and is coarse. It is collective.
-func planFor(world *mpi.World, c *catalogue, o StitchOptions, d display) (*plan, error) {
-	full, err := newPlan(c, o)
-	if err != nil || c.stack == nil || d.hips == nil || d.toast != nil || o.Level != AutoLevel || full.pixels <= smallStore {
-		return full, err
-	}
-	unseen := false
-	for _, input := range c.pool.Inputs {
-		unseen = unseen || slices.ContainsFunc(input.Files, func(path string) bool { return !files.Exists(path) })
-	}
-	if slices.Contains(ranks.Allgather(world, unseen), true) {
-		return full, nil
-	}
-	fullLevel := full.store.Array.Grid.Level
-	o.Level = max(full.previewLevel, fullLevel-coarseLevels)
-	coarse, err := newPlan(c, o)
+// planFor lays the stitch out on rank 0, and decides on its store. It is collective.
+func planFor(job Job, c *catalogue, o StitchOptions) (*plan, error) {
+	d := job.display
+	forHiPSAlone := c.stack != nil && d.hips != nil && d.toast == nil && o.Level == AutoLevel && seenByAll(job.World, c.pool)
+	p := &plan{catalogue: c}
+	shape, err := ranks.Once(job.World, func() (_ layout, err error) {
+		if p, err = newPlan(c, o); err == nil && forHiPSAlone && p.Pixels > smallStore {
+			p, err = p.coarsen(o)
+		}
+		if err != nil {
+			return layout{}, err
+		}
+		return p.layout, nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	coarse.fullLevel = fullLevel
-	coarse.notes = full.notes
+	p.layout = shape
+	return p, p.chooseStore(job, o.Store)
+}
+
+// coarsen is for a large co-add of which only a HiPS is wanted. That is drawn from the inputs,
+// so its stitch serves only the preview.
+func (p *plan) coarsen(o StitchOptions) (*plan, error) {
+	fullLevel := p.Store.Array.Grid.Level
+	o.Level = max(p.PreviewLevel, fullLevel-coarseLevels)
+	coarse, err := newPlan(p.catalogue, o)
+	if err != nil {
+		return nil, err
+	}
+	coarse.FullLevel = fullLevel
+	coarse.notes = p.notes
 	return coarse, nil
 }
 
 // area is about that of the data, in steradians. The chunks of a coarse store are too large to tell it.
 func (p *plan) area() float64 {
-	side := p.store.Array.Grid.PixelAngle()
-	return p.pixels * side * side
+	side := p.Store.Array.Grid.PixelAngle()
+	return p.Pixels * side * side
 }

@@ -163,19 +163,25 @@ func (d display) suits(store tiles.Store) (err error) {
 	return exit.Shared(exit.With(exit.BadInput, err))
 }
 
-// stretchOf takes from the data what the options leave open. The constants are the sources' offsets.
-func (d display) stretchOf(r *stitched.Record, constants [][]float32) (curve string, limits []float64) {
+// A look is how values become grey levels; see tiles.NewStretch.
+type look struct {
+	Curve  string
+	Limits []float64
+}
+
+// lookOf takes from the data what the options leave open. The constants are the sources' offsets.
+func (d display) lookOf(r *stitched.Record, constants [][]float32) look {
 	curve, shared := r.DefaultStretch(constants)
-	curve = cmp.Or(d.curve, curve)
+	l := look{cmp.Or(d.curve, curve), d.limits}
 	switch {
 	case d.limits != nil:
-		return curve, d.limits
-	case !d.eachChannel:
-		return curve, shared[:]
+	case d.eachChannel:
+		for channel := range constants {
+			own := r.Samples.ChannelRange(constants, channel)
+			l.Limits = slices.Concat(l.Limits, own[:])
+		}
+	default:
+		l.Limits = shared[:]
 	}
-	for channel := range constants {
-		own := r.Samples.ChannelRange(constants, channel)
-		limits = slices.Concat(limits, own[:])
-	}
-	return curve, limits
+	return l
 }

@@ -48,15 +48,15 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	}
 	defer func() { _ = run.Close(nil) }()                  // nothing of this run is kept
 	opener := frames.NewOpener(r.dir, o.Planet, r.threads) // a HiPS is timed after the run's own scratch is gone
-	var colour []frames.Input
+	colours := new(plates.Colours)
 	if wanted.survey != nil {
 		var cost plates.Cost
-		if colour, cost, err = plates.Rehearse(ctx, run, wanted.survey, opener, startWatch()); err != nil {
+		if colours, cost, err = plates.Rehearse(ctx, run, wanted.survey, opener, startWatch()); err != nil {
 			return nil, nil, err
 		}
 		r.add("plates", cost.CPU, cost.Disk)
 	}
-	inputs := wanted.inputs(opener, colour)
+	inputs := wanted.recipe(*colours).Pool(opener)
 	defer inputs.Close()
 
 	watch := startWatch()
@@ -66,14 +66,14 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	}
 	headers := watch()
 	c.chooseStack(o)
-	p, err := planFor(run.World(), c, o, r.display)
+	job.World = run.World()
+	p, err := planFor(job, c, o)
 	if err != nil {
 		return nil, nil, err
 	}
 	r.makes, r.reads = "a sky at "+p.String(), counted(len(c.frames), "image")
 	r.notes = slices.Concat(c.notes, p.notes)
-	r.stack, r.pool = c.stack, inputs
-	if p.fullLevel > 0 {
+	if p.FullLevel > 0 {
 		r.area = p.area()
 	}
 	samples := p.samples()

@@ -11,10 +11,9 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/ranks/rusage"
-	"github.com/terasweep/terasweep/internal/sky/coadd"
-	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
@@ -26,10 +25,7 @@ type estimate struct {
 	notes             []string
 	ranks, threads    int
 	display           display
-	// A HiPS is timed on the stack, if there is one. Area is that of the data in steradians, or 0.
-	stack *coadd.Stack
-	pool  *frames.Pool
-	area  float64
+	area              float64 // of the data in steradians, or 0
 	// stages are the rows of a table, and cpu and disk their sums.
 	stages string
 	cpu    time.Duration
@@ -77,7 +73,7 @@ func spread[T any](items []T) []T {
 
 // samples are units of one level, in Z order.
 func (p *plan) samples() []unit {
-	array, depth := p.store.Array, sampleDepth
+	array, depth := p.Store.Array, sampleDepth
 	for depth > 0 && math.Ldexp(p.inputPixels()/p.chunks(), 2*depth) > samplePixels {
 		depth--
 	}
@@ -92,7 +88,7 @@ func (p *plan) samples() []unit {
 
 // chunks is about how many have data, counting those that the data's rim cuts.
 func (p *plan) chunks() float64 {
-	array, units, share := p.store.Array, p.units, 1.0
+	array, units, share := p.Store.Array, p.units, 1.0
 	for range array.ChunkLevel() - array.TileLevel {
 		if len(units) > 1<<12 {
 			kept := make([]unit, 0, len(units)/5+1)
@@ -104,7 +100,7 @@ func (p *plan) chunks() float64 {
 		units = p.children(array.Grid, units)
 	}
 	// Candidates reach a little past the data, and the area falls short of it.
-	reached, filled := float64(len(units))/share, p.pixels/float64(array.ChunkSide()*array.ChunkSide())
+	reached, filled := float64(len(units))/share, p.Pixels/float64(array.ChunkSide()*array.ChunkSide())
 	return max((reached+min(filled, reached))/2, 1)
 }
 
@@ -118,7 +114,7 @@ func (c *catalogue) timeVerifying(sources []int) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		err = file.Images[f.Index].Verify()
+		_, err = file.Images[f.Index].Verify()
 		if release(); err != nil {
 			return 0, err
 		}
@@ -131,17 +127,18 @@ func (c *catalogue) timeVerifying(sources []int) (time.Duration, error) {
 
 func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {
 	folder := stitched.Folder(filepath.Join(r.dir, "sky"))
-	record, mosaic := p.newRecord(folder, "", mode), p.newMosaic(r.threads)
-	stitchers := newWorkers(func() *stitcher { return newStitcher(p, mosaic, folder, mode == gradient.Overlap) })
+	record, drawing := p.newRecord(folder, "", mode), stitched.NewDrawing(p.drawnStack(), p.pool, p.Store.Array, r.threads)
+	record.Attach(drawing)
+	stitchers := newWorkers(func() *stitcher { return newStitcher(p, drawing, mode == gradient.Overlap) })
 	// A task is a tile of the array, or the part of one that is in a sample.
 	var tasks []unit
 	for _, sample := range samples {
 		parts := []unit{sample}
-		for range p.store.Array.TileLevel - sample.tile.Level {
-			parts = p.children(p.store.Array.Grid, parts)
+		for range p.Store.Array.TileLevel - sample.tile.Level {
+			parts = p.children(p.Store.Array.Grid, parts)
 		}
 		for _, part := range parts {
-			shard := func(u unit) toast.Tile { return u.tile.Ancestor(p.store.Array.TileLevel) }
+			shard := func(u unit) toast.Tile { return u.tile.Ancestor(p.Store.Array.TileLevel) }
 			if len(tasks) == 0 || shard(tasks[len(tasks)-1]) != shard(part) {
 				tasks = append(tasks, part)
 			}
@@ -151,7 +148,7 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 	err := ranks.Each(ctx, r.threads, len(tasks), func(i int) (err error) {
 		s := stitchers.take()
 		defer stitchers.give(s)
-		results[i], err = s.stitch(ctx, tasks[i])
+		results[i], err = s.stitch(ctx, tasks[i], unitFiles(record, tasks[i].tile))
 		return err
 	})
 	for _, result := range results {
@@ -171,7 +168,7 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 		return err
 	}
 	noOffsets := slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels)
-	set, err := newTileSet(record, r.display, noOffsets, refining > 0)
+	set, err := newTileSet(record, r.display.lookOf(record, noOffsets), r.display.toast, refining > 0)
 	if err != nil {
 		return err
 	}
@@ -186,11 +183,11 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	for _, top := range samples {
 		sampled += record.Cover.Count(top)
 	}
-	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, nil) })
+	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, record.NewReader(nil)) })
 	err = ranks.Each(ctx, r.threads, len(samples), func(i int) error {
 		p := tilers.take()
 		defer tilers.give(p)
-		_, err := p.build(ctx, part{samples[i], record.Grid().Level, true})
+		_, err := p.build(ctx, part{samples[i], record.Grid().Level, true}, files.WriteBytes)
 		return err
 	})
 	scale := chunks / float64(max(sampled, 1))

@@ -34,7 +34,7 @@ func TestNewerSkyIsRefused(t *testing.T) {
 	for _, name := range []string{"stitch.json", "stitch.zarr/zarr.json"} {
 		dir := storedSky(t)
 		path := filepath.Join(dir, name)
-		check(t, os.WriteFile(path, regexp.MustCompile(`"version": ?1`).ReplaceAll(must(os.ReadFile(path)), []byte(`"version":2`)), 0o666))
-		testkit.Run(t, 0, "pyramid", dir).Expect(t, 2, name, "format version 2", "upgrade")
+		check(t, os.WriteFile(path, regexp.MustCompile(`"version": ?1`).ReplaceAll(must(os.ReadFile(path)), []byte(`"version":9`)), 0o666))
+		testkit.Run(t, 0, "pyramid", dir).Expect(t, 2, name, "format version 9", "upgrade")
 	}
 }

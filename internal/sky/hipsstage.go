@@ -13,6 +13,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/hips"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 )
@@ -26,6 +27,22 @@ func newSurvey(sky *stitched.Sky, d display) *hips.Survey {
 		Order: order, Channels: sky.Store.Channels, Formats: d.hips, Scale: sky.Scale,
 		Meets: sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
 	}
+}
+
+// confineHiPS has a HiPS read the store, unless every node sees the inputs. It is collective.
+func confineHiPS(run *jobs.Run, sky *stitched.Sky, d display) error {
+	if d.hips == nil || sky.HasStore() && !sky.FromInputs() {
+		return nil
+	}
+	drawing, _ := sky.Drawing(run.World(), run.Scratch(), run.Threads()) // opening the sky has found it
+	if seenByAll(run.World(), drawing.Pool) {
+		return nil
+	}
+	if !sky.HasStore() || sky.FullLevel > 0 {
+		return exit.Shared(exit.BadInputf("%s: its HiPS is drawn from the inputs, and some nodes cannot see them all; run terasweep sky with --store keep", sky.Folder))
+	}
+	sky.UseStore()
+	return nil
 }
 
 // resample replaces the samples of a coarse store, whose noise and stars are averaged down, with some of the HiPS.
@@ -54,7 +71,7 @@ func writeHiPS(ctx context.Context, run *jobs.Run, sky *stitched.Sky, set *tileS
 	survey.Stretch = set.stretch
 	survey.Key = jobs.Key(set.pixelsKey(sky.Solution.Key), sky.FromInputs(), sky.Plan)
 	return survey.Write(ctx, run, hips.Description{Field: fieldsOf(sky.Record)[0], Images: len(sky.Sources),
-		Cut: [2]float64(set.limits), Date: cmp.Or(sky.Changed, newestOf(sky.Folder.RecordPath())), InputPixelAngle: inputPixelAngle(sky.Record), Given: d.properties})
+		Cut: [2]float64(set.Limits), Date: cmp.Or(sky.Changed, newestOf(sky.Folder.RecordPath())), InputPixelAngle: inputPixelAngle(sky.Record), Given: d.properties})
 }
 
 // newestOf is when the last of some files was changed, from a sample if they are many. It is zero if none is there.
@@ -70,10 +87,7 @@ func newestOf(paths ...string) (newest time.Time) {
 
 // predictHiPS times the sky of set, whose store may hold only samples of one with so many chunks.
 func (r *estimate) predictHiPS(ctx context.Context, set *tileSet, refining time.Duration, chunks float64) error {
-	if r.pool != nil {
-		defer r.pool.Close()
-	}
-	survey := newSurvey(set.record.Unsolved(r.stack, r.pool, r.threads), r.display)
+	survey := newSurvey(set.record.Unsolved(r.threads), r.display)
 	survey.Stretch = set.stretch
 	survey.Dir = filepath.Join(r.dir, manifest.HiPSName)
 	chunkAngle := float64(set.record.Store.Array.ChunkSide()) * set.record.Grid().PixelAngle()

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -32,8 +34,10 @@ type frame struct {
 	Fallback     bool
 	Footprint    reproject.Footprint
 	Outline      []manifest.Position
-
-	factor float32 // to the catalogue's scale
+	// Solid and MeanGreen are those of a coadd.Frame.
+	Solid     image.Rectangle
+	MeanGreen bool
+	Factor    float32 `json:"-"` // to the catalogue's scale
 }
 
 // inspection is what is found in one input.
@@ -44,9 +48,9 @@ type inspection struct {
 }
 
 // inspectVersion changes with what an inspection holds.
-const inspectVersion = 2
+const inspectVersion = 3
 
-// catalogue is the usable images, in the order of their labels. It is the same on every rank.
+// catalogue is the usable images, in the order of their labels. Only rank 0 has its notes, and the inputs that are not sky.
 type catalogue struct {
 	pool    *frames.Pool
 	frames  []frame
@@ -92,7 +96,7 @@ const (
 func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *frames.Pool, o StitchOptions, depth scrutiny) (*catalogue, error) {
 	c := &catalogue{pool: inputs}
 	summary, err := run.Sweep(ctx, jobs.Phase{
-		Name: "inspect", Key: jobs.Key(o.Planet, inspectVersion), MergeEverywhere: true,
+		Name: "inspect", Key: jobs.Key(o.Planet, inspectVersion),
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, input := range inputs.Inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...)})
@@ -100,7 +104,9 @@ func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *frames.
 			return nil
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
-			inputs.Locate([]int{w.Index}, w.Inputs)
+			if err := inputs.Locate([]int{w.Index}, w); err != nil {
+				return nil, err
+			}
 			found, err := inspectInput(inputs, w.Index, depth)
 			switch {
 			case errors.Is(err, frames.ErrNotSky):
@@ -120,11 +126,21 @@ func inspect(ctx context.Context, run *jobs.Run, wanted request, inputs *frames.
 		return nil, err
 	}
 	c.key = summary.Key
-	c.keepOnlySky(wanted)
-	if len(c.skipped) > 0 && (!o.SkipBad || len(c.frames) == 0) {
-		return nil, exit.Shared(c.refusal())
+	type findings struct {
+		Frames  []frame
+		Skipped []manifest.Skipped
+		Scale   photometry.Scale
 	}
-	return c, exit.Shared(exit.With(exit.BadInput, c.calibrate()))
+	found, err := ranks.Once(run.World(), func() (findings, error) {
+		c.keepOnlySky(wanted)
+		if len(c.skipped) > 0 && (!o.SkipBad || len(c.frames) == 0) {
+			return findings{}, c.refusal()
+		}
+		err := c.calibrate()
+		return findings{c.frames, c.skipped, c.scale}, exit.With(exit.BadInput, err)
+	})
+	c.frames, c.skipped, c.scale = found.Frames, found.Skipped, found.Scale
+	return c, err
 }
 
 func (c *catalogue) add(r jobs.Result) error {
@@ -172,13 +188,14 @@ func inspectInput(inputs *frames.Pool, input int, depth scrutiny) (found inspect
 	defer release()
 	for i, m := range file.Images {
 		m.Unverified = m.Unverified && (depth == allPixels || depth == packedPixels && !m.Plain)
-		if err := m.Verify(); errors.Is(err, frames.ErrBlank) {
+		solid, err := m.Verify()
+		if errors.Is(err, frames.ErrBlank) {
 			continue // such as a dead chip of a mosaic camera
 		} else if err != nil {
 			return found, err
 		}
 		f := frame{Index: i, Part: m.Part, Scale: m.Scale, Treatment: m.Treatment(), Untagged: m.Untagged,
-			Channels: m.Channels(), Depth: m.Depth, Fallback: m.Fallback}
+			Channels: m.Channels(), Depth: m.Depth, Fallback: m.Fallback, Solid: solid, MeanGreen: m.RedAndBlue != nil}
 		if f.Footprint, err = reproject.Measure(m.Image); err != nil {
 			return found, err
 		}

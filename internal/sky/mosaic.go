@@ -16,6 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/mosaic"
+	"github.com/terasweep/terasweep/internal/sky/plates"
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/internal/sky/template"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -82,7 +83,7 @@ func Mosaic(ctx context.Context, job Job, o MosaicOptions) (err error) {
 }
 
 func coaddInto(ctx context.Context, run *jobs.Run, wanted request, o MosaicOptions, output files.Named) error {
-	pool := wanted.inputs(frames.NewOpener(run.Scratch(), false, run.Threads()), nil)
+	pool := wanted.recipe(plates.Colours{}).Pool(frames.NewOpener(run.Scratch(), false, run.Threads()))
 	defer pool.Close()
 	c, err := inspect(ctx, run, wanted, pool, StitchOptions{InputOptions: o.InputOptions}, packedPixels)
 	if err != nil {
@@ -113,7 +114,7 @@ func (o MosaicOptions) zeroPoint(c *catalogue) *float64 {
 	var points []float64
 	scaled := false
 	for _, f := range c.frames {
-		points, scaled = append(points, f.Scale.ZeroPoint), scaled || f.factor != 1
+		points, scaled = append(points, f.Scale.ZeroPoint), scaled || f.Factor != 1
 	}
 	slices.Sort(points)
 	if o.ZeroPoint != nil || !scaled || c.scale.ZeroPoint == 0 || points[0] == 0 || points[0] == points[len(points)-1] {
@@ -187,7 +188,7 @@ func (r *estimate) predictMosaic(ctx context.Context, job Job, wanted request, o
 		return err
 	}
 	defer func() { _ = run.Close(nil) }() // nothing of this run is kept
-	pool := wanted.inputs(frames.NewOpener(run.Scratch(), false, r.threads), nil)
+	pool := wanted.recipe(plates.Colours{}).Pool(frames.NewOpener(run.Scratch(), false, r.threads))
 	defer pool.Close()
 	watch := startWatch()
 	c, err := inspect(ctx, run, wanted, pool, StitchOptions{InputOptions: o.InputOptions}, headersOnly)

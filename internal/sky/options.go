@@ -1,7 +1,7 @@
 // Package sky turns images into one seamless TOAST pyramid.
 //
-// The stages are inspect (check every input and find where it lies), stitch (resample into the store,
-// and list the seams), solve (find the offsets that remove them), pyramid (add the offsets, stretch,
+// The stages are inspect (check every input and find where it lies), stitch (list the seams, and
+// resample into the store if there is to be one), solve (find the offsets that remove them), pyramid (add the offsets, stretch,
 // and write the tiles) and preview. The solve is in lockstep; the others are sweeps.
 package sky
 
@@ -61,6 +61,7 @@ type StitchOptions struct {
 	Array  string // such as 256x64; empty to choose from the data
 	Seams  gradient.Mode
 	Planet bool
+	Store  StoreMode
 }
 
 func (o StitchOptions) check() error {

@@ -3,9 +3,7 @@ package sky
 import (
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/reproject"
@@ -23,19 +21,27 @@ const (
 	wantedSamples             = 1 << 17
 )
 
-// plan is the layout of a stitch. It follows from the catalogue and the options, never from the ranks.
+// layout is the shape of a stitch. It follows from the catalogue and the options, never from the ranks.
+type layout struct {
+	Store tiles.Store // without its folder
+	// Pixels is about how many have data.
+	Pixels       float64
+	PreviewLevel int
+	SampleStep   int
+	// FullLevel is 0 unless the store is coarse; see stitched.Record.FullLevel.
+	FullLevel int
+}
+
+// plan is a stitch to be made.
 type plan struct {
 	*catalogue
-	store   tiles.Store // without its folder
+	layout
+	keep bool // the store
+
+	// Only rank 0 has the rest.
 	sources []reproject.Source
 	units   []unit // the tiles of the array that may have data, in Z order
-	// pixels is about how many have data.
-	pixels       float64
-	previewLevel int
-	sampleStep   int
-	// fullLevel is 0 unless the store is coarse; see stitched.Record.FullLevel.
-	fullLevel int
-	notes     []string
+	notes   []string
 }
 
 // unit is a tile with the sources that may reach it or the pixels next to it.
@@ -78,13 +84,13 @@ func newPlan(c *catalogue, o StitchOptions) (*plan, error) {
 
 // layOut returns nil if the image would be too large. Rows is 0 to choose the array from the data.
 func layOut(c *catalogue, grid toast.Grid, rows int, area float64) *plan {
-	p := &plan{catalogue: c, store: tiles.Store{Channels: 1}, sampleStep: 1}
-	p.sources = coadd.Unmatched(c.coaddFrames(), reproject.Deepest).Sources(c.pool, grid.PixelAngle())
+	p := &plan{catalogue: c, layout: layout{Store: tiles.Store{Channels: 1}, SampleStep: 1}}
+	p.sources = c.drawnStack().Sources(c.pool, grid.PixelAngle())
 	for _, f := range c.frames {
-		if f.factor != 1 || c.stack != nil {
+		if f.Factor != 1 || c.stack != nil {
 			f.Depth = tiles.Float32
 		}
-		p.store.Channels, p.store.Depth = max(p.store.Channels, f.Channels), p.store.Depth.Holding(f.Depth)
+		p.Store.Channels, p.Store.Depth = max(p.Store.Channels, f.Channels), p.Store.Depth.Holding(f.Depth)
 	}
 
 	array := tiles.Array{Grid: grid}
@@ -99,18 +105,18 @@ func layOut(c *catalogue, grid toast.Grid, rows int, area float64) *plan {
 			break
 		}
 	}
-	p.store.Array = array
+	p.Store.Array = array
 	if columns, got := array.Shape(); rows > 0 && got != rows {
 		p.notes = append(p.notes, fmt.Sprintf("The array is %dx%d, because its tiles must be from %d to %d pixels wide.",
 			columns, got, array.ChunkSide(), tiles.MaxTileSide))
 	}
 
-	p.pixels = min(area/math.Pow(grid.PixelAngle(), 2), float64(len(p.units)*array.TileSide()*array.TileSide()))
-	for p.previewLevel = grid.Level; p.previewLevel > 0 && math.Ldexp(p.pixels, 2*(p.previewLevel-grid.Level)) > previewPixels; {
-		p.previewLevel--
+	p.Pixels = min(area/math.Pow(grid.PixelAngle(), 2), float64(len(p.units)*array.TileSide()*array.TileSide()))
+	for p.PreviewLevel = grid.Level; p.PreviewLevel > 0 && math.Ldexp(p.Pixels, 2*(p.PreviewLevel-grid.Level)) > previewPixels; {
+		p.PreviewLevel--
 	}
-	for p.pixels*float64(p.store.Channels) > float64(wantedSamples*p.sampleStep*p.sampleStep) {
-		p.sampleStep *= 2
+	for p.Pixels*float64(p.Store.Channels) > float64(wantedSamples*p.SampleStep*p.SampleStep) {
+		p.SampleStep *= 2
 	}
 	return p
 }
@@ -142,20 +148,11 @@ func (p *plan) children(grid toast.Grid, units []unit) []unit {
 	return children
 }
 
-// inputsOf lists the inputs behind a unit's candidates, each once.
-func (p *plan) inputsOf(u unit) []int {
-	inputs := make([]int, len(u.candidates))
-	for i, source := range u.candidates {
-		inputs[i] = p.frames[source].Input
-	}
-	return slices.Compact(inputs)
-}
-
 func (p *plan) String() string {
-	a := p.store.Array
+	a := p.Store.Array
 	columns, rows := a.Shape()
 	return fmt.Sprintf("level %d (%s pixels), %s %s, in %s of a %dx%d array", a.Grid.Level, angleText(a.Grid.PixelAngle()),
-		map[int]string{1: "grey", 3: "colour"}[p.store.Channels], p.store.Depth, counted(len(p.units), "tile"), columns, rows)
+		map[int]string{1: "grey", 3: "colour"}[p.Store.Channels], p.Store.Depth, counted(len(p.units), "tile"), columns, rows)
 }
 
 func angleText(radians float64) string {

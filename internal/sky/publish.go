@@ -24,18 +24,19 @@ import (
 
 // finish runs the stages that follow the solve.
 func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) error {
-	sky, err := r.Open(run.Scratch(), run.Threads())
-	if err == nil {
-		defer sky.Close()
-	}
-	if err = ranks.Agree(job.World, err); err != nil {
+	sky, err := r.OpenOn(run)
+	if err != nil {
 		return err
 	}
-	sky.Agree(job.World)
+	defer sky.Close()
+	if err := confineHiPS(run, sky, job.display); err != nil {
+		return err
+	}
 	if err := resample(job.World, sky, job.display); err != nil {
 		return err
 	}
-	set, err := newTileSet(r, job.display, sky.Solution.Constants, stitched.Mends(sky.Solution.Summary))
+	look := ranks.Broadcast(job.World, job.display.lookOf(r, sky.Solution.Constants))
+	set, err := newTileSet(r, look, job.display.toast, stitched.Mends(sky.Solution.Summary))
 	if err != nil {
 		return exit.Shared(err)
 	}
@@ -65,11 +66,11 @@ func (set *tileSet) summary(survey *hips.Summary) string {
 	if survey != nil {
 		made = append(made, fmt.Sprintf("%s at order %d", counted(survey.Tiles, "HiPS tile"), survey.Order))
 	}
-	for _, limit := range set.limits {
+	for _, limit := range set.Limits {
 		limits = append(limits, fmt.Sprintf("%.5g", limit))
 	}
 	return fmt.Sprintf("%s and those above it, with --stretch %s --range %s, and %s",
-		strings.Join(made, ", "), set.curve, strings.Join(limits, ","), set.record.Folder.Path(manifest.PreviewName))
+		strings.Join(made, ", "), set.Curve, strings.Join(limits, ","), set.record.Folder.Path(manifest.PreviewName))
 }
 
 // publish finishes the pyramids with the WTML, previews, manifest, page and report.
@@ -82,6 +83,9 @@ func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamles
 		step.Outputs = append(step.Outputs, set.record.Folder.Path(name))
 	}
 	_, err := run.Step(ctx, step, func(ctx context.Context) ([]byte, error) {
+		if err := set.pruneTiles(run); err != nil {
+			return nil, err
+		}
 		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, solution, survey, run.Threads()) })
 	})
 	if err != nil {
@@ -91,7 +95,7 @@ func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamles
 }
 
 func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *hips.Summary, threads int) error {
-	if err := cmp.Or(set.pruneTiles(), set.writeWTML()); err != nil {
+	if err := set.writeWTML(); err != nil {
 		return err
 	}
 	sheet, err := preview.Write(ctx, set.record, set.overview, threads)
@@ -152,7 +156,7 @@ func report(ctx context.Context, run *jobs.Run, r *stitched.Record) error {
 func (set *tileSet) describe(solution *seamless.Solution, sheet *preview.Sheet) manifest.Sky {
 	r, grid := set.record, set.record.Grid()
 	sky := manifest.Sky{Level: grid.Level, Planet: grid.Planet, Channels: r.Store.Channels, SeamMode: solution.Mode.String(),
-		Stretch: set.curve, Range: set.limits, Unit: r.Unit, Tiles: set.tileCount(), Fields: fieldsOf(r), Mended: set.mended(), Skipped: r.Skipped}
+		Stretch: set.Curve, Range: set.Limits, Unit: r.Unit, Tiles: set.tileCount(), Fields: fieldsOf(r), Mended: set.mended(), Skipped: r.Skipped}
 	for i, s := range r.Sources {
 		source := manifest.Source{Name: s.Name, Center: s.Center, Outline: s.Outline, Spot: sheet.Spot(toast.FromLonLat(s.Center[0], s.Center[1]))}
 		for _, constants := range solution.Constants {
@@ -177,12 +181,12 @@ func fieldsOf(r *stitched.Record) (fields []manifest.Field) {
 }
 
 // tileCount is that of the finest level.
-func (set *tileSet) tileCount() (count int) {
+func (set *tileSet) tileCount() int {
 	if len(set.formats) == 0 {
 		return 0
 	}
-	for range set.record.Cover.Under(toast.Tile{}, set.record.Grid().Level) {
-		count++
+	if set.record.Grid().Level == 0 {
+		return 1
 	}
-	return count
+	return set.record.Cover.Count(toast.Tile{})
 }

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
-	"slices"
 
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -71,13 +71,14 @@ func (r request) files() (files []string) {
 	return files
 }
 
-func (r request) inputs(opener *frames.Opener, fromSurvey []frames.Input) *frames.Pool {
-	inputs := slices.Clone(fromSurvey)
+// recipe has no stack yet.
+func (r request) recipe(colours plates.Colours) stitched.Recipe {
+	recipe := stitched.Recipe{Colours: colours}
 	for _, path := range r.Images {
 		selection := frames.Selection{HDUs: r.hdus[filepath.Clean(path)], Filter: r.options.Filter, Plane: r.options.Plane}
-		inputs = append(inputs, opener.Input(frames.Spec{Path: path, Companions: r.Companions[path], Selection: selection}))
+		recipe.Specs = append(recipe.Specs, frames.Spec{Path: path, Companions: r.Companions[path], Selection: selection})
 	}
-	return frames.NewPool(inputs)
+	return recipe
 }
 
 // skippedError ends a run that went on without some inputs.

@@ -1,6 +1,7 @@
 package sky
 
 import (
+	"cmp"
 	"image"
 	"slices"
 
@@ -17,15 +18,23 @@ type drawn struct {
 	view   *reproject.View
 	canvas reproject.Canvas
 	area   image.Rectangle // in the strip
+	// labelled is the part of the canvas that has its labels. Some of its pixels may be undrawn.
+	labelled image.Rectangle
+	undrawn  reproject.Undrawn
 }
 
-func (d drawn) index(p image.Point) int { return p.Y*d.area.Dx() + p.X }
+// reveal makes sure that a pixel has its value.
+func (d *drawn) reveal(r *reproject.Renderer, p image.Point) error {
+	return r.Reveal(d.view, d.labelled, d.canvas, &d.undrawn, p)
+}
 
-func (d drawn) value(p image.Point, channel int) float32 {
+func (d *drawn) index(p image.Point) int { return p.Y*d.area.Dx() + p.X }
+
+func (d *drawn) value(p image.Point, channel int) float32 {
 	return d.canvas.Pixels[channel*len(d.canvas.Labels)+d.index(p)]
 }
 
-// seamFinder lists the pairs of neighbouring pixels that come from different sources. It draws the line
+// seamFinder lists the pairs of neighbouring pixels that come from different sources. It labels the line
 // of pixels beyond a chunk's border itself, so that no task waits for another.
 type seamFinder struct {
 	array    tiles.Array
@@ -41,7 +50,7 @@ type seamFinder struct {
 }
 
 // find adds the edges that lead right or down from the chunk, or up over the fold.
-func (f *seamFinder) find(chunk drawn) error {
+func (f *seamFinder) find(chunk *drawn) error {
 	side, labels := chunk.area.Dx(), chunk.canvas.Labels
 	for y := 0; y < side && (y > 0 || planes.RunLength(labels) < len(labels)); y++ {
 		row := labels[y*side:][:side]
@@ -73,7 +82,7 @@ func (f *seamFinder) find(chunk drawn) error {
 }
 
 // cross adds the edges that step over one side of the chunk, whose first pixel is start.
-func (f *seamFinder) cross(near drawn, start, step image.Point, direction gradient.Direction) error {
+func (f *seamFinder) cross(near *drawn, start, step image.Point, direction gradient.Direction) (err error) {
 	grid, side := f.array.Grid, near.area.Dx()
 	along := image.Pt(step.Y*step.Y, step.X)
 	straight := near.area.Min.Add(start).Add(step)
@@ -82,11 +91,11 @@ func (f *seamFinder) cross(near drawn, start, step image.Point, direction gradie
 		return nil // the chunk at the other end lists these
 	}
 	neighbour := grid.TileAt(f.array.ChunkLevel(), first)
-	far := drawn{view: f.viewOf(neighbour), canvas: f.beyond}
+	far := &drawn{view: f.viewOf(neighbour), canvas: f.beyond}
 	far.area, _ = grid.StripRect(neighbour)
-	line := image.Rectangle{first, last}.Canon().Sub(far.area.Min)
-	line.Max = line.Max.Add(image.Pt(1, 1))
-	if err := f.renderer.Draw(far.view, line, far.canvas); err != nil {
+	far.labelled = image.Rectangle{first, last}.Canon().Sub(far.area.Min)
+	far.labelled.Max = far.labelled.Max.Add(image.Pt(1, 1))
+	if far.undrawn, err = f.renderer.Label(far.view, far.labelled, far.canvas); err != nil {
 		return err
 	}
 	for i := range side {
@@ -96,7 +105,7 @@ func (f *seamFinder) cross(near drawn, start, step image.Point, direction gradie
 	return f.measure(near, far)
 }
 
-func (f *seamFinder) consider(near, far drawn, p, q image.Point, direction gradient.Direction) {
+func (f *seamFinder) consider(near, far *drawn, p, q image.Point, direction gradient.Direction) {
 	from, to := near.canvas.Labels[near.index(p)], far.canvas.Labels[far.index(q)]
 	if from == to || from == 0 || to == 0 {
 		return
@@ -109,7 +118,7 @@ func (f *seamFinder) consider(near, far drawn, p, q image.Point, direction gradi
 
 // measure sets the jumps of the latest edges: the sources' difference at the ends that both cover,
 // or else the step between the two pixels.
-func (f *seamFinder) measure(near, far drawn) error {
+func (f *seamFinder) measure(near, far *drawn) error {
 	edges, atP, atQ := f.edges[len(f.edges)-len(f.nearProbes):], f.nearProbes, f.farProbes
 	f.nearProbes, f.farProbes = atP[:0], atQ[:0]
 	if f.overlap {
@@ -121,6 +130,9 @@ func (f *seamFinder) measure(near, far drawn) error {
 		}
 	}
 	for i := range edges {
+		if err := cmp.Or(near.reveal(f.renderer, atP[i].At), far.reveal(f.renderer, atQ[i].At)); err != nil {
+			return err
+		}
 		bothAtP, bothAtQ := f.overlap && !planes.IsNaN(atP[i].Value[0]), f.overlap && !planes.IsNaN(atQ[i].Value[0])
 		edges[i].Overlap = bothAtP || bothAtQ
 		for c := range f.channels {

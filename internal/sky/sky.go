@@ -12,6 +12,7 @@ import (
 	"github.com/terasweep/terasweep/internal/sky/skyreport"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -34,6 +35,7 @@ func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int
 
 // Stitch resamples the inputs into the store.
 func Stitch(ctx context.Context, job Job, o StitchOptions) error {
+	o.Store = KeepStore
 	if job.Plan != nil {
 		return predictAll(ctx, job, o, seamless.AutoLevel, false)
 	}
@@ -66,11 +68,14 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
 		return predictLater(ctx, job, SolveOptions{StoredLevel: seamless.AutoLevel}, true)
 	}
 	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
-		solution, err := r.OpenSolution()
-		if err == nil {
-			solution.Close()
-		}
-		if ranks.Agree(job.World, err) != nil {
+		unsolved := ranks.Do(job.World, func() error {
+			solution, err := r.OpenSolution()
+			if err == nil {
+				solution.Close()
+			}
+			return err
+		})
+		if unsolved != nil {
 			if err := solve(ctx, run, r, SolveOptions{StoredLevel: seamless.AutoLevel}); err != nil {
 				return err
 			}
@@ -86,24 +91,19 @@ func (j Job) open() (*jobs.Run, error) {
 	if j.display.hips != nil {
 		j.Outputs = append(j.Outputs, manifest.HiPSName)
 	}
-	run, err := jobs.Open(j.World, j.Options)
-	if err != nil {
-		return nil, err
-	}
-	if !run.SeesDir() {
-		err = exit.BadInputf("%s: is not shared by all nodes, and every rank writes its band there; choose a folder on a shared filesystem", j.Dir)
-	}
-	if err = ranks.Agree(j.World, err); err != nil {
-		return nil, run.Close(err)
-	}
-	return run, nil
+	return jobs.Open(j.World, j.Options)
 }
 
 func withStitch(job Job, stage func(*jobs.Run, *stitched.Record) error) (err error) {
-	record, err := stitched.Load(stitched.Folder(job.Dir))
-	if err = ranks.Agree(job.World, err); err != nil {
+	var record *stitched.Record
+	err = ranks.Do(job.World, func() (err error) {
+		record, err = stitched.Load(stitched.Folder(job.Dir))
+		return err
+	})
+	if err != nil {
 		return err
 	}
+	record = stitched.Share(job.World, record)
 	if err := job.display.suits(record.Store); err != nil {
 		return err
 	}
@@ -131,7 +131,26 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	}
 	defer func() { err = run.Close(err) }()
 
-	record, err := stitchRequest(ctx, run, wanted, o, solving, job.display)
+	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
+	survey := new(plates.Survey)
+	if wanted.survey != nil {
+		if survey, err = plates.Prepare(ctx, run, wanted.survey, opener, o.SkipBad); err != nil {
+			return err
+		}
+	}
+	recipe := wanted.recipe(survey.Colours)
+	inputs := recipe.Pool(opener)
+	defer inputs.Close()
+	c, err := inspect(ctx, run, wanted, inputs, o, allPixels)
+	if err != nil {
+		return err
+	}
+	c.skipped = append(survey.Skipped, c.skipped...)
+	p, err := prepareStitch(ctx, job, run, c, o, solving)
+	if err != nil {
+		return err
+	}
+	record, err := stitch(ctx, run, p, recipe, o.Seams)
 	if err == nil {
 		err = next(run, record)
 	}
@@ -141,42 +160,29 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	return err
 }
 
-func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchOptions, solving SolveOptions, d display) (*stitched.Record, error) {
-	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
-	var colour []frames.Input
-	var skipped []manifest.Skipped
-	if wanted.survey != nil {
-		survey, err := plates.Prepare(ctx, run, wanted.survey, opener, o.SkipBad)
-		if err != nil {
-			return nil, err
-		}
-		colour, skipped = survey.Inputs(), survey.Skipped
-	}
-	inputs := wanted.inputs(opener, colour)
-	defer inputs.Close()
-	c, err := inspect(ctx, run, wanted, inputs, o, allPixels)
-	if err != nil {
-		return nil, err
-	}
-	c.skipped = append(skipped, c.skipped...)
+// prepareStitch plans the stitch, refuses what cannot work, and matches the frames of a co-add.
+func prepareStitch(ctx context.Context, job Job, run *jobs.Run, c *catalogue, o StitchOptions, solving SolveOptions) (*plan, error) {
 	c.chooseStack(o)
-	p, err := planFor(run.World(), c, o, d)
+	p, err := planFor(job, c, o)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.problem(o.Seams, solving.StoredLevel).Check(); err != nil {
 		return nil, exit.Shared(exit.With(exit.BadInput, err))
 	}
-	if err := d.suits(p.store); err != nil {
+	if err := job.display.suits(p.Store); err != nil {
 		return nil, err
 	}
 	for _, note := range c.notes {
 		run.Logf("%s", note)
 	}
-	if p.fullLevel > 0 {
+	if p.FullLevel > 0 {
 		run.Logf("The HiPS is drawn from the inputs, so only a preview is stitched.")
 	}
 	run.Logf("Stitching %s at %s.", counted(len(c.frames), "image"), p)
+	if !p.keep && o.Store == AutoStore {
+		run.Logf("No store is kept, as it would take about %s. Cutouts and new stretches will read the inputs; see --store.", say.Bytes(int64(p.storeBytes())))
+	}
 	for _, note := range p.notes {
 		run.Warnf("%s", note)
 	}
@@ -185,5 +191,5 @@ func stitchRequest(ctx context.Context, run *jobs.Run, wanted request, o StitchO
 			return nil, err
 		}
 	}
-	return stitch(ctx, run, p, o.Seams)
+	return p, nil
 }

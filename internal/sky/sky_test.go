@@ -157,7 +157,6 @@ func TestEightRanksOnFourNodesGiveTheSameBytes(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "sky")
 	nodes.Run(2, "sky", folder, "--level", "7", "-o", dir, "--scratch", nodes.Local).Expect(t, 0)
 	testkit.SameFiles(t, dir, makeSky(t, 0, folder, "--level", "7"), results...)
-	nodes.Run(1, "sky", folder, "-o", filepath.Join(nodes.Local, "sky")).Expect(t, 2, "is not shared by all nodes")
 }
 
 func TestSixtyFourRanksGiveTheSameBytes(t *testing.T) {

@@ -21,7 +21,7 @@ type SolveOptions struct {
 
 // problem is the solve that the plan will lead to, at its largest.
 func (p *plan) problem(mode gradient.Mode, storedLevel int) seamless.Problem {
-	return seamless.Problem{Level: p.store.Array.Grid.Level, Channels: p.store.Channels, Sources: len(p.frames) + 1, Mode: mode, StoredLevel: storedLevel}
+	return seamless.Problem{Level: p.Store.Array.Grid.Level, Channels: p.Store.Channels, Sources: len(p.frames) + 1, Mode: mode, StoredLevel: storedLevel}
 }
 
 func problemOf(r *stitched.Record, o SolveOptions) (seamless.Problem, error) {
@@ -49,7 +49,8 @@ func solve(ctx context.Context, run *jobs.Run, r *stitched.Record, o SolveOption
 	if err != nil {
 		return exit.Shared(err)
 	}
-	p.Threads, p.Scratch, p.Progress = run.Threads(), run.Scratch(), run.Advance
+	p.Threads, p.Scratch = run.Threads(), run.Scratch()
+	p.Open, p.Progress = run.OpenFile, run.Advance
 	path := r.Folder.SolutionPath()
 	_, err = run.Step(ctx, jobs.Step{Name: "solve", Key: p.Key, Outputs: []string{path}}, func(ctx context.Context) ([]byte, error) {
 		_, err := seamless.Solve(ctx, run.World(), p, path)

@@ -37,10 +37,18 @@ func (c *catalogue) coaddFrames() []coadd.Frame {
 	all := make([]coadd.Frame, len(c.frames))
 	for i, f := range c.frames {
 		all[i] = coadd.Frame{Name: c.name(f), Input: f.Input, Index: f.Index, Footprint: f.Footprint, Channels: f.Channels,
-			Fallback: f.Fallback, Factor: f.factor, AreasVary: f.areasVary(),
+			Fallback: f.Fallback, Solid: f.Solid, MeanGreen: f.MeanGreen, Factor: f.Factor, AreasVary: f.areasVary(),
 			Calibrated: f.Scale.Calibrated() || fluxScalesDiffer && f.Scale.FluxScale > 0}
 	}
 	return all
+}
+
+// drawnStack is the co-add's stack, or else the frames as they are seamed.
+func (c *catalogue) drawnStack() *coadd.Stack {
+	if c.stack != nil {
+		return c.stack
+	}
+	return coadd.Unmatched(c.coaddFrames(), reproject.Deepest)
 }
 
 // matchStack measures and matches the frames. If stars tie them all to some that have zero points, the scale has one.
@@ -55,7 +63,7 @@ func (c *catalogue) matchStack(ctx context.Context, run *jobs.Run, backgrounds b
 	uncalibrated := slices.ContainsFunc(c.stack.Frames, func(f coadd.Frame) bool { return !f.Calibrated })
 	if uncalibrated && anchor >= 0 && c.stack.Untied == 0 && c.scale.PixelArea > 0 {
 		f := c.frames[anchor]
-		c.scale.ZeroPoint = f.Scale.ZeroPoint + 2.5*math.Log10(float64(f.factor)*f.pixelArea()/c.scale.PixelArea)
+		c.scale.ZeroPoint = f.Scale.ZeroPoint + 2.5*math.Log10(float64(f.Factor)*f.pixelArea()/c.scale.PixelArea)
 	}
 	return nil
 }

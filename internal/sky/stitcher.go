@@ -28,13 +28,13 @@ func (u stitchedUnit) addTo(r *stitched.Record) {
 	r.Samples, r.Marks = append(r.Samples, u.Samples...), append(r.Marks, u.Marks...)
 }
 
-// stitcher stitches tiles of the array, one at a time.
+// stitcher stitches tiles of the array, one at a time. With no store to fill, it draws only where seams run.
 type stitcher struct {
-	plan     *plan
+	layout
 	array    tiles.Array
-	folder   stitched.Folder
+	drawing  *stitched.Drawing
 	renderer *reproject.Renderer
-	writer   *tiles.Writer
+	writer   *tiles.Writer // nil without a store
 	canvas   reproject.Canvas
 	seams    seamFinder
 
@@ -44,69 +44,80 @@ type stitcher struct {
 	result   stitchedUnit
 }
 
-func newStitcher(p *plan, mosaic *reproject.Mosaic, folder stitched.Folder, overlap bool) *stitcher {
-	store := p.store
-	store.Dir = folder.StoreDir()
-	side := store.Array.ChunkSide()
-	s := &stitcher{plan: p, array: store.Array, folder: folder, renderer: mosaic.NewRenderer(), writer: store.NewWriter(),
+func newStitcher(p *plan, drawing *stitched.Drawing, overlap bool) *stitcher {
+	mosaic, side := drawing.Mosaic(), p.Store.Array.ChunkSide()
+	s := &stitcher{layout: p.layout, array: p.Store.Array, drawing: drawing, renderer: mosaic.NewRenderer(),
 		canvas: mosaic.NewCanvas(side), views: map[toast.Tile]*reproject.View{}}
-	s.seams = seamFinder{array: store.Array, channels: store.Channels, overlap: overlap,
+	if p.keep {
+		s.writer = p.Store.NewWriter()
+	}
+	s.seams = seamFinder{array: s.array, channels: p.Store.Channels, overlap: overlap,
 		renderer: s.renderer, viewOf: s.viewOf, beyond: mosaic.NewCanvas(side)}
 	return s
 }
 
-// stitch writes the unit's shards and edges. It may be a part of a tile, which then holds only that.
-func (s *stitcher) stitch(ctx context.Context, u unit) (stitchedUnit, error) {
+// stitch writes the unit's files at the paths, which stand for its unitFiles. It may be a part of a tile, which then holds only that.
+func (s *stitcher) stitch(ctx context.Context, u unit, paths []string) (stitchedUnit, error) {
 	s.unit, s.coverage, s.seams.edges = u, s.coverage[:0], s.seams.edges[:0]
 	s.result = stitchedUnit{Cover: tiles.Cover{Level: s.array.ChunkLevel()}}
 	clear(s.views)
-	chunks := []unit{u}
-	for range s.array.ChunkLevel() - u.tile.Level {
-		chunks = s.plan.children(s.array.Grid, chunks)
+	if s.writer != nil {
+		s.writer.Paths = func(toast.Tile) (pixels, labels string) { return paths[0], paths[1] }
 	}
-	var err error
-	for i := 0; i < len(chunks) && err == nil; i++ {
-		err = cmp.Or(ctx.Err(), s.stitchChunk(chunks[i].tile))
+	err := s.stitchUnder(ctx, u)
+	if tally := s.renderer.TakeTally(); s.writer != nil {
+		s.result.Tally = tally
+		err = s.writer.Finish(u.tile, err)
 	}
-	s.result.Tally = s.renderer.TakeTally()
-	err = s.writer.Finish(u.tile, err)
 	if err != nil || len(s.coverage) == 0 {
 		return s.result, err
 	}
 	s.markSeams()
-	return s.result, seamless.WriteTile(s.folder.EdgesPath(s.array, u.tile), s.plan.store.Channels, s.seams.edges, s.coverage)
+	return s.result, seamless.WriteTile(paths[len(paths)-1], s.Store.Channels, s.seams.edges, s.coverage)
 }
 
-// viewOf gives a chunk as it lies in the strip.
+func (s *stitcher) stitchUnder(ctx context.Context, u unit) (err error) {
+	if u.tile.Level == s.array.ChunkLevel() {
+		return cmp.Or(ctx.Err(), s.stitchChunk(u.tile))
+	}
+	for _, child := range u.tile.Children() {
+		if candidates := s.drawing.Among(u.candidates, child); len(candidates) > 0 && err == nil {
+			err = s.stitchUnder(ctx, unit{child, candidates})
+		}
+	}
+	return err
+}
+
 func (s *stitcher) viewOf(chunk toast.Tile) *reproject.View {
 	if s.views[chunk] == nil {
-		cell := s.array.Grid.Cell(chunk)
-		candidates := reproject.Touching(nil, cell, s.plan.sources, s.unit.candidates)
-		if _, turned := s.array.Grid.StripRect(chunk); turned {
-			cell = cell.Turned()
-		}
-		s.views[chunk] = reproject.TOASTView(cell, s.array.ChunkSide(), candidates)
+		s.views[chunk] = s.drawing.View(chunk, s.unit.candidates)
 	}
 	return s.views[chunk]
 }
 
-func (s *stitcher) stitchChunk(chunk toast.Tile) error {
-	area, _ := s.array.Grid.StripRect(chunk)
-	view := s.viewOf(chunk)
-	if err := s.renderer.Draw(view, area.Sub(area.Min), s.canvas); err != nil {
+func (s *stitcher) stitchChunk(tile toast.Tile) (err error) {
+	chunk := &drawn{view: s.viewOf(tile), canvas: s.canvas}
+	chunk.area, _ = s.array.Grid.StripRect(tile)
+	chunk.labelled = chunk.area.Sub(chunk.area.Min)
+	if s.writer != nil {
+		err = s.renderer.Draw(chunk.view, chunk.labelled, s.canvas)
+	} else {
+		chunk.undrawn, err = s.renderer.Label(chunk.view, chunk.labelled, s.canvas)
+	}
+	if err != nil || !s.countCoverage(chunk.area.Min) {
 		return err
 	}
-	if !s.countCoverage(area.Min) {
-		return nil
+	s.result.Cover.Add(tile)
+	if err := s.takeSamples(chunk); err != nil {
+		return err
 	}
-	s.result.Cover.Add(chunk)
-	s.takeSamples(area)
-	if len(s.unit.candidates) > 1 && s.plan.stack == nil {
-		if err := s.seams.find(drawn{view, s.canvas, area}); err != nil {
-			return err
-		}
+	if len(s.unit.candidates) > 1 && s.drawing.Seamed() {
+		err = s.seams.find(chunk)
 	}
-	return s.writer.Add(chunk, tiles.Chunk{Pixels: s.canvas.Pixels, Labels: s.canvas.Labels})
+	if err != nil || s.writer == nil {
+		return err
+	}
+	return s.writer.Add(tile, tiles.Chunk{Pixels: s.canvas.Pixels, Labels: s.canvas.Labels})
 }
 
 // countCoverage reports whether the chunk on the canvas has any data.
@@ -126,25 +137,45 @@ func (s *stitcher) countCoverage(corner image.Point) bool {
 	return len(s.coverage) > first
 }
 
-func (s *stitcher) takeSamples(area image.Rectangle) {
-	step, size := s.plan.sampleStep, len(s.canvas.Labels)
-	values := make([]float32, s.plan.store.Channels)
-	for y := -area.Min.Y & (step - 1); y < area.Dy(); y += step {
-		for x := -area.Min.X & (step - 1); x < area.Dx(); x += step {
-			if at := y*area.Dx() + x; s.canvas.Labels[at] != 0 {
+// sampled lists the columns or rows of a chunk, from a start in the strip, on which samples lie. Where they are sparse
+// they come in clusters of 8 x 8 within a patch, so that few patches need drawing for them.
+func (s *stitcher) sampled(start int) (at []int) {
+	const cluster = 8
+	period, count := s.SampleStep, 1
+	if period >= reproject.PatchSize {
+		period, count = cluster*period, cluster
+	}
+	for first := -start & (period - 1); first < s.array.ChunkSide(); first += period {
+		for i := range count {
+			at = append(at, first+i*reproject.PatchSize/cluster)
+		}
+	}
+	return at
+}
+
+func (s *stitcher) takeSamples(chunk *drawn) error {
+	values, columns := make([]float32, s.Store.Channels), s.sampled(chunk.area.Min.X)
+	for _, y := range s.sampled(chunk.area.Min.Y) {
+		for _, x := range columns {
+			p := image.Pt(x, y)
+			if err := chunk.reveal(s.renderer, p); err != nil {
+				return err
+			}
+			if label := s.canvas.Labels[chunk.index(p)]; label != 0 {
 				for c := range values {
-					values[c] = s.canvas.Pixels[c*size+at]
+					values[c] = chunk.value(p, c)
 				}
-				s.result.Samples.Add(s.canvas.Labels[at], values)
+				s.result.Samples.Add(label, values)
 			}
 		}
 	}
+	return nil
 }
 
 func (s *stitcher) markSeams() {
 	marked := map[image.Point]bool{}
 	for _, e := range s.seams.edges {
-		at := s.array.Grid.ToSquare(image.Pt(int(e.X), int(e.Y))).Div(1 << (s.array.Grid.Level - s.plan.previewLevel))
+		at := s.array.Grid.ToSquare(image.Pt(int(e.X), int(e.Y))).Div(1 << (s.array.Grid.Level - s.PreviewLevel))
 		if !marked[at] {
 			marked[at] = true
 			s.result.Marks.Add(at)

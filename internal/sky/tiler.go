@@ -1,13 +1,12 @@
 package sky
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"image"
 
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
-	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/tiles"
@@ -22,28 +21,29 @@ type tiler struct {
 	leaf    tiles.Picture
 	cascade tiles.Cascade
 	encoder tileformat.Encoder
-	// readOnly makes pictures without writing them.
-	readOnly bool
 }
 
-func newTiler(set *tileSet, solution *seamless.Solution) *tiler {
-	return &tiler{tileSet: set, reader: set.record.NewReader(solution), leaf: tiles.NewPicture(set.overview.Planes),
-		cascade: tiles.Cascade{Cover: set.record.Cover}}
+// A saver writes a file.
+type saver func(path string, content []byte) error
+
+func newTiler(set *tileSet, reader *stitched.Reader) *tiler {
+	return &tiler{tileSet: set, reader: reader, leaf: tiles.NewPicture(set.overview.Planes),
+		cascade: tiles.Cascade{Cover: set.record.Cover}, encoder: tileformat.Encoder{NoGrey: true}}
 }
 
-// build writes the tiles of a part, and returns the picture of its top. Those of its bottom level come
-// from the store, unless they are in the overview already.
-func (p *tiler) build(ctx context.Context, part part) (top tiles.Picture, err error) {
+// build makes the tiles of a part, and returns the picture of its top. Those of its bottom level are drawn,
+// unless they are in the overview already. With no saver it writes nothing.
+func (p *tiler) build(ctx context.Context, part part, save saver) (top tiles.Picture, err error) {
 	defer p.reader.Close()
 	for t := range p.record.Cover.Under(part.top, part.bottom) {
-		if part.fromStore {
+		if part.drawn {
 			err = cmp.Or(p.drawFinest(t, p.leaf), ctx.Err())
 		} else {
 			err = p.overview.Read(t, p.leaf)
 		}
 		for top = p.leaf; top != nil && err == nil; t, top = p.cascade.Add(t, top) {
-			if !p.readOnly && (part.fromStore || t.Level < part.bottom) {
-				err = p.write(t, top)
+			if save != nil && (part.drawn || t.Level < part.bottom) {
+				err = p.write(t, top, save)
 			}
 			if t == part.top {
 				return top, err
@@ -56,16 +56,17 @@ func (p *tiler) build(ctx context.Context, part part) (top tiles.Picture, err er
 	return nil, err
 }
 
-func (p *tiler) write(t toast.Tile, picture tiles.Picture) error {
+func (p *tiler) write(t toast.Tile, picture tiles.Picture, save saver) error {
 	if t.Level <= p.overview.Level {
-		if err := p.overview.Write(t, picture); err != nil {
+		content, _ := picture.MarshalBinary() // it cannot fail
+		if err := save(p.overview.Path(t), content); err != nil {
 			return err
 		}
 	}
 	for _, format := range p.formats {
 		content, err := p.encode(format, picture, 0)
 		if err == nil {
-			err = files.WriteBytes(p.pyramid(format).TilePath(t), content)
+			err = save(p.pyramid(format).TilePath(t), content)
 		}
 		if err != nil {
 			return err
@@ -77,6 +78,10 @@ func (p *tiler) write(t toast.Tile, picture tiles.Picture) error {
 // encode takes the channels from a plane on. The result is valid until the next call.
 func (p *tiler) encode(format tileformat.Format, picture tiles.Picture, first int) ([]byte, error) {
 	alpha := picture.Alpha()
+	// A pyramid has one extension, but its readers go by a file's content. So no-data stays clear among JPEG tiles too.
+	if len(p.formats) == 1 && bytes.IndexByte(alpha, 0) >= 0 {
+		format = tileformat.PNG
+	}
 	levels := picture[first*len(alpha):][:p.record.Store.Channels*len(alpha)]
 	return p.encoder.Encode(format, image.Pt(toast.TileSize, toast.TileSize), levels, alpha)
 }

@@ -11,19 +11,17 @@ import (
 
 // tileSet is how a stitch is turned into TOAST pictures, and where they go. With no formats, only the overview is made.
 type tileSet struct {
-	record   *stitched.Record
-	curve    string
-	limits   []float64
+	record *stitched.Record
+	look
 	stretch  *tiles.Stretch
 	dir      string
 	formats  tileformat.List
 	overview stitched.Overview
 }
 
-func newTileSet(r *stitched.Record, d display, constants [][]float32, mended bool) (*tileSet, error) {
-	curve, limits := d.stretchOf(r, constants)
-	stretch, err := tiles.NewStretch(curve, limits...)
-	return &tileSet{r, curve, limits, stretch, r.Folder.Path(manifest.PyramidName), d.toast, r.Overview(mended)}, err
+func newTileSet(r *stitched.Record, l look, formats tileformat.List, mended bool) (*tileSet, error) {
+	stretch, err := tiles.NewStretch(l.Curve, l.Limits...)
+	return &tileSet{r, l, stretch, r.Folder.Path(manifest.PyramidName), formats, r.Overview(mended)}, err
 }
 
 func (set *tileSet) mended() bool { return set.overview.Planes > set.record.Store.Channels }
@@ -42,8 +40,8 @@ func (set *tileSet) paths(t toast.Tile) (paths []string) {
 
 // pixelsKey changes with the solved sky and with the stretch.
 func (set *tileSet) pixelsKey(solutionKey string) string {
-	if len(set.limits) == 2 {
-		return jobs.Key(solutionKey, set.curve, [2]float64(set.limits))
+	if len(set.Limits) == 2 {
+		return jobs.Key(solutionKey, set.Curve, [2]float64(set.Limits))
 	}
-	return jobs.Key(solutionKey, set.curve, set.limits)
+	return jobs.Key(solutionKey, set.Curve, set.Limits)
 }

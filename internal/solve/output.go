@@ -97,7 +97,7 @@ func (j *job) compose(dst []float32, r *reader, y int, offsets [][]float32) {
 				planes.Shift(part, part, j.channels[c].constants[run.source])
 			}
 		}
-		planes.Add(row, row, offset)
+		planes.AddAndShift(row, row, offset, 0)
 		for x := 0; len(offsets) > 1 && x < len(row); x++ {
 			dst[x*len(offsets)+c] = row[x]
 		}

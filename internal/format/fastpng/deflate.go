@@ -30,11 +30,9 @@ func (w *bitWriter) putFour(a, b, c, d code) {
 // deflate codes data as one block that is not the last and ends on a byte. It reuses dst.
 // Its only matches are runs of zeros.
 func deflate(dst, data []byte) []byte {
-	const headerRoom = 256
-	codes := huffmanCodes(sampleCounts(data))
-	w := bitWriter{out: slices.Grow(dst[:0], 2*len(data)+headerRoom)}
-	w.out = w.out[:cap(w.out)]
-	w.putHeader(&codes)
+	codes := huffmanCodes(sampleCounts(data)[:])
+	w := newBitWriter(dst, len(data))
+	w.putHeader(&codes, []code{1, 1})
 	for len(data) > 0 {
 		data = w.putLiterals(&codes, data)
 		if run := zeroRun(data); run > 0 {
@@ -42,6 +40,17 @@ func deflate(dst, data []byte) []byte {
 			data = data[run:]
 		}
 	}
+	return w.finish(&codes)
+}
+
+// newBitWriter makes room for a block of so many bytes, at any codes.
+func newBitWriter(dst []byte, length int) bitWriter {
+	const headerRoom = 256
+	dst = slices.Grow(dst[:0], 2*length+headerRoom)
+	return bitWriter{out: dst[:cap(dst)]}
+}
+
+func (w *bitWriter) finish(codes *[symbols]code) []byte {
 	w.putCode(codes[endOfBlock])
 	w.put(0, 3+(5-w.count)&7) // an empty stored block pads to a byte
 	w.put(0xffff0000, 32)
@@ -69,15 +78,15 @@ func sampleCounts(data []byte) *[symbols]uint32 {
 	return &counts
 }
 
-// putHeader lists the code lengths in four bits each. Both distance codes have one bit.
-func (w *bitWriter) putHeader(codes *[symbols]code) {
+// putHeader lists the code lengths in four bits each.
+func (w *bitWriter) putHeader(codes *[symbols]code, distances []code) {
 	const dynamicBlock, lengthCodes, repeatCodes = 2 << 1, 19, 3
-	w.put(dynamicBlock|(symbols-257)<<3|(2-1)<<8|(lengthCodes-4)<<13, 17)
+	w.put(dynamicBlock|(symbols-257)<<3|uint64(len(distances)-1)<<8|(lengthCodes-4)<<13, 17)
 	w.put(0, 3*repeatCodes)
 	for range lengthCodes - repeatCodes {
 		w.put(4, 3)
 	}
-	for _, c := range append(codes[:], 1, 1) {
+	for _, c := range slices.Concat(codes[:], distances) {
 		w.put(uint64(bits.Reverse8(uint8(c))>>4), 4)
 	}
 }
@@ -106,18 +115,25 @@ func zeroRun(data []byte) (n int) {
 	return n
 }
 
+const shortestMatch, longestMatch = 3, 258
+
+// lengthSymbol is that of a match, and its extra bits as a code.
+func lengthSymbol(length int) (symbol int, extra code) {
+	if length >= longestMatch {
+		return symbols - 1, 0
+	}
+	over := uint(length - shortestMatch)
+	count := max(bits.Len(over)-3, 0)
+	return endOfBlock + 1 + 4*count + int(over>>count), code(over&(1<<count-1))<<8 | code(count)
+}
+
 // putZeros writes one, and copies it.
 func (w *bitWriter) putZeros(codes *[symbols]code, run int) {
-	const shortest, longest = 3, 258
 	w.putCode(codes[0])
-	for run--; run >= shortest; run -= min(run, longest) {
-		symbol, extraBits, over := symbols-1, 0, uint(run-shortest)
-		if run < longest {
-			extraBits = max(bits.Len(over)-3, 0)
-			symbol = endOfBlock + 1 + 4*extraBits + int(over>>extraBits)
-		}
+	for run--; run >= shortestMatch; run -= min(run, longestMatch) {
+		symbol, extra := lengthSymbol(run)
 		w.putCode(codes[symbol])
-		w.put(uint64(over&(1<<extraBits-1)), uint(extraBits)+1) // the last bit is distance 1
+		w.putCode(extra + 1) // the last bit is distance 1
 	}
 	for range run {
 		w.putCode(codes[0])

@@ -24,15 +24,23 @@ type Strip struct {
 }
 
 // Compressor makes strips. The zero value is ready; it keeps buffers, so use one per goroutine.
-type Compressor struct{ filtered, deflated []byte }
+type Compressor struct {
+	filtered, deflated, tripled []byte
+	tokens                      []token
+}
 
 const averageFilter = 3
 
 // Compress takes interleaved rows and the row above them, which is nil at the top of the picture.
 // The strip is valid until the next call.
 func (c *Compressor) Compress(shape Shape, rows, above []byte) Strip {
-	pixel := shape.Channels
-	stride := shape.Width * pixel
+	c.filter(shape.Channels, shape.Width, rows, above)
+	c.deflated = deflate(c.deflated, c.filtered)
+	return Strip{c.deflated, libdeflate.Adler32(c.filtered), len(c.filtered)}
+}
+
+func (c *Compressor) filter(pixel, width int, rows, above []byte) {
+	stride := width * pixel
 	if above == nil {
 		above = make([]byte, stride)
 	}
@@ -44,8 +52,6 @@ func (c *Compressor) Compress(shape Shape, rows, above []byte) Strip {
 		}
 		planes.SubtractMean(out[1+pixel:1+stride], rows[pixel:], rows, above[pixel:])
 	}
-	c.deflated = deflate(c.deflated, c.filtered)
-	return Strip{c.deflated, libdeflate.Adler32(c.filtered), len(c.filtered)}
 }
 
 // Stream joins strips into a file. Each method appends the next bytes of the file to dst.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image/color"
 	"image/png"
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -39,6 +40,27 @@ func TestStandardDecoderReadsAnyCutIntoStrips(t *testing.T) {
 			}
 			if got := color.NRGBAModel.Convert(decoded.At(i%shape.Width, i/shape.Width)); got != want {
 				t.Fatalf("pixel %d is %v, want %v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestGreyAsRGBKeepsItsLevels(t *testing.T) {
+	var c Compressor
+	rapid.Check(t, func(t *rapid.T) {
+		width, height := rapid.IntRange(1, 300).Draw(t, "w"), rapid.IntRange(1, 90).Draw(t, "h")
+		noise, random := rapid.Float64Range(0, 9).Draw(t, "noise"), rand.New(rand.NewPCG(1, 2))
+		rows := make([]byte, width*height)
+		for i := range rows {
+			rows[i] = byte(100 + int(noise*noise*random.ExpFloat64()/4))
+		}
+		decoded, err := png.Decode(bytes.NewReader(c.EncodeAsRGB(nil, width, rows)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, level := range rows {
+			if got := decoded.At(i%width, i/width); got != (color.RGBA{level, level, level, 255}) {
+				t.Fatalf("pixel %d is %v, want %d", i, got, level)
 			}
 		}
 	})

@@ -15,8 +15,8 @@ const (
 // A code has its bits, in the order of writing, above its length in the low byte.
 type code uint32
 
-// huffmanCodes gives every symbol a code, whether or not it was counted.
-func huffmanCodes(counts *[symbols]uint32) (codes [symbols]code) {
+// huffmanCodes gives every symbol a code, whether or not it was counted. There may be fewer than symbols.
+func huffmanCodes(counts []uint32) (codes [symbols]code) {
 	var total uint32
 	for _, count := range counts {
 		total += count
@@ -29,13 +29,13 @@ func huffmanCodes(counts *[symbols]uint32) (codes [symbols]code) {
 		}
 	}
 	var next [longestCode + 2]uint16
-	for _, length := range lengths {
+	for _, length := range lengths[:len(counts)] {
 		next[length+1]++
 	}
 	for length := 2; length < len(next); length++ {
 		next[length] = (next[length] + next[length-1]) << 1
 	}
-	for symbol, length := range lengths {
+	for symbol, length := range lengths[:len(counts)] {
 		codes[symbol] = code(bits.Reverse16(next[length])>>(16-length))<<8 | code(length)
 		next[length]++
 	}
@@ -43,30 +43,30 @@ func huffmanCodes(counts *[symbols]uint32) (codes [symbols]code) {
 }
 
 // codeLengths builds a Huffman tree by merging two queues: the sorted leaves, and the nodes made so far.
-func codeLengths(counts *[symbols]uint32, least uint32) (lengths [symbols]uint8) {
-	const nodes, symbolBits = 2*symbols - 1, 9
-	var leaves [symbols]uint64
+func codeLengths(counts []uint32, least uint32) (lengths [symbols]uint8) {
+	const mostNodes, symbolBits = 2*symbols - 1, 9
+	leaves, nodes := new([symbols]uint64)[:len(counts)], 2*len(counts)-1
 	for symbol, count := range counts {
 		leaves[symbol] = uint64(max(count, least))<<symbolBits | uint64(symbol)
 	}
-	slices.Sort(leaves[:])
-	var weight [nodes]uint64
-	var parent [nodes]uint16
+	slices.Sort(leaves)
+	var weight [mostNodes]uint64
+	var parent [mostNodes]uint16
 	for i, leaf := range leaves {
 		weight[i] = leaf >> symbolBits
 	}
-	leaf, inner := 0, symbols
-	for made := symbols; made < nodes; made++ {
+	leaf, inner := 0, len(leaves)
+	for made := len(leaves); made < nodes; made++ {
 		for range 2 {
 			lightest := &inner
-			if leaf < symbols && (inner == made || weight[leaf] <= weight[inner]) {
+			if leaf < len(leaves) && (inner == made || weight[leaf] <= weight[inner]) {
 				lightest = &leaf
 			}
 			weight[made], parent[*lightest] = weight[made]+weight[*lightest], uint16(made)
 			*lightest++
 		}
 	}
-	var depth [nodes]uint8
+	var depth [mostNodes]uint8
 	for node := nodes - 2; node >= 0; node-- {
 		depth[node] = depth[parent[node]] + 1
 	}

@@ -77,7 +77,7 @@ func (s *Stack) compare(ctx context.Context, run *jobs.Run, pool *frames.Pool, g
 	for i := range sources {
 		r.turn(&sources[i])
 	}
-	reaches := appendReaches(nil, grid, sources, reach{sources: s.every()})
+	reaches := appendReaches(nil, grid, sources, reach{sources: s.Every()})
 	mosaic := reproject.NewMosaic(sources, grid.PixelAngle(), s.prepare(pool, run.Threads())/2)
 	comparers := sync.Pool{New: func() any {
 		return &comparer{sources: sources, grid: grid, renderer: mosaic.NewRenderer(), channels: s.Channels()}
@@ -93,7 +93,9 @@ func (s *Stack) compare(ctx context.Context, run *jobs.Run, pool *frames.Pool, g
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
 			c := comparers.Get().(*comparer)
 			defer comparers.Put(c)
-			pool.Locate(s.InputsOf(reaches[w.Index].sources), w.Inputs)
+			if err := pool.Locate(s.InputsOf(reaches[w.Index].sources), w); err != nil {
+				return nil, err
+			}
 			err := c.compareTile(reaches[w.Index])
 			return ranks.Encode(c.samples), err
 		},

@@ -28,7 +28,10 @@ type Frame struct {
 	Footprint    reproject.Footprint
 	Channels     int
 	Fallback     bool
-	Factor       float32
+	// Solid is that of a reproject.Source, and MeanGreen says that its image has RedAndBlue.
+	Solid     image.Rectangle
+	MeanGreen bool
+	Factor    float32
 	// Calibrated says that its header gave the factor. If not, its stars may change it.
 	Calibrated bool
 	// AreasVary says that it holds fluxes in pixels whose size changes across it.
@@ -63,7 +66,7 @@ func (f *Frame) Offset() []float64 {
 
 // Source widens the footprint by a few output pixels, so that a tile's candidates serve for those around it.
 func (f *Frame) Source(pool *frames.Pool, pixelAngle float64) reproject.Source {
-	s := reproject.Source{Footprint: f.Footprint, Channels: f.Channels, Fallback: f.Fallback, Weight: f.Weight, Noise: f.Noise, StarArea: f.StarArea}
+	s := reproject.Source{Footprint: f.Footprint, Channels: f.Channels, Solid: f.Solid, Fallback: f.Fallback, Weight: f.Weight, Noise: f.Noise, StarArea: f.StarArea}
 	if f.TypicalMap > 0 {
 		s.Weighted = true
 		s.Channels++
@@ -77,6 +80,20 @@ func (f *Frame) Source(pool *frames.Pool, pixelAngle float64) reproject.Source {
 	s.Open = func() (reproject.Image, func(), error) {
 		m, release, err := f.open(pool)
 		return reproject.Image{Raster: corrected{m, f}, Projection: m.Projection}, release, err
+	}
+	return s
+}
+
+// seamedSource is Source for a mosaic that is no co-add.
+func (f *Frame) seamedSource(pool *frames.Pool, pixelAngle float64) reproject.Source {
+	s := f.Source(pool, pixelAngle)
+	if !f.MeanGreen || f.Factor != 1 || f.AreasVary {
+		return s
+	}
+	s.Channels = 2
+	s.Open = func() (reproject.Image, func(), error) {
+		m, release, err := f.open(pool)
+		return reproject.Image{Raster: m.RedAndBlue, Projection: m.Projection}, release, err
 	}
 	return s
 }

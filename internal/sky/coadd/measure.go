@@ -40,7 +40,9 @@ func (s *Stack) measure(ctx context.Context, run *jobs.Run, pool *frames.Pool) (
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
 			f := &s.Frames[w.Index]
-			pool.Locate([]int{f.Input}, w.Inputs)
+			if err := pool.Locate([]int{f.Input}, w); err != nil {
+				return nil, err
+			}
 			m, release, err := f.open(pool)
 			if err != nil {
 				return nil, err

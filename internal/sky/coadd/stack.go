@@ -75,6 +75,16 @@ func (s *Stack) Mosaic(pool *frames.Pool, pixelAngle float64, threads int) *repr
 	return reproject.NewCoadd(s.Sources(pool, pixelAngle), pixelAngle, s.prepare(pool, threads), s.Coadd)
 }
 
+// Seamed gives each pixel of the given side to one frame, and is bilinear. It takes no account of weights.
+func (s *Stack) Seamed(pool *frames.Pool, pixelAngle float64, threads int) *reproject.Mosaic {
+	sources := make([]reproject.Source, len(s.Frames))
+	for i := range s.Frames {
+		sources[i] = s.Frames[i].seamedSource(pool, pixelAngle)
+	}
+	// The cache holds the blocks along a tile's path.
+	return reproject.NewMosaic(sources, pixelAngle, (8+8*threads)*s.Channels()<<20)
+}
+
 // prepare lets the pool keep a deep stack open, and returns the memory for its pixels: enough for a few
 // blocks of each frame, up to a limit.
 func (s *Stack) prepare(pool *frames.Pool, threads int) (cacheBytes int) {
@@ -92,7 +102,11 @@ func (s *Stack) Channels() int {
 	return channels
 }
 
-func (s *Stack) every() []int {
+// Inputs lists those behind any frame.
+func (s *Stack) Inputs() []int { return s.InputsOf(s.Every()) }
+
+// Every lists the frames' indexes.
+func (s *Stack) Every() []int {
 	all := make([]int, len(s.Frames))
 	for i := range all {
 		all[i] = i

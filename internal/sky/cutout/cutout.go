@@ -67,7 +67,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	percent := math.Floor(100 * float64(c.covered.Load()) / float64(size.X*size.Y))
 	origin := "the store"
-	if sky.FromInputs() {
+	if sky.FromInputs() || !sky.HasStore() {
 		origin = "the inputs"
 	}
 	say.Closing{Wrote: fmt.Sprintf("%s, %.0f%% with data, from %s", made, percent, origin)}.Print(o.Job.Progress)

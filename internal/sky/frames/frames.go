@@ -41,6 +41,10 @@ type Image struct {
 	Fallback bool
 	// Untagged says that it is a picture with no position, whose shape suggests a map of the whole sphere.
 	Untagged bool
+	// RedAndBlue, if not nil, is the raster without its green, which is the mean of the other two.
+	RedAndBlue reproject.Raster
+	// FindSolid, if not nil, gives a window in which every pixel has data, and reads none.
+	FindSolid func() image.Rectangle
 
 	treatment []string
 	screened  *screened // nil unless it is a FITS image
@@ -130,6 +134,9 @@ type Spec struct {
 	Selection
 }
 
+// Files are its path, and then those of its companions.
+func (s Spec) Files() []string { return Files(s.Path, s.Companions) }
+
 // At is the spec with the paths at which this node can read its Files.
 func (s Spec) At(paths []string) Spec {
 	return Spec{paths[0], At(s.Companions, paths[1:]), s.Selection}
@@ -138,7 +145,7 @@ func (s Spec) At(paths []string) Spec {
 // Input is what a spec names.
 func (o *Opener) Input(spec Spec) Input {
 	open := func(paths []string) (*File, error) { return o.open(spec.At(paths)) }
-	return Input{Name: spec.Path, Files: Files(spec.Path, spec.Companions), Key: spec.key(), Spec: spec, Open: open}
+	return Input{Name: spec.Path, Files: spec.Files(), Key: spec.key(), Spec: spec, Open: open}
 }
 
 // Open reads headers only. Its errors start with the path.
@@ -165,21 +172,25 @@ func (o *Opener) open(spec Spec) (*File, error) {
 }
 
 // Verify checks that an image has some data and, if it is Unverified, that all of it decodes.
-// It returns ErrBlank for an image that is all no-data.
-func (m Image) Verify() error {
+// It returns ErrBlank for an image that is all no-data, and otherwise a window that is known to have data everywhere.
+func (m Image) Verify() (solid image.Rectangle, err error) {
 	width, height := m.Size()
 	if picture, ok := m.Raster.(*decodedPicture); ok && m.Unverified {
 		if err := picture.decodeTo(height); err != nil {
-			return err
+			return solid, err
 		}
 		m.Unverified = false
 	}
 	whole, step := image.Rect(0, 0, width, height), image.Pt(min(width, 768), 16)
 	if m.Unverified {
-		step.Y = 128
+		step.Y, solid = 128, whole
+	} else if m.FindSolid != nil {
+		if solid = m.FindSolid(); !solid.Empty() {
+			return solid, nil
+		}
 	}
 	pixels := make([]float32, step.X*step.Y*m.Channels())
-	err := ErrBlank
+	err = ErrBlank
 	// Borders are often blank, so start in the middle.
 	for row, rows := 0, (height+step.Y-1)/step.Y; row < rows; row++ {
 		y := row * step.Y
@@ -189,19 +200,21 @@ func (m Image) Verify() error {
 		for x := 0; x < width; x += step.X {
 			window := image.Rect(x, y, x+step.X, y+step.Y).Intersect(whole)
 			if failure := m.ReadRect(window, pixels); failure != nil {
-				return failure
+				return solid, failure
 			}
-			for i := 0; err != nil && i < window.Dx()*window.Dy(); i++ {
-				if !planes.IsNaN(pixels[i]) {
-					err = nil
-				}
+			plane := pixels[:window.Dx()*window.Dy()]
+			if planes.FirstNumber(plane) < len(plane) {
+				err = nil
+			}
+			if m.Unverified && planes.FirstNaN(plane) < len(plane) {
+				solid = image.Rectangle{}
 			}
 			if err == nil && !m.Unverified {
-				return nil
+				return solid, nil
 			}
 		}
 	}
-	return err
+	return solid, err
 }
 
 // ErrBlank says that an image has no data.

@@ -24,7 +24,7 @@ func TestPositionsMatchAstropy(t *testing.T) {
 			if len(f.Images) != 1 {
 				t.Fatalf("%s has %d sky images, want 1", name, len(f.Images))
 			}
-			if err := f.Images[0].Verify(); err != nil {
+			if _, err := f.Images[0].Verify(); err != nil {
 				t.Error(name, err)
 			}
 			open[name] = f

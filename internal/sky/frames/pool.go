@@ -2,9 +2,13 @@ package frames
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/jobs"
 )
 
 // The pool keeps this much open while it is not in use, so that a compressed file is unpacked once.
@@ -44,14 +48,26 @@ func NewPool(inputs []Input) *Pool {
 	return p
 }
 
-// Locate takes the paths that the engine gave a task for the files of the inputs, in order.
-func (p *Pool) Locate(inputs []int, paths []string) {
+// Locate takes a task whose first inputs are the files of some inputs of the pool, in order.
+func (p *Pool) Locate(inputs []int, w *jobs.Work) error {
+	paths := w.Inputs
+	if err := FetchTiles(w); err != nil {
+		return err
+	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, i := range inputs {
 		n := len(p.Inputs[i].Files)
 		p.paths[i], paths = paths[:n], paths[n:]
 	}
+	return nil
+}
+
+// SeesAll reports whether this node has the files of every input.
+func (p *Pool) SeesAll() bool {
+	return !slices.ContainsFunc(p.Inputs, func(input Input) bool {
+		return slices.ContainsFunc(input.Files, func(path string) bool { return !files.Exists(path) })
+	})
 }
 
 // KeepOpen sets how many files may stay open while they are not in use.

@@ -228,6 +228,6 @@ for i, (x, y) in enumerate([(0, 0), (2000, 0), (2100, 50), (1900, 90)]):
 	if err := os.Remove(filepath.Join(frames, "1.fits")); err != nil {
 		t.Fatal(err)
 	}
-	testkit.Run(t, 0, "pyramid", coarse).Expect(t, 2, "some are gone or changed")
+	testkit.Run(t, 0, "pyramid", coarse).Expect(t, 2, "is gone or has changed")
 	testkit.SameFiles(t, coarse, full, "hips/Norder9")
 }

@@ -60,7 +60,7 @@ func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "hips", Key: key, FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
-			s.listTasks(q, parts, drawn, declareAll, run.World().Size())
+			s.listTasks(q, parts, drawn, declareAll, run)
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
@@ -100,14 +100,15 @@ func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*
 	return new(ranks.Broadcast(run.World(), written)), err
 }
 
-func (s *Survey) listTasks(q *jobs.Queue, parts []part, drawn int, declareAll bool, rankCount int) {
+func (s *Survey) listTasks(q *jobs.Queue, parts []part, drawn int, declareAll bool, run *jobs.Run) {
 	index := map[Cell]int{}
 	for i, p := range parts {
 		task := jobs.Task{Name: fmt.Sprintf("Norder%d/Npix%d", p.top.Order, p.top.Index), Cost: 1, Outputs: []string{s.overviewPath(p.top)}}
+		task.OnRoot = !run.SharesDir()
 		lowest := p.bottom
 		if i < drawn {
 			// Runs of neighbours stay on a rank, where they share its cached pixels.
-			task.Group = 1 + i*rankCount/drawn
+			task.Group = 1 + i*run.World().Size()/drawn
 			if !declareAll {
 				lowest = p.top.Order
 			}

@@ -64,7 +64,9 @@ func (d *drawing) draw(ctx context.Context, run *jobs.Run, key string) (summary,
 		Run: func(_ context.Context, work *jobs.Work) ([]byte, error) {
 			w, block := workers.Get().(*worker), d.blocks[work.Index]
 			defer workers.Put(w)
-			d.Pool.Locate(d.Stack.InputsOf(d.mosaic.Touching(d.Grid.Projection, block)), work.Inputs)
+			if err := d.Pool.Locate(d.Stack.InputsOf(d.mosaic.Touching(d.Grid.Projection, block)), work); err != nil {
+				return nil, err
+			}
 			err := w.renderer.DrawBlock(d.Grid.Projection, block, &w.block)
 			tally := w.renderer.TakeTally()
 			if err != nil {

@@ -108,6 +108,32 @@ func (l *lattice) reach(block image.Rectangle) (window image.Rectangle, ok bool)
 	return image.Rect(int(math.Floor(left))-1, int(math.Floor(bottom))-1, int(math.Floor(right))+3, int(math.Floor(top))+3), true
 }
 
+// within shrinks a window of the other grid until all of it lies on the source, and may leave none.
+func (a *aligned) within(window image.Rectangle) image.Rectangle {
+	if a.planned.Do(a.plan); a.same {
+		return window
+	}
+	const margin, samples = 2, 16
+	width, height := a.source.Size()
+	onSource := func(from, to image.Point) bool {
+		for i := range samples + 1 {
+			at := from.Add(to.Sub(from).Mul(i).Div(samples))
+			if p := a.lattice.at(at.X, at.Y); !(p.X >= margin && p.Y >= margin && p.X < float64(width-1-margin) && p.Y < float64(height-1-margin)) {
+				return false
+			}
+		}
+		return true
+	}
+	for step := 1 + min(window.Dx(), window.Dy())/256; !window.Empty(); window = window.Inset(step) {
+		first, last := window.Min, window.Max.Sub(image.Pt(1, 1))
+		right, below := image.Pt(last.X, first.Y), image.Pt(first.X, last.Y)
+		if onSource(first, right) && onSource(right, last) && onSource(last, below) && onSource(below, first) && onSource(first, last) {
+			break
+		}
+	}
+	return window
+}
+
 // read fills pixels with a window of the other grid.
 func (a *aligned) read(window image.Rectangle, pixels []float32) error {
 	if a.planned.Do(a.plan); a.same {

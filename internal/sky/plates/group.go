@@ -18,6 +18,7 @@ import (
 // A group is plates that share a flat field.
 type group struct {
 	name    string // safe as a file's name
+	index   int    // among the survey's groups
 	plates  []*plate
 	flat    flat
 	inverse grid
@@ -41,7 +42,7 @@ func groupPlates(plates []*plate) []*group {
 		if byLabel[label] == nil {
 			const longest = 50
 			words := []rune(strings.Join(strings.FieldsFunc(label, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-"))
-			byLabel[label] = &group{name: names.unique(string(words[max(len(words)-longest, 0):]))}
+			byLabel[label] = &group{index: len(groups), name: names.unique(string(words[max(len(words)-longest, 0):]))}
 			groups = append(groups, byLabel[label])
 		}
 		p.group = byLabel[label]
@@ -57,13 +58,16 @@ func (s *Survey) flatPath(g *group) string {
 	return filepath.Join(s.run.Dir(), FlatFolder, g.name+".fits")
 }
 
-// makeFlats is the reduction of the plates' backgrounds, with a task for each group.
-func (s *Survey) makeFlats(ctx context.Context) error {
-	type work struct {
-		*group
-		donors []*plate
-	}
-	var tasks []work
+// A flatTask is what a rank needs, beside the donors' measurements, to make a group's flat.
+type flatTask struct {
+	Band  band
+	Skies []float32
+
+	group  *group
+	donors []*plate
+}
+
+func (s *Survey) planFlats() (tasks []flatTask, err error) {
 	s.groups = groupPlates(s.plates)
 	for _, g := range s.groups {
 		donors, note := flatDonors(g.plates)
@@ -71,14 +75,23 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 			note = "--no-flat was given"
 		}
 		if g.flat.Note, g.inverse = note, g.flat.inverse(); note == "" {
-			tasks = append(tasks, work{g, donors})
+			tasks = append(tasks, flatTask{g.plates[0].Band, each(donors, func(p *plate) float32 { return p.Sky }), g, donors})
 		}
 	}
-	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "flat", Key: jobs.Key(measureVersion), FailFast: true, MergeEverywhere: true,
+	return tasks, nil
+}
+
+// makeFlats is the reduction of the plates' backgrounds, with a task for each group.
+func (s *Survey) makeFlats(ctx context.Context) error {
+	tasks, err := ranks.Once(s.run.World(), s.planFlats)
+	if err != nil {
+		return err
+	}
+	_, err = s.run.Sweep(ctx, jobs.Phase{
+		Name: "flat", Key: jobs.Key(measureVersion), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, t := range tasks {
-				q.Add(jobs.Task{Name: t.name, Inputs: jobs.Files(each(t.donors, s.measurePath)...), Outputs: []string{s.flatPath(t.group)}, Draft: true})
+				q.Add(jobs.Task{Name: t.group.name, Inputs: jobs.Files(each(t.donors, s.measurePath)...), Outputs: []string{s.flatPath(t.group)}, Draft: true})
 			}
 			return nil
 		},
@@ -92,11 +105,11 @@ func (s *Survey) makeFlats(ctx context.Context) error {
 				backgrounds = append(backgrounds, m.Background)
 			}
 			t := tasks[w.Index]
-			f := combine(backgrounds, each(t.donors, func(p *plate) float32 { return p.Sky }))
+			f := combine(backgrounds, t.Skies)
 			if f.Note != "" {
 				return ranks.Encode(f), nil
 			}
-			return ranks.Encode(f), f.write(w.Outputs[0], t.plates[0])
+			return ranks.Encode(f), f.write(w.Outputs[0], t.Band)
 		},
 		Merge: func(r jobs.Result) (err error) {
 			if r.Err != nil {
@@ -119,11 +132,11 @@ func (s *Survey) prune(folder string) error {
 	return ranks.Agree(s.run.World(), s.run.Prune(filepath.Join(s.run.Dir(), folder)))
 }
 
-func (f flat) write(path string, sample *plate) error {
+func (f flat) write(path string, b band) error {
 	side := f.Light.Side
 	return files.Write(path, func(file *os.File) error {
 		writer, err := fits.NewWriter(file, fits.Shape{Width: side, Height: side, Planes: 1, Bitpix: -32}, fits.Header{
-			fits.Card("IMAGETYP", "FLAT"), fits.Card("FILTER", sample.Band.String()),
+			fits.Card("IMAGETYP", "FLAT"), fits.Card("FILTER", b.String()),
 			fits.Card("NCOMBINE", f.Plates), fits.Card("FLATERR", float64(f.Error)),
 		})
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"image"
 	"path/filepath"
 	"strings"
 
@@ -29,74 +30,44 @@ type header struct {
 // headerVersion changes with what a header holds.
 const headerVersion = 2
 
-// files are the plate's header, its companions and, if it is raw and they are wanted, its tiles.
-func (p *plate) files(withTiles bool) []string {
-	files := frames.Files(p.Path, p.companions)
-	if withTiles {
-		files = append(files, p.tiling.Paths(p.Path)...)
-	}
-	return files
-}
-
-// open takes the paths at which this node can read the plate's files.
-func (p *plate) open(opener *frames.Opener, paths []string) (*frames.File, error) {
-	file, err := opener.Open(paths[0], frames.At(p.companions, paths[1:])...)
+// openPlate takes the paths at which this node can read the plate's files.
+func openPlate(opener *frames.Opener, plate frames.Spec, paths []string) (*frames.File, error) {
+	file, err := opener.Open(paths[0], frames.At(plate.Companions, paths[1:])...)
 	if err == nil {
 		file.Images[0].KeepSaturated()
 	}
 	return file, err
 }
 
+// open is for a task whose inputs are the plate's files.
+func (s *Survey) open(p *plate, w *jobs.Work) (*frames.File, error) {
+	if err := frames.FetchTiles(w); err != nil {
+		return nil, err
+	}
+	file, err := openPlate(s.opener, p.file, w.Inputs)
+	return file, frames.Blame(err)
+}
+
 // treatmentKey is empty for a plate that is read as it is stored.
 func (p *plate) treatmentKey() string { return strings.Join(p.Treatment, ", ") }
-
-// findTiles asks each node for the tilings of the raw plates that it can see. A survey has millions
-// of tiles, so they are listed as inputs only where they must travel or be watched for change.
-func (s *Survey) findTiles() error {
-	world := s.run.World()
-	mine := make([]dss.Tiling, len(s.listed))
-	if ranks.LeadsNode(world) {
-		for i, p := range s.listed {
-			if dss.IsHeader(p.Path) {
-				mine[i], _ = dss.ReadTiling(p.Path) // opening the plate reports what is wrong
-			}
-		}
-	} else {
-		mine = nil
-	}
-	all := ranks.Allgather(world, mine)
-	for n, node := range world.Nodes() {
-		tilings := all[node.Ranks[0]]
-		for i, p := range s.listed {
-			s.private = s.private || n > 0 && tilings[i] != p.tiling
-			if p.tiling.Rows == 0 {
-				p.tiling = tilings[i]
-			}
-		}
-	}
-	return nil
-}
 
 // inspect reads every plate's header.
 func (s *Survey) inspect(ctx context.Context) error {
 	s.listed = each(s.list.entries, func(e entry) *plate {
-		return &plate{entry: e, companions: s.list.companions[e.Path], tone: plainTone()}
+		return &plate{entry: e, file: frames.Spec{Path: e.Path, Companions: s.list.companions[e.Path]}, tone: plainTone()}
 	})
-	if err := s.findTiles(); err != nil {
-		return err
-	}
 	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "plates", Key: jobs.Key(measureVersion, headerVersion), MergeEverywhere: true,
+		Name: "plates", Key: jobs.Key(measureVersion, headerVersion),
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, p := range s.listed {
-				q.Add(jobs.Task{Name: p.Path, Inputs: jobs.Files(p.files(s.private)...), Cost: 1, Pure: true})
+				q.Add(jobs.Task{Name: p.Path, Inputs: jobs.Files(p.file.Files()...), Cost: 1, Pure: true})
 			}
 			return nil
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
-			file, err := s.listed[w.Index].open(s.opener, w.Inputs)
+			file, err := s.open(s.listed[w.Index], w)
 			if err != nil {
-				return nil, frames.Blame(err)
+				return nil, err
 			}
 			defer file.Close()
 			h, err := headerOf(file)
@@ -115,8 +86,10 @@ func (s *Survey) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.checkPairs()
-	return s.dropBad()
+	return ranks.Do(s.run.World(), func() error {
+		s.checkPairs()
+		return s.dropBad()
+	})
 }
 
 func headerOf(file *frames.File) (h header, err error) {
@@ -145,16 +118,33 @@ func (s *Survey) measurePath(p *plate) string {
 	return filepath.Join(s.run.Dir(), "measures", jobs.Key(p.Path))
 }
 
-// threadsPerPlate gives a task the whole rank if plates are large: their decoded tiles then take
+// threadsFor gives a task the whole rank if plates are large: their decoded tiles then take
 // the memory of one plate, not of one for each thread.
-func (s *Survey) threadsPerPlate() int {
+func (s *Survey) threadsFor(largestPlate int) int {
 	const large = 16 << 20
-	for _, p := range s.plates {
-		if p.Width*p.Height > large {
-			return s.run.Threads()
-		}
+	if largestPlate > large {
+		return s.run.Threads()
 	}
 	return 1
+}
+
+// A measuring is what all ranks need to know to measure the plates.
+type measuring struct {
+	Net     probeNet
+	Listed  []int // each task's place among the listed plates
+	Sizes   []image.Point
+	Largest int
+}
+
+func (s *Survey) planMeasuring() (measuring, error) {
+	m := measuring{Net: netFor(s.plates)}
+	for i, p := range s.listed {
+		if !p.bad {
+			m.Listed, m.Sizes = append(m.Listed, i), append(m.Sizes, image.Pt(p.Width, p.Height))
+			m.Largest = max(m.Largest, p.Width*p.Height)
+		}
+	}
+	return m, nil
 }
 
 func (s *Survey) measure(ctx context.Context) error {
@@ -162,26 +152,35 @@ func (s *Survey) measure(ctx context.Context) error {
 		Levels levels
 		Digest string
 	}
-	net := netFor(s.plates)
-	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "measure", Key: jobs.Key(measureVersion, net.key()), ThreadsPerTask: s.threadsPerPlate(), MergeEverywhere: true,
+	plan, err := ranks.Once(s.run.World(), s.planMeasuring)
+	if err != nil {
+		return err
+	}
+	tileKeys := frames.TileKeys(s.run.World(), each(plan.Listed, func(i int) string { return s.listed[i].Path }))
+	_, err = s.run.Sweep(ctx, jobs.Phase{
+		Name: "measure", Key: jobs.Key(measureVersion, plan.Net.key()), ThreadsPerTask: s.threadsFor(plan.Largest),
 		List: func(_ context.Context, q *jobs.Queue) error {
-			for _, p := range s.plates {
-				q.Add(jobs.Task{Name: p.Path, Key: p.treatmentKey(), Inputs: jobs.Files(p.files(true)...), Outputs: []string{s.measurePath(p)}})
+			for i, p := range s.plates {
+				q.Add(jobs.Task{Name: p.Path, Key: p.treatmentKey() + tileKeys[i], Inputs: jobs.Files(p.file.Files()...),
+					Outputs: []string{s.measurePath(p)}, Cost: float64(p.Width * p.Height)})
 			}
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
-			p := s.plates[w.Index]
-			file, err := p.open(s.opener, w.Inputs)
+			p, size := s.listed[plan.Listed[w.Index]], plan.Sizes[w.Index]
+			file, err := s.open(p, w)
 			if err != nil {
-				return nil, frames.Blame(err)
+				return nil, err
 			}
 			defer file.Close()
-			if err := p.checkUnchanged(file); err != nil {
+			if err := checkUnchanged(file, p.Path, size.X, size.Y); err != nil {
 				return nil, jobs.Permanent(err)
 			}
-			found, m, err := measure(ctx, file.Images[0].Image, &p.Outline, net, w.Threads)
+			outline, err := outlineOf(file.Images[0].Image)
+			if err != nil {
+				return nil, jobs.Permanent(err)
+			}
+			found, m, err := measure(ctx, file.Images[0].Image, &outline, plan.Net, w.Threads)
 			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) || errors.Is(err, files.ErrScratch) {
 				err = frames.Blame(err)
 			}
@@ -208,5 +207,5 @@ func (s *Survey) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.dropBad()
+	return ranks.Do(s.run.World(), s.dropBad)
 }

@@ -30,17 +30,28 @@ const (
 	linkVersion     = 3 // changes with what a link holds
 )
 
-// flatten divides the probes by the plate's flat, and drops those that may be saturated.
-func (p *plate) flatten(probes []probe) []probe {
+// A flattening is what it takes to make a plate's probes comparable.
+type flattening struct {
+	Limit         float32 // the brightest peak that cannot be saturated
+	Width, Height int
+	Flat          int
+}
+
+func (p *plate) flattening(flat int) flattening {
 	limit := p.Dark + 0.8*(p.Top-p.Dark)
 	if !(p.Top-p.Dark > 30*p.Noise) {
 		limit = p.Top // nothing on the plate is bright
 	}
-	probes = slices.DeleteFunc(probes, func(q probe) bool { return q.Peak > limit })
+	return flattening{limit, p.Width, p.Height, flat}
+}
+
+// apply divides the probes by the plate's flat, and drops those that may be saturated.
+func (f flattening) apply(probes []probe, inverse grid) []probe {
+	probes = slices.DeleteFunc(probes, func(q probe) bool { return q.Peak > f.Limit })
 	for i := range probes {
 		q := &probes[i]
-		q.X, q.Y = (q.X+0.5)/float32(p.Width), (q.Y+0.5)/float32(p.Height)
-		q.Light *= p.group.inverse.at(q.X, q.Y)
+		q.X, q.Y = (q.X+0.5)/float32(f.Width), (q.Y+0.5)/float32(f.Height)
+		q.Light *= inverse.at(q.X, q.Y)
 	}
 	return probes
 }

@@ -5,6 +5,7 @@ import (
 	"image"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/frames"
@@ -19,6 +20,7 @@ type levels struct {
 	Noise      float32
 	Top        float32 // the brightest pixel in any probe
 	Saturation float32 // where stars stop getting brighter, or 0 if too few do
+	Solid      bool    // no pixel is blank
 }
 
 const (
@@ -99,11 +101,15 @@ func measure(ctx context.Context, m reproject.Image, o *Outline, net probeNet, t
 		inWindow[corner] = append(inWindow[corner], i)
 	}
 	radius, isStar := float32(net.Radius/o.Pixel), make([]bool, len(probes))
+	var holes atomic.Bool
 	err := inParallel(ctx, threads, cut(image.Rect(0, 0, o.Width, o.Height), size), func(window image.Rectangle) error {
 		pixels, release := borrow(window.Dx() * window.Dy())
 		defer release()
 		if err := m.ReadRect(window, pixels); err != nil {
 			return err
+		}
+		if planes.FirstNaN(pixels) < len(pixels) {
+			holes.Store(true)
 		}
 		samples.read(window, pixels)
 		reader := newProbeReader(window, pixels, radius)
@@ -117,7 +123,7 @@ func measure(ctx context.Context, m reproject.Image, o *Outline, net probeNet, t
 	}
 
 	result := measurement{Background: samples.background()}
-	l := levels{Sky: median(result.Background.centre()), Noise: samples.noise()}
+	l := levels{Sky: median(result.Background.centre()), Noise: samples.noise(), Solid: !holes.Load()}
 	cells, side := result.Background.Cells, result.Background.Side
 	if l.Dark = quantile(slices.Clone(cells), 0.25); planes.IsNaN(l.Dark) {
 		return l, result, frames.ErrBlank

@@ -111,7 +111,10 @@ func TestOverlapGivesTheGainDespiteSaturationGlowAndASatellite(t *testing.T) {
 			return min(1.25*(light+float32(y)/100)+2*gaussian(1, x, y), 280)
 		}),
 		starry(newSchmidt(94, 40, 700, 10), sky, func(x, y int, light float32) float32 { return min(light+7+3*gaussian(2, x, y), 250) }))
-	l, ok := compare(plates[0].flatten(measurements[0].Probes), plates[1].flatten(measurements[1].Probes))
+	flattened := func(i int) []probe {
+		return plates[i].flattening(0).apply(measurements[i].Probes, plates[i].group.inverse)
+	}
+	l, ok := compare(flattened(0), flattened(1))
 	if ratio := math.Exp(l.LogRatio); !ok || l.Weight == 0 || math.Abs(ratio/1.25-1) > 0.02 {
 		t.Errorf("ratio %.3f from %+v", ratio, l)
 	}

@@ -15,7 +15,9 @@ type region struct {
 	name   string
 	plates []*plate
 	place  map[*plate]int
-	pairs  [][2]int // places in plates
+
+	Pairs       [][2]int // places in plates
+	Flattenings []flattening
 }
 
 func (r *region) add(a, b *plate) {
@@ -24,7 +26,7 @@ func (r *region) add(a, b *plate) {
 			r.place[p], r.plates = len(r.plates), append(r.plates, p)
 		}
 	}
-	r.pairs = append(r.pairs, [2]int{r.place[a], r.place[b]})
+	r.Pairs = append(r.Pairs, [2]int{r.place[a], r.place[b]})
 }
 
 // regions lists the overlapping plates of each band, and the plates of each field.
@@ -65,28 +67,42 @@ func (s *Survey) regions() []*region {
 // link compares the plates wherever they overlap.
 func (s *Survey) link(ctx context.Context) ([]link, error) {
 	var links []link
-	regions := s.regions()
-	_, err := s.run.Sweep(ctx, jobs.Phase{
-		Name: "overlaps", Key: jobs.Key(measureVersion, linkVersion), FailFast: true, MergeEverywhere: true,
+	type comparison struct {
+		Regions []*region
+		Flats   []grid // inverted
+	}
+	plan, err := ranks.Once(s.run.World(), func() (comparison, error) {
+		c := comparison{s.regions(), each(s.groups, func(g *group) grid { return g.inverse })}
+		for _, r := range c.Regions {
+			r.Flattenings = each(r.plates, func(p *plate) flattening { return p.flattening(p.group.index) })
+		}
+		return c, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	regions := plan.Regions
+	_, err = s.run.Sweep(ctx, jobs.Phase{
+		Name: "overlaps", Key: jobs.Key(measureVersion, linkVersion), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, r := range regions {
 				flats := each(r.plates, func(p *plate) string { return p.group.key })
-				q.Add(jobs.Task{Name: r.name, Key: jobs.Key(r.pairs, flats), Inputs: jobs.Files(each(r.plates, s.measurePath)...), Pure: true})
+				q.Add(jobs.Task{Name: r.name, Key: jobs.Key(r.Pairs, flats), Inputs: jobs.Files(each(r.plates, s.measurePath)...), Pure: true})
 			}
 			return nil
 		},
 		Run: func(_ context.Context, w *jobs.Work) ([]byte, error) {
 			r := regions[w.Index]
-			probes := make([][]probe, len(r.plates))
-			for i, p := range r.plates {
+			probes := make([][]probe, len(r.Flattenings))
+			for i, f := range r.Flattenings {
 				m, err := readMeasurement(w.Inputs[i])
 				if err != nil {
 					return nil, err
 				}
-				probes[i] = p.flatten(m.Probes)
+				probes[i] = f.apply(m.Probes, plan.Flats[f.Flat])
 			}
 			var found []link
-			for _, pair := range r.pairs {
+			for _, pair := range r.Pairs {
 				if l, ok := compare(probes[pair[0]], probes[pair[1]]); ok {
 					l.A, l.B = pair[0], pair[1]
 					found = append(found, l)

@@ -50,10 +50,13 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	inputs := s.Inputs()
+	inputs, largest := s.Colours.Inputs(s.opener), 0
+	for _, f := range s.Colours.Fields {
+		largest = max(largest, f.Plates[f.Finest].Width*f.Plates[f.Finest].Height)
+	}
 	paths := each(inputs, func(input frames.Input) string { return filepath.Join(s.run.Dir(), PictureFolder, input.Name+".png") })
 	_, err = s.run.Sweep(ctx, jobs.Phase{
-		Name: "color", Key: jobs.Key(look.key()), ThreadsPerTask: s.threadsPerPlate(), FailFast: true,
+		Name: "color", Key: jobs.Key(look.key()), ThreadsPerTask: s.threadsFor(largest), FailFast: true,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for i, input := range inputs {
 				q.Add(jobs.Task{Name: input.Name, Key: input.Key, Inputs: jobs.Files(input.Files...), Outputs: paths[i : i+1]})
@@ -61,6 +64,9 @@ func (s *Survey) WritePictures(ctx context.Context, look Look) (int, error) {
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
+			if err := frames.FetchTiles(w); err != nil {
+				return nil, err
+			}
 			file, err := inputs[w.Index].Open(w.Inputs)
 			if err != nil {
 				return nil, err

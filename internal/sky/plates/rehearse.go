@@ -21,7 +21,7 @@ type Cost struct {
 // Rehearse reads every header, but the pixels of only a few plates, in a run of one rank that will be
 // thrown away. Its inputs leave out bad plates, and cost as much to draw as those of Prepare.
 // cpuUsed is a clock of the process's CPU time.
-func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener, cpuUsed func() time.Duration) ([]frames.Input, Cost, error) {
+func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener, cpuUsed func() time.Duration) (*Colours, Cost, error) {
 	s, start := &Survey{run: run, list: list, opener: opener, skipBad: true}, cpuUsed()
 	if err := s.inspect(ctx); err != nil {
 		return nil, Cost{}, err
@@ -51,12 +51,13 @@ func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Ope
 	for _, p := range s.plates {
 		p.group, p.levels, p.White = like.group, like.levels, like.White
 	}
+	s.groups = sample.groups
 	s.pair()
 	stored, err := os.Stat(s.measurePath(like))
 	if err != nil {
 		return nil, Cost{}, err
 	}
-	return s.Inputs(), Cost{CPU: headers + time.Duration(rest), Disk: int64(len(s.plates)) * stored.Size()}, nil
+	return new(s.colours()), Cost{CPU: headers + time.Duration(rest), Disk: int64(len(s.plates)) * stored.Size()}, nil
 }
 
 // neighbourhood is the plates around a typical one, as many as take a second or so to measure.

@@ -32,13 +32,6 @@ func dampRow(row, below, beside, above []float32, tone *tone) {
 	}
 }
 
-func averageRow(mean, a, b []float32) {
-	a, b = a[:len(mean)], b[:len(mean)]
-	for i := averageVector(mean, a, b); i < len(mean); i++ {
-		mean[i] = 0.5 * (a[i] + b[i])
-	}
-}
-
 // weighColumns gives the weighted sum and the largest number of each column of a box. The assembly
 // also uses the spare capacity of sums and peaks, so that a narrow box is whole vectors.
 func weighColumns(sums, peaks, pixels []float32, stride int, down []float32) {

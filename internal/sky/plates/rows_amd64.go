@@ -26,14 +26,6 @@ func dampVector(row, below, beside, above []float32, tone *tone) int {
 	return n
 }
 
-func averageVector(mean, a, b []float32) int {
-	n := vectors(len(mean))
-	if n > 0 {
-		averageAVX2(&mean[0], &a[0], &b[0], n)
-	}
-	return n
-}
-
 func weighVector(sums, peaks, pixels []float32, stride int, down []float32) int {
 	n := vectors(min(len(sums)+lanes-1, cap(sums), cap(peaks), len(pixels)-(len(down)-1)*stride))
 	if n > 0 {
@@ -50,6 +42,3 @@ func correctAVX2(row, base, slope *float32, n int, t float32, tone *tone)
 
 //go:noescape
 func dampAVX2(row, below, beside, above *float32, n int, tone *tone)
-
-//go:noescape
-func averageAVX2(mean, a, b *float32, n int)

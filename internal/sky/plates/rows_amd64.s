@@ -77,26 +77,6 @@ loop:
 	VZEROUPPER
 	RET
 
-// func averageAVX2(mean, a, b *float32, n int)
-TEXT ·averageAVX2(SB), NOSPLIT, $0-32
-	MOVQ mean+0(FP), DI
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), DX
-	MOVQ n+24(FP), CX
-	SPLAT(0x3f000000, X8, Y8) // 0.5
-	XORQ AX, AX
-
-loop:
-	VMOVUPS (SI)(AX*4), Y0
-	VADDPS  (DX)(AX*4), Y0, Y0
-	VMULPS  Y8, Y0, Y0
-	VMOVUPS Y0, (DI)(AX*4)
-	ADDQ    $8, AX
-	CMPQ    AX, CX
-	JLT     loop
-	VZEROUPPER
-	RET
-
 // func weighAVX2(sums, peaks, pixels, down *float32, n, stride, rows int)
 TEXT ·weighAVX2(SB), NOSPLIT, $0-56
 	MOVQ sums+0(FP), DI

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
@@ -75,7 +76,10 @@ func (s Stage) color(ctx context.Context, run *jobs.Run, list *List, opener *fra
 	if err != nil {
 		return err
 	}
-	look := survey.Look()
+	look, err := ranks.Once(run.World(), func() (Look, error) { return survey.Look(), nil })
+	if err != nil {
+		return err
+	}
 	look.Curve = cmp.Or(s.Curve, look.Curve)
 	if s.Limits != nil {
 		look.Lo, look.Hi = s.Limits[0], s.Limits[1]

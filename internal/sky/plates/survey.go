@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/format/dss"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
@@ -22,25 +21,25 @@ type plate struct {
 	levels
 	tone
 
-	companions []frames.Companion
-	tiling     dss.Tiling // zero unless it is raw
-	index      int        // among the survey's plates
-	digest     string     // of its measurement
-	group      *group
-	partners   []*plate
-	bad        bool
+	file     frames.Spec
+	index    int    // among the survey's plates
+	digest   string // of its measurement
+	group    *group
+	partners []*plate
+	bad      bool
 }
 
-// A Survey is a set of plates and how to correct them. It is the same on every rank.
+// A Survey is a set of plates and how to correct them. Only rank 0 merges what the sweeps find.
 type Survey struct {
 	// Skipped lists the bad plates and pairs that were left out.
 	Skipped []manifest.Skipped
+	// Colours is set by Prepare.
+	Colours Colours
 
 	run     *jobs.Run
 	list    *List
 	opener  *frames.Opener
 	skipBad bool
-	private bool // some raw plate is not on every node
 
 	listed []*plate // one for each entry
 	plates []*plate // the good ones
@@ -57,6 +56,7 @@ func Flats(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener
 			return nil, err
 		}
 	}
+	s.Skipped = ranks.Broadcast(run.World(), s.Skipped)
 	return s, ranks.Do(run.World(), s.reportFlats)
 }
 
@@ -66,23 +66,32 @@ func Prepare(ctx context.Context, run *jobs.Run, list *List, opener *frames.Open
 	if err != nil {
 		return nil, err
 	}
-	s.pair()
 	if err := s.even(ctx); err != nil {
 		return nil, err
 	}
-	return s, ranks.Do(run.World(), s.reportCorrections)
+	s.Colours, err = ranks.Once(run.World(), func() (Colours, error) { return s.colours(), s.reportCorrections() })
+	return s, err
 }
 
+// even pairs the plates, and sets their tones.
 func (s *Survey) even(ctx context.Context) error {
-	if s.list.options.NoEven {
+	world := s.run.World()
+	err := ranks.Do(world, func() error {
+		s.pair()
 		return nil
+	})
+	if err != nil || s.list.options.NoEven {
+		return err
 	}
 	links, err := s.link(ctx)
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	return ranks.Do(world, func() error {
 		removeTilts(s.plates, links)
 		setTones(s.plates, links)
-	}
-	return err
+		return nil
+	})
 }
 
 // reject notes that a plate is bad.

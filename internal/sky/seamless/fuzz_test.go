@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -23,7 +24,7 @@ func FuzzStoredFiles(f *testing.F) {
 		if err := os.WriteFile(path, data, 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if s, err := Open(path); err == nil {
+		if s, err := Open(path, files.OpenRandom); err == nil {
 			_ = s.Offset(0, image.Rect(0, 0, 64, 64), make([]float32, 64*64))
 			s.Close()
 		} else if _, err := Solve(t.Context(), mpi.Solo(), p, filepath.Join(dir, "solution")); err != nil && strings.Contains(err.Error(), "panic") {

@@ -3,10 +3,10 @@ package seamless
 import (
 	"cmp"
 	"image"
-	"os"
 	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 )
 
@@ -14,20 +14,16 @@ const (
 	// maxSeams is how many seams a solution describes.
 	maxSeams = 100
 	// meanCoarsening is fine enough to average the offset over a chunk.
-	meanCoarsening = 6
+	meanCoarsening = 7
 )
 
 // measure reads the new solution back: to check the worst seams, and to shift the
-// constants so that each connected piece of the sky keeps its mean.
+// constants so that each connected piece of the sky keeps its mean. Only rank 0 learns the results.
 func (s *solver) measure() error {
-	worst := slices.Clone(s.pairs)
-	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
-	worst = worst[:min(len(worst), maxSeams)]
-	worst = worst[s.world.Rank()*len(worst)/s.world.Size() : (s.world.Rank()+1)*len(worst)/s.world.Size()]
-
+	worst := s.ownWorstSeams()
 	seams := make([]Seam, len(worst))
 	regions := make([][gradient.MaxChannels][]gradient.Region, s.hi-s.lo) // by sector and channel
-	err := s.withFile(func(f *os.File) error {
+	err := s.withFile(func(f files.Random) error {
 		solution := newSolution(s.header, f)
 		return ranks.Each(s.ctx, s.problem.Threads, len(regions)+len(seams), func(i int) (err error) {
 			if j := i - len(regions); j >= 0 {
@@ -39,8 +35,10 @@ func (s *solver) measure() error {
 		})
 	})
 	s.SeamCount = len(s.pairs)
-	s.Seams, err = ranks.Concat(s.world, seams, err)
-	slices.SortStableFunc(s.Seams, func(a, b Seam) int { return cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)) })
+	s.Seams, err = ranks.Collect(s.world, seams, err)
+	slices.SortFunc(s.Seams, func(a, b Seam) int {
+		return cmp.Or(cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)), cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B))
+	})
 	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
 		for _, p := range s.pairs {
 			link(p.A, p.B)
@@ -51,15 +49,25 @@ func (s *solver) measure() error {
 		for _, sector := range regions {
 			all = append(all, sector[channel]...)
 		}
-		all, err = ranks.Concat(s.world, all, err)
+		all, err = ranks.Collect(s.world, all, err)
 		gradient.KeepMeans(constants, pieces, all)
 	}
 	return err
 }
 
+// ownWorstSeams returns those of the worst seams that lie in this rank's sectors, with neighbours together.
+func (s *solver) ownWorstSeams() []gradient.Pair {
+	worst := slices.Clone(s.pairs)
+	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
+	worst = ranks.Broadcast(s.world, worst[:min(len(worst), maxSeams)])
+	sectorOf := func(p gradient.Pair) int { return s.seek(s.key(startOf(p.Worst))) }
+	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return sectorOf(p) - sectorOf(q) })
+	return slices.DeleteFunc(worst, func(p gradient.Pair) bool { return sectorOf(p) < s.lo || sectorOf(p) >= s.hi })
+}
+
 // weigh sums the smooth offset over each source's pixels in a sector, taking it as even within a chunk.
 func (s *solver) weigh(solution *Solution, sector int) (regions [gradient.MaxChannels][]gradient.Region, err error) {
-	cover, err := readTiles(nil, s.Sectors[sector].tiles, s.shape, tileFile.appendCoverage)
+	cover, err := readTiles(nil, s.Sectors[sector].tiles, s, tileFile.appendCoverage)
 	if err != nil {
 		return regions, err
 	}

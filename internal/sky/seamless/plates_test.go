@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -116,7 +117,7 @@ func (s *survey) outer(edges []gradient.Edge, first, last image.Point, dir gradi
 // stitch writes every tile's file. Coverage is by each chunk's centre.
 func (s *survey) stitch(t testing.TB, channels int) Problem {
 	g, dir := toast.Grid{Level: s.level}, t.TempDir()
-	p := Problem{Level: s.level, Channels: channels, Sources: int(slices.Max(s.labels)) + 1, StoredLevel: AutoLevel, Threads: 1}
+	p := Problem{Level: s.level, Channels: channels, Sources: int(slices.Max(s.labels)) + 1, StoredLevel: AutoLevel, Threads: 1, Open: files.OpenRandom}
 	width, height := g.StripSize()
 	s.tiles = map[image.Point][]candidate{}
 	all := make([]candidate, len(s.centres))

@@ -2,10 +2,10 @@ package seamless
 
 import (
 	"image"
-	"os"
 	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes/memo"
 	"github.com/terasweep/terasweep/internal/ranks"
 )
@@ -17,7 +17,7 @@ func (s *solver) countEdges() error {
 	counts := make([]int, hi-lo)
 	err := ranks.Each(s.ctx, s.problem.Threads, len(counts), func(i int) error {
 		for _, t := range s.Sectors[lo+i].tiles {
-			if err := withTile(t.Path, s.shape, func(f tileFile) error { counts[i] += f.edges; return nil }); err != nil {
+			if err := s.withTile(t.Path, func(f tileFile) error { counts[i] += f.edges; return nil }); err != nil {
 				return err
 			}
 		}
@@ -38,14 +38,14 @@ func (s *solver) countEdges() error {
 }
 
 func (s *solver) rawEdges(sector int) ([]gradient.Edge, error) {
-	return readTiles(make([]gradient.Edge, 0, s.Sectors[sector].Edges), s.Sectors[sector].tiles, s.shape, tileFile.appendEdges)
+	return readTiles(make([]gradient.Edge, 0, s.Sectors[sector].Edges), s.Sectors[sector].tiles, s, tileFile.appendEdges)
 }
 
-// smoothSeams takes the median along the seams, stores the edges, and tallies them on every rank.
+// smoothSeams takes the median along the seams, stores the edges, and tallies them on rank 0.
 func (s *solver) smoothSeams() error {
 	raw := memo.New(12+4*s.problem.Threads, s.rawEdges)
 	tallies := make([][]gradient.Pair, s.hi-s.lo)
-	err := s.withFile(func(f *os.File) error {
+	err := s.withFile(func(f files.Random) error {
 		return ranks.Each(s.ctx, s.problem.Threads, len(tallies), func(i int) error {
 			sector := s.Sectors[s.lo+i]
 			if sector.Edges == 0 {
@@ -61,7 +61,7 @@ func (s *solver) smoothSeams() error {
 			return err
 		})
 	})
-	all, err := ranks.Concat(s.world, slices.Concat(tallies...), err)
+	all, err := ranks.Collect(s.world, slices.Concat(tallies...), err)
 	s.pairs = gradient.Merge(all)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes/memo"
 	"github.com/terasweep/terasweep/multigrid"
 	"github.com/terasweep/terasweep/toast"
@@ -84,7 +85,7 @@ func smoothingFor(mode gradient.Mode) multigrid.Smoothing {
 // It is safe for concurrent use.
 type Solution struct {
 	header
-	file *os.File
+	file files.Random
 	// Coarse blocks reach over many sectors, which would drive out the few whole parts that fit.
 	wholeParts, coarseParts *memo.Cache[partKey, *multigrid.Sparse]
 	refiners                []*multigrid.Refiner
@@ -105,8 +106,8 @@ const (
 func cachedParts(channels int) int { return channels * (16 + 4*runtime.GOMAXPROCS(0)) }
 
 // Open opens the file that Solve wrote.
-func Open(path string) (*Solution, error) {
-	f, err := os.Open(path)
+func Open(path string, open files.Opener) (*Solution, error) {
+	f, err := open(path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
@@ -118,21 +119,17 @@ func Open(path string) (*Solution, error) {
 	return newSolution(h, f), nil
 }
 
-func readHeader(f *os.File) (h header, err error) {
-	info, err := f.Stat()
-	if err != nil {
-		return h, err
-	}
+func readHeader(f files.Random) (h header, err error) {
 	start, end := make([]byte, preambleSize), make([]byte, 4)
 	_, _ = f.ReadAt(start, 0) // a short file fails the check
 	if err := checkPreamble(f.Name(), solvedMagic, start); err != nil {
 		return h, err
 	}
-	if _, err := f.ReadAt(end, info.Size()-4); err != nil {
+	if _, err := f.ReadAt(end, f.Size()-4); err != nil {
 		return h, err
 	}
 	length := int64(le.Uint32(end))
-	at := info.Size() - 4 - length
+	at := f.Size() - 4 - length
 	if at < preambleSize {
 		return h, damaged(f.Name())
 	}
@@ -162,7 +159,7 @@ func (h *header) valid() bool {
 	return !slices.ContainsFunc(h.Constants, func(c []float32) bool { return len(c) != h.Sources })
 }
 
-func newSolution(h header, f *os.File) *Solution {
+func newSolution(h header, f files.Random) *Solution {
 	s := &Solution{header: h, file: f}
 	whole := max(cachedParts(h.Channels), h.sectorsHolding(cachedEdges))
 	s.wholeParts, s.coarseParts = memo.New(whole, s.loadPart), memo.New(coarsePerWhole*whole, s.loadCoarsePart)

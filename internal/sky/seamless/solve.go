@@ -3,15 +3,16 @@
 // Stitching leaves each tile's seam edges with WriteTile. Solve smooths their jumps, fits a
 // constant to each source, and solves a coarse level of the rest in lockstep. A Solution then
 // refines that to single pixels, where and when they are wanted. All cost follows the covered
-// tiles, whatever the level, and all ranks must see the same files.
+// tiles, whatever the level. A rank works on its own run of sectors, and writes its own stretches of the file.
 package seamless
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"image"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -47,6 +48,7 @@ type Problem struct {
 
 	Threads int
 	Scratch string
+	Open    files.Opener // of the tiles' files and the solution's
 	// Progress, if not nil, is told of each step as it ends.
 	Progress func(done, total int)
 }
@@ -78,11 +80,11 @@ type solver struct {
 	ctx     context.Context
 	world   *mpi.World
 	temp    string
-	lo, hi  int // this rank's sectors
-	pairs   []gradient.Pair
+	lo, hi  int             // this rank's sectors
+	pairs   []gradient.Pair // on rank 0
 }
 
-// Solve writes the solution of p to path. All ranks call it with the same problem, and
+// Solve writes the solution of p to path, and gives rank 0 its summary. All ranks call it with the same problem, and
 // succeed or fail together. The file has the same bytes for any number of ranks and threads.
 func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summary Summary, err error) {
 	if err := p.Check(); err != nil {
@@ -98,7 +100,7 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 		atlas:   newAtlas(p.Tiles),
 	}}
 	s.temp = ranks.Broadcast(world, files.TempName(path))
-	steps := []func() error{s.create, s.countEdges, s.smoothSeams}
+	steps := []func() error{s.create, s.countEdges, s.smoothSeams, s.fitConstants}
 	for channel := range p.Channels {
 		steps = append(steps, func() error { return s.solveChannel(channel) })
 	}
@@ -125,20 +127,32 @@ func (s *solver) create() error {
 }
 
 // withFile opens the unfinished file for one step. Closing it makes the writes visible on other nodes.
-func (s *solver) withFile(use func(*os.File) error) error {
-	f, err := os.OpenFile(s.temp, os.O_RDWR, 0)
+func (s *solver) withFile(use func(files.Random) error) error {
+	f, err := s.problem.Open(s.temp, os.O_RDWR)
 	if err == nil {
 		err = errors.Join(use(f), f.Close())
 	}
 	return ranks.Agree(s.world, err)
 }
 
+func (s *solver) fitConstants() (err error) {
+	s.Constants, err = ranks.Once(s.world, func() (constants [][]float32, _ error) {
+		pairs := s.pairs
+		if !s.Smooth {
+			pairs = nil
+		}
+		for channel := range s.Channels {
+			constants = append(constants, gradient.Constants(s.Sources, pairs, channel))
+		}
+		return constants, nil
+	})
+	return err
+}
+
 func (s *solver) solveChannel(channel int) error {
 	if !s.Smooth {
-		s.Constants = append(s.Constants, make([]float32, s.Sources))
 		return nil
 	}
-	s.Constants = append(s.Constants, gradient.Constants(s.Sources, s.pairs, channel))
 	parts, err := s.restrict(channel)
 	if err != nil {
 		return err
@@ -153,36 +167,44 @@ func (s *solver) solveChannel(channel int) error {
 	}
 	defer band.Close()
 	s.Convergence = append(s.Convergence, band.Convergence)
-	return s.withFile(func(f *os.File) error {
+	return s.withFile(func(f files.Random) error {
+		out := bufio.NewWriterSize(io.NewOffsetWriter(f, s.storedAt(channel, band.Lo)), 1<<20)
 		for y := band.Lo; y < band.Hi; y++ {
-			if _, err := f.WriteAt(mpi.Bytes(band.Row(y)), s.storedAt(channel, y)); err != nil {
-				return err
-			}
+			_, _ = out.Write(mpi.Bytes(band.Row(y))) // Flush returns the error
 		}
-		return nil
+		return out.Flush()
 	})
 }
 
-// restrict returns the stored grid's right-hand side from each sector that reaches this rank's rows.
+// restrict brings this rank's sectors down to the stored grid, and sends the points to the owners of their rows.
+// It returns those for its own rows, in the order of their sectors.
 func (s *solver) restrict(channel int) ([][]multigrid.Point, error) {
-	stored := s.grid().Coarsen(s.StoredLevel)
-	lo, hi := stored.Rows(s.world.Rank(), s.world.Size())
-	var sectors []int
-	if lo < hi {
-		sectors = s.reaching(s.grid(), s.StoredLevel, image.Rect(0, lo, stored.Width, hi))
-	}
-	parts := make([][]multigrid.Point, len(sectors))
-	err := s.withFile(func(f *os.File) error {
+	parts := make([][]multigrid.Point, s.hi-s.lo)
+	err := s.withFile(func(f files.Random) error {
 		solution := Solution{header: s.header, file: f}
-		return ranks.Each(s.ctx, s.problem.Threads, len(sectors), func(i int) error {
-			part, err := solution.loadPart(partKey{sectors[i], channel})
+		return ranks.Each(s.ctx, s.problem.Threads, len(parts), func(i int) error {
+			if s.Sectors[s.lo+i].Edges == 0 {
+				return nil
+			}
+			part, err := solution.loadPart(partKey{s.lo + i, channel})
 			if err == nil {
 				parts[i] = part.Points(s.StoredLevel)
 			}
 			return err
 		})
 	})
-	return parts, err
+	stored, parcels := s.grid().Coarsen(s.StoredLevel), map[int][]multigrid.Point{}
+	var owner, lo, hi int
+	for _, points := range parts {
+		for _, p := range points {
+			if y := int(p.Y); y < lo || y >= hi {
+				owner = stored.Owner(y, s.world.Size())
+				lo, hi = stored.Rows(owner, s.world.Size())
+			}
+			parcels[owner] = append(parcels[owner], p)
+		}
+	}
+	return ranks.Deliver(s.world, parcels, err)
 }
 
 // finish appends the header, and gives the file its name.

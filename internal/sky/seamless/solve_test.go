@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/terasweep/terasweep/gradient"
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/testkit"
 	"github.com/terasweep/terasweep/internal/testkit/exact"
@@ -36,7 +37,7 @@ func solveOn(t testing.TB, ranks int, p Problem) string {
 
 func open(t testing.TB, path string) *Solution {
 	t.Helper()
-	s, err := Open(path)
+	s, err := Open(path, files.OpenRandom)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +78,7 @@ func TestSkyMatchesExactSolve(t *testing.T) {
 	s := randomSurvey(2, 20)
 	p := s.stitch(t, 2)
 	p.Mode = gradient.Zero
-	raw, err := readTiles(nil, p.Tiles, shape{p.Level, p.Channels, p.Sources}, tileFile.appendEdges)
+	raw, err := readTiles(nil, p.Tiles, &solver{header: header{shape: shape{p.Level, p.Channels, p.Sources}}, problem: p}, tileFile.appendEdges)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +119,7 @@ func TestSameBytesEverywhere(t *testing.T) {
 // field is two sources that meet along the top fold, in two tiles that lie far apart in the strip.
 func field(t testing.TB, level int) Problem {
 	width, _ := toast.Grid{Level: level}.StripSize()
-	p := Problem{Level: level, Channels: 1, Sources: 2, StoredLevel: AutoLevel, Threads: 1, Key: "field"}
+	p := Problem{Level: level, Channels: 1, Sources: 2, StoredLevel: AutoLevel, Threads: 1, Key: "field", Open: files.OpenRandom}
 	var edges []gradient.Edge
 	for x := range int32(256) {
 		edges = append(edges, gradient.Edge{X: x, From: 0, To: 1, Dir: gradient.Up, Jump: [3]float32{10 + float32(x)/64 + 900*float32(x%40/39)}})
@@ -187,7 +188,7 @@ func TestNewerAndDamagedFilesAreRefused(t *testing.T) {
 		p := field(t, 3)
 		p.Tiles[0].Path = spoiled("seams-v1.bin")
 		_, solveErr := Solve(t.Context(), mpi.Solo(), p, filepath.Join(t.TempDir(), "solution"))
-		_, openErr := Open(spoiled("solution-v1.bin"))
+		_, openErr := Open(spoiled("solution-v1.bin"), files.OpenRandom)
 		for _, err := range []error{solveErr, openErr} {
 			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "-v1.bin") {
 				t.Errorf("got %v, want %q", err, want)

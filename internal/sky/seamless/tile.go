@@ -72,29 +72,25 @@ func WriteTile(path string, channels int, edges []gradient.Edge, cover []Coverag
 
 // tileFile is an open file that WriteTile made.
 type tileFile struct {
-	*os.File
+	files.Random
 	shape
 	edges, covers int
 }
 
 // withTile opens a tile's file, and checks its head against its size.
-func withTile(path string, s shape, use func(tileFile) error) error {
-	f, err := os.Open(path)
+func (s *solver) withTile(path string, use func(tileFile) error) error {
+	f, err := s.problem.Open(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
 	head := make([]byte, tileHeadSize)
 	_, _ = f.ReadAt(head, 0) // a short file fails the checks
 	if err := checkPreamble(path, tileMagic, head); err != nil {
 		return err
 	}
-	t := tileFile{f, s, int(le.Uint32(head[16:])), int(le.Uint32(head[20:]))}
-	if int(le.Uint32(head[12:])) != s.Channels || info.Size() != int64(tileHeadSize+t.covers*coverageSize+t.edges*edgeSize(s.Channels)) {
+	t := tileFile{f, s.shape, int(le.Uint32(head[16:])), int(le.Uint32(head[20:]))}
+	if int(le.Uint32(head[12:])) != s.Channels || f.Size() != int64(tileHeadSize+t.covers*coverageSize+t.edges*edgeSize(s.Channels)) {
 		return damaged(path)
 	}
 	return use(t)
@@ -128,9 +124,9 @@ func (t tileFile) appendEdges(edges []gradient.Edge) ([]gradient.Edge, error) {
 }
 
 // readTiles appends one kind of record from each tile's file.
-func readTiles[T any](records []T, tiles []Tile, s shape, read func(tileFile, []T) ([]T, error)) (_ []T, err error) {
+func readTiles[T any](records []T, tiles []Tile, s *solver, read func(tileFile, []T) ([]T, error)) (_ []T, err error) {
 	for i := 0; err == nil && i < len(tiles); i++ {
-		err = withTile(tiles[i].Path, s, func(t tileFile) (err error) {
+		err = s.withTile(tiles[i].Path, func(t tileFile) (err error) {
 			records, err = read(t, records)
 			return err
 		})

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -25,9 +24,13 @@ func (r *Record) Overview(mended bool) Overview {
 		o.Planes *= 2
 	}
 	// A task makes all that is under a tile of this level: from 16 to 1,024 tiles of the finest.
-	finest := r.Grid().Level
+	// Where there are many, it is at least 64, so that the overview stays under a twentieth of the pyramid.
+	finest, chunks, leastDepth := r.Grid().Level, r.Cover.Count(toast.Tile{}), 2
+	if chunks > 4096 {
+		leastDepth = 3
+	}
 	o.Level = max(r.PreviewLevel, finest-5)
-	for o.Level < finest-2 && r.Cover.Count(toast.Tile{})>>(2*(finest-o.Level)) < 1024 {
+	for o.Level < finest-leastDepth && chunks>>(2*(finest-o.Level)) < 1024 {
 		o.Level++
 	}
 	return o
@@ -36,15 +39,6 @@ func (r *Record) Overview(mended bool) Overview {
 // Path is the file of one picture.
 func (o Overview) Path(t toast.Tile) string {
 	return filepath.Join(o.Dir, fmt.Sprintf("%d_%d_%d", t.Level, t.Y, t.X))
-}
-
-// Write stores a picture.
-func (o Overview) Write(t toast.Tile, picture tiles.Picture) error {
-	content, err := picture.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return files.WriteBytes(o.Path(t), content)
 }
 
 // Read fills a picture that has the overview's number of planes.

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
 )
@@ -21,8 +23,10 @@ var ErrUnsolved = errors.New("is stitched but not solved")
 func (r *Record) SolutionKey(options ...any) string { return fmt.Sprint(r.Key, options) }
 
 // OpenSolution opens the solution of this stitch.
-func (r *Record) OpenSolution() (*seamless.Solution, error) {
-	s, err := seamless.Open(r.Folder.SolutionPath())
+func (r *Record) OpenSolution() (*seamless.Solution, error) { return r.openSolution(files.OpenRandom) }
+
+func (r *Record) openSolution(open files.Opener) (*seamless.Solution, error) {
+	s, err := seamless.Open(r.Folder.SolutionPath(), open)
 	if err == nil && strings.HasPrefix(s.Key, r.Key) {
 		return s, nil
 	}
@@ -47,14 +51,29 @@ type Tile struct {
 type Reader struct {
 	record   *Record
 	solution *seamless.Solution
-	store    *tiles.Reader
+	chunks   chunkReader
 	chunk    tiles.Chunk
 	mended   []float32
+	runs     []labelRun
+}
+
+type labelRun struct {
+	start, end int
+	label      uint32
+}
+
+// A chunkReader is a store's reader, or what stands in for it.
+type chunkReader interface {
+	Read(at toast.Tile, chunk tiles.Chunk) error
+	Close()
 }
 
 // NewReader returns a reader. With no solution, tiles' Mended is their Raw.
 func (r *Record) NewReader(solution *seamless.Solution) *Reader {
-	reader := &Reader{record: r, solution: solution, store: r.Store.NewReader(), chunk: r.Store.NewChunk()}
+	reader := &Reader{record: r, solution: solution, chunks: &redrawer{record: r}, chunk: r.Store.NewChunk()}
+	if r.HasStore() {
+		reader.chunks = r.Store.NewReader()
+	}
 	if solution != nil && Mends(solution.Summary) {
 		reader.mended = make([]float32, len(reader.chunk.Pixels))
 	}
@@ -67,7 +86,15 @@ func Mends(s seamless.Summary) bool {
 }
 
 // Close closes the files that the reader has open. It can still be used.
-func (r *Reader) Close() { r.store.Close() }
+func (r *Reader) Close() { r.chunks.Close() }
+
+// TakeTally counts what went into the tiles that were co-added since its last call.
+func (r *Reader) TakeTally() reproject.Tally {
+	if d, ok := r.chunks.(*redrawer); ok && d.renderer != nil {
+		return d.renderer.TakeTally()
+	}
+	return reproject.Tally{}
+}
 
 // Read returns a covered tile of the grid's level, which is valid until the next call.
 func (r *Reader) Read(t toast.Tile) (Tile, error) {
@@ -80,15 +107,18 @@ func (r *Reader) Read(t toast.Tile) (Tile, error) {
 func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 	area, turned := r.record.Grid().StripRect(t)
 	tile := Tile{r.chunk.Pixels, r.chunk.Pixels, r.chunk.Labels, turned}
-	if err := r.store.Read(t, r.chunk); err != nil {
+	if err := r.chunks.Read(t, r.chunk); err != nil {
 		return tile, err
 	}
 	size := len(tile.Labels)
+	r.runs = r.runs[:0]
 	for start, end := range Runs(tile.Labels) {
-		if label := tile.Labels[start]; int(label) > len(r.record.Sources) {
+		label := tile.Labels[start]
+		r.runs = append(r.runs, labelRun{start, end, label})
+		if int(label) > len(r.record.Sources) {
 			return tile, fmt.Errorf("%s: has label %d of only %d sources; stitch again", r.record.Store.Dir, label, len(r.record.Sources))
 		}
-		for plane := 0; tile.Labels[start] == 0 && plane < len(tile.Raw); plane += size {
+		for plane := 0; label == 0 && plane < len(tile.Raw); plane += size {
 			planes.Fill(tile.Raw[plane+start:plane+end], planes.NaN)
 		}
 	}
@@ -102,11 +132,13 @@ func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 			if err := r.solution.Offset(c, area, to); err != nil {
 				return tile, err
 			}
-			planes.Add(to, to, from)
-			from = to
 		}
-		for start, end := range Runs(tile.Labels) {
-			planes.Shift(to[start:end], from[start:], constants[tile.Labels[start]])
+		for _, run := range r.runs {
+			if r.solution.Smooth {
+				planes.AddAndShift(to[run.start:run.end], to[run.start:], from[run.start:], constants[run.label])
+			} else {
+				planes.Shift(to[run.start:run.end], from[run.start:], constants[run.label])
+			}
 		}
 	}
 	return tile, nil

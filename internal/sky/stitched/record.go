@@ -13,10 +13,12 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/coadd"
 	"github.com/terasweep/terasweep/internal/sky/manifest"
 	"github.com/terasweep/terasweep/internal/sky/photometry"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/tiles"
 	"github.com/terasweep/terasweep/toast"
@@ -28,7 +30,7 @@ type Folder string
 // Path is that of a file in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
 
-// RecordPath exists only while the store is whole.
+// RecordPath exists only while the stitch is whole.
 func (f Folder) RecordPath() string { return f.Path("stitch.json") }
 
 // StoreDir is the Zarr group.
@@ -46,13 +48,14 @@ func (f Folder) EdgesPath(a tiles.Array, t toast.Tile) string {
 // SolutionPath holds the offsets that remove the seams.
 func (f Folder) SolutionPath() string { return f.Path("solution.bin") }
 
-// RecipePath holds what it takes to draw a co-add from its inputs again.
+// RecipePath holds what it takes to draw the sky from its inputs again.
 func (f Folder) RecipePath() string { return f.Path(RecipeName) }
 
 // RecipeName is that file's name.
-const RecipeName = "coadd.bin"
+const RecipeName = "recipe.bin"
 
-const version = 1
+// A record without a store has a version of its own, which earlier releases refuse by name.
+const storedVersion, version = 1, 2
 
 // Record describes a finished stitch.
 type Record struct {
@@ -61,6 +64,8 @@ type Record struct {
 	SeamMode string `json:"seam_mode"`
 	// Plan changes with the inputs and the layout, even where the content then comes out the same.
 	Plan string `json:"plan,omitempty"`
+	// Layout is nil if the stitch has a store, which holds that. Without one, its pixels are drawn from its inputs.
+	Layout *tiles.Layout `json:"layout,omitempty"`
 	// Scale is what is true of all the pixels.
 	photometry.Scale
 	// FullLevel is 0 unless the store is only a preview of a sky of this level, which is then drawn from its inputs.
@@ -84,8 +89,47 @@ type Record struct {
 	Combine reproject.Combine `json:"combine,omitempty"`
 	Tally   reproject.Tally   `json:"tally,omitzero"`
 
-	Folder Folder      `json:"-"`
-	Store  tiles.Store `json:"-"`
+	Folder Folder `json:"-"`
+	// Store has the shape of the pixels, even if they are not stored.
+	Store tiles.Store `json:"-"`
+
+	inputs *lazyDrawing
+}
+
+// NewRecord starts the record of a stitch that has the layout of a store, and keeps that or not.
+func NewRecord(f Folder, store tiles.Store, keep bool) *Record {
+	r := &Record{Folder: f, Store: store, Cover: tiles.Cover{Level: store.Array.ChunkLevel()}, inputs: new(lazyDrawing)}
+	r.Store.Dir = f.StoreDir()
+	if !keep {
+		r.Layout = new(store.Layout())
+	}
+	return r
+}
+
+// HasStore reports whether the pixels are stored.
+func (r *Record) HasStore() bool { return r.Layout == nil }
+
+// WithoutStore is the same stitch, drawn from its inputs.
+func (r *Record) WithoutStore() *Record {
+	drawn := *r
+	drawn.Layout = new(r.Store.Layout())
+	return &drawn
+}
+
+// Share gives the other ranks as much of rank 0's record as it takes to draw the sky. It is collective.
+func Share(world *mpi.World, r *Record) *Record {
+	var brief Record
+	if world.Rank() == 0 {
+		brief = *r
+		brief.Sources, brief.Fields = make([]Source, len(r.Sources)), r.Fields[:1]
+		brief.Marks, brief.Samples = nil, nil
+	}
+	brief = ranks.Broadcast(world, brief)
+	if world.Rank() == 0 {
+		return r
+	}
+	brief.inputs = new(lazyDrawing)
+	return &brief
 }
 
 // Source is an image of the stitch. Its label is its index plus 1.
@@ -105,17 +149,23 @@ func Load(f Folder) (*Record, error) {
 	} else if err != nil {
 		return nil, exit.With(exit.BadInput, err)
 	}
-	r := &Record{Folder: f}
+	r := &Record{Folder: f, inputs: new(lazyDrawing)}
 	err = json.Unmarshal(content, r)
 	if r.Version > version {
 		return nil, exit.BadInputf("%s: has format version %d, and this terasweep reads up to %d; upgrade it", f.RecordPath(), r.Version, version)
 	} else if err != nil {
 		return nil, exit.BadInputf("%s: is damaged (%w); delete it and stitch again", f.RecordPath(), err)
 	}
-	if r.Store, err = tiles.OpenStore(f.StoreDir()); err != nil {
+	valid := true
+	if r.HasStore() {
+		r.Store, err = tiles.OpenStore(f.StoreDir())
+	} else {
+		r.Store, valid = r.Layout.In(f.StoreDir())
+	}
+	if err != nil {
 		return nil, exit.With(exit.BadInput, err)
 	}
-	if r.Cover.Level != r.Store.Array.ChunkLevel() || len(r.Fields) == 0 || r.PreviewLevel < 0 || r.PreviewLevel > r.Grid().Level {
+	if !valid || r.Cover.Level != r.Store.Array.ChunkLevel() || len(r.Fields) == 0 || r.PreviewLevel < 0 || r.PreviewLevel > r.Grid().Level {
 		return nil, exit.BadInputf("%s: does not describe %s; delete it and stitch again", f.RecordPath(), f.StoreDir())
 	}
 	return r, nil
@@ -124,6 +174,9 @@ func Load(f Folder) (*Record, error) {
 // Save writes the record, which marks the stitch as finished.
 func (r *Record) Save() error {
 	r.Version = version
+	if r.HasStore() {
+		r.Version = storedVersion
+	}
 	content, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -134,7 +187,7 @@ func (r *Record) Save() error {
 // SamePixels reports whether two records list the same chunks of the same store, from the same sources.
 func (r *Record) SamePixels(other *Record) bool {
 	sameName := func(a, b Source) bool { return a.Name == b.Name }
-	return r.Store == other.Store && slices.Equal(r.Cover.Runs, other.Cover.Runs) && slices.EqualFunc(r.Sources, other.Sources, sameName)
+	return r.Store == other.Store && r.HasStore() == other.HasStore() && slices.Equal(r.Cover.Runs, other.Cover.Runs) && slices.EqualFunc(r.Sources, other.Sources, sameName)
 }
 
 // Grid is the stitched image's.

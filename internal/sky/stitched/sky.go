@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/coadd"
-	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
-	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
 	"github.com/terasweep/terasweep/reproject"
 	"github.com/terasweep/terasweep/toast"
@@ -22,31 +22,52 @@ type Sky struct {
 	*Record
 	Solution *seamless.Solution
 	threads  int
-	stack    *coadd.Stack // nil if the store is to be read
-	pool     *frames.Pool
+	coadd    *Drawing // nil unless other grids are drawn straight from the inputs
 }
 
 // Open takes a node-local folder, and how many threads will draw at once.
 func (r *Record) Open(scratch string, threads int) (*Sky, error) {
-	solution, err := r.OpenSolution()
+	return r.open(mpi.Solo(), files.OpenRandom, scratch, threads)
+}
+
+// OpenOn is Open for all the ranks of a run. It is collective.
+func (r *Record) OpenOn(run *jobs.Run) (*Sky, error) {
+	return r.open(run.World(), run.OpenFile, run.Scratch(), run.Threads())
+}
+
+func (r *Record) open(world *mpi.World, open files.Opener, scratch string, threads int) (*Sky, error) {
+	solution, err := r.openSolution(open)
 	s := &Sky{Record: r, Solution: solution, threads: threads}
-	if r.Combine != "" {
-		s.stack, s.pool = coadd.Load(r.Folder.RecipePath(), r.Plan, frames.NewOpener(scratch, r.Grid().Planet, threads))
+	err = ranks.Agree(world, err)
+	if needed := !r.HasStore() || r.FullLevel > 0; err == nil && (needed || r.Combine != "") {
+		drawing, lost := r.Drawing(world, scratch, threads)
+		if r.Combine != "" {
+			s.coadd = drawing
+		}
+		if needed {
+			err = lost
+		}
 	}
-	if err == nil && r.FullLevel > 0 && !s.FromInputs() {
-		s.Close()
-		err = exit.BadInputf("%s: is drawn from its inputs, and some are gone or changed; run terasweep sky again", r.Folder)
+	if err != nil && solution != nil {
+		solution.Close()
 	}
 	return s, err
 }
 
 // FromInputs reports whether the sky is a co-add whose inputs are still as they were. It is then drawn from
 // those, with one interpolation.
-func (s *Sky) FromInputs() bool { return s.stack != nil }
+func (s *Sky) FromInputs() bool { return s.coadd != nil }
 
-// Unsolved is the sky with its seams left in, for timing. The stack is nil to read the store. It must not be closed.
-func (r *Record) Unsolved(stack *coadd.Stack, pool *frames.Pool, threads int) *Sky {
-	return &Sky{Record: r, threads: threads, stack: stack, pool: pool}
+// UseStore makes a co-add read its store, as it must where some of its inputs cannot be seen.
+func (s *Sky) UseStore() { s.coadd = nil }
+
+// Unsolved is the sky with its seams left in, for timing. It must not be closed.
+func (r *Record) Unsolved(threads int) *Sky {
+	s := &Sky{Record: r, threads: threads}
+	if r.Combine != "" {
+		s.coadd, _ = r.Drawing(mpi.Solo(), "", threads) // without its inputs it reads the store
+	}
+	return s
 }
 
 // Meets reports whether the sky may have data in a cap.
@@ -54,33 +75,26 @@ func (s *Sky) Meets(c reproject.Cap) bool {
 	if !s.FromInputs() {
 		return c.MeetsTiles(s.Grid(), s.Cover.Level, s.Cover.Has)
 	}
-	for i := range s.stack.Frames {
-		if s.stack.Frames[i].Footprint.Meets(c) {
+	for i := range s.coadd.Stack.Frames {
+		if s.coadd.Stack.Frames[i].Footprint.Meets(c) {
 			return true
 		}
 	}
 	return false
 }
 
-// Agree makes all ranks read the store, unless all see the inputs. It is collective.
-func (s *Sky) Agree(world *mpi.World) {
-	if slices.Contains(ranks.Allgather(world, s.FromInputs()), false) {
-		s.stack = nil
-	}
-}
-
 // Close closes the sky's files.
 func (s *Sky) Close() {
 	s.Solution.Close()
-	if s.pool != nil {
-		s.pool.Close()
+	if d := s.inputs.drawing; d != nil {
+		d.Pool.Close()
 	}
 }
 
 // Flat draws the sky on grids whose pixels have about the given side, in radians.
 func (s *Sky) Flat(pixelAngle float64) *Flat {
 	if s.FromInputs() {
-		return newFlat(s.stack.Mosaic(s.pool, pixelAngle, s.threads), s.threads)
+		return newFlat(s.coadd.Stack.Mosaic(s.coadd.Pool, pixelAngle, s.threads), s.threads)
 	}
 	square := &mendedSquare{record: s.Record, solution: s.Solution}
 	return NewFlat(s.Source(s.Grid().Level, square), pixelAngle, s.threads)

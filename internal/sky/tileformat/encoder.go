@@ -14,6 +14,9 @@ const jpegQuality = 90
 
 // Encoder turns grey levels into PNG and JPEG files. The zero value is ready; use one for each goroutine.
 type Encoder struct {
+	// NoGrey writes grey as three equal channels. Toasty warns of any other file.
+	NoGrey bool
+
 	compressor fastpng.Compressor
 	rows, file []byte
 }
@@ -30,7 +33,10 @@ func (e *Encoder) Encode(format Format, size image.Point, levels, alpha []uint8)
 		channels = 4
 		rows = e.interleaved(4 * area)
 		planes.ToRGBA(rows, red, green, blue, alpha)
-	case channels == 3:
+	case channels == 1 && e.NoGrey && format == PNG:
+		e.file = e.compressor.EncodeAsRGB(e.file[:0], size.X, rows)
+		return e.file, nil
+	case channels == 3 || e.NoGrey:
 		rows = e.interleaved(3 * area)
 		planes.ToRGB(rows, red, green, blue)
 	}

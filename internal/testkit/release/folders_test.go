@@ -58,7 +58,7 @@ func (p project) results(folder string) (names []string) {
 
 // holdsPaths is for the files whose bytes depend on where they were written.
 func holdsPaths(name string) bool {
-	return name == "solution.bin" || name == "stitch.json" || strings.HasSuffix(name, ".hdf")
+	return name == "solution.bin" || name == "stitch.json" || name == "recipe.bin" || strings.HasSuffix(name, ".hdf")
 }
 
 // redone names the phases in which a folder's last run did any work.
