@@ -132,7 +132,7 @@ func (s *scheduler) findFiles(batch []applicant) map[string]*location {
 		if len(t.Outputs) == 0 {
 			continue
 		}
-		_, done := r.ledger.earlier(s.phase.Name, t.slot)
+		done := r.ledger.entry(s.phase.Name, t.slot).Succeeded()
 		for _, path := range t.Outputs {
 			if path = r.absolute(path); !r.scratch.holds(path) {
 				want(path, &onRoot)
@@ -160,7 +160,7 @@ func (s *scheduler) sharers() []int {
 
 func (s *scheduler) admit(listed applicant, found map[string]*location) {
 	t := listed.task
-	s.tasks = append(s.tasks, t)
+	s.tasks.add(t)
 	s.stats.Total++
 	problem := s.identify(listed, found)
 	for i, path := range t.Outputs {
@@ -171,6 +171,7 @@ func (s *scheduler) admit(listed applicant, found map[string]*location) {
 		}
 	}
 	if problem == nil && s.reuse(listed, found) {
+		s.tasks.retire(t)
 		return
 	}
 	s.clearOutputs(t, found)
@@ -186,7 +187,10 @@ func (s *scheduler) admit(listed applicant, found map[string]*location) {
 		s.block(t, problem)
 		return
 	}
-	s.schedule(t)
+	s.account(t)
+	if !s.park(t) {
+		s.schedule(t)
+	}
 }
 
 // identify finds the task's inputs and the tasks that it needs, and hashes all that it depends on.
@@ -207,8 +211,9 @@ func (s *scheduler) identify(t applicant, found map[string]*location) (problem e
 		addText(field)
 	}
 	for _, index := range t.after {
-		t.needs = append(t.needs, s.tasks[index])
-		text = append(append(text, 'a'), s.tasks[index].id[:]...)
+		needed := s.task(index)
+		t.needs = append(t.needs, needed)
+		text = append(append(text, 'a'), needed.id[:]...)
 	}
 	for i, input := range t.Inputs {
 		text = binary.AppendVarint(binary.AppendVarint(append(text, 'i'), input.Offset), input.Length)
@@ -240,8 +245,8 @@ func (s *scheduler) identify(t applicant, found map[string]*location) (problem e
 
 // reuse takes the task's result from an earlier run, if that still holds.
 func (s *scheduler) reuse(t applicant, found map[string]*location) bool {
-	earlier, done := s.run.ledger.earlier(s.phase.Name, t.slot)
-	if !done || earlier.ID != t.id || t.always {
+	earlier, offset, done := s.run.ledger.earlier(s.phase.Name, t.slot, t.id)
+	if !done || t.always {
 		return false
 	}
 	stamps := make([]stamp, len(t.Outputs))
@@ -258,7 +263,7 @@ func (s *scheduler) reuse(t applicant, found map[string]*location) bool {
 	for i, path := range t.Outputs {
 		s.run.guard.reuse(s.run.absolute(path), stamps[i], t.Transfer)
 	}
-	t.state, t.reused, t.dormant, t.offset = succeeded, true, lost, earlier.Offset
+	t.state, t.reused, t.dormant, t.offset = succeeded, true, lost, offset
 	s.stats.Done++
 	s.stats.Reused++
 	return true
@@ -266,25 +271,32 @@ func (s *scheduler) reuse(t applicant, found map[string]*location) bool {
 
 // clearOutputs ends the phase if a task that must run would replace what it may not.
 func (s *scheduler) clearOutputs(t *task, found map[string]*location) {
-	earlier, done := s.run.ledger.earlier(s.phase.Name, t.slot)
+	if len(t.Outputs) == 0 {
+		return
+	}
+	_, _, done := s.run.ledger.earlier(s.phase.Name, t.slot, t.id)
 	for i, path := range t.Outputs {
 		path = s.run.absolute(path)
 		at := found[path]
 		var err error
-		t.former[i], err = s.run.guard.clear(path, at == nil || at.Exists, done && earlier.ID == t.id)
+		t.former[i], err = s.run.guard.clear(path, at == nil || at.Exists, done)
 		if err != nil {
 			s.abort(err)
 		}
 	}
 }
 
-// schedule has a task run once those that it needs have succeeded.
-func (s *scheduler) schedule(t *task) {
-	if _, done := s.run.ledger.earlier(s.phase.Name, t.slot); done {
+// account withdraws the earlier result of a task that must run.
+func (s *scheduler) account(t *task) {
+	if s.run.ledger.entry(s.phase.Name, t.slot).Succeeded() {
 		s.run.ledger.void(s.phase.Name, t.slot)
 		s.mustFlush = true
 	}
 	s.weightLeft += t.weight()
+}
+
+// schedule has a task run once those that it needs have succeeded.
+func (s *scheduler) schedule(t *task) {
 	t.state, t.unmet = waiting, 0
 	for _, needed := range t.needs {
 		if needed.dormant && s.owns(needed) {
@@ -307,7 +319,9 @@ func (s *scheduler) schedule(t *task) {
 }
 
 // owns reports whether t belongs to this phase.
-func (s *scheduler) owns(t *task) bool { return t.index < len(s.tasks) && s.tasks[t.index] == t }
+func (s *scheduler) owns(t *task) bool {
+	return t.index < len(s.tasks.held) && s.tasks.held[t.index] == t
+}
 
 func (s *scheduler) revive(t *task) {
 	if s.stats.Done--; t.reused {
@@ -315,6 +329,7 @@ func (s *scheduler) revive(t *task) {
 	}
 	t.dormant, t.reused, t.failedOn = false, false, nil
 	s.clearOutputs(t, nil)
+	s.account(t)
 	s.schedule(t)
 }
 

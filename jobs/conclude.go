@@ -72,6 +72,7 @@ func (s *scheduler) succeed(a *attempt, e *ending) {
 		s.meanWall = cmp.Or(s.meanWall, e.Wall) + (e.Wall-cmp.Or(s.meanWall, e.Wall))/8
 	}
 	s.noteSuccess(t, node)
+	s.tasks.retire(t)
 	s.wakeWaiters(t.index)
 }
 

@@ -39,6 +39,9 @@ func openLedger(o Options) (*ledger, error) {
 	if err != nil {
 		return nil, err
 	}
+	if stampOf(status.JournalPath(o.Dir)).Size > compactAbove {
+		collectOften()
+	}
 	l := &ledger{fresh: fresh}
 	l.Writer, err = journal.Open(status.JournalPath(o.Dir), status.Format, l.index.Visit)
 	if busy, ok := errors.AsType[*journal.BusyError](err); ok {
@@ -129,12 +132,20 @@ func (l *ledger) add(record status.Record) int64 {
 	return offset
 }
 
-// earlier returns the last attempt of an earlier run at a task, if it succeeded.
-func (l *ledger) earlier(phase string, slot status.Slot) (status.Entry, bool) {
+func (l *ledger) entry(phase string, slot status.Slot) status.Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entry := l.index.Phase(phase).Tasks[slot]
-	return entry, entry.Succeeded
+	return l.index.Phase(phase).Tasks[slot]
+}
+
+// earlier returns the last attempt of an earlier run at a task, if it succeeded with the same id.
+func (l *ledger) earlier(phase string, slot status.Slot, id status.ID) (_ *status.Attempt, offset int64, done bool) {
+	entry := l.entry(phase, slot)
+	if !entry.Succeeded() {
+		return nil, 0, false
+	}
+	a, err := status.ReadAttempt(l, entry.Offset())
+	return a, entry.Offset(), err == nil && a.ID == id
 }
 
 // void withdraws a task's earlier result.
@@ -142,7 +153,39 @@ func (l *ledger) void(phase string, slot status.Slot) {
 	l.add(&status.Void{Phase: phase, Slot: slot})
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.index.Phase(phase).Tasks, slot)
+	l.index.Phase(phase).Tasks[slot] &= status.Claimed
+}
+
+// beginPhase leaves all of the phase's slots free.
+func (l *ledger) beginPhase(p *Phase) {
+	l.add(&status.PhaseStart{Name: p.Name, Key: p.Key})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tasks := l.index.Phase(p.Name).Tasks
+	for slot, entry := range tasks {
+		if entry&status.Claimed != 0 {
+			tasks[slot] = entry &^ status.Claimed
+		}
+	}
+}
+
+// claim gives out a slot, and reports whether it was free.
+func (l *ledger) claim(phase string, slot status.Slot) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tasks := l.index.Phase(phase).Tasks
+	entry := tasks[slot]
+	tasks[slot] = entry | status.Claimed
+	return entry&status.Claimed == 0
+}
+
+func (l *ledger) free(phase string, slot status.Slot) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tasks := l.index.Phase(phase).Tasks
+	if tasks[slot] &^= status.Claimed; tasks[slot] == 0 {
+		delete(tasks, slot)
+	}
 }
 
 // result reads back the attempt at offset.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -8,7 +9,8 @@ import (
 	"github.com/terasweep/terasweep/internal/record/status"
 )
 
-// MaxTasks limits the tasks of one phase. Rank 0 needs about half a KiB for each.
+// MaxTasks limits the tasks of one phase. Rank 0 needs about 70 bytes for each, or half a KiB if it has
+// outputs, needs other tasks, or belongs on certain ranks.
 const MaxTasks = 50_000_000
 
 // A Queue takes a phase's tasks while [Phase.List] runs. Any goroutine may call its methods.
@@ -19,7 +21,6 @@ type Queue struct {
 	started bool
 	pending []applicant
 	count   int
-	slots   map[status.Slot]struct{}
 }
 
 // Add lists a task and returns its index.
@@ -46,11 +47,11 @@ func (q *Queue) Add(t Task) int {
 // claimSlot gives tasks with the same name successive slots.
 func (q *Queue) claimSlot(name string) status.Slot {
 	slot := slotOf(name)
-	if _, taken := q.slots[slot]; taken {
+	if ledger, phase := q.s.run.ledger, q.s.phase.Name; !ledger.claim(phase, slot) {
 		q.s.repeats[slot]++
 		slot += status.Slot(q.s.repeats[slot])
+		ledger.claim(phase, slot)
 	}
-	q.slots[slot] = struct{}{}
 	return slot
 }
 
@@ -90,7 +91,7 @@ func (q *Queue) Forget(index int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if forgotten := q.s.forget(index); forgotten != nil {
-		delete(q.slots, forgotten.slot)
+		q.s.run.ledger.free(q.s.phase.Name, forgotten.slot)
 	}
 }
 
@@ -112,8 +113,9 @@ func (s *scheduler) await(ctx context.Context, index int) (task, error) {
 	for {
 		s.mu.Lock()
 		var t task
-		if index < len(s.tasks) {
-			t = *s.tasks[index]
+		if index < len(s.tasks.held) {
+			t = *s.task(index)
+			s.advance() // it may have been parked
 		}
 		if t.state >= succeeded {
 			s.mu.Unlock()
@@ -143,20 +145,17 @@ func (s *scheduler) wakeWaiters(index int) {
 
 func (s *scheduler) result(t task) (Result, error) {
 	result, err := s.run.ledger.result(t.offset)
-	result.Index, result.Name, result.Reused = t.index, t.Name, t.reused
+	result.Index, result.Name, result.Reused = t.index, cmp.Or(t.Name, result.Name), t.reused
 	return result, err
 }
-
-// gone takes the place of forgotten tasks.
-var gone = &task{ties: noTies, state: forgotten}
 
 func (s *scheduler) forget(index int) *task {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if index >= len(s.tasks) {
+	if index >= len(s.tasks.held) {
 		return nil
 	}
-	t := s.tasks[index]
+	t := s.task(index)
 	if t.state < succeeded {
 		s.leaveQueue(t, forgotten)
 		s.callOff(t)
@@ -171,7 +170,7 @@ func (s *scheduler) forget(index int) *task {
 			s.run.guard.withdraw(path)
 		}
 	}
-	s.tasks[index] = gone
+	s.tasks.held[index] = gone
 	return t
 }
 

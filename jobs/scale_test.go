@@ -1,11 +1,13 @@
 package jobs_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"testing"
@@ -50,19 +52,71 @@ func runEmptyTasks(t *testing.T, dir string, count, reused int) (cpu time.Durati
 	return cpu, mebibytes
 }
 
-func TestQuarterMillionTasksFitIn256MiB(t *testing.T) {
+func TestQuarterMillionTasksFitIn128MiB(t *testing.T) {
 	dir := t.TempDir()
 	for _, reused := range []int{0, 250_000} {
-		if _, mebibytes := runEmptyTasks(t, dir, 250_000, reused); mebibytes >= 256 {
+		if _, mebibytes := runEmptyTasks(t, dir, 250_000, reused); mebibytes >= 128 {
 			t.Errorf("%d MiB", mebibytes)
 		}
 	}
 }
 
-func TestTenTimesTheTasksCostTenTimesAsMuch(t *testing.T) {
+func TestTasksBeyondThoseThatAreHeldCanBeAwaitedFollowedAndForgotten(t *testing.T) {
+	const count, awaited, followed, forgotten = 80_000, 70_000, 75_000, 79_000
+	dir, input := t.TempDir(), filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(input, []byte("12345"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var keys []string
+	for pass := range 2 {
+		run, err := jobs.Open(mpi.Solo(), jobs.Options{Dir: dir})
+		if err != nil {
+			t.Fatal(err)
+		}
+		next := 0
+		summary, err := run.Sweep(t.Context(), jobs.Phase{
+			Name: "many",
+			List: func(ctx context.Context, q *jobs.Queue) error {
+				for i := range count {
+					q.Add(jobs.Task{Name: strconv.Itoa(i), Data: []byte{byte(i)}, Inputs: jobs.Files(input)})
+				}
+				q.Add(jobs.Task{Name: strconv.Itoa(count), Data: []byte{count % 256}, Inputs: jobs.Files(input), After: []int{followed}})
+				result, err := q.Wait(ctx, awaited)
+				if result.Name != strconv.Itoa(awaited) {
+					t.Errorf("awaited %q", result.Name)
+				}
+				q.Forget(forgotten)
+				return err
+			},
+			Run: func(_ context.Context, w *jobs.Work) ([]byte, error) { return append(w.Data, byte(w.Size(0))), nil },
+			Merge: func(r jobs.Result) error {
+				if next == forgotten {
+					next++
+				}
+				if r.Index != next || r.Name != strconv.Itoa(next) || !bytes.Equal(r.Data, []byte{byte(next), 5}) || r.Reused != (pass == 1) {
+					return fmt.Errorf("task %d: %+v", next, r)
+				}
+				next++
+				return r.Err
+			},
+		})
+		if err := run.Close(err); err != nil || next != count+1 {
+			t.Fatal(next, err)
+		}
+		keys = append(keys, summary.Key)
+	}
+	if keys[0] != keys[1] {
+		t.Error("the phase's key changed")
+	}
+}
+
+func TestTenTimesTheTasksCostTenTimesAsMuchAndFitIn256MiB(t *testing.T) {
 	testkit.Long(t)
 	small, _ := runEmptyTasks(t, t.TempDir(), 250_000, 0)
-	if large, _ := runEmptyTasks(t, t.TempDir(), 2_500_000, 0); large > 15*small {
-		t.Errorf("%v against %v", large, small)
+	dir := t.TempDir()
+	for _, reused := range []int{0, 2_500_000} {
+		if large, mebibytes := runEmptyTasks(t, dir, 2_500_000, reused); large > 15*small || mebibytes >= 256 {
+			t.Errorf("%v against %v, in %d MiB", large, small, mebibytes)
+		}
 	}
 }

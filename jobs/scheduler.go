@@ -27,7 +27,8 @@ type scheduler struct {
 	end context.CancelCauseFunc
 
 	mu              sync.Mutex
-	tasks           []*task
+	tasks           taskTable
+	parking         parking
 	started, listed bool
 	over            bool
 	inPlace         bool // a task has needed its original, so [Phase.Stage] no longer holds
@@ -99,7 +100,8 @@ func newScheduler(ctx context.Context, r *Run, p *Phase) *scheduler {
 
 // lead runs the phase to its end, and returns the mean time that a slot of rank 0 was busy.
 func (s *scheduler) lead(ctx context.Context) time.Duration {
-	s.run.ledger.add(&status.PhaseStart{Name: s.phase.Name, Key: s.phase.Key})
+	s.run.ledger.beginPhase(s.phase)
+	defer s.parking.close()
 	s.run.guard.beginPhase()
 	s.run.monitor.begin(s.observe)
 	defer context.AfterFunc(ctx, func() { s.stop(stopped(ctx)) })()
@@ -125,19 +127,15 @@ func (s *scheduler) lead(ctx context.Context) time.Duration {
 
 func (s *scheduler) list() (err error) {
 	defer recovered(&err)
-	q := &Queue{s: s, slots: map[status.Slot]struct{}{}}
+	q := &Queue{s: s}
 	if err := s.phase.List(s.ctx, q); err != nil {
 		return err
 	}
 	q.Start()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.tasks, gone) {
-		listing := status.Listing{Phase: s.phase.Name, Slots: make([]status.Slot, len(s.tasks))}
-		for i, t := range s.tasks {
-			listing.Slots[i] = t.slot
-		}
-		s.run.ledger.add(&listing)
+	if !slices.Contains(s.tasks.held, gone) {
+		s.run.ledger.add(&status.Listing{Phase: s.phase.Name, Slots: s.tasks.slots})
 	}
 	s.listed = true
 	s.advance()
@@ -193,6 +191,7 @@ func (s *scheduler) advance() {
 		s.end(errCalledOff)
 	}
 	if s.started && s.ctx.Err() == nil {
+		s.unparkEnough()
 		s.dispatch()
 	}
 	s.sendOrders()

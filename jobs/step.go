@@ -36,9 +36,8 @@ func (r *Run) recall(step Step) (result []byte, done bool) {
 	}
 	var m memory
 	if r.ledger != nil && step.Key != "" {
-		if entry, ok := r.ledger.earlier(step.Name, slotOf(step.Name)); ok && entry.ID == step.id() && entry.Outputs == digest(stampsOf(step.Outputs)) {
-			earlier, err := r.ledger.result(entry.Offset)
-			m = memory{earlier.Data, err == nil}
+		if earlier, _, done := r.ledger.earlier(step.Name, slotOf(step.Name), step.id()); done && earlier.Outputs == digest(stampsOf(step.Outputs)) {
+			m = memory{earlier.Data, true}
 		}
 	}
 	m = ranks.Broadcast(r.world, m)
@@ -93,9 +92,9 @@ func (r *Run) beginStep(ctx context.Context, step Step) error {
 	if r.ledger == nil {
 		return nil
 	}
-	earlier, done := r.ledger.earlier(step.Name, slotOf(step.Name))
+	_, _, done := r.ledger.earlier(step.Name, slotOf(step.Name), step.id())
 	for _, path := range step.Outputs {
-		if _, err := r.guard.clear(r.absolute(path), true, done && earlier.ID == step.id()); err != nil {
+		if _, err := r.guard.clear(r.absolute(path), true, done); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,10 @@ func (s *scheduler) summary() (Summary, error) {
 	defer s.mu.Unlock()
 	summary := Summary{Total: s.stats.Total, Reused: s.stats.Reused, Failed: s.stats.Failed}
 	hash := sha256.New()
-	for _, t := range s.tasks {
+	for index, t := range s.tasks.held {
+		if t == retired || t == retiredReused {
+			t = s.task(index)
+		}
 		hash.Write(t.id[:])
 		if t.state != failed {
 			continue
@@ -90,7 +93,8 @@ func (r *Run) merge(p *Phase, s *scheduler) (err error) {
 	}
 	var batch []sharedResult
 	size := 0
-	for _, t := range s.tasks {
+	for index := range s.tasks.held {
+		t := s.tasks.at(index)
 		if t == gone {
 			continue
 		}
@@ -99,8 +103,8 @@ func (r *Run) merge(p *Phase, s *scheduler) (err error) {
 			break
 		}
 		if p.MergeEverywhere && r.world.Size() > 1 {
-			batch = append(batch, sharedResult{t.index, result.Rank, result.Attempts, t.Name, append([]byte(nil), result.Data...), faultOf(result.Err), t.reused})
-			if size += 64 + len(t.Name) + len(result.Data); size >= blockBytes {
+			batch = append(batch, sharedResult{t.index, result.Rank, result.Attempts, result.Name, append([]byte(nil), result.Data...), faultOf(result.Err), t.reused})
+			if size += 64 + len(result.Name) + len(result.Data); size >= blockBytes {
 				ranks.Broadcast(r.world, batch)
 				batch, size = nil, 0
 			}

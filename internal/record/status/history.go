@@ -80,18 +80,18 @@ func (h *History) Tasks(visit func(Task) error) error {
 	for _, p := range index.Phases {
 		slots := p.Listed
 		if slots == nil {
-			slots = slices.SortedFunc(maps.Keys(p.Tasks), func(a, b Slot) int { return cmp.Compare(p.Tasks[a].Offset, p.Tasks[b].Offset) })
+			slots = slices.SortedFunc(maps.Keys(p.Tasks), func(a, b Slot) int { return cmp.Compare(p.Tasks[a].Offset(), p.Tasks[b].Offset()) })
 		}
 		for _, slot := range slots {
 			entry, tried := p.Tasks[slot]
 			if !tried {
 				continue
 			}
-			a, err := ReadAttempt(h, entry.Offset)
+			a, err := ReadAttempt(h, entry.Offset())
 			if err != nil {
 				return err
 			}
-			if err := visit(Task{a, &index.SessionAt(entry.Offset).Session, h, index.Outputs[a.Token]}); err != nil {
+			if err := visit(Task{a, &index.SessionAt(entry.Offset()).Session, h, index.Outputs[a.Token]}); err != nil {
 				return err
 			}
 		}

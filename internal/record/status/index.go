@@ -32,15 +32,6 @@ type PhaseIndex struct {
 	started  bool // false if damage took the PhaseStart, and with it the key
 }
 
-// An Entry leads to a task's last attempt.
-type Entry struct {
-	ID        ID
-	Outputs   uint64
-	Offset    int64
-	Bytes     int64 // with its Output records
-	Succeeded bool  // and damage took none of its Output records
-}
-
 // A SessionIndex is one session and its totals.
 type SessionIndex struct {
 	Session
@@ -109,13 +100,13 @@ func (x *Index) Add(offset int64, length int, record Record) {
 		p := x.Phase(r.Phase)
 		x.drop(p, r.Slot)
 		whole := len(x.Outputs[r.Token]) == r.Parts
-		p.Tasks[r.Slot] = Entry{r.ID, r.Outputs, offset, int64(length) + x.unclaimed[r.Token], r.Ending == Succeeded && whole}
+		p.Tasks[r.Slot] = newEntry(offset, int64(length)+x.unclaimed[r.Token], r.Ending == Succeeded && whole)
 		delete(x.unclaimed, r.Token)
 	}
 }
 
 func (x *Index) drop(p *PhaseIndex, slot Slot) {
-	x.Superseded += p.Tasks[slot].Bytes
+	x.Superseded += p.Tasks[slot].bytes()
 	delete(p.Tasks, slot)
 }
 
@@ -125,11 +116,11 @@ func (x *Index) Current(records Records) (func(offset int64, data []byte) bool, 
 	for _, p := range x.Phases {
 		needed[p.ListedAt] = true
 		for _, entry := range p.Tasks {
-			needed[entry.Offset] = true
+			needed[entry.Offset()] = true
 			if len(x.Outputs) == 0 {
 				continue
 			}
-			a, err := ReadAttempt(records, entry.Offset)
+			a, err := ReadAttempt(records, entry.Offset())
 			if err != nil {
 				return nil, err
 			}

@@ -37,12 +37,12 @@ func (s *Snapshot) recount(history *History, p *PhaseIndex, session *SessionInde
 	counts := Counts{Total: len(p.Listed), Retries: s.Phases[i].Retries}
 	for _, slot := range p.Listed {
 		switch entry := p.Tasks[slot]; {
-		case entry.Succeeded:
-			if counts.Done++; entry.Offset < session.Offset {
+		case entry.Succeeded():
+			if counts.Done++; entry.Offset() < session.Offset {
 				counts.Reused++
 			}
-		case entry.Offset > session.Offset:
-			a, err := ReadAttempt(history, entry.Offset)
+		case entry.Offset() > session.Offset:
+			a, err := ReadAttempt(history, entry.Offset())
 			if err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package status
 import (
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/record/journal"
@@ -120,7 +121,7 @@ func (r *PhaseStart) Append(data []byte) []byte {
 }
 
 func (r *Listing) Append(data []byte) []byte {
-	data = appendCounted(append(data, 'L'), r.Phase)
+	data = slices.Grow(appendCounted(append(data, 'L'), r.Phase), 8*len(r.Slots))
 	for _, slot := range r.Slots {
 		data = binary.LittleEndian.AppendUint64(data, uint64(slot))
 	}
