@@ -70,7 +70,7 @@ func (s *server) enqueue(ctx context.Context, u store.User, fill func(*submissio
 	if err != nil || sub.dryRun {
 		return sub, err
 	}
-	sub.Kind, sub.Job.Name = string(draft.Kind), draft.Name
+	sub.Kind, sub.Name = string(draft.Kind), draft.Name
 	if sub.Bytes, err = draft.Seal(); err != nil {
 		return nil, err
 	}
