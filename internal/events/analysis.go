@@ -1,6 +1,7 @@
 package events
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,10 @@ type analysis struct {
 	settings     map[string]string
 	samples      []lang.Sample // one without a name if the analysis has none
 	programs     *memo.Cache[shape, *compile.Program]
+
+	lookups     *compile.Lookups
+	lookupFiles []string
+	lookupsKey  string // changes with what is used of them
 }
 
 // A shape is all that a program depends on besides the analysis. Most files of a sample share one.
@@ -58,7 +63,7 @@ func marshal(value any) []byte {
 }
 
 // readAnalysis reads the file on rank 0 only, since other nodes may not have it.
-func readAnalysis(world *mpi.World, path string, settings map[string]string) (_ *analysis, err error) {
+func readAnalysis(ctx context.Context, world *mpi.World, path string, settings map[string]string) (_ *analysis, err error) {
 	a := &analysis{path: path, settings: settings}
 	a.source, err = ranks.Once(world, func() (string, error) {
 		if strings.HasSuffix(strings.ToLower(path), ".root") {
@@ -75,6 +80,9 @@ func readAnalysis(world *mpi.World, path string, settings map[string]string) (_ 
 	if a.samples = a.Samples; len(a.samples) == 0 {
 		a.samples = []lang.Sample{{}}
 	}
+	if err := a.readLookups(ctx, world); err != nil {
+		return nil, err
+	}
 	const programsKept = 16
 	a.programs = memo.New(programsKept, a.compile)
 	return a, nil
@@ -85,7 +93,7 @@ func (a *analysis) compile(s shape) (*compile.Program, error) {
 	if err := json.Unmarshal([]byte(s.Branches), &branches); err != nil {
 		return nil, err
 	}
-	program, err := compile.Compile(a.Analysis, &a.samples[s.Sample], branches)
+	program, err := compile.Compile(a.Analysis, a.lookups, &a.samples[s.Sample], branches)
 	return program, a.explain(err, "")
 }
 

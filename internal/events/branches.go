@@ -47,24 +47,27 @@ func listBranches(ctx context.Context, out io.Writer, path, only string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s: %s, ROOT %d.%02d\n", secret.Hide(path), say.Bytes(source.Info().Size), f.Version/10000, f.Version/100%100)
 	for _, o := range objects {
-		switch {
-		case o.IsRNTuple():
-			fmt.Fprintf(table, "%s: an RNTuple, which cannot be read so far\n", oneLine(o.Path))
-		case o.IsTree():
-			tree, err := f.Tree(ctx, o)
-			if err != nil {
-				return err
-			}
-			listTree(table, tree)
-		default:
+		if !o.IsTree() {
 			fmt.Fprintf(table, "%s: %s\n", oneLine(o.Path), oneLine(o.Class))
+			continue
 		}
+		tree, err := f.Tree(ctx, o)
+		if err != nil {
+			return err
+		}
+		listTree(table, tree)
 	}
 	return table.Flush()
 }
 
 func listTree(table io.Writer, tree *root.Tree) {
-	fmt.Fprintf(table, "%s: TTree, %s, %s\n", oneLine(tree.Path),
+	parents := map[string]bool{}
+	for _, b := range tree.Branches {
+		for name := b.Name; strings.Contains(name, "."); parents[name] = true {
+			name = name[:strings.LastIndexByte(name, '.')]
+		}
+	}
+	fmt.Fprintf(table, "%s: %s, %s, %s\n", oneLine(tree.Path), map[bool]string{false: "TTree", true: "RNTuple"}[tree.IsRNTuple],
 		say.Plural(int(tree.Entries), "entry", "entries"), say.Plural(len(tree.Branches), "branch", "branches"))
 	for _, b := range tree.Branches {
 		var bytes int64
@@ -77,6 +80,9 @@ func listTree(table io.Writer, tree *root.Tree) {
 		kind, note := oneLine(b.TypeName()), ""
 		if b.Type == root.Unsupported {
 			kind, note = fmt.Sprintf("%.*s", widestType, kind), "\tcannot be read"
+			if parents[b.Name] {
+				note = "\tread by its members"
+			}
 		} else if strings.Contains(b.Title, " ") { // a description, and not the list of leaves
 			note = "\t" + oneLine(b.Title)
 		}

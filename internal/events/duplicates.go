@@ -15,7 +15,7 @@ import (
 func (f *file) identity() string {
 	switch {
 	case f.UUID != "":
-		return fmt.Sprint("uuid ", f.UUID, f.Info.Size, f.Entries)
+		return fmt.Sprint("uuid ", f.UUID, f.Infos[0].Size, f.Entries)
 	case inputs.IsURL(f.path):
 		return f.path
 	}

@@ -16,13 +16,14 @@ import (
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
+	"github.com/terasweep/terasweep/internal/user/secret"
 	"github.com/terasweep/terasweep/jobs"
 )
 
 // An eventMap says where in a file the events lie, for the branches that the analysis reads.
 // The journal keeps it until the file changes, or the analysis does in more than its numbers.
 type eventMap struct {
-	Info      storage.Info
+	Infos     []storage.Info // of the file, and then of its friends
 	UUID      string
 	Generated generated
 	Tree      string // empty if the file has no tree of events
@@ -43,11 +44,14 @@ func (j *job) mapFiles(ctx context.Context) error {
 	}
 	files, shapes := j.goodFiles(), map[shape]shape{}
 	_, err := j.run.Sweep(ctx, jobs.Phase{
-		Name: "map", Key: jobs.Key(resultVersion, j.analysis.Outline, j.Tree, j.streams.mapperOpensFiles()), FailFast: !j.SkipBad,
+		Name: "map", Key: jobs.Key(resultVersion, j.analysis.Outline, j.analysis.lookupsKey, j.Tree, j.streams.mapperOpensFiles()), FailFast: !j.SkipBad,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			for _, f := range files {
-				// A part, unlike a whole file, is never copied to the node that runs the task.
-				q.Add(jobs.Task{Name: f.path, Key: jobs.Key(f.Info.Size, f.Info.Version), Data: marshal(f.sample), Inputs: []jobs.Input{{Path: f.path, Length: 1}}, Pure: true})
+				var versions string
+				for _, info := range f.Infos {
+					versions = jobs.Key(versions, info.Size, info.Version)
+				}
+				q.Add(jobs.Task{Name: f.path, Key: versions, Data: marshal(f.sample), Inputs: f.taskInputs(1), Pure: true})
 			}
 			return nil
 		},
@@ -72,9 +76,13 @@ func (j *job) mapFiles(ctx context.Context) error {
 	return err
 }
 
+func (f *file) urls() []string {
+	return slices.DeleteFunc(append([]string{f.path}, f.friends...), func(path string) bool { return !inputs.IsURL(path) })
+}
+
 // checkServers asks for the size and date of each URL, on which its map depends.
 func (j *job) checkServers(ctx context.Context) error {
-	remote := slices.DeleteFunc(slices.Clone(j.files), func(f *file) bool { return !inputs.IsURL(f.path) })
+	remote := slices.DeleteFunc(slices.Clone(j.files), func(f *file) bool { return len(f.urls()) == 0 })
 	if len(remote) == 0 {
 		return nil
 	}
@@ -88,19 +96,26 @@ func (j *job) checkServers(ctx context.Context) error {
 			return nil
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
-			source, err := storage.Open(ctx, w.Name)
-			if err != nil {
-				return nil, j.classify(err, exit.BadInput)
+			var infos []storage.Info
+			for _, url := range remote[w.Index].urls() {
+				source, err := storage.Open(ctx, url)
+				if err != nil && url != w.Name {
+					err = fmt.Errorf("its friend in %s: %w", secret.Hide(url), err)
+				}
+				if err != nil {
+					return nil, j.classify(err, exit.BadInput)
+				}
+				infos = append(infos, source.Info())
+				source.Close()
 			}
-			defer source.Close()
-			return marshal(source.Info()), nil
+			return marshal(infos), nil
 		},
 		Merge: func(r jobs.Result) error {
 			if r.Err != nil {
 				j.leaveOut(remote[r.Index], r.Err)
 				return nil
 			}
-			return json.Unmarshal(r.Data, &remote[r.Index].Info)
+			return json.Unmarshal(r.Data, &remote[r.Index].Infos)
 		},
 	})
 	return err
@@ -124,11 +139,12 @@ func (j *job) mapFile(ctx context.Context, w *jobs.Work) (m eventMap, err error)
 	if err := json.Unmarshal(w.Data, &m.Shape.Sample); err != nil {
 		return m, err
 	}
-	source, err := j.open(ctx, w)
+	all, err := j.openAll(ctx, w)
 	if err != nil {
 		return m, err
 	}
-	defer source.Close()
+	defer all.close()
+	source := all[0]
 	f, err := root.Open(ctx, source)
 	if err != nil {
 		return m, err
@@ -140,13 +156,18 @@ func (j *job) mapFile(ctx context.Context, w *jobs.Work) (m eventMap, err error)
 	if err != nil {
 		return m, err
 	}
-	m.Info, m.UUID = source.Info(), f.UUID
+	m.Infos, m.UUID = all.infos(), f.UUID
 	if tree == nil {
 		m.Mistake = &lang.Error{}
 		return m, nil
 	}
 	m.Tree, m.Entries = tree.Path, tree.Entries
-	program, err := compile.Compile(j.analysis.Analysis, &j.analysis.samples[m.Shape.Sample], tree.Branches)
+	for i, friend := range j.analysis.friendsOf(m.Shape.Sample) {
+		if err := befriend(ctx, tree, all[i+1], friend.Tree, i+1); err != nil {
+			return m, ofFriend(w, i+1, err)
+		}
+	}
+	program, err := compile.Compile(j.analysis.Analysis, j.analysis.lookups, &j.analysis.samples[m.Shape.Sample], tree.Branches)
 	if mistake, ok := errors.AsType[*lang.Error](err); ok && mistake.Absent && tree.Entries == 0 {
 		m.Mistake = mistake
 		return m, nil
@@ -183,14 +204,14 @@ func (j *job) explainFor(path string, mistake *lang.Error) error {
 	return j.analysis.explain(mistake, note)
 }
 
-// open opens a task's input on whichever node or server has it.
-func (j *job) open(ctx context.Context, w *jobs.Work) (storage.File, error) {
-	if inputs.IsURL(w.Inputs[0]) {
-		source, err := storage.Open(ctx, w.Inputs[0])
+// open opens one of a task's inputs on whichever node or server has it.
+func (j *job) open(ctx context.Context, w *jobs.Work, i int) (storage.File, error) {
+	if inputs.IsURL(w.Inputs[i]) {
+		source, err := storage.Open(ctx, w.Inputs[i])
 		return timedFile{source, j.run}, err
 	}
-	source, err := w.Open(0)
-	return timedFile{storage.From(source, storage.Info{Size: w.Size(0)}), j.run}, err
+	source, err := w.Open(i)
+	return timedFile{storage.From(source, storage.Info{Size: w.Size(i)}), j.run}, err
 }
 
 // A timedFile counts its reads in the statistics of the run.

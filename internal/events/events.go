@@ -1,18 +1,20 @@
 // Package events runs an analysis over ROOT files, as a series of sweeps.
 //
 // The first reads each file's header into an event map, and checks the analysis against its
-// branches. The maps are cut into splits, and the second sweep runs the event loop on each. Splits
-// follow from the files and the analysis alone, and are added up in order, so that no sum depends
+// branches. The maps are cut into splits, and the second sweep runs the event loop on each. If
+// repeated events are to be removed, a sweep between the two finds them. Splits follow from the files and the analysis alone, and are added up in order, so that no sum depends
 // on the number of ranks. The last sweeps join the splits' skims and text.
 package events
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/results"
 	"github.com/terasweep/terasweep/internal/ranks"
@@ -24,7 +26,7 @@ import (
 )
 
 // resultVersion is part of every key. Raise it when maps, totals or parts change their form or meaning.
-const resultVersion = 2
+const resultVersion = 3
 
 // Options describe a run.
 type Options struct {
@@ -53,18 +55,20 @@ type job struct {
 
 // A file is an input. Only rank 0 knows more than its path and sample.
 type file struct {
-	path   string
-	sample int
+	path    string
+	sample  int
+	friends []string // the files of its friend trees
 	eventMap
-	splits              []string // their names, in order
-	sumW, generatorSumW float64  // over its events; see loop.Totals
-	cause               string   // why it is left out, if it is
+	ranges              []*entryRange // of its splits, in order
+	hasKeys             bool          // other files' events are compared with its own
+	sumW, generatorSumW float64       // over its events; see loop.Totals
+	cause               string        // why it is left out, if it is
 }
 
 // Run does the job. It is collective.
 func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 	j := &job{Options: o}
-	if err := exit.Shared(j.prepare(world)); err != nil {
+	if err := exit.Shared(j.prepare(ctx, world)); err != nil {
 		return err
 	}
 	if o.Plan != nil { // the maps need a journal, and the output folder must stay untouched
@@ -76,6 +80,9 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 		defer os.RemoveAll(j.Dir)
 	}
 	j.Kind, j.Tidy, j.Outputs = "events", true, results.FileNames
+	if j.analysis.Fit != nil {
+		j.Outputs = append(slices.Clip(j.Outputs), results.WorkspaceName)
+	}
 	if j.run, err = jobs.Open(world, j.Options.Options); err != nil {
 		return err
 	}
@@ -83,8 +90,8 @@ func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
 }
 
 // prepare reads the analysis and lists the files. Every rank gets the same error.
-func (j *job) prepare(world *mpi.World) (err error) {
-	if j.analysis, err = readAnalysis(world, j.Analysis, j.Settings); err != nil {
+func (j *job) prepare(ctx context.Context, world *mpi.World) (err error) {
+	if j.analysis, err = readAnalysis(ctx, world, j.Analysis, j.Settings); err != nil {
 		return err
 	}
 	if j.streams, err = parseStreams(j.Options, j.analysis); err != nil {
@@ -100,14 +107,18 @@ func (j *job) prepare(world *mpi.World) (err error) {
 	if j.Inputs = slices.DeleteFunc(paths, j.isOutput); len(j.Inputs) == 0 {
 		return exit.BadInputf("%s: the inputs lie in the output folder; choose another with -o", j.Dir)
 	}
-	for _, path := range j.Inputs {
+	for _, path := range j.analysis.withoutFriends(slices.Clone(j.Inputs)) {
 		sample, err := j.analysis.sampleOf(path)
 		if err != nil {
 			return err
 		}
-		j.files = append(j.files, &file{path: path, sample: sample})
+		f := &file{path: path, sample: sample}
+		for _, friend := range j.analysis.friendsOf(sample) {
+			f.friends = append(f.friends, j.analysis.friendPath(friend, path))
+		}
+		j.files, j.Inputs = append(j.files, f), append(j.Inputs, f.friends...)
 	}
-	j.Inputs = slices.Concat(j.Inputs, []string{j.Analysis}, j.streams.programs) // so that no output replaces one
+	j.Inputs = slices.Concat(j.Inputs, []string{j.Analysis}, j.analysis.lookupFiles, j.streams.programs) // so that no output replaces one
 	return nil
 }
 
@@ -139,11 +150,14 @@ func (j *job) sweeps(ctx context.Context) error {
 	if err := ranks.Do(j.run.World(), j.claimJoined); err != nil {
 		return err
 	}
+	if err := j.findRepeats(ctx); err != nil {
+		return err
+	}
 	totals, key, err := j.loop(ctx)
 	if err != nil {
 		return err
 	}
-	if err := ranks.Do(j.run.World(), func() error { return j.requireFiles(exit.Failed) }); err != nil {
+	if err := ranks.Do(j.run.World(), func() error { return cmp.Or(j.requireFiles(exit.Failed), j.requireFirsts()) }); err != nil {
 		return err
 	}
 	if err := j.join(ctx, key); err != nil {
@@ -198,5 +212,6 @@ func (j *job) summarise(r *results.Results, bytes int64) {
 	}
 	j.run.Logf("%s in %s (%s of baskets) gave %s.", say.Plural(events, "event", "events"),
 		say.Plural(len(j.files)-len(r.Skipped), "file", "files"), say.Bytes(bytes), say.Plural(len(r.Hists), "histogram", "histograms"))
-	j.run.Conclude("histograms.root, histograms.json and cutflow.csv in " + j.Dir)
+	last := len(j.Outputs) - 1
+	j.run.Conclude(strings.Join(j.Outputs[:last], ", ") + " and " + j.Outputs[last] + " in " + j.Dir)
 }

@@ -62,7 +62,7 @@ func readGenerated(ctx context.Context, source storage.File, f *root.File, event
 }
 
 func isNumber(b *root.Branch) bool {
-	return b.Type != root.Unsupported && b.Type != root.Text && !b.IsList()
+	return b.Type != root.Unsupported && b.Type != root.Text && len(b.Levels) == 0
 }
 
 // sumOf adds up the first entries of a branch.

@@ -1,12 +1,9 @@
 package events
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -46,9 +43,9 @@ func (j *job) partsOf(f *file, split string) (paths []string) {
 // partsIn lists the parts of one kind that the files accepted by wanted have, in input order.
 func (j *job) partsIn(kind string, wanted func(*file) bool) (paths []string) {
 	for _, f := range j.goodFiles() {
-		for _, split := range f.splits {
+		for _, r := range f.ranges {
 			if wanted(f) {
-				paths = append(paths, j.part(split, kind))
+				paths = append(paths, j.part(r.name(), kind))
 			}
 		}
 	}
@@ -62,7 +59,9 @@ func writeSkimParts(paths []string, skims []skim, opened []loop.Skim, fill func(
 	}
 	return files.Write(paths[0], func(out *os.File) error {
 		blocks := gob.NewEncoder(out)
-		part := loop.Skim{Schema: skims[0].Schema, Write: func(b root.Block) error { return blocks.Encode(b) }}
+		part := loop.Skim{Fields: skims[0].Schema.Fields, Write: func(entries int, columns []root.Column) error {
+			return blocks.Encode(skims[0].pack(entries, columns))
+		}}
 		return writeSkimParts(paths[1:], skims[1:], append(opened, part), fill)
 	})
 }
@@ -103,7 +102,7 @@ func (j *job) join(ctx context.Context, key string) error {
 					}
 					keys[s.File] = string(marshal(sums))
 					names, writers = append(names, s.File), append(writers, func(ctx context.Context, out *os.File) (string, error) {
-						return joinSkim(ctx, out, s.Schema, parts, sums)
+						return s.join(ctx, out, parts, sums)
 					})
 				}
 			}
@@ -150,29 +149,6 @@ func eachPart(ctx context.Context, paths []string, read func(*os.File) error) er
 	return nil
 }
 
-func joinSkim(ctx context.Context, out *os.File, schema root.Schema, parts []string, sums map[string]float64) (string, error) {
-	w := root.NewWriter(out)
-	tree := w.Tree(schema)
-	err := eachPart(ctx, parts, func(part *os.File) error {
-		for blocks := gob.NewDecoder(bufio.NewReader(part)); ; {
-			var block root.Block
-			if err := blocks.Decode(&block); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return fmt.Errorf("%s: %w; delete it and run again", part.Name(), err)
-			}
-			if err := tree.Append(block); err != nil {
-				return err
-			}
-		}
-	})
-	tree.Close()
-	if err == nil && len(sums) > 0 && schema.Path != runsTree {
-		err = writeRuns(w, sums)
-	}
-	return say.Plural(tree.Entries(), "event", "events"), cmp.Or(err, w.Close())
-}
-
 func joinText(ctx context.Context, out *os.File, parts []string) (string, error) {
 	var total int64
 	err := eachPart(ctx, parts, func(part *os.File) error {
@@ -190,8 +166,8 @@ func (j *job) removeOtherParts(reduced []string) error {
 		current[path] = true
 	}
 	for _, f := range j.files {
-		for _, split := range f.splits {
-			for _, path := range j.partsOf(f, split) {
+		for _, r := range f.ranges {
+			for _, path := range j.partsOf(f, r.name()) {
 				current[path] = true
 			}
 		}

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"path"
@@ -17,14 +18,9 @@ import (
 
 // A plan is what every rank needs to know of the maps.
 type plan struct {
-	Shapes map[string]shape // by their key
-	Skims  [][]skim         // by sample; none for a sample without files
-}
-
-// A skim is a file of selected events.
-type skim struct {
-	File   string // within the run folder
-	Schema root.Schema
+	Shapes  map[string]shape // by their key
+	Skims   [][]skim         // by sample; none for a sample without files
+	HasKeys bool             // some sample removes repeated events
 }
 
 // makePlan checks the maps against each other on rank 0, and shares the outcome.
@@ -62,7 +58,7 @@ func (j *job) planOnRoot() (err error) {
 			return err
 		}
 	}
-	return j.checkScales()
+	return cmp.Or(j.checkScales(), j.cutRanges())
 }
 
 // warnOfDefaults catches a misspelt branch that "default" hides.
@@ -90,6 +86,7 @@ func (j *job) planSample(name string, files []*file) (skims []skim, err error) {
 		if err != nil {
 			return nil, err
 		}
+		j.plan.HasKeys = j.plan.HasKeys || program.Key != nil
 		if program.Emit != nil && len(seen) == 1 {
 			j.warnOfUnread(textFile, program.Emit.Unread)
 		}
@@ -160,6 +157,21 @@ func histogramBytes(p *compile.Program) (total int64) {
 	return total
 }
 
+// cutRanges decides the splits.
+func (j *job) cutRanges() error {
+	p, err := j.anyProgram()
+	if err != nil {
+		return err
+	}
+	size := j.splitBytes(p)
+	for _, f := range j.goodFiles() {
+		for _, c := range cut(f.Clusters, size) {
+			f.ranges = append(f.ranges, &entryRange{file: f, Cluster: c})
+		}
+	}
+	return nil
+}
+
 // cut joins a file's clusters into splits of at least the given size, but for the last.
 func cut(clusters []root.Cluster, bytes int64) (splits []root.Cluster) {
 	for _, c := range clusters {
@@ -179,9 +191,8 @@ func (j *job) printPlan() error {
 	}
 	var events, splits int
 	var stored int64
-	size := j.splitBytes(p)
 	for _, f := range j.goodFiles() {
-		events, splits, stored = events+int(f.Entries), splits+len(cut(f.Clusters, size)), stored+f.Info.Size
+		events, splits, stored = events+int(f.Entries), splits+len(f.ranges), stored+f.Infos[0].Size
 	}
 	var branches []string
 	for _, b := range p.Branches {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"syscall"
 
+	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
@@ -17,13 +18,49 @@ import (
 	"github.com/terasweep/terasweep/jobs"
 )
 
+// An entryRange is a split as rank 0 knows it.
+type entryRange struct {
+	file *file
+	root.Cluster
+	repeats []byte // see loop.Job
+}
+
+func (r *entryRange) name() string { return fmt.Sprintf("%s[%d:%d]", r.file.path, r.First, r.End) }
+
 // A split is a range of a file's entries, with all that a rank needs to read it but the bytes.
 type split struct {
 	Shape      string // a key of plan.Shapes
 	Tree       string
-	Info       storage.Info
+	Infos      []storage.Info
 	First, End int64
 	Baskets    []byte
+	Repeats    []byte `json:",omitempty"`
+}
+
+func (r *entryRange) split(branches []*root.Branch) split {
+	f := r.file
+	return split{f.Shape.key(), f.Tree, f.Infos, r.First, r.End, root.PackBaskets(root.Narrow(branches, r.First, r.End)), r.repeats}
+}
+
+// eachRange visits the splits in order, with their files' programs and branches.
+func (j *job) eachRange(visit func(*entryRange, *compile.Program, []*root.Branch)) error {
+	for _, f := range j.goodFiles() {
+		if len(f.ranges) == 0 {
+			continue
+		}
+		program, err := j.analysis.programs.Get(f.Shape)
+		if err != nil {
+			return err
+		}
+		branches, err := root.UnpackBaskets(program.Branches, f.Baskets)
+		if err != nil {
+			return err
+		}
+		for _, r := range f.ranges {
+			visit(r, program, branches)
+		}
+	}
+	return nil
 }
 
 // loop runs every split. It returns the sums, on rank 0, and a key that changes with any split.
@@ -31,23 +68,21 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 	sums := &totals{job: j}
 	var owners []*file // by task
 	summary, err := j.run.Sweep(ctx, jobs.Phase{
-		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, string(marshal(j.Settings)), j.streams.mapperKey), FailFast: !j.SkipBad,
+		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, j.analysis.lookupsKey, string(marshal(j.Settings)), j.streams.mapperKey), FailFast: !j.SkipBad,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			program, err := j.anyProgram()
 			if err != nil {
 				return err
 			}
 			sums.begin(program)
-			size := j.splitBytes(program)
-			for _, f := range j.goodFiles() {
-				if err := j.listSplits(q, f, size); err != nil {
-					return err
-				}
-				for range f.splits {
-					owners = append(owners, f)
-				}
+			var skimsKeys []string
+			for _, skims := range j.plan.Skims {
+				skimsKeys = append(skimsKeys, jobs.Key(string(marshal(skims))))
 			}
-			return nil
+			return j.eachRange(func(r *entryRange, _ *compile.Program, branches []*root.Branch) {
+				q.Add(j.splitTask(r, branches, skimsKeys[r.file.sample]))
+				owners, r.file.Baskets, r.repeats = append(owners, r.file), nil, nil
+			})
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			t, err := j.runSplit(ctx, w)
@@ -77,57 +112,55 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 	return sums, summary.Key, err
 }
 
-func (j *job) listSplits(q *jobs.Queue, f *file, size int64) error {
-	if f.Entries == 0 {
-		return nil
+func (j *job) splitTask(r *entryRange, branches []*root.Branch, key string) jobs.Task {
+	task := jobs.Task{
+		Name: r.name(), Key: key, Cost: float64(r.Bytes), Outputs: j.partsOf(r.file, r.name()), Pure: j.streams.mapper == nil,
+		Data: marshal(r.split(branches)), Inputs: r.file.taskInputs(r.Bytes),
 	}
-	program, err := j.analysis.programs.Get(f.Shape)
-	if err != nil {
-		return err
+	if j.streams.mapperOpensFiles() {
+		task.Inputs[0] = jobs.Input{Path: r.file.path}
 	}
-	branches, err := root.UnpackBaskets(program.Branches, f.Baskets)
-	if err != nil {
-		return err
+	return task
+}
+
+// An openedSplit has its program and its files.
+type openedSplit struct {
+	split
+	program *compile.Program
+	sources sources
+}
+
+func (j *job) openSplit(ctx context.Context, w *jobs.Work) (s openedSplit, err error) {
+	if err := json.Unmarshal(w.Data, &s.split); err != nil {
+		return s, err
 	}
-	shapeKey, skimsKey := f.Shape.key(), jobs.Key(string(marshal(j.plan.Skims[f.sample])))
-	for _, c := range cut(f.Clusters, size) {
-		name := fmt.Sprintf("%s[%d:%d]", f.path, c.First, c.End)
-		task := jobs.Task{
-			Name: name, Key: skimsKey, Cost: float64(c.Bytes), Outputs: j.partsOf(f, name), Pure: j.streams.mapper == nil,
-			Data:   marshal(split{shapeKey, f.Tree, f.Info, c.First, c.End, root.PackBaskets(root.Narrow(branches, c.First, c.End))}),
-			Inputs: []jobs.Input{{Path: f.path, Length: max(c.Bytes, 1)}},
+	if s.program, err = j.analysis.programs.Get(j.plan.Shapes[s.Shape]); err != nil {
+		return s, err
+	}
+	if s.sources, err = j.openAll(ctx, w); err != nil {
+		return s, err
+	}
+	for i, source := range s.sources {
+		if !source.Info().SameContent(s.Infos[i]) {
+			s.sources.close()
+			return s, ofFriend(w, i, fmt.Errorf("%w: it has changed since the run began", storage.ErrRefused))
 		}
-		if j.streams.mapperOpensFiles() {
-			task.Inputs = jobs.Files(f.path)
-		}
-		q.Add(task)
-		f.splits = append(f.splits, name)
 	}
-	f.Baskets = nil
-	return nil
+	return s, nil
 }
 
 func (j *job) runSplit(ctx context.Context, w *jobs.Work) (t *loop.Totals, err error) {
-	var s split
-	if err := json.Unmarshal(w.Data, &s); err != nil {
+	s, err := j.openSplit(ctx, w)
+	if err != nil {
 		return nil, err
 	}
-	pass, shape := loop.Job{First: s.First, End: s.End}, j.plan.Shapes[s.Shape]
-	if pass.Program, err = j.analysis.programs.Get(shape); err != nil {
+	defer s.sources.close()
+	pass := loop.Job{Program: s.program, Source: s.sources[0], Friends: s.sources[1:], First: s.First, End: s.End, Repeats: s.Repeats}
+	if pass.Branches, err = root.UnpackBaskets(s.program.Branches, s.Baskets); err != nil {
 		return nil, err
 	}
-	if pass.Branches, err = root.UnpackBaskets(pass.Program.Branches, s.Baskets); err != nil {
-		return nil, err
-	}
-	if pass.Source, err = j.open(ctx, w); err != nil {
-		return nil, err
-	}
-	defer pass.Source.Close()
-	if !pass.Source.Info().SameContent(s.Info) {
-		return nil, fmt.Errorf("%w: it has changed since the run began", storage.ErrRefused)
-	}
-	err = writeSkimParts(w.Outputs, j.plan.Skims[shape.Sample], nil, func(skims []loop.Skim) error {
-		return j.throughMapper(ctx, w, s, func(emit io.Writer) (err error) {
+	err = writeSkimParts(w.Outputs, j.plan.Skims[j.plan.Shapes[s.Shape].Sample], nil, func(skims []loop.Skim) error {
+		return j.throughMapper(ctx, w, s.split, func(emit io.Writer) (err error) {
 			pass.Skims, pass.Emit = skims, emit
 			t, err = loop.Run(ctx, pass)
 			return err

@@ -21,7 +21,7 @@ type totals struct {
 }
 
 func (t *totals) begin(p *compile.Program) {
-	t.layout = results.LayoutOf(p)
+	t.layout = results.LayoutOf(t.analysis.Analysis, p)
 	for range t.analysis.samples {
 		t.bySample = append(t.bySample, t.layout.NewSums())
 	}
@@ -36,7 +36,7 @@ func (t *totals) add(f *file, split *loop.Totals) {
 	t.bytes += split.Bytes
 	f.sumW += split.SumW
 	f.generatorSumW += split.GeneratorSumW
-	if t.splits++; t.splits == len(f.splits) {
+	if t.splits++; t.splits == len(f.ranges) {
 		t.bySample[f.sample].Add(t.ofFile, 1)
 	}
 }
@@ -49,7 +49,7 @@ func (t *totals) results() (*results.Results, error) {
 			r.Skipped = append(r.Skipped, results.Skipped{File: secret.Hide(f.path), Cause: secret.Hide(f.cause)})
 		}
 	}
-	for i, sample := range t.analysis.samples {
+	for i := range t.analysis.samples {
 		s, err := t.filesOf(i)
 		if err != nil {
 			return nil, err
@@ -64,7 +64,8 @@ func (t *totals) results() (*results.Results, error) {
 		sums := t.layout.NewSums()
 		sums.Add(t.bySample[i], scale)
 		t.bySample[i] = nil
-		r.Samples = append(r.Samples, results.Sample{Name: sample.Name, IsData: sample.IsData, Files: len(s.files), Scale: scale, Sums: sums})
+		r.Samples = append(r.Samples, results.Sample{Sample: &t.analysis.samples[i], Files: len(s.files), Scale: scale, Sums: sums})
 	}
+	r.Combine()
 	return r, nil
 }

@@ -34,6 +34,8 @@ const (
 	opBinary
 	opChoose
 	opLookup
+	opApply
+	opArgument
 	opGather
 
 	opEvents
@@ -82,14 +84,15 @@ type Node struct {
 }
 
 type definition struct {
-	op    op
-	Kind  Kind
-	args  [4]*Node
-	name  string // of a function, a branch or an error
-	text  string
-	whole int
-	bits  uint64 // of a constant
-	table *Table
+	op       op
+	Kind     Kind
+	args     [4]*Node
+	name     string // of a function, a branch or an error
+	text     string
+	whole    int
+	bits     uint64 // of a constant
+	table    *Table
+	function Function
 }
 
 // A Graph holds the nodes of one analysis. Its methods trust their caller to match rows and kinds.

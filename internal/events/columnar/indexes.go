@@ -190,6 +190,9 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 }
 
 func matchOrEmpty(out, offsets, others []int32) bool {
+	if len(offsets) != len(others) {
+		return false
+	}
 	for i, end := range offsets[1:] {
 		rows, length := out[offsets[i]:end], int(others[i+1]-others[i])
 		if length != 0 && length != len(rows) {

@@ -34,15 +34,19 @@ func (g *Graph) LoadLow(branch string, rows *Node) *Node {
 	return g.column(define(opLoadLow, Numbers, rows).named(branch), rows)
 }
 
-// TextRow numbers the events, for [Machine.Text] to find their strings in a branch.
-func (g *Graph) TextRow(branch string) *Node {
-	return g.column(definition{op: opTextRow, name: branch}, g.Events)
+// TextRow numbers the strings of a branch, which lie over rows, for [Machine.Text].
+func (g *Graph) TextRow(branch string, rows *Node) *Node {
+	return g.column(define(opTextRow, Numbers, rows).named(branch), rows)
 }
 
-// Text returns the string of a branch in the event that TextRow gave the number row.
+// Text returns the string of a branch that TextRow gave the number row. A missing one is empty.
 func (m *Machine) Text(branch string, row float64) []byte {
-	c, event := m.columns[m.slots[branch]], m.first+int(row)
-	return c.Raw[c.Offsets[event]:c.Offsets[event+1]]
+	if math.IsNaN(row) {
+		return nil
+	}
+	c := &m.columns[m.slots[branch]]
+	offsets := c.Level(len(c.Inner))
+	return c.Raw[offsets[int(row)]:offsets[int(row)+1]]
 }
 
 // Finite is the column x, and fails with a message if a value is missing or infinite. Rows in which
@@ -79,9 +83,11 @@ func (g *Graph) Factors(product *Node, visit func(factor *Node, divides bool)) {
 	walk(product, false)
 }
 
-// TextIs tells for each event whether a string branch holds text.
-func (g *Graph) TextIs(branch, text string) *Node {
-	return g.column(definition{op: opTextIs, name: branch, text: text}, g.Events)
+// TextIs tells whether each string of a branch, which lie over rows, is text.
+func (g *Graph) TextIs(branch string, rows *Node, text string) *Node {
+	d := define(opTextIs, Numbers, g.TextRow(branch, rows)).named(branch)
+	d.text = text
+	return g.column(d, rows)
 }
 
 // Unary applies "-", "not", "exists" or one of the Functions.
@@ -158,14 +164,16 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 	case opExact:
 		m.exact(n, out)
 	case opTextRow:
+		_, start := m.locate(n.name, n.Rows)
 		for i := range out {
-			out[i] = float64(i)
+			out[i] = float64(start + i)
 		}
 	case opTextIs:
-		c := m.columns[m.slots[n.name]]
-		for i := range out {
-			out[i] = truth(string(c.Raw[c.Offsets[m.first+i]:c.Offsets[m.first+i+1]]) == n.text)
+		for i, row := range m.Numbers(x) {
+			out[i] = truth(string(m.Text(n.name, row)) == n.text)
 		}
+	case opApply:
+		m.apply(n, out)
 	case opUnary:
 		unary(n.name, out, m.Numbers(x))
 	case opBinary:
@@ -190,10 +198,7 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 }
 
 func (m *Machine) load(n *Node, out []float64) {
-	c, start := m.columns[m.slots[n.name]], m.first
-	if n.Rows.op == opStored {
-		start = int(c.Offsets[m.first])
-	}
+	c, start := m.locate(n.name, n.Rows)
 	raw := c.Raw[start*c.Type.Size():]
 	if n.op == opLoad {
 		c.Type.Decode(out, raw)

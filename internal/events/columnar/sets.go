@@ -4,11 +4,31 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/terasweep/terasweep/internal/format/root"
 )
 
-// Stored is the list that a branch, or its counter, gives to each event.
-func (g *Graph) Stored(branch string) *Node {
-	return g.set(definition{op: opStored, name: branch}, g.Events)
+// Stored is the list that a branch, or its counter, gives to each row of parent: the events, or the
+// Stored list of the level before.
+func (g *Graph) Stored(branch string, parent *Node) *Node {
+	return g.set(define(opStored, Indexes, parent).named(branch).with(levelWithin(parent)), parent)
+}
+
+// levelWithin counts the Stored lists from the events down to rows.
+func levelWithin(rows *Node) int {
+	if rows.op == opStored {
+		return rows.whole + 1
+	}
+	return 0
+}
+
+// locate returns a branch's column, and where the batch's share of rows starts in it.
+func (m *Machine) locate(branch string, rows *Node) (c *root.Column, start int) {
+	c, start = &m.columns[m.slots[branch]], m.first
+	for level := range levelWithin(rows) {
+		start = int(c.Level(level)[start])
+	}
+	return c, start
 }
 
 // Keep is the rows of a set that meet a condition.
@@ -52,7 +72,12 @@ func (m *Machine) makeSet(n *Node, r *result) {
 		r.rows = m.end - m.first
 		return
 	case opStored:
-		stored := m.columns[m.slots[n.name]].Offsets[m.first : m.end+1]
+		c, start := m.locate(n.name, x)
+		stored := c.Level(n.whole)[start:][:m.Count(x)+1]
+		if stored[0] == 0 {
+			r.offsets = stored
+			break
+		}
 		r.offsets = take[int32](m, len(stored))
 		for i, offset := range stored {
 			r.offsets[i] = offset - stored[0]

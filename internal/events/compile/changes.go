@@ -1,12 +1,14 @@
 package compile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/root"
 )
 
 func changesWeight(change lang.Change) bool {
@@ -37,7 +39,7 @@ func (c *compiler) applyAll(changes []lang.Change) {
 
 // collectionOf returns the collection that has a branch as part of its four-vectors, or nil.
 func (c *compiler) collectionOf(at lang.Pos, branch string) *collection {
-	prefix := branch[:strings.LastIndexAny(branch, "._")+1]
+	prefix := branch[:strings.LastIndexAny(branch, "._:")+1]
 	if measureNamed(branch[len(prefix):]) == "" {
 		return nil
 	}
@@ -161,12 +163,19 @@ func (c *compiler) apply(change lang.Change) *collection {
 		return nil
 	}
 	b := c.tree.find(target.Text)
-	if b == nil || b.Counts {
+	if b == nil || b.Counts || b.Type == root.Unsupported {
 		panic(target.Errorf("%s cannot be changed; name a field of it, such as %[1]s.pt", target.Text))
 	}
-	if l, ok := after.(list); ok && b.IsList() {
-		after = l.item
+	if b.Depth() > 1 || b.Type == root.Text {
+		panic(target.Errorf("%s is of the type %s; only numbers and lists of numbers can be changed", target.Text, b.TypeName()))
 	}
-	c.changedColumns[b.Name] = c.spread(c.asNumber(change.Value.Pos, after), c.graph.Events).(number)
+	if l, ok := after.(list); ok && b.IsList() {
+		own := before.(list).rows
+		after = c.take(l.item, c.graph.Match(own, l.rows, fmt.Sprintf("line %d gives %s a list of another length", target.Line, b.Name)))
+	} else if b.IsList() {
+		after = c.take(after, c.graph.Owners(before.(list).rows))
+	}
+	rows, _ := c.within(before, b.Depth())
+	c.changedColumns[b.Name] = c.spread(c.asNumber(change.Value.Pos, after), rows).(number)
 	return c.collectionOf(target.Pos, b.Name)
 }

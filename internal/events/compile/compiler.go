@@ -12,6 +12,7 @@ import (
 // shared is what all variations have in common.
 type shared struct {
 	analysis *lang.Analysis
+	lookups  *Lookups
 	sample   *lang.Sample
 	tree     *tree
 	program  *Program
@@ -21,6 +22,7 @@ type shared struct {
 
 	defines     map[string]*lang.Define // those outside regions, which may be used before their line
 	tables      map[string]*lang.Table
+	corrections map[string]*lang.Correction
 	builtTables map[*lang.Table]*columnar.Table
 	collections map[string]*collection // by name; nil for a name that is none
 	byPrefix    map[string]*collection
@@ -39,6 +41,7 @@ type compiler struct {
 	cache          map[any]value // of global definitions and defined fields, until the next change
 	underway       map[any]bool
 	regions        map[string]selection
+	guards         []guard
 }
 
 // A selection is the state of a region after some statements.
@@ -52,7 +55,7 @@ type selection struct {
 func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p *Program) *shared {
 	s := &shared{
 		analysis: a, sample: sample, tree: newTree(branches), program: p, graph: p.Graph, events: &frame{rows: p.Graph.Events},
-		units: unitsOf(a), defines: map[string]*lang.Define{}, tables: map[string]*lang.Table{},
+		units: unitsOf(a), defines: map[string]*lang.Define{}, tables: map[string]*lang.Table{}, corrections: map[string]*lang.Correction{},
 		builtTables: map[*lang.Table]*columnar.Table{}, collections: map[string]*collection{}, byPrefix: map[string]*collection{},
 	}
 	names := uniqueNames{}
@@ -64,15 +67,23 @@ func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p
 			s.tables[names.add(statement.Pos, statement.Name)] = statement
 		}
 	}
+	for _, k := range a.Corrections {
+		s.corrections[names.add(k.Pos, k.Name)] = k
+	}
 	names = uniqueNames{}
 	for _, sample := range a.Samples {
 		names.add(sample.Pos, checkName(sample.Pos, sample.Name))
+		checkName(sample.Pos, sample.Process())
 	}
 	names = uniqueNames{Nominal: {}}
 	for i, v := range a.Variations {
-		if names.add(v.Pos, checkName(v.Pos, v.Name)); i == MaxVariations {
-			panic(v.Errorf("an analysis may have at most %d variations", MaxVariations))
+		if names.add(v.Pos, checkName(v.Pos, v.Name)); i == lang.MaxVariations {
+			panic(v.Errorf("an analysis may have at most %d variations", lang.MaxVariations))
 		}
+	}
+	for _, f := range a.Families {
+		names.add(f.Pos, f.Name+"_up")
+		names.add(f.Pos, f.Name+"_down")
 	}
 	return s
 }

@@ -31,7 +31,10 @@ func (c *compiler) expression(x *lang.Expr, e env) value {
 	case lang.Name:
 		return c.name(x, e)
 	case lang.Field:
-		return c.each(x.Pos, e.frame, []value{c.owner(x, e)}, func(_ *frame, v []value) value { return c.field(x, v[0]) })
+		if b := c.dottedBranch(x, e); b != nil {
+			return c.lift(c.stored(x.Pos, b), c.events, e.frame)
+		}
+		return c.each(x.Pos, e.frame, []value{c.owner(x, e)}, func(_ *frame, v []value) value { return c.member(x, v[0]) })
 	case lang.Index:
 		return c.index(x, e)
 	case lang.Call:
@@ -59,10 +62,11 @@ func (c *compiler) expression(x *lang.Expr, e env) value {
 // owner compiles what stands before a dot. A branch "met" does not hide the collection "met_*" there.
 func (c *compiler) owner(x *lang.Expr, e env) value {
 	owner := x.Args[0]
-	if owner.Kind == lang.Field && owner.Args[0].Kind == lang.Name { // a name with two dots
-		joined := &lang.Expr{Pos: owner.Pos, Kind: lang.Name, Text: owner.Args[0].Text + "." + owner.Text}
-		if c.tree.spelling(joined.Text+".") != "" {
-			owner = joined
+	if name := dottedName(owner); owner.Kind == lang.Field && name != "" { // a name with several dots
+		isShallow := func(b *root.Branch) bool { return b.Depth() < 2 }
+		top, _, _ := strings.Cut(name, ".")
+		if prefix := c.tree.spelling(name + "."); prefix != "" && !c.isDefined(top, e.scope) && slices.ContainsFunc(c.tree.withPrefix(prefix), isShallow) {
+			owner = &lang.Expr{Pos: owner.Pos, Kind: lang.Name, Text: name}
 		}
 	}
 	if owner.Kind == lang.Name && !c.isDefined(owner.Text, e.scope) {
@@ -149,7 +153,14 @@ func (c *compiler) binary(x *lang.Expr, e env) value {
 	case "default":
 		return c.withDefault(x, e)
 	}
-	return c.each(x.Pos, e.frame, c.arguments(x, e), func(_ *frame, v []value) value { return c.operate(x, v[0], v[1]) })
+	var args []value
+	if x.Text == "and" || x.Text == "or" {
+		left := c.expression(x.Args[0], e)
+		args = []value{left, c.guarded(x.Args[1], e, guard{left, x.Text == "and"})}
+	} else {
+		args = c.arguments(x, e)
+	}
+	return c.each(x.Pos, e.frame, args, func(_ *frame, v []value) value { return c.operate(x, v[0], v[1]) })
 }
 
 // among tells whether an object, or any member of a combination, is one of others.
@@ -196,7 +207,7 @@ func (c *compiler) operate(x *lang.Expr, a, b value) value {
 		if equal := c.equal(a, b); equal != nil && operator == "==" {
 			return condition(equal)
 		} else if equal != nil {
-			return condition(g.Unary("not", equal))
+			return condition(g.Binary("==", equal, g.Constant(0)))
 		}
 	case operator == "+" && isParticle(a) && isParticle(b):
 		return vector{c.momentum(x.Pos, tuple{[]value{a, b}})}
@@ -225,7 +236,7 @@ func (c *compiler) equal(a, b value) *node {
 	if s.index == nil {
 		s, t = t, s
 	}
-	return c.graph.Gather(c.graph.TextIs(s.branch, t.literal), s.index, nil)
+	return c.graph.Gather(c.graph.TextIs(s.branch, s.rows, t.literal), s.index, nil)
 }
 
 // withDefault stands in for a branch that the file lacks, and for missing values.
@@ -266,7 +277,8 @@ func (c *compiler) conditional(x *lang.Expr, e env) value {
 	if test.Kind == lang.Name && test.Text == "is_data" {
 		return c.expression(x.Args[map[bool]int{true: 1, false: 2}[isData]], e)
 	}
-	args := c.arguments(x, e)
+	when := c.expression(x.Args[0], e)
+	args := []value{when, c.guarded(x.Args[1], e, guard{when, true}), c.guarded(x.Args[2], e, guard{when, false})}
 	a, aIsList := args[1].(list)
 	b, bIsList := args[2].(list)
 	if _, isPerItem := args[0].(list); aIsList && bIsList && !isPerItem {
@@ -285,6 +297,11 @@ func (c *compiler) choose(at lang.Pos, f *frame, when *node, a, b value) value {
 	g := c.graph
 	if m, ok := a.(number); ok {
 		return c.chosen(when, m, c.asNumber(at, b))
+	}
+	s, aIsString := c.choiceOf(a)
+	if t, bIsString := c.choiceOf(b); aIsString && bIsString {
+		later := g.Binary("+", t.picked.node, g.Constant(float64(len(s.options))))
+		return choice{slices.Concat(s.options, t.options), real(g.Choose(when, s.picked.node, later))}
 	}
 	return c.either(at, a, g.Mask(f.rows, when), b, g.Mask(f.rows, g.Unary("not", when)))
 }

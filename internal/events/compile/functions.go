@@ -13,6 +13,9 @@ import (
 
 const many = 64
 
+// MaxKey is the most branches that tell events apart.
+const MaxKey = 4
+
 // A signature is the least and the most arguments of a function, and the method that computes it.
 type signature struct {
 	least, most int
@@ -25,6 +28,7 @@ const (
 	ofNumbers family = iota
 	ofParticles
 	ofLists
+	ofEvents
 )
 
 var signatures = map[string]signature{
@@ -39,6 +43,9 @@ var signatures = map[string]signature{
 	"any": {1, 2, ofLists}, "all": {1, 2, ofLists}, "min": {1, many, ofLists}, "max": {1, many, ofLists},
 	"argmin": {2, 2, ofLists}, "argmax": {2, 2, ofLists}, "sort": {1, 2, ofLists}, "first": {2, 2, ofLists},
 	"concat": {1, many, ofLists}, "combinations": {2, 2, ofLists}, "product": {2, 2, ofLists}, "flatten": {1, 1, ofLists},
+
+	"certified": {3, 3, ofEvents}, "unique": {1, MaxKey, ofEvents}, "in_sample": {1, many, ofEvents},
+	"random_uniform": {2, many, ofEvents}, "random_normal": {2, many, ofEvents},
 }
 
 func signatureOf(name string) (signature, bool) {
@@ -70,10 +77,13 @@ func (c *compiler) call(x *lang.Expr, e env) value {
 	s, ok := signatureOf(name)
 	if !ok {
 		known := slices.Concat(slices.Collect(maps.Keys(signatures)), slices.Collect(maps.Keys(columnar.Functions)),
-			slices.Collect(maps.Keys(c.defines)), slices.Collect(maps.Keys(c.tables)), columnar.Measures)
+			slices.Collect(maps.Keys(c.defines)), slices.Collect(maps.Keys(c.tables)), slices.Collect(maps.Keys(c.corrections)), columnar.Measures)
 		panic(x.Errorf("there is no function %s%s", x.Text, lang.Suggest(x.Text, known)))
 	}
 	checkArguments(x, s.least, s.most)
+	if s.family == ofEvents {
+		return c.eventFunction(x, name, e)
+	}
 	if s.family == ofLists {
 		return c.listFunction(x, name, e)
 	}
@@ -85,7 +95,7 @@ func (c *compiler) call(x *lang.Expr, e env) value {
 	})
 }
 
-// callDefined calls one of the analysis's own functions or tables, or returns nil if x names none.
+// callDefined calls one of the analysis's own functions, tables or corrections, or returns nil if x names none.
 func (c *compiler) callDefined(x *lang.Expr, e env) value {
 	d, inner := c.defines[x.Text], env{frame: e.frame}
 	for b := e.scope; b != nil; b = b.next {
@@ -103,6 +113,9 @@ func (c *compiler) callDefined(x *lang.Expr, e env) value {
 			panic(x.Errorf("%s calls itself", d.Name))
 		}
 		return c.define(d, inner)
+	}
+	if k := c.corrections[x.Text]; k != nil {
+		return c.correct(x, c.lookups.Corrections[k], e)
 	}
 	if c.tables[x.Text] == nil {
 		return nil

@@ -88,7 +88,7 @@ func (c *compiler) name(x *lang.Expr, e env) value {
 			if c.isDefined(x.Text, b.next) {
 				panic(x.Errorf("%s could be the item's field or the name defined earlier; write it.%[1]s, or choose another name", x.Text))
 			}
-			return c.field(x, c.lift(b.value, b.frame, e.frame))
+			return c.member(x, c.lift(b.value, b.frame, e.frame))
 		case b.name == x.Text && b.function == nil:
 			return c.lift(b.value, b.frame, e.frame)
 		}
@@ -139,6 +139,7 @@ func (c *compiler) namesIn(e env) []string {
 func (c *compiler) global(x *lang.Expr) value {
 	if d := c.defines[x.Text]; d != nil && d.Parameters == nil && !c.underway[d] {
 		if c.cache[d] == nil {
+			defer c.unguarded()()
 			c.cache[d] = c.define(d, env{frame: c.events})
 		}
 		return c.cache[d]
@@ -154,15 +155,8 @@ func (c *compiler) global(x *lang.Expr) value {
 			return c.wholeCollection(c.collectionNamed(x))
 		}
 	}
-	switch b := c.tree.find(x.Text); {
-	case b != nil && b.Type == root.Text:
-		return text{branch: b.Name, index: c.graph.Identity(c.graph.Events)}
-	case b != nil:
-		n := c.branch(x.Pos, b)
-		if b.IsList() {
-			return list{rows: n.Rows, item: n}
-		}
-		return n
+	if b := c.tree.find(x.Text); b != nil {
+		return c.stored(x.Pos, b)
 	}
 	if k := c.collectionNamed(x); k != nil {
 		return c.wholeCollection(k)
@@ -207,41 +201,4 @@ func (c *compiler) constant(name string) (number, bool) {
 	unit := lang.IsUnit(name)
 	// A branch nB or MM that a file lacks is no unit.
 	return real(g.Constant(c.units[unit])), unit == name || strings.HasSuffix(unit, "eV")
-}
-
-// branch returns a branch's values, as calibrated and varied so far.
-func (c *compiler) branch(at lang.Pos, b *root.Branch) number {
-	if b.Dimensions != "" {
-		panic(at.Errorf("branch %s is %s, and arrays of several dimensions can only be copied, by a pattern such as %[1]s* in a skim", b.Name, b.TypeName()))
-	}
-	return c.flatBranch(at, b)
-}
-
-// flatBranch is branch with the rows of an array one after another.
-func (c *compiler) flatBranch(at lang.Pos, b *root.Branch) number {
-	if n, ok := c.changedColumns[b.Name]; ok {
-		return n
-	}
-	if b.Type == root.Unsupported || b.Type == root.Text {
-		panic(at.Errorf("branch %s has the type %s; numbers and lists of numbers can be used here", b.Name, b.TypeName()))
-	}
-	rows := c.rowsOf(at, b)
-	n := number{node: c.graph.Load(b.Name, rows), stored: b.Type}
-	if b.Type == root.Int64 || b.Type == root.Uint64 {
-		n.low = c.graph.LoadLow(b.Name, rows)
-	}
-	return n
-}
-
-func (c *compiler) rowsOf(at lang.Pos, b *root.Branch) *node {
-	switch {
-	case !b.IsList():
-		return c.graph.Events
-	case b.Layout == root.Counted && b.Width == 1:
-		if counter := c.tree.find(b.Counter); counter == nil || !counter.Counts {
-			panic(at.Errorf("the counter of branch %s cannot be read", b.Name))
-		}
-		return c.graph.Stored(b.Counter)
-	}
-	return c.graph.Stored(b.Name)
 }

@@ -130,7 +130,7 @@ func (c *compiler) ownGenerator() *root.Branch {
 // storedSum names the branch of Runs that holds the sum of a weight, or is "".
 func (c *compiler) storedSum(weight *node) string {
 	is := func(b *root.Branch) bool {
-		if b == nil || b.IsList() {
+		if b == nil || len(b.Levels) > 0 {
 			return false
 		}
 		g := c.graph

@@ -15,13 +15,16 @@ import (
 type collection struct {
 	prefix string
 	rows   *node
+	depth  int // how many lists lie around an object
 }
 
-func (k *collection) String() string { return strings.TrimRight(k.prefix, "._") }
+func (k *collection) String() string { return strings.TrimRight(k.prefix, "._:") }
 
-// fieldAliases holds what other formats call a field.
+// fieldAliases holds what other formats, and ROOT's four-vectors, call a field.
 var fieldAliases = map[string][]string{
-	"pt": {"et", "met"}, "mass": {"m"}, "m": {"mass"}, "energy": {"e"}, "e": {"energy"},
+	"pt": {"et", "met", "fCoordinates.fPt"}, "eta": {"fCoordinates.fEta"}, "phi": {"fCoordinates.fPhi"},
+	"mass": {"m", "fCoordinates.fM"}, "m": {"mass"}, "energy": {"e", "fE", "fCoordinates.fE", "fCoordinates.fT"}, "e": {"energy"},
+	"px": {"fP.fX", "fCoordinates.fX"}, "py": {"fP.fY", "fCoordinates.fY"}, "pz": {"fP.fZ", "fCoordinates.fZ"},
 }
 
 // collectionNamed returns the collection that was declared with a name or whose branches start with it, or nil.
@@ -45,7 +48,10 @@ func (c *compiler) collectionNamed(x *lang.Expr) *collection {
 // collectionAt returns the collection of a prefix that some branch has, or nil for an empty one.
 func (c *compiler) collectionAt(at lang.Pos, prefix string) *collection {
 	if prefix != "" && c.byPrefix[prefix] == nil {
-		c.byPrefix[prefix] = &collection{prefix, c.rowsOf(at, c.shapeOf(prefix))}
+		shape := c.shapeOf(prefix)
+		depth := min(shape.Depth(), 1)
+		rows, _ := c.within(c.stored(at, shape), depth)
+		c.byPrefix[prefix] = &collection{prefix, rows, depth}
 	}
 	return c.byPrefix[prefix]
 }
@@ -53,11 +59,20 @@ func (c *compiler) collectionAt(at lang.Pos, prefix string) *collection {
 // shapeOf picks the branch that says how many objects there are: pt if it can, as that is read anyway.
 func (c *compiler) shapeOf(prefix string) *root.Branch {
 	members := c.tree.withPrefix(prefix)
-	i := slices.IndexFunc(members, func(b *root.Branch) bool { return b.IsList() && strings.EqualFold(b.Name, prefix+"pt") })
-	if i < 0 {
-		i = max(0, slices.IndexFunc(members, (*root.Branch).IsList))
+	rank := func(b *root.Branch) int {
+		switch isNumber := b.Type != root.Text; {
+		case isNumber && b.Depth() == 1 && strings.EqualFold(b.Name, prefix+"pt"):
+			return 0
+		case isNumber && b.Depth() == 1:
+			return 1
+		case isNumber && b.Depth() == 0:
+			return 2
+		case b.Depth() == 1:
+			return 3
+		}
+		return 4
 	}
-	return c.tree.find(members[i].Name)
+	return c.tree.find(slices.MinFunc(members, func(a, b *root.Branch) int { return rank(a) - rank(b) }).Name)
 }
 
 func (c *compiler) wholeCollection(k *collection) value {
@@ -86,7 +101,7 @@ func (c *compiler) findField(k *collection, name string) (fieldSource, bool) {
 				return fieldSource{key: k.prefix + d.Target.Text, definition: d}, true
 			}
 		}
-		if b := c.tree.field(k.prefix, name); b != nil && b.IsList() == (k.rows != c.graph.Events) {
+		if b := c.tree.field(k.prefix, name); b != nil && (b.Type == root.Unsupported || b.Type != root.Text && b.Depth() == k.depth) {
 			return fieldSource{key: b.Name, branch: b}, true
 		}
 	}
@@ -121,13 +136,12 @@ func (c *compiler) column(at lang.Pos, k *collection, s fieldSource) number {
 		}
 		n = c.cache[s.definition].(number)
 	}
-	message := fmt.Sprintf("branch %s has another length than the rest of %s*", s.key, k.prefix)
-	// Files of data often keep the branches of simulation, and leave them empty.
-	return c.take(n, c.graph.MatchOrEmpty(k.rows, n.Rows, message)).(number)
+	return c.take(n, c.aligned(k, n.Rows, s.key)).(number)
 }
 
 // perObject computes the right side of "Jet.pt = ...". There, Jet is one jet, and its fields need no prefix.
 func (c *compiler) perObject(k *collection, change *lang.Change) number {
+	defer c.unguarded()()
 	e, item := env{frame: c.events}, c.wholeCollection(k)
 	if l, ok := item.(list); ok {
 		e.frame, item = c.inside(c.events, l.rows), l.item
@@ -179,7 +193,8 @@ func (c *compiler) hasField(v value, name string) bool {
 		// One source is enough here, so that the error for a field that another lacks is about that.
 		return measureNamed(name) != "" || slices.ContainsFunc(v.sources, func(s source) bool {
 			_, ok := c.findField(s.collection, name)
-			return ok
+			b := c.tree.field(s.prefix, name)
+			return ok || b != nil && b.Depth() >= s.depth || c.innerCollection(lang.Pos{}, s.collection, name) != nil
 		})
 	case tuple:
 		return isParticle(v) && (measureNamed(name) != "" || strings.EqualFold(name, "charge"))
@@ -248,7 +263,7 @@ func (c *compiler) storedNames(o object) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool {
 		return slices.ContainsFunc(o.sources, func(s source) bool {
 			found, ok := c.findField(s.collection, name)
-			return !ok || found.branch != nil && (found.branch.Type == root.Unsupported || found.branch.Width > 1)
+			return !ok || found.branch != nil && !isTabular(found.branch)
 		})
 	})
 }

@@ -48,7 +48,7 @@ func (c *compiler) histogram(h *lang.Hist, s selection) {
 
 func (c *compiler) declare(h *lang.Hist, s selection) {
 	if slices.ContainsFunc(c.program.Hists, func(other hist.Spec) bool { return other.Name == h.Name }) ||
-		slices.ContainsFunc(c.analysis.Samples, func(other lang.Sample) bool { return other.Name == h.Name }) {
+		slices.ContainsFunc(c.analysis.Samples, func(other lang.Sample) bool { return other.Name == h.Name || other.Group == h.Name }) {
 		panic(h.Errorf("there is already a histogram or sample %s; names are shared by all regions", h.Name))
 	}
 	spec := hist.Spec{Name: checkName(h.Pos, h.Name), Title: cmp.Or(h.Title, h.Name), Region: s.region}
@@ -108,8 +108,8 @@ func (c *compiler) output(o *lang.Output, s selection) {
 		panic(o.Errorf("an analysis has one emit, and there is one on line %d", p.Emit.Line))
 	case o.File == "":
 		p.Emit = &b.skim
-	case o.File != filepath.Base(o.File) || !strings.HasSuffix(o.File, ".root") || o.File[0] == '.' || o.File == "histograms.root":
-		panic(o.Errorf(`a skim goes into the output folder; give it a plain name of its own, such as "selected.root"`))
+	case o.File != filepath.Base(o.File) || !slices.Contains([]string{".root", ".parquet"}, filepath.Ext(o.File)) || o.File[0] == '.' || o.File == "histograms.root":
+		panic(o.Errorf(`a skim goes into the output folder; give it a plain name of its own, such as "selected.root" or "selected.parquet"`))
 	case slices.ContainsFunc(p.Skims, func(other Skim) bool { return other.File == o.File }):
 		panic(o.Errorf("there is already a skim %s", o.File))
 	default:
@@ -159,20 +159,13 @@ func (b *skimBuilder) item(item lang.Item) {
 }
 
 func (b *skimBuilder) addBranch(branch *root.Branch) {
-	switch branch.Type {
-	case root.Unsupported:
+	switch {
+	case strings.HasPrefix(branch.Name, "_collection"): // ROOT's importer repeats NanoAOD's fields under such names
+	case isTabular(branch):
+		b.add(branch.Name, b.lift(b.flattened(b.stored(b.at, branch)), b.events, b.frame))
+	default:
 		b.leaveOut(branch)
-		return
-	case root.Text:
-		b.add(branch.Name, b.lift(text{branch: branch.Name, index: b.graph.Identity(b.graph.Events)}, b.events, b.frame))
-		return
 	}
-	n := b.flatBranch(b.at, branch)
-	if !branch.IsList() {
-		b.add(branch.Name, b.lift(n, b.events, b.frame))
-		return
-	}
-	b.add(branch.Name, b.lift(list{rows: n.Rows, item: n}, b.events, b.frame))
 }
 
 func (b *skimBuilder) leaveOut(branch *root.Branch) {
@@ -206,8 +199,8 @@ func (b *skimBuilder) add(name string, v value) {
 		b.append(column)
 		return
 	}
-	if t, ok := v.(text); ok && t.index != nil && column.List == nil {
-		column.Type, column.Text, column.Values = root.Text, t.branch, b.graph.Gather(b.graph.TextRow(t.branch), t.index, nil)
+	if t, ok := v.(text); ok && t.index != nil && (column.List == nil || b.skim.File == "") {
+		column.Type, column.Text, column.Values = root.Text, t.branch, b.graph.Gather(b.graph.TextRow(t.branch, t.rows), t.index, nil)
 		b.append(column)
 		return
 	}
@@ -216,10 +209,12 @@ func (b *skimBuilder) add(name string, v value) {
 	case object:
 		fields, column.FromPattern = b.storedNames(v), true
 		for _, branch := range b.tree.matching(v.sources[0].prefix) {
-			if branch.Type == root.Unsupported || branch.Type == root.Text || branch.Width > 1 {
+			if !isTabular(branch) || branch.Type == root.Text || branch.Depth() > v.sources[0].depth {
 				b.leaveOut(b.tree.find(branch.Name))
 			}
 		}
+	case list:
+		panic(b.at.Errorf("%s has lists within lists; pick from them, reduce them, or join them with flatten", name))
 	case point:
 		fields = []string{"x", "y", "z", "distance"}
 	default:

@@ -18,11 +18,10 @@ import (
 
 // Limits of a compiled analysis.
 const (
-	MaxVariations = 1000
-	MaxCells      = 10_000_000 // in all histograms and variations of one sample
-	maxNodes      = 500_000
-	maxSteps      = 10_000_000
-	maxDepth      = 10_000
+	MaxCells = 10_000_000 // in all histograms and variations of one sample
+	maxNodes = 500_000
+	maxSteps = 10_000_000
+	maxDepth = 10_000
 )
 
 // Nominal is the name of the analysis as written.
@@ -45,6 +44,9 @@ type Program struct {
 	// The sample's weights are multiplied by Scale and, if it has a cross section, normalised.
 	Scale         float64
 	Normalisation Normalisation
+
+	// Key is the branches that tell events apart, if the program reads the column Repeats.
+	Key []string
 
 	// Absent holds the mistakes that a "default" has answered.
 	Absent []lang.Error
@@ -112,21 +114,43 @@ func (p *Program) Outputs() []*node {
 	return slices.DeleteFunc(nodes, func(n *node) bool { return n == nil })
 }
 
-// Compile compiles an analysis for a tree's branches. sample may be nil. Any error is a *lang.Error.
-func Compile(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch) (_ *Program, err error) {
+// Compile compiles an analysis for a tree's branches. sample may be nil, and so may lookups if the
+// analysis names no files. Any error is a *lang.Error.
+func Compile(a *lang.Analysis, lookups *Lookups, sample *lang.Sample, branches []*root.Branch) (_ *Program, err error) {
 	defer lang.Catch(&err)
 	if sample == nil {
 		sample = &lang.Sample{}
 	}
 	p := &Program{Graph: columnar.NewGraph(), Scale: 1}
 	s := newShared(a, sample, branches, p)
+	s.lookups = lookups
 	for _, variation := range append([]lang.Variation{{Name: Nominal}}, a.Variations...) {
-		if sample.IsData && variation.Name != Nominal {
+		if variation.Name != Nominal && !sample.Takes(variation) {
 			p.Passes = append(p.Passes, Pass{variation.Name, p.Passes[0].Fills, p.Passes[0].Counts})
 		} else {
 			p.Passes = append(p.Passes, newCompiler(s).run(variation))
 		}
 	}
-	p.Branches, p.Consulted = s.tree.needed(columnar.Branches(p.Outputs()))
+	checkFit(a.Fit, p.Hists)
+	read := columnar.Branches(p.Outputs())
+	if !read[Repeats.Name] {
+		p.Key = nil
+	}
+	for _, name := range p.Key {
+		read[name] = true
+	}
+	p.Branches, p.Consulted = s.tree.needed(read)
 	return p, nil
+}
+
+func checkFit(fit *lang.Fit, hists []hist.Spec) {
+	if fit == nil {
+		return
+	}
+	names := uniqueNames{}
+	for _, name := range fit.Hists {
+		if names.add(name.Pos, name.Text); !slices.ContainsFunc(hists, func(h hist.Spec) bool { return h.Name == name.Text }) {
+			panic(name.Errorf("there is no histogram %s", name.Text))
+		}
+	}
 }

@@ -18,7 +18,7 @@ func newTree(branches []*root.Branch) *tree {
 	t := &tree{branches, map[string]*root.Branch{}, map[string]*root.Branch{}, map[*root.Branch]bool{}}
 	for _, b := range branches {
 		t.byName[b.Name] = b
-		folded := strings.ToLower(b.Name)
+		folded := fold(b.Name)
 		if _, taken := t.byFolded[folded]; taken {
 			b = nil
 		}
@@ -27,11 +27,16 @@ func newTree(branches []*root.Branch) *tree {
 	return t
 }
 
+// fold drops what a name need not get right: its letter case, and the colon that ATLAS writes in RNTuples for a dot.
+func fold(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, ":.", "."), ":", "."))
+}
+
 // find returns the branch with a name, or else the only one with that name in another letter case.
 func (t *tree) find(name string) *root.Branch {
 	b := t.byName[name]
 	if b == nil {
-		b = t.byFolded[strings.ToLower(name)]
+		b = t.byFolded[fold(name)]
 	}
 	if b != nil {
 		t.consulted[b] = true
@@ -64,7 +69,7 @@ func (t *tree) field(prefix, name string) *root.Branch {
 }
 
 func (t *tree) hasFolded(name string) bool {
-	_, ok := t.byFolded[strings.ToLower(name)]
+	_, ok := t.byFolded[fold(name)]
 	return ok
 }
 
@@ -99,10 +104,15 @@ func (t *tree) matching(prefix string) (found []*root.Branch) {
 	return found
 }
 
+// isField reports whether a branch can make a collection of its prefix. Strings can in a record.
+func isField(b *root.Branch, prefix string) bool {
+	return b.Type != root.Unsupported && (b.Type != root.Text || !strings.HasSuffix(prefix, "_"))
+}
+
 // withPrefix lists the readable branches whose names go on from prefix.
 func (t *tree) withPrefix(prefix string) (found []*root.Branch) {
 	for _, b := range t.branches {
-		if strings.HasPrefix(b.Name, prefix) && b.Type != root.Unsupported && b.Type != root.Text {
+		if strings.HasPrefix(b.Name, prefix) && isField(b, prefix) {
 			found = append(found, b)
 		}
 	}
@@ -112,12 +122,12 @@ func (t *tree) withPrefix(prefix string) (found []*root.Branch) {
 // spelling returns prefix as the branches spell it, or "" if none starts with it in any letter case.
 func (t *tree) spelling(prefix string) (spelt string) {
 	for _, b := range t.branches {
-		if len(b.Name) <= len(prefix) || b.Type == root.Unsupported || b.Type == root.Text {
+		if len(b.Name) <= len(prefix) || !isField(b, prefix) {
 			continue
 		}
 		if start := b.Name[:len(prefix)]; start == prefix {
 			return prefix
-		} else if spelt == "" && strings.EqualFold(start, prefix) {
+		} else if spelt == "" && (strings.EqualFold(start, prefix) || strings.HasSuffix(start, ":") && fold(start) == fold(prefix)) {
 			spelt = start
 		}
 	}
@@ -137,7 +147,7 @@ func (t *tree) names() (names []string) {
 // needed returns the named branches with their counters, and those together with all that were found.
 func (t *tree) needed(names map[string]bool) (read, consulted []*root.Branch) {
 	for _, b := range t.branches {
-		if b.Layout == root.Counted && t.consulted[b] && t.find(b.Counter) != nil && names[b.Name] {
+		if b.Counter != "" && t.consulted[b] && t.find(b.Counter) != nil && names[b.Name] {
 			names[b.Counter] = true
 		}
 	}

@@ -49,7 +49,21 @@ type list struct {
 // A text is a literal, or else a string branch and the way to its rows.
 type text struct {
 	literal, branch string
-	index           *node
+	rows, index     *node
+}
+
+// A choice is one of some literal strings, which may differ between rows.
+type choice struct {
+	options []string
+	picked  number
+}
+
+func (c *compiler) choiceOf(v value) (s choice, ok bool) {
+	if t, isText := v.(text); isText && t.index == nil {
+		return choice{[]string{t.literal}, real(c.graph.Constant(0))}, true
+	}
+	s, ok = v.(choice)
+	return s, ok
 }
 
 func (n number) describe() string {
@@ -63,6 +77,7 @@ func (object) describe() string  { return "an object" }
 func (t tuple) describe() string { return fmt.Sprintf("a combination of %d", len(t.members)) }
 func (point) describe() string   { return "a closest approach" }
 func (l list) describe() string  { return "a list, each item " + l.item.describe() }
+func (choice) describe() string  { return "a choice of strings" }
 func (text) describe() string    { return "a string" }
 
 func real(n *node) number      { return number{node: n, stored: root.Float64} }
@@ -82,6 +97,8 @@ func (c *compiler) take(v value, indexes *node) value {
 			v.low = g.Gather(v.low, indexes, nil)
 		}
 		return v
+	case choice:
+		return choice{v.options, c.take(v.picked, indexes).(number)}
 	case vector:
 		return vector{g.Gather(v.node, indexes, nil)}
 	case point:
@@ -208,6 +225,10 @@ func (c *compiler) exists(at lang.Pos, v value) *node {
 		return g.Unary("exists", g.Measure("px", v.node))
 	case object:
 		return c.same(v, v)
+	case text:
+		if v.index != nil {
+			return g.Same(v.index, v.index)
+		}
 	case tuple:
 		all := c.exists(at, v.members[0])
 		for _, member := range v.members[1:] {

@@ -2,6 +2,7 @@
 package lang
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -9,6 +10,7 @@ import (
 // Limits of an analysis.
 const (
 	MaxSourceBytes = 4 << 20
+	MaxVariations  = 1000
 	MaxNesting     = 2000 // brackets within brackets, and terms in one expression
 )
 
@@ -139,6 +141,35 @@ type Variation struct {
 	Pos
 	Name    string
 	Changes []Change
+	Only    []*Expr // the samples and groups that it applies to; nil for all
+}
+
+// A Family is the variations from First up to End, which together are one uncertainty.
+type Family struct {
+	Pos
+	Name, Rule string
+	First, End int
+}
+
+// A Correction is a function that a file holds under the name Key.
+type Correction struct {
+	Pos
+	Name, File, Key string
+	Errors          bool // it gives the errors of a histogram's bins
+}
+
+// A Friend is a tree with more branches for the events of each input.
+type Friend struct {
+	Pos
+	Tree, File string // File may have placeholders, and is empty for the input itself
+	Only       []*Expr
+}
+
+// A Fit asks for a model of some histograms, in which the rate of one process is free.
+type Fit struct {
+	Pos
+	Signal *Expr
+	Hists  []*Expr
 }
 
 // A Sample is a set of files with one normalisation.
@@ -148,6 +179,25 @@ type Sample struct {
 	Patterns                  []string
 	IsData                    bool
 	CrossSection, SumW, Scale *Expr // each may be nil
+	Group                     string
+	Replaces                  *Expr // if not nil, it stands in for that sample or group in Variation, and nowhere else
+	Variation                 string
+}
+
+// Process is the name that the sample is drawn and written under.
+func (s *Sample) Process() string { return cmp.Or(s.Group, s.Name) }
+
+// Is reports whether name is that of the sample or its group.
+func (s *Sample) Is(name *Expr) bool {
+	return name.Text != "" && (s.Name == name.Text || s.Group == name.Text)
+}
+
+// IsAmong reports whether a "for" clause covers the sample. No clause covers all.
+func (s *Sample) IsAmong(only []*Expr) bool { return only == nil || slices.ContainsFunc(only, s.Is) }
+
+// Takes reports whether a variation has to be computed for the sample.
+func (s *Sample) Takes(v Variation) bool {
+	return !s.IsData && len(v.Changes) > 0 && s.IsAmong(v.Only) && (s.Replaces == nil || s.Variation == v.Name)
 }
 
 // An Analysis is a parsed file. What applies wherever it stands is apart from the Body.
@@ -157,7 +207,12 @@ type Analysis struct {
 	Fields       []Change         // "define Jet.x = ..."
 	Calibrations []Change
 	Variations   []Variation
+	Families     []Family
 	Samples      []Sample
+	Friends      []Friend
+	Corrections  []*Correction
+	Certified    []*Expr // the paths that calls of certified name
+	Fit          *Fit
 	Luminosity   *Expr
 	Units        []*Expr
 
@@ -179,7 +234,7 @@ func (a *Analysis) Outputs() (found []*Output) {
 	return found
 }
 
-// HasSkims reports whether the analysis writes any events to a ROOT file.
+// HasSkims reports whether the analysis writes any events to a file.
 func (a *Analysis) HasSkims() bool {
 	return slices.ContainsFunc(a.Outputs(), func(o *Output) bool { return o.File != "" })
 }

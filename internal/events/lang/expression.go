@@ -16,6 +16,10 @@ type parser struct {
 	source []rune
 	at     int
 	terms  int // nesting so far in this expression, with each chained operator as a level
+	copies int // of expressions, made for families
+
+	certified, mentioned []*Expr // paths of lists of runs, and names of samples
+	groups               []group
 }
 
 func (p *parser) peek() token { return p.ahead(0) }
@@ -55,6 +59,13 @@ func (p *parser) expect(what string) {
 
 func (p *parser) name(of string) string {
 	if t := p.peek(); t.kind != quotedName && (t.kind != word || t.is(joiningWords...)) || t.text == "" {
+		panic(p.unexpected(of))
+	}
+	return p.take().text
+}
+
+func (p *parser) text(of string) string {
+	if p.peek().kind != text || p.peek().text == "" {
 		panic(p.unexpected(of))
 	}
 	return p.take().text
@@ -251,6 +262,9 @@ func (p *parser) primary() *Expr {
 	e.Text = p.name("a value")
 	if p.accept("(") {
 		e.Kind, e.Args = Call, p.arguments(")")
+	}
+	if strings.EqualFold(e.Text, "certified") && len(e.Args) > 0 && e.Args[0].Kind == String {
+		p.certified = append(p.certified, e.Args[0])
 	}
 	return e
 }

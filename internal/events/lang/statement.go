@@ -10,7 +10,7 @@ import (
 
 var (
 	regionWords = []string{"define", "object", "cut", "weight", "hist", "skim", "emit"}
-	globalWords = []string{"param", "units", "luminosity", "sample", "collection", "calibrate", "vary", "table", "region"}
+	globalWords = []string{"param", "units", "luminosity", "sample", "collection", "calibrate", "vary", "table", "region", "correction", "group", "friend", "fit"}
 )
 
 // Parse parses an analysis. Settings replace the values of its params. Any error is an *Error.
@@ -23,7 +23,8 @@ func Parse(source string, settings map[string]string) (_ *Analysis, err error) {
 	for p.skipSeparators(); p.peek().kind != endOfText; p.skipSeparators() {
 		p.global(a)
 	}
-	a.Outline = p.outline()
+	p.link(a)
+	a.Outline, a.Certified = p.outline(), p.certified
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		a.set(name, settings[name])
 	}
@@ -57,6 +58,7 @@ func (a *Analysis) set(name, value string) {
 				if p.peek().kind != endOfText {
 					panic(p.unexpected("the end of the line"))
 				}
+				a.Certified = append(a.Certified, p.certified...)
 				a.Outline += name + "=" + p.outline()
 				return
 			}
@@ -151,7 +153,20 @@ func (p *parser) global(a *Analysis) {
 			a.Calibrations = append(a.Calibrations, p.change())
 		}
 	case p.accept("vary"):
-		a.Variations = append(a.Variations, p.variations(t)...)
+		p.variations(a, t)
+	case p.accept("group"):
+		name := p.name("the group's name")
+		p.expect("=")
+		p.groups = append(p.groups, group{t.Pos, name, p.sampleNames()})
+	case p.accept("friend"):
+		a.Friends = append(a.Friends, p.friend(t))
+	case p.accept("fit"):
+		if a.Fit != nil {
+			panic(t.Errorf("an analysis has one fit, and there is one on line %d", a.Fit.Line))
+		}
+		a.Fit = p.fit(t)
+	case p.accept("correction"):
+		a.Corrections = append(a.Corrections, p.correction(t))
 	case p.accept("table"):
 		a.Body = append(a.Body, p.table(t))
 	case p.accept("region"):
@@ -225,52 +240,13 @@ func (p *parser) change() (c Change) {
 	return c
 }
 
-// variations parses "name [label]: change, ... [; label: change, ...]", on one line or as a block.
-func (p *parser) variations(header token) (all []Variation) {
-	name := p.name("the variation's name")
-	if p.accept(":") {
-		p.within(header)
-	} else if !p.ahead(1).is(":") {
-		panic(p.unexpected(`":", or a label such as "up:"`))
-	}
-	for more := true; more; more = p.accept(",") || p.atSeparator() && p.within(header) {
-		if t := p.peek(); p.ahead(1).is(":") {
-			all = append(all, Variation{Pos: t.Pos, Name: name + "_" + p.name("a label such as up")})
-			p.take()
-			p.within(header)
-		} else if len(all) == 0 {
-			all = append(all, Variation{Pos: header.Pos, Name: name})
-		}
-		last := &all[len(all)-1]
-		last.Changes = append(last.Changes, p.change())
-	}
-	return all
-}
-
-func (p *parser) sample(t token) Sample {
-	s := Sample{Pos: t.Pos, Name: p.name("the sample's name")}
+func (p *parser) correction(t token) *Correction {
+	c := &Correction{Pos: t.Pos, Name: p.name("the correction's name")}
 	p.expect("=")
-	for more := true; more; more = p.accept(",") {
-		if p.peek().kind != text {
-			panic(p.unexpected(`a pattern of file names in quotes, such as "ttbar*.root"`))
-		}
-		s.Patterns = append(s.Patterns, p.take().text)
-	}
-	for !p.atSeparator() {
-		switch t := p.peek(); {
-		case p.accept("data"):
-			s.IsData = true
-		case p.accept("xsec"):
-			p.once(&s.CrossSection, t)
-		case p.accept("sumw"):
-			p.once(&s.SumW, t)
-		case p.accept("scale"):
-			p.once(&s.Scale, t)
-		default:
-			panic(p.unexpected("data, xsec, sumw or scale"))
-		}
-	}
-	return s
+	c.File = p.text(`a path in quotes, such as "muons.json.gz"`)
+	c.Key = p.text("the name that it has in the file, in quotes")
+	c.Errors = p.accept("errors")
+	return c
 }
 
 func (p *parser) table(t token) *Table {
@@ -321,10 +297,7 @@ func (p *parser) hist(t token) *Hist {
 func (p *parser) output(t token) *Output {
 	o := &Output{Pos: t.Pos}
 	if t.is("skim") {
-		if p.peek().kind != text || p.peek().text == "" {
-			panic(p.unexpected(`a file name in quotes, such as "selected.root"`))
-		}
-		o.File = p.take().text
+		o.File = p.text(`a file name in quotes, such as "selected.root"`)
 		p.expect(":")
 		p.within(t)
 	}

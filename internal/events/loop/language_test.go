@@ -43,20 +43,20 @@ func run(t testing.TB, source storage.File, tree *root.Tree, text string) (*loop
 	if err != nil {
 		return nil, "", err
 	}
-	program, err := compile.Compile(a, nil, tree.Branches)
+	program, err := compile.Compile(a, nil, nil, tree.Branches)
 	if err != nil {
 		return nil, "", err
 	}
 	// A run compiles again from the event map, which holds only these branches.
-	if program, err = compile.Compile(a, nil, program.Consulted); err != nil {
+	if program, err = compile.Compile(a, nil, nil, program.Consulted); err != nil {
 		t.Fatalf("%q compiles against all branches, but not against those it consulted: %v", text, err)
 	}
 	var emitted strings.Builder
 	job := loop.Job{Program: program, Source: source, Branches: program.Branches, End: tree.Entries, Emit: &emitted}
 	for _, skim := range program.Skims {
-		s := loop.Skim{Write: func(root.Block) error { return nil }}
+		s := loop.Skim{Write: func(int, []root.Column) error { return nil }}
 		for _, c := range skim.Columns {
-			s.Schema.Fields = append(s.Schema.Fields, c.Field)
+			s.Fields = append(s.Fields, c.Field)
 		}
 		job.Skims = append(job.Skims, s)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/compile"
@@ -31,8 +32,10 @@ var ErrEvent = errors.New("the analysis fails")
 type Job struct {
 	Program    *compile.Program
 	Source     storage.File
+	Friends    []storage.File
 	Branches   []*root.Branch // the program's, with the baskets of this file
 	First, End int64
+	Repeats    []byte // a bit for each entry whose key an earlier event has, the lowest first; nil if none has
 
 	Skims []Skim    // one for each of the program's
 	Emit  io.Writer // for the program's emit, if it has one
@@ -46,18 +49,20 @@ type pass struct {
 	skims   []*skimmer
 	line    []byte
 	batch   int
+	columns []root.Column
+	repeats []byte
 }
 
 // Run reads each basket once, and fills the histograms of every variation from it. Sums are taken
 // in the order of the events, so they do not depend on how batches are cut.
 func Run(ctx context.Context, job Job) (*Totals, error) {
-	reader, err := root.NewReader(ctx, job.Source, job.Branches, job.First, job.End)
+	reader, err := root.NewReader(ctx, job.Source, job.Branches, job.First, job.End, job.Friends...)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
 	p := pass{Job: job, outputs: job.Program.Outputs(), tally: newTally(job.Program), batch: smallBatch}
-	p.machine = columnar.NewMachine(job.Program.Graph, job.Branches)
+	p.machine = columnar.NewMachine(job.Program.Graph, append(slices.Clip(job.Branches), compile.Repeats))
 	defer p.machine.Close()
 	for i, skim := range job.Skims {
 		p.skims = append(p.skims, newSkimmer(skim, job.Program.Skims[i]))
@@ -65,7 +70,7 @@ func Run(ctx context.Context, job Job) (*Totals, error) {
 	for entry := job.First; entry < job.End; {
 		n, columns, err := reader.Next(ctx, p.batch)
 		if err == nil {
-			err = errors.Join(p.process(columns, 0, n, entry), ctx.Err())
+			err = errors.Join(p.process(p.withRepeats(columns, n, entry), 0, n, entry), ctx.Err())
 		}
 		if err != nil {
 			return nil, err
@@ -77,8 +82,22 @@ func Run(ctx context.Context, job Job) (*Totals, error) {
 			return nil, err
 		}
 	}
-	p.tally.Events, p.tally.Bytes = job.End-job.First, reader.Fetched
+	p.tally.Events, p.tally.Bytes = job.End-job.First, reader.Fetched()
 	return &p.tally.Totals, nil
+}
+
+// withRepeats adds the column compile.Repeats to a batch, if the program reads it.
+func (p *pass) withRepeats(columns []root.Column, n int, entry int64) []root.Column {
+	if p.Program.Key == nil {
+		return columns
+	}
+	p.repeats = append(p.repeats[:0], make([]byte, n)...)
+	for i := 0; i < n && p.Repeats != nil; i++ {
+		bit := entry - p.First + int64(i)
+		p.repeats[i] = p.Repeats[bit/8] >> (bit % 8) & 1
+	}
+	p.columns = append(append(p.columns[:0], columns...), root.Column{Type: root.Bool, Raw: p.repeats})
+	return p.columns
 }
 
 // process handles the events from first up to end of the batch that starts at entry.

@@ -17,11 +17,11 @@ import (
 // blockBytes is the size of a skim's clusters before compression.
 const blockBytes = 8 << 20
 
-// A Skim takes the selected events as compressed blocks. Its schema is some of the program's
+// A Skim takes the selected events in blocks. Its fields are some of the program's
 // columns, in types that suit every input file.
 type Skim struct {
-	Schema root.Schema
-	Write  func(root.Block) error
+	Fields []root.Field
+	Write  func(entries int, columns []root.Column) error
 }
 
 type skimmer struct {
@@ -38,7 +38,7 @@ func newSkimmer(skim Skim, compiled compile.Skim) *skimmer {
 		byName[c.Name] = c
 	}
 	s := &skimmer{Skim: skim, rows: compiled.Rows}
-	for _, f := range skim.Schema.Fields {
+	for _, f := range skim.Fields {
 		s.sources, s.columns = append(s.sources, byName[f.Name]), append(s.columns, root.Column{Offsets: []int32{0}})
 	}
 	return s
@@ -48,7 +48,7 @@ func (s *skimmer) add(m *columnar.Machine) error {
 	size := 0
 	for i, source := range s.sources {
 		column := &s.columns[i]
-		if err := appendValues(column, s.Schema.Fields[i].Type, source, m); err != nil {
+		if err := appendValues(column, s.Fields[i].Type, source, m); err != nil {
 			return err
 		}
 		if source.List != nil {
@@ -118,7 +118,7 @@ func (s *skimmer) flush() error {
 	if s.entries == 0 {
 		return nil
 	}
-	err := s.Write(s.Schema.Pack(s.entries, s.columns))
+	err := s.Write(s.entries, s.columns)
 	for i, c := range s.columns {
 		s.columns[i] = root.Column{Raw: c.Raw[:0], Offsets: c.Offsets[:1]}
 	}

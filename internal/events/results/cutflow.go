@@ -18,7 +18,9 @@ func (r *Results) cutflowSection(simulated *Sums) page.Section {
 		r.cutflow(0, simulated),
 	}
 	for v, name := range r.Variations[1:] {
-		body = append(body, page.Details(name, r.cutflow(v+1, simulated)))
+		if !r.isMember(v + 1) {
+			body = append(body, page.Details(name, r.cutflow(v+1, simulated)))
+		}
 	}
 	return page.Section{Title: "Cutflow", Body: body}
 }
@@ -34,7 +36,7 @@ func (r *Results) cutflow(variation int, simulated *Sums) page.HTML {
 		}
 	}
 	samples := func(data bool) {
-		for _, s := range r.Samples {
+		for _, s := range r.Processes {
 			if s.IsData == data {
 				column(cmp.Or(s.Name, "Weighted"), func(i int) string { return yieldText(s.Yields[variation][i]) })
 			}
@@ -45,16 +47,16 @@ func (r *Results) cutflow(variation int, simulated *Sums) page.HTML {
 	}
 	column("Cut", func(i int) string { return r.Steps[i].Label })
 	samples(false)
-	if simulated != nil && len(r.Samples) > 1 {
+	if simulated != nil && len(r.Processes) > 1 {
 		column("All simulation", func(i int) string { return yieldText(simulated.Yields[variation][i]) })
 	}
 	if simulated != nil && variation == 0 && len(r.Variations) > 1 {
-		column("Variations", func(i int) string { return shiftText(simulated, i) })
+		column("Variations", func(i int) string { return r.shiftText(simulated, i) })
 	}
 	samples(true)
 	column("Unweighted, all samples", func(i int) string {
 		events := 0
-		for _, s := range r.Samples {
+		for _, s := range r.Processes {
 			events += int(s.Yields[variation][i].Events)
 		}
 		return say.Count(events)
@@ -66,10 +68,12 @@ func yieldText(y loop.Yield) string {
 	return page.Significant(y.W) + " ± " + errorText(math.Sqrt(y.W2))
 }
 
-func shiftText(simulated *Sums, step int) string {
+func (r *Results) shiftText(simulated *Sums, step int) string {
 	var total shifts
-	for _, varied := range simulated.Yields[1:] {
-		total.add(varied[step].W - simulated.Yields[0][step].W)
+	for v, varied := range simulated.Yields {
+		if v > 0 && !r.isMember(v) {
+			total.add(varied[step].W - simulated.Yields[0][step].W)
+		}
 	}
 	return "+" + errorText(total.up) + " −" + errorText(total.down)
 }

@@ -19,14 +19,21 @@ import (
 // FileNames are those that [Results.Write] makes.
 var FileNames = []string{rootName, jsonName, cutflowName}
 
+// WorkspaceName is the file that an analysis with a fit makes too.
+const WorkspaceName = "workspace.json"
+
 const rootName, jsonName, cutflowName = "histograms.root", "histograms.json", "cutflow.csv"
 
 // jsonVersion is the version of histograms.json.
 const jsonVersion = 1
 
-// Write writes histograms.root, histograms.json and cutflow.csv.
-func (r *Results) Write(dir string) error {
+// Write writes histograms.root, histograms.json and cutflow.csv, and the workspace of a fit.
+func (r *Results) Write(dir string) (err error) {
+	if r.Fit != nil {
+		err = files.Write(filepath.Join(dir, WorkspaceName), r.writeWorkspace)
+	}
 	return errors.Join(
+		err,
 		files.Write(filepath.Join(dir, rootName), r.writeROOT),
 		files.Write(filepath.Join(dir, jsonName), r.writeJSON),
 		files.Write(filepath.Join(dir, cutflowName), r.writeCutflow),
@@ -35,7 +42,7 @@ func (r *Results) Write(dir string) error {
 
 func (r *Results) writeROOT(out *os.File) error {
 	w := root.NewWriter(out)
-	for i, s := range append([]Sample{{Sums: r.total()}}, r.Samples...) {
+	for i, s := range append([]Process{{Sums: r.total()}}, r.Processes...) {
 		if i > 0 && s.Name == "" {
 			continue
 		}
@@ -54,7 +61,7 @@ func (r *Results) writeROOT(out *os.File) error {
 
 func (r *Results) writeCutflow(out *os.File) error {
 	w := table.NewWriter(out, "sample", "variation", "region", "cut", "events", "weighted", "error")
-	for _, s := range r.Samples {
+	for _, s := range r.Processes {
 		for v, variation := range r.variationsOf(s) {
 			for i, step := range r.Steps {
 				y := s.Yields[v][i]
@@ -86,11 +93,13 @@ type jsonFile struct {
 }
 
 type jsonSample struct {
-	Name   string `json:"name"`
-	IsData bool   `json:"data"`
-	Files  int    `json:"files"`
-	Events int64  `json:"events"`
-	Scale  finite `json:"scale"`
+	Name      string `json:"name"`
+	IsData    bool   `json:"data"`
+	Files     int    `json:"files"`
+	Events    int64  `json:"events"`
+	Scale     finite `json:"scale"`
+	Group     string `json:"group,omitempty"`
+	Variation string `json:"variation,omitempty"`
 }
 
 type jsonHist struct {
@@ -124,16 +133,16 @@ type jsonContents struct {
 func (r *Results) writeJSON(out *os.File) error {
 	file := jsonFile{jsonVersion, r.Variations, nil, append([]Skipped{}, r.Skipped...), map[string]jsonHist{}}
 	for _, s := range r.Samples {
-		file.Samples = append(file.Samples, jsonSample{s.Name, s.IsData, s.Files, s.Events, finite(s.Scale)})
+		file.Samples = append(file.Samples, jsonSample{s.Name, s.IsData, s.Files, s.Events, finite(s.Scale), s.Group, s.Variation})
 	}
-	total := Sample{Sums: r.total()}
+	total := Process{Sums: r.total()}
 	for i, spec := range r.Hists {
 		h := jsonHist{Title: spec.Title, Region: spec.Region, jsonAxis: axisOf(spec.Axes[0]), jsonContents: r.contents(total, i)}
 		if len(spec.Axes) == 2 {
 			h.Y = new(axisOf(spec.Axes[1]))
 		}
 		h.Samples = map[string]jsonContents{}
-		for _, s := range r.Samples {
+		for _, s := range r.Processes {
 			if s.Name != "" {
 				h.Samples[s.Name] = r.contents(s, i)
 			}
@@ -145,7 +154,7 @@ func (r *Results) writeJSON(out *os.File) error {
 
 func axisOf(a root.Axis) jsonAxis { return jsonAxis{a.Title, a.Bins, a.Low, a.High, hist.Edges(a)} }
 
-func (r *Results) contents(s Sample, i int) jsonContents {
+func (r *Results) contents(s Process, i int) jsonContents {
 	nominal := contentsOf(r.Hists[i], s.Hists[0][i])
 	nominal.Variations = map[string]jsonContents{}
 	for v, name := range r.variationsOf(s)[1:] {

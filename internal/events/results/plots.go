@@ -97,7 +97,7 @@ func (r *Results) stack(i int, data, simulated *Sums) page.Chart {
 	axis := r.Hists[i].Axes[0]
 	edges := hist.Edges(axis)
 	chart := page.Chart{Title: r.Hists[i].Title, X: axisFor(axis), Y: page.Axis{Label: perBin(axis)}}
-	for _, s := range r.Samples {
+	for _, s := range r.Processes {
 		if !s.IsData {
 			contents, _ := inRange(s.Hists[0][i])
 			chart.Series = append(chart.Series, page.Series{Name: s.Name, Style: page.Filled, X: edges, Y: contents})
@@ -140,8 +140,10 @@ func (r *Results) band(i int, simulated *Sums, edges []float64) page.Series {
 	}
 	for bin, v := range nominal {
 		total := shifts{errors[bin], errors[bin]}
-		for _, varied := range simulated.Hists[1:] {
-			total.add(varied[i].Cells[1+bin].W - v)
+		for variation, varied := range simulated.Hists {
+			if variation > 0 && !r.isMember(variation) {
+				total.add(varied[i].Cells[1+bin].W - v)
+			}
 		}
 		s.Low, s.High = append(s.Low, v-total.down), append(s.High, v+total.up)
 	}

@@ -3,8 +3,11 @@
 package results
 
 import (
+	"cmp"
+
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/hist"
+	"github.com/terasweep/terasweep/internal/events/lang"
 	"github.com/terasweep/terasweep/internal/events/loop"
 )
 
@@ -13,11 +16,13 @@ type Layout struct {
 	Variations []string // nominal first
 	Hists      []hist.Spec
 	Steps      []compile.Step
+	Families   []lang.Family
+	Fit        *lang.Fit
 }
 
 // LayoutOf returns the layout of a program.
-func LayoutOf(p *compile.Program) *Layout {
-	l := &Layout{Hists: p.Hists, Steps: p.Steps}
+func LayoutOf(a *lang.Analysis, p *compile.Program) *Layout {
+	l := &Layout{Hists: p.Hists, Steps: p.Steps, Families: a.Families, Fit: a.Fit}
 	for _, pass := range p.Passes {
 		l.Variations = append(l.Variations, pass.Name)
 	}
@@ -61,12 +66,16 @@ func (s *Sums) AddTotals(t *loop.Totals) {
 func (s *Sums) Add(other *Sums, scale float64) {
 	s.Events += other.Events
 	for v := range s.Hists {
-		for i, h := range s.Hists[v] {
-			h.Add(other.Hists[v][i], scale)
-		}
-		for i := range s.Yields[v] {
-			addYield(&s.Yields[v][i], other.Yields[v][i], scale)
-		}
+		s.addVariation(other, v, scale)
+	}
+}
+
+func (s *Sums) addVariation(other *Sums, v int, scale float64) {
+	for i, h := range s.Hists[v] {
+		h.Add(other.Hists[v][i], scale)
+	}
+	for i := range s.Yields[v] {
+		addYield(&s.Yields[v][i], other.Yields[v][i], scale)
 	}
 }
 
@@ -76,10 +85,16 @@ func addYield(to *loop.Yield, y loop.Yield, scale float64) {
 
 // A Sample is the normalised sums of a set of files.
 type Sample struct {
-	Name   string // empty if the analysis has no samples
+	*lang.Sample // without a name if the analysis has no samples
+	Files        int
+	Scale        float64 // what the weights have been multiplied by
+	*Sums
+}
+
+// A Process is a group of samples, or a sample that is in none.
+type Process struct {
+	Name   string
 	IsData bool
-	Files  int
-	Scale  float64 // what the weights have been multiplied by
 	*Sums
 }
 
@@ -92,13 +107,14 @@ type Skipped struct {
 // Results are all that a run found.
 type Results struct {
 	*Layout
-	Samples []Sample
-	Skipped []Skipped
+	Samples   []Sample
+	Processes []Process // see Combine
+	Skipped   []Skipped
 }
 
-// sum adds the samples of data, or the others. It is nil if there are none.
+// sum adds the processes of data, or the others. It is nil if there are none.
 func (r *Results) sum(data bool) (total *Sums) {
-	for _, s := range r.Samples {
+	for _, s := range r.Processes {
 		if s.IsData == data {
 			if total == nil {
 				total = r.NewSums()
@@ -111,17 +127,17 @@ func (r *Results) sum(data bool) (total *Sums) {
 
 // total is what stands under a histogram's own name: all simulation or, if there is none, all data.
 func (r *Results) total() *Sums {
-	if len(r.Samples) == 1 {
-		return r.Samples[0].Sums
+	if len(r.Processes) == 1 {
+		return r.Processes[0].Sums
 	}
 	if simulated := r.sum(false); simulated != nil {
 		return simulated
 	}
-	return r.sum(true)
+	return cmp.Or(r.sum(true), r.NewSums())
 }
 
-// variationsOf is those that apply to a sample. Data is not varied.
-func (r *Results) variationsOf(s Sample) []string {
+// variationsOf is those that apply to a process. Data is not varied.
+func (r *Results) variationsOf(s Process) []string {
 	if s.IsData {
 		return r.Variations[:1]
 	}

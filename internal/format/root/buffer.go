@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrBadFile marks a fault of the file itself, which another try would not mend.
@@ -29,6 +30,7 @@ const (
 	newClassTag  = 0xFFFFFFFF
 	tagOffset    = 2 // tags are positions plus this, so that 0 can mean null
 	maxNesting   = 200
+	isReferenced = 1 << 4 // in a TObject's bits
 )
 
 // A buffer reads serialised objects. After its first error it returns zeros.
@@ -70,6 +72,8 @@ func (b *buffer) u32() int   { return int(b.unsigned(4)) }
 func (b *buffer) i32() int   { return int(int32(b.unsigned(4))) }
 func (b *buffer) i64() int64 { return int64(b.unsigned(8)) }
 
+func (b *buffer) f64() float64 { return math.Float64frombits(b.unsigned(8)) }
+
 // seek reads a file offset, which is wide in files over 2 GB.
 func (b *buffer) seek(wide bool) int64 {
 	if wide {
@@ -78,12 +82,14 @@ func (b *buffer) seek(wide bool) int64 {
 	return int64(b.u32())
 }
 
-func (b *buffer) text() string {
+func (b *buffer) text() string { return string(b.textBytes()) }
+
+func (b *buffer) textBytes() []byte {
 	n := b.u8()
 	if n == 255 {
 		n = b.i32()
 	}
-	return string(b.take(n))
+	return b.take(n)
 }
 
 // array reads a member that points to n items, and may be null.
@@ -113,7 +119,6 @@ func (b *buffer) skipObject() {
 }
 
 func (b *buffer) skipTObject() {
-	const isReferenced = 1 << 4
 	b.take(6)
 	if b.u32()&isReferenced != 0 {
 		b.take(2)

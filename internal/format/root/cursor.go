@@ -1,12 +1,9 @@
 package root
 
-import "math"
-
-// A fetched basket has its record in the reader's window, once the window reaches it.
-type fetched struct {
-	Basket
-	record []byte
-}
+import (
+	"math"
+	"slices"
+)
 
 // A cursor walks through the baskets of one branch.
 type cursor struct {
@@ -21,15 +18,18 @@ type cursor struct {
 	position int // in content.Data, of a Counted branch
 	expanded *[]byte
 	joined   []byte
-	scaled   []int32
+	unpacked []byte
+	offsets  [][]int32 // by level
+	size     int       // of a stored value
+	objects  walker
 }
 
 func newCursor(b *Branch, out *Column, first, end, fileSize int64) (*cursor, error) {
-	if b.Type == Unsupported {
-		return nil, badf("branch %s has the type %s, which cannot be read", b.Name, b.Class)
+	c := &cursor{Branch: b, out: out, expanded: buffers.Get().(*[]byte), size: b.Packing.size(b.Type)}
+	c.offsets, c.objects.members = make([][]int32, len(b.Levels)), b.Members
+	if b.Type == Text || b.Counts {
+		c.offsets = append(c.offsets, nil)
 	}
-	c := &cursor{Branch: b, out: out, expanded: buffers.Get().(*[]byte)}
-	out.Type = b.Type
 	reached := first
 	for _, basket := range b.Baskets {
 		if basket.End <= first || reached >= end {
@@ -53,7 +53,9 @@ func newCursor(b *Branch, out *Column, first, end, fileSize int64) (*cursor, err
 func (c *cursor) read(first int64, n int) error {
 	c.joined = c.joined[:0]
 	if c.Layout == Delimited {
-		c.out.Offsets = append(c.out.Offsets[:0], 0)
+		c.offsets[0] = append(c.offsets[0][:0], 0)
+	} else if c.Layout == Streamed {
+		c.objects.reset(len(c.offsets))
 	}
 	for done := 0; done < n; {
 		entry := first + int64(done)
@@ -72,7 +74,10 @@ func (c *cursor) read(first int64, n int) error {
 			offsets := c.counter.out.Offsets
 			packed, err = c.counted(int(offsets[done+count]-offsets[done]), from+count == c.content.Entries)
 		case Delimited:
-			err = c.delimited(from, count)
+			err = c.eachEntry(from, count, c.delimited)
+		case Streamed:
+			err = c.eachEntry(from, count, func(entry []byte) error { return c.objects.entry(c.Form, entry) })
+			c.joined = c.objects.values
 		}
 		if err != nil {
 			return err
@@ -88,11 +93,15 @@ func (c *cursor) read(first int64, n int) error {
 		}
 		done += count
 	}
+	if c.Packing.Bits > 0 {
+		c.unpacked = c.Packing.unpack(c.unpacked[:0], c.out.Raw, c.Type)
+		c.out.Raw = c.unpacked
+	}
 	return c.setOffsets(n)
 }
 
 func (c *cursor) fixed(from, count int) []byte {
-	data, size := c.content.Data[from*c.Stride:][:count*c.Stride], c.Width*c.Type.Size()
+	data, size := c.content.Data[from*c.Stride:][:count*c.Stride], c.Width*c.size
 	if size == c.Stride {
 		return data
 	}
@@ -103,7 +112,7 @@ func (c *cursor) fixed(from, count int) []byte {
 }
 
 func (c *cursor) counted(counts int, toTheEnd bool) ([]byte, error) {
-	size, data := c.Width*c.Type.Size(), c.content.Data
+	size, data := c.Width*c.size, c.content.Data
 	if c.lead+counts > (len(data)-c.position)/size {
 		return nil, corruptf("%s counts more values than the basket holds", c.Counter)
 	}
@@ -115,8 +124,8 @@ func (c *cursor) counted(counts int, toTheEnd bool) ([]byte, error) {
 	return data[start:c.position], nil
 }
 
-func (c *cursor) delimited(from, count int) error {
-	data, starts, size := c.content.Data, c.content.Starts, c.Type.Size()
+func (c *cursor) eachEntry(from, count int, read func(entry []byte) error) error {
+	data, starts := c.content.Data, c.content.Starts
 	for i := from; i < from+count; i++ {
 		start, end := int(big.Uint32(starts[4*i:]))-c.content.KeyLength, len(data)
 		if i+1 < c.content.Entries {
@@ -125,48 +134,53 @@ func (c *cursor) delimited(from, count int) error {
 		if start < 0 || start+c.Skip > end || end > len(data) {
 			return corruptf("an entry lies outside its basket")
 		}
-		values := data[start+c.Skip : end]
-		if c.Type == Text && len(values) > 0 {
-			const longText = 255 // a length of four bytes follows
-			if values[0] == longText && len(values) >= 5 {
-				values = values[4:]
-			}
-			values = values[1:]
+		if err := read(data[start:end]); err != nil {
+			return err
 		}
-		n := len(values) / size
-		if n*size != len(values) || c.Skip >= 4 && int(big.Uint32(data[start+c.Skip-4:])) != n {
-			return corruptf("a vector's length does not match its bytes")
-		}
-		c.joined = append(c.joined, values...)
-		c.out.Offsets = append(c.out.Offsets, c.out.Offsets[len(c.out.Offsets)-1]+int32(n))
 	}
 	return nil
 }
 
-func (c *cursor) setOffsets(n int) error {
+func (c *cursor) delimited(entry []byte) error {
+	values := entry[c.Skip:]
+	if c.Type == Text && len(values) > 0 {
+		const longText = 255 // a length of four bytes follows
+		if values[0] == longText && len(values) >= 5 {
+			values = values[4:]
+		}
+		values = values[1:]
+	}
+	n := len(values) / c.size
+	if n*c.size != len(values) || c.Skip >= 4 && int(big.Uint32(entry[c.Skip-4:])) != n {
+		return corruptf("a vector's length does not match its bytes")
+	}
+	c.joined = append(c.joined, values...)
+	c.offsets[0] = append(c.offsets[0], c.offsets[0][len(c.offsets[0])-1]+int32(n))
+	return nil
+}
+
+func (c *cursor) setOffsets(n int) (err error) {
 	switch {
-	case c.Layout == Counted && c.Width == 1:
-		c.out.Offsets = c.counter.out.Offsets
+	case c.Layout == Streamed:
+		c.out.setLevels(c.objects.offsets)
+		return nil
 	case c.Layout == Counted:
-		c.scaled = c.scaled[:0]
-		for _, offset := range c.counter.out.Offsets {
-			c.scaled = append(c.scaled, offset*int32(c.Width))
-		}
-		c.out.Offsets = c.scaled
-	case c.Layout == Fixed && c.Width > 1:
-		for len(c.scaled) <= n {
-			c.scaled = append(c.scaled, int32(len(c.scaled)*c.Width))
-		}
-		c.out.Offsets = c.scaled[:n+1]
+		c.offsets[0] = c.counter.out.Offsets
 	case c.Counts:
-		if cap(c.scaled) <= n {
-			c.scaled = make([]int32, n+1)
-		}
-		c.out.Offsets = c.scaled[:n+1]
-		if !runningSum(c.out.Offsets[1:], c.out.Raw, c.Type.Size()) {
+		c.offsets[0] = slices.Grow(c.offsets[0][:0], n+1)[:n+1]
+		if !runningSum(c.offsets[0][1:], c.out.Raw, c.size) {
 			return corruptf("a count is negative or too large")
 		}
 	}
+	for i, level := range c.Levels {
+		if level.Size > 0 {
+			if c.offsets[i], err = multiples(c.offsets[i], n, level.Size); err != nil {
+				return err
+			}
+		}
+		n = int(c.offsets[i][n])
+	}
+	c.out.setLevels(c.offsets)
 	return nil
 }
 
@@ -187,6 +201,8 @@ func runningSum(sums []int32, raw []byte, size int) bool {
 	return total <= math.MaxInt32
 }
 
+func (c *cursor) hasTable() bool { return c.Layout == Delimited || c.Layout == Streamed }
+
 // advance expands the next basket, and checks that it holds what the tree says.
 func (c *cursor) advance() error {
 	next := c.pending[0]
@@ -199,7 +215,7 @@ func (c *cursor) advance() error {
 	switch entries := c.content.Entries; {
 	case int64(entries) < next.End-next.First,
 		c.Layout == Fixed && (len(c.content.Data)%c.Stride != 0 || len(c.content.Data)/c.Stride != entries),
-		c.Layout == Delimited && len(c.content.Starts) < 4*entries:
+		c.hasTable() && len(c.content.Starts) < 4*entries:
 		return corruptf("a basket does not hold the %d entries that the tree gives it", next.End-next.First)
 	}
 	return nil
@@ -217,7 +233,7 @@ func (c *cursor) expand(basket fetched) error {
 	}
 	*c.expanded, b = plain, buffer{data: plain}
 	c.content = Content{Entries: h.entries, KeyLength: h.keyLength, Data: b.take(h.last - h.keyLength)}
-	if c.Layout != Delimited {
+	if !c.hasTable() {
 		return b.err
 	}
 	c.content.Starts = b.take(4 * b.i32())

@@ -30,13 +30,12 @@ type Object struct {
 	where span
 }
 
-// IsTree reports whether the object can be given to File.Tree.
+// IsTree reports whether the object is a TTree or an RNTuple, which File.Tree reads.
 func (o Object) IsTree() bool {
-	return o.Class == "TTree" || o.Class == "TNtuple" || o.Class == "TNtupleD"
+	return o.Class == "TTree" || o.Class == "TNtuple" || o.Class == "TNtupleD" || o.isRNTuple()
 }
 
-// IsRNTuple reports whether the object is in the format that succeeds TTree.
-func (o Object) IsRNTuple() bool { return strings.HasSuffix(o.Class, "::RNTuple") }
+func (o Object) isRNTuple() bool { return strings.HasSuffix(o.Class, "::RNTuple") }
 
 type span struct {
 	offset int64
@@ -194,7 +193,7 @@ var bookkeeping = []string{"Runs", "LuminosityBlocks", "MetaData", "ParameterSet
 // HasOnlyBookkeeping reports whether the file has Runs and no events, as a job that kept none may leave it.
 func (f *File) HasOnlyBookkeeping() bool {
 	isRuns := func(o Object) bool { return o.IsTree() && o.Path == "Runs" }
-	mayBeEvents := func(o Object) bool { return (o.IsTree() || o.IsRNTuple()) && !slices.Contains(bookkeeping, o.Path) }
+	mayBeEvents := func(o Object) bool { return o.IsTree() && !slices.Contains(bookkeeping, o.Path) }
 	return slices.ContainsFunc(f.Objects, isRuns) && !slices.ContainsFunc(f.Objects, mayBeEvents)
 }
 
@@ -204,13 +203,13 @@ func (f *File) Find(path string) (Object, error) {
 	var trees []Object
 	var names []string
 	for _, o := range f.Objects {
-		if (o.IsTree() || o.IsRNTuple()) && (path != "" || !slices.Contains(bookkeeping, o.Path)) {
+		if o.IsTree() && (path != "" || !slices.Contains(bookkeeping, o.Path)) {
 			trees, names = append(trees, o), append(names, o.Path)
 		}
 	}
 	wanted := []string{strings.TrimPrefix(path, "/")}
 	if path == "" {
-		wanted = []string{"Events", "CollectionTree", "Delphes", "nominal", "events"}
+		wanted = []string{"Events", "CollectionTree", "EventData", "Delphes", "nominal", "events"}
 	}
 	i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
 	if path == "" && len(trees) == 1 {
@@ -218,13 +217,11 @@ func (f *File) Find(path string) (Object, error) {
 	}
 	switch {
 	case len(trees) == 0:
-		return Object{}, badf("it holds no TTree of events")
+		return Object{}, badf("it holds no TTree or RNTuple of events")
 	case i < 0 && path == "":
 		return Object{}, badf("it holds several trees (%s); choose one with --tree", strings.Join(names, ", "))
 	case i < 0:
 		return Object{}, badf("it has no tree %q, only %s", path, strings.Join(names, ", "))
-	case trees[i].IsRNTuple():
-		return Object{}, badf("%s is an RNTuple, and only TTrees can be read so far; convert it with RDataFrame's Snapshot", names[i])
 	}
 	return trees[i], nil
 }

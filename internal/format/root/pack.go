@@ -3,6 +3,16 @@ package root
 import (
 	"encoding/binary"
 	"errors"
+	"math"
+
+	"github.com/terasweep/terasweep/internal/format/root/ntuple"
+)
+
+const (
+	plainBasket = iota
+	embeddedBasket
+	plainPage
+	checkedPage
 )
 
 // PackBaskets encodes where the baskets of branches lie, in some ten bytes each.
@@ -17,13 +27,17 @@ func PackBaskets(branches []*Branch) (packed []byte) {
 		var last Basket
 		for _, k := range b.Baskets {
 			put(k.First-last.End, k.End-k.First, k.Offset-last.Offset, int64(k.Length))
-			if last = k; k.Embedded == nil {
-				put(0)
-				continue
+			last = k
+			switch c, p := k.Embedded, k.Page; {
+			case c != nil:
+				put(embeddedBasket, int64(c.Entries), int64(c.KeyLength), int64(len(c.Data)), int64(len(c.Starts)))
+				packed = append(append(packed, c.Data...), c.Starts...)
+			case p != nil:
+				put(map[bool]int64{false: plainPage, true: checkedPage}[p.HasChecksum], int64(p.Level), int64(p.Elements))
+				put(int64(p.Code), int64(p.Bits), int64(math.Float64bits(p.Min)), int64(math.Float64bits(p.Max)))
+			default:
+				put(plainBasket)
 			}
-			c := k.Embedded
-			put(1, int64(c.Entries), int64(c.KeyLength), int64(len(c.Data)), int64(len(c.Starts)))
-			packed = append(append(packed, c.Data...), c.Starts...)
 		}
 	}
 	return packed
@@ -44,10 +58,16 @@ func UnpackBaskets(branches []*Branch, packed []byte) ([]*Branch, error) {
 		var k Basket
 		for n := get(); n > 0 && in.err == nil; n-- {
 			k.First = k.End + get()
-			k.End, k.Offset, k.Length, k.Embedded = k.First+get(), k.Offset+get(), int(get()), nil
-			if get() != 0 {
+			k.End, k.Offset, k.Length = k.First+get(), k.Offset+get(), int(get())
+			k.Embedded, k.Page = nil, nil
+			switch kind := get(); kind {
+			case embeddedBasket:
 				entries, keyLength, data, starts := int(get()), int(get()), int(get()), int(get())
 				k.Embedded = &Content{entries, keyLength, in.take(data), in.take(starts)}
+			case plainPage, checkedPage:
+				k.Page = &Page{Level: int(get()), Elements: int(get()), HasChecksum: kind == checkedPage}
+				k.Page.Encoding = ntuple.Encoding{Code: int(get()), Bits: int(get())}
+				k.Page.Min, k.Page.Max = math.Float64frombits(uint64(get())), math.Float64frombits(uint64(get()))
 			}
 			one.Baskets = append(one.Baskets, k)
 		}

@@ -1,192 +1,131 @@
 package root
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"sort"
-	"sync"
 
 	"github.com/terasweep/terasweep/internal/format/root/storage"
 )
 
-const (
-	// windowBytes is how much is fetched at a time, unless one basket of each branch is more.
-	windowBytes = 8 << 20
-	// A request runs on across a gap while gaps are at most one part in gapShare of it.
-	gapShare = 10
-)
+// maxValues is the most items at any level of a branch in one batch.
+const maxValues = MaxRecord / 4
+
+var errTooManyValues = badf("a batch of entries holds more than %d values", maxValues)
 
 // A Column holds the values of one branch for a batch of entries.
 type Column struct {
 	Type    Type
-	Raw     []byte  // as stored; see Type.Decode
-	Offsets []int32 // of a list or text: entry i has the values from Offsets[i] up to Offsets[i+1]
+	Raw     []byte  // big-endian; see Type.Decode
+	Offsets []int32 // of a list or text: entry i has the items from Offsets[i] up to Offsets[i+1]
+	// Inner continues Offsets for items that are lists themselves. The bytes of strings are the last level.
+	Inner [][]int32
 }
 
-// A Reader reads some branches over a range of entries. It fetches each basket once, a window of
-// entries at a time, and holds one window and one expanded basket for each branch.
+// Level returns Offsets for level 0, and Inner after that.
+func (c *Column) Level(level int) []int32 {
+	if level == 0 {
+		return c.Offsets
+	}
+	return c.Inner[level-1]
+}
+
+func (c *Column) setLevels(levels [][]int32) {
+	if len(levels) > 0 {
+		c.Offsets, c.Inner = levels[0], levels[1:]
+	}
+}
+
+// multiples returns the offsets of n lists of one size. It keeps those of an earlier call.
+func multiples(offsets []int32, n, size int) ([]int32, error) {
+	if n*size > maxValues {
+		return nil, errTooManyValues
+	}
+	for len(offsets) <= n {
+		offsets = append(offsets, int32(len(offsets)*size))
+	}
+	return offsets[:n+1], nil
+}
+
+// A Reader reads some branches over a range of entries.
 type Reader struct {
-	Fetched int64 // bytes so far
-
-	source    storage.File
-	columns   []Column
-	cursors   []*cursor // counters come before what they count
-	next, end int64
-	window    *[]byte
-	windowEnd int64
+	trees   []treeReader
+	columns []Column
+	left    int64
 }
 
-// The pools keep memory from one Reader for the next, since a run makes one for each split. In a
-// single pool, the buffer of every branch would in time grow to the size of a window.
-var (
-	windows = sync.Pool{New: func() any { return new([]byte) }}
-	buffers = sync.Pool{New: func() any { return new([]byte) }}
-)
+// A treeReader fills the columns of one TTree or RNTuple.
+type treeReader interface {
+	// available returns how many entries, up to limit, the next read may ask for.
+	available(ctx context.Context, limit int) (int, error)
+	read(ctx context.Context, n int) error
+	fetchedBytes() int64
+	close()
+}
 
 // NewReader prepares to read the entries from first up to end. The branches must include the
 // counters of those that have one. The column of a counter has the Offsets of what it counts.
-func NewReader(ctx context.Context, source storage.File, branches []*Branch, first, end int64) (*Reader, error) {
-	r := &Reader{source: source, columns: make([]Column, len(branches)), next: first, end: end, windowEnd: first}
-	byName := map[string]*cursor{}
-	for i, b := range branches {
-		c, err := newCursor(b, &r.columns[i], first, end, source.Info().Size)
+// friends are the files of the branches that [Tree.Befriend] added, in its order.
+func NewReader(ctx context.Context, source storage.File, branches []*Branch, first, end int64, friends ...storage.File) (*Reader, error) {
+	r := &Reader{columns: make([]Column, len(branches)), left: end - first}
+	if i := slices.IndexFunc(branches, func(b *Branch) bool { return b.Type == Unsupported }); i >= 0 {
+		return nil, badf("branch %s has the type %s, which cannot be read", branches[i].Name, branches[i].Class)
+	}
+	for friend, source := range append([]storage.File{source}, friends...) {
+		var own []*Branch
+		var columns []*Column
+		for i, b := range branches {
+			if b.Friend == friend || len(friends) == 0 {
+				r.columns[i].Type = b.Type
+				own, columns = append(own, b), append(columns, &r.columns[i])
+			}
+		}
+		var tree treeReader
+		var err error
+		if len(own) > 0 && own[0].Layout == Paged {
+			tree, err = newPageReader(ctx, source, own, columns, first, end)
+		} else {
+			tree, err = newBasketReader(ctx, source, own, columns, first, end)
+		}
 		if err != nil {
 			return nil, err
 		}
-		r.cursors, byName[b.Name] = append(r.cursors, c), c
+		r.trees = append(r.trees, tree)
 	}
-	slices.SortStableFunc(r.cursors, func(a, b *cursor) int { return cmp.Compare(a.Layout, b.Layout) })
-	for _, c := range r.cursors {
-		if c.Layout != Counted {
-			continue
-		}
-		if c.counter = byName[c.Counter]; c.counter == nil || !c.counter.Counts {
-			return nil, badf("branch %s has no usable counter %q", c.Name, c.Counter)
-		}
-		if len(c.pending) > 0 && c.pending[0].First < first {
-			var err error
-			if c.lead, err = r.sum(ctx, c.counter.Branch, c.pending[0].First, first); err != nil {
-				return nil, err
-			}
-		}
-	}
-	r.window = windows.Get().(*[]byte)
 	return r, nil
 }
 
-// sum adds up a counter over a range of entries.
-func (r *Reader) sum(ctx context.Context, counter *Branch, first, end int64) (total int, err error) {
-	counts, err := NewReader(ctx, r.source, []*Branch{counter}, first, end)
-	if err != nil {
-		return 0, err
+// Fetched is the number of bytes so far.
+func (r *Reader) Fetched() (bytes int64) {
+	for _, tree := range r.trees {
+		bytes += tree.fetchedBytes()
 	}
-	defer counts.Close()
-	for {
-		n, columns, err := counts.Next(ctx, 1<<12)
-		if n == 0 {
-			r.Fetched += counts.Fetched
-			return total, err
-		}
-		total += int(columns[0].Offsets[n])
-	}
+	return bytes
 }
 
-// Close gives up the memory behind the columns. It leaves the source open.
+// Close gives up the memory behind the columns. It leaves the files open.
 func (r *Reader) Close() {
-	windows.Put(r.window)
-	for _, c := range r.cursors {
-		buffers.Put(c.expanded)
+	for _, tree := range r.trees {
+		tree.close()
 	}
 }
 
 // Next reads up to limit entries, and returns how many: 0 at the end or on an error. The columns are
 // in the order of the branches, and last until the next call.
-func (r *Reader) Next(ctx context.Context, limit int) (int, []Column, error) {
-	if r.next >= r.end {
+func (r *Reader) Next(ctx context.Context, limit int) (n int, _ []Column, err error) {
+	if r.left <= 0 {
 		return 0, nil, nil
 	}
-	if r.next == r.windowEnd {
-		if err := r.fetch(ctx); err != nil {
+	n = int(min(int64(limit), r.left))
+	for _, tree := range r.trees {
+		if n, err = tree.available(ctx, n); err != nil {
 			return 0, nil, err
 		}
 	}
-	n := int(min(int64(limit), r.windowEnd-r.next))
-	for _, c := range r.cursors {
-		if err := c.read(r.next, n); err != nil {
-			return 0, nil, fmt.Errorf("branch %s, near entry %d: %w", c.Name, r.next, err)
+	for _, tree := range r.trees {
+		if err := tree.read(ctx, n); err != nil {
+			return 0, nil, err
 		}
 	}
-	r.next += int64(n)
+	r.left -= int64(n)
 	return n, r.columns, nil
-}
-
-// fetch reads the baskets that start in the next window. Every earlier one has been expanded by now.
-func (r *Reader) fetch(ctx context.Context) error {
-	r.windowEnd = r.chooseWindow()
-	var wanted []*fetched
-	for _, c := range r.cursors {
-		for i := 0; i < len(c.pending) && c.pending[i].First < r.windowEnd; i++ {
-			if c.pending[i].Embedded == nil {
-				wanted = append(wanted, &c.pending[i])
-			}
-		}
-	}
-	slices.SortFunc(wanted, func(a, b *fetched) int { return cmp.Compare(a.Offset, b.Offset) })
-	runs := coalesce(wanted)
-	total := 0
-	for _, run := range runs {
-		total += run.length
-	}
-	memory := slices.Grow((*r.window)[:0], total)[:total]
-	*r.window = memory
-	ranges := make([]storage.Range, len(runs))
-	for i, run := range runs {
-		ranges[i], memory = storage.Range{Offset: run.offset, Into: memory[:run.length]}, memory[run.length:]
-		for _, basket := range run.baskets {
-			basket.record = ranges[i].Into[basket.Offset-run.offset:][:basket.Length]
-		}
-	}
-	r.Fetched += int64(total)
-	return r.source.Read(ctx, ranges...)
-}
-
-// chooseWindow returns the last entry at which the baskets that start before it still fit a window.
-func (r *Reader) chooseWindow() int64 {
-	over := sort.Search(int(r.end-r.next), func(n int) bool {
-		bytes := 0
-		for _, c := range r.cursors {
-			for i := 0; i < len(c.pending) && c.pending[i].First <= r.next+int64(n); i++ {
-				if bytes += c.pending[i].Length; bytes > windowBytes && c.pending[i].First > r.next {
-					return true
-				}
-			}
-		}
-		return false
-	})
-	return r.next + int64(over)
-}
-
-// A run is one request, for baskets that lie close together.
-type run struct {
-	span
-	gaps    int
-	baskets []*fetched
-}
-
-func coalesce(sorted []*fetched) (runs []run) {
-	for _, basket := range sorted {
-		if len(runs) > 0 {
-			last := &runs[len(runs)-1]
-			gap := max(int(basket.Offset-last.offset)-last.length, 0)
-			length := max(int(basket.Offset-last.offset)+basket.Length, last.length)
-			if last.gaps+gap <= length/gapShare {
-				last.length, last.gaps, last.baskets = length, last.gaps+gap, append(last.baskets, basket)
-				continue
-			}
-		}
-		runs = append(runs, run{span: span{basket.Offset, basket.Length}, baskets: []*fetched{basket}})
-	}
-	return runs
 }

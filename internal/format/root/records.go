@@ -28,6 +28,9 @@ func (b *buffer) requireVersion(class string, version, oldest, newest int) {
 	}
 }
 
+// Geant4 still writes these versions of ROOT 3, with counts as doubles and offsets of 32 bits.
+const geantTree, geantBranch, geantElement = 5, 8, 1
+
 type treeRecord struct {
 	title    string
 	entries  int64
@@ -39,10 +42,18 @@ func (t *treeRecord) stream(b *buffer, class string) {
 		b.begin()
 	}
 	version, _ := b.begin()
-	b.requireVersion("TTree", version, 16, 20)
+	if version != geantTree {
+		b.requireVersion("TTree", version, 16, 20)
+	}
 	_, t.title = b.named()
 	for range 3 { // line, fill and marker
 		b.skipObject()
+	}
+	if version == geantTree {
+		t.entries = int64(b.f64())
+		b.take(3*8 + 7*4) // byte totals and settings
+		t.branches = objArray[branchRecord](b)
+		return
 	}
 	t.entries = b.i64()
 	b.take(3*8 + 8 + 3*4) // byte totals, weight, timer and scan settings
@@ -100,17 +111,21 @@ func (r *branchRecord) stream(b *buffer, class string) {
 	r.streamBase(b)
 	if class == "TBranchElement" {
 		r.streamElement(b, version)
+	} else if class == "TBranchObject" {
+		r.owner = b.text()
 	}
 }
 
 func (r *branchRecord) streamBase(b *buffer) {
 	version, end := b.begin()
-	b.requireVersion("TBranch", version, 10, 13)
+	if version != geantBranch {
+		b.requireVersion("TBranch", version, 10, 13)
+	}
 	r.name, r.title = b.named()
 	b.skipObject()
 	b.take(3 * 4) // compression, basket size and length of offset tables
 	written := b.i32()
-	b.take(8)
+	b.seek(version != geantBranch) // entry number
 	if version >= 13 {
 		_, end := b.begin()
 		features := b.take(end - b.at)
@@ -119,14 +134,28 @@ func (r *branchRecord) streamBase(b *buffer) {
 	b.take(4)
 	slots := b.i32()
 	b.take(4)
-	r.entries = b.i64()
+	if version == geantBranch {
+		r.entries = int64(b.f64())
+	} else {
+		r.entries = b.i64()
+	}
 	if version >= 11 {
 		b.take(8) // first entry
 	}
 	b.take(2 * 8)
 	r.children, r.leaves = objArray[branchRecord](b), objArray[leafRecord](b)
 	embedded := objArray[basketRecord](b)
-	sizes, starts, seeks := b.array(slots, 4), b.array(slots, 8), b.array(slots, 8)
+	var sizes, starts, seeks []byte
+	if version == geantBranch {
+		sizes, starts = b.array(slots, 4), widened(b.array(slots, 4))
+		if isWide := b.u8() == 2; isWide {
+			seeks = b.take(8 * slots)
+		} else {
+			seeks = widened(b.take(4 * slots))
+		}
+	} else {
+		sizes, starts, seeks = b.array(slots, 4), b.array(slots, 8), b.array(slots, 8)
+	}
 	r.elsewhere = b.text() != ""
 	b.finish(end)
 	if written < 0 || written > min(len(sizes)/4, len(starts)/8, len(seeks)/8) {
@@ -153,8 +182,21 @@ func (r *branchRecord) streamBase(b *buffer) {
 	}
 }
 
+// widened turns numbers of four bytes into numbers of eight.
+func widened(narrow []byte) (wide []byte) {
+	for ; len(narrow) >= 4; narrow = narrow[4:] {
+		wide = big.AppendUint64(wide, uint64(big.Uint32(narrow)))
+	}
+	return wide
+}
+
 func (r *branchRecord) streamElement(b *buffer, version int) {
 	r.owner = b.text()
+	if version == geantElement {
+		b.take(4) // class version
+		r.member, r.role, r.streamerType = b.i32(), b.i32(), b.i32()
+		return
+	}
 	b.text()
 	b.text()
 	b.take(4) // checksum
@@ -173,6 +215,7 @@ type leafRecord struct {
 	class, name, title string
 	length             int // values in an entry, or for each count
 	unsigned           bool
+	namesClass         bool // a TLeafObject has the name of its class in each entry
 	counter            *leafRecord
 }
 
@@ -185,6 +228,7 @@ func (r *leafRecord) stream(b *buffer, class string) {
 	b.take(2*4 + 1)
 	r.unsigned = b.u8() != 0
 	r.counter, _ = b.pointer().(*leafRecord)
+	r.namesClass = class == "TLeafObject" && b.u8() != 0
 }
 
 // A basketRecord is a basket that was still in memory when its tree was saved.
@@ -228,13 +272,15 @@ func (b *buffer) basketHeader() (h basketHeader) {
 // A classRecord is a TStreamerInfo: the members of a class, as the file's writer knew them.
 type classRecord struct {
 	name    string
+	version int
 	members memberList
 }
 
 func (r *classRecord) stream(b *buffer, _ string) {
 	b.begin()
 	r.name, _ = b.named()
-	b.take(2 * 4) // checksum and version
+	b.take(4) // checksum
+	r.version = b.i32()
 	if members, ok := b.pointer().(*memberList); ok {
 		r.members = *members
 	}
@@ -244,28 +290,46 @@ type memberList []*memberRecord
 
 func (l *memberList) stream(b *buffer, _ string) { *l = objArray[memberRecord](b) }
 
-type memberRecord struct{ comment, typeName string }
+type memberRecord struct {
+	name, comment, typeName string
+	code                    int
+	dimensions              []int
+	isBase                  bool
+	counter                 string // the member that counts this one
+}
 
 func (r *memberRecord) stream(b *buffer, class string) {
 	b.begin()
 	if class == "TStreamerSTLstring" {
 		b.begin()
 	}
-	b.begin()
-	_, r.comment = b.named()
-	b.take(4*4 + 5*4) // type, size and dimensions
+	_, end := b.begin()
+	r.name, r.comment = b.named()
+	r.code = b.i32()
+	b.take(2 * 4) // size and length
+	dimensions := b.i32()
+	for i := range 5 {
+		if size := b.i32(); i < dimensions && size > 0 {
+			r.dimensions = append(r.dimensions, size)
+		}
+	}
 	r.typeName = b.text()
+	r.isBase = r.typeName == "BASE" || r.typeName == r.name && class == "TStreamerSTL"
+	if b.finish(end); class == "TStreamerBasicPointer" {
+		b.take(4)
+		r.counter = b.text()
+	}
 }
 
 // classes reads a file's list of streamer records.
-func (b *buffer) classes() map[string]memberList {
-	classes := map[string]memberList{}
+func (b *buffer) classes() map[string]*classRecord {
+	classes := map[string]*classRecord{}
 	b.begin()
 	b.skipTObject()
 	b.text()
 	for n := b.i32(); n > 0 && b.err == nil; n-- {
 		if class, ok := b.pointer().(*classRecord); ok {
-			classes[class.name] = class.members
+			classes[class.name] = class
 		}
 		b.text()
 	}

@@ -86,6 +86,18 @@ func (t Type) Decode(out []float64, raw []byte) {
 	}
 }
 
+// Whole returns one of the stored values of a type of whole numbers. A Uint64 keeps its bits.
+func (t Type) Whole(raw []byte, i int) int64 {
+	var bits uint64
+	for _, c := range raw[i*t.Size():][:t.Size()] {
+		bits = bits<<8 | uint64(c)
+	}
+	if unused := 64 - 8*t.Size(); t == Int8 || t == Int16 || t == Int32 {
+		return int64(bits<<unused) >> unused
+	}
+	return int64(bits)
+}
+
 // DecodeLow fills out with what Decode rounds off the values of an Int64 or Uint64.
 func (t Type) DecodeLow(out []float64, raw []byte) {
 	for i := range out {
@@ -141,12 +153,15 @@ func (t Type) Append(raw []byte, values ...float64) []byte {
 	return raw
 }
 
-func leafType(l *leafRecord) Type {
+func leafType(l *leafRecord) (Type, Packing) {
+	if l.class == "TLeafF16" || l.class == "TLeafD32" {
+		return packedType(l.class == "TLeafF16", l.title)
+	}
 	t := leafTypes[l.class]
 	if l.unsigned && t.IsInteger() {
 		t++
 	}
-	return t
+	return t, Packing{}
 }
 
 var leafTypes = map[string]Type{

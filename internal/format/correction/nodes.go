@@ -1,0 +1,223 @@
+package correction
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+type constant float64
+
+func (c constant) evaluate(_ *evaluation, rows []int32, out []float64) {
+	for _, row := range rows {
+		out[row] = float64(c)
+	}
+}
+
+// children are what a binning or a category chooses from. The last is for rows that match nothing.
+type children struct {
+	values   []float64 // NaN where the child is no constant
+	nodes    []node    // nil where it is one, or where there is no child
+	hasNodes bool
+}
+
+func (c *children) add(child node) {
+	value, isConstant := child.(constant)
+	if isConstant {
+		child = nil
+	} else {
+		value = constant(math.NaN())
+	}
+	c.values, c.nodes, c.hasNodes = append(c.values, float64(value)), append(c.nodes, child), c.hasNodes || child != nil
+}
+
+// share gives each row to the child that chosen names.
+func (c *children) share(e *evaluation, rows, chosen []int32, out []float64) {
+	for i, row := range rows {
+		out[row] = c.values[chosen[i]]
+	}
+	if !c.hasNodes || len(rows) == 0 {
+		return
+	}
+	first, last := slices.Min(chosen), slices.Max(chosen)
+	ends, sorted := e.ints.push(int(last-first)+2), e.ints.push(len(rows))
+	clear(ends)
+	for _, child := range chosen {
+		ends[child-first+1]++
+	}
+	for i := range ends[1:] {
+		ends[i+1] += ends[i]
+	}
+	for i, child := range chosen {
+		sorted[ends[child-first]] = rows[i]
+		ends[child-first]++
+	}
+	start, floats, ints := int32(0), e.floats.used, e.ints.used
+	for i, child := range c.nodes[first : last+1] {
+		if child != nil && ends[i] > start {
+			child.evaluate(e, sorted[start:ends[i]], out)
+			e.floats.used, e.ints.used = floats, ints
+		}
+		start = ends[i]
+	}
+}
+
+type axis struct {
+	input, bins int
+	edges       []float64 // only the first and the last, if the bins are uniform
+	isUniform   bool
+}
+
+// A binning has one or more axes, of which the last runs fastest.
+type binning struct {
+	children
+	axes []axis
+	flow string // clamp, wrap or error; empty if the last child takes what is outside
+}
+
+func (b *binning) evaluate(e *evaluation, rows []int32, out []float64) {
+	outside := int32(len(b.values) - 1)
+	cells := e.ints.push(len(rows))
+	clear(cells)
+	for _, a := range b.axes {
+		values, low, high := e.columns[a.input].Values, a.edges[0], a.edges[len(a.edges)-1]
+		for i, row := range rows {
+			x := values[row]
+			if !(low <= x && x < high) || b.flow == "wrap" && !a.isUniform {
+				if b.flow == "error" {
+					e.fail(row, a.input, fmt.Sprintf("outside its bins from %v up to %v", low, high))
+				}
+				if b.flow != "clamp" && b.flow != "wrap" {
+					cells[i] = -1
+				}
+				cells[i] = max(cells[i]*int32(a.bins)+a.beyond(x, b.flow == "wrap"), -1)
+				continue
+			}
+			cells[i] = max(cells[i]*int32(a.bins)+a.bin(x), -1)
+		}
+	}
+	for i, cell := range cells {
+		if cell < 0 {
+			cells[i] = outside
+		}
+	}
+	b.share(e, rows, cells, out)
+}
+
+// bin numbers from 0. The order of the arithmetic settles values on an edge as correctionlib does.
+func (a *axis) bin(x float64) int32 {
+	if a.isUniform {
+		return a.uniformBin((x - a.edges[0]) / (a.edges[1] - a.edges[0]))
+	}
+	first := 0
+	for n := a.bins; n > 1; n -= n / 2 {
+		passes := 0 // a flag, since a jump would be mispredicted
+		if x >= a.edges[first+n/2] {
+			passes = 1
+		}
+		first += n / 2 & -passes
+	}
+	return int32(first)
+}
+
+func (a *axis) uniformBin(share float64) int32 {
+	return max(min(int32(float64(a.bins)*share), int32(a.bins-1)), 0)
+}
+
+// beyond wraps a value around the axis, or else gives it the nearest bin.
+func (a *axis) beyond(x float64, wraps bool) int32 {
+	low, high := a.edges[0], a.edges[len(a.edges)-1]
+	share := (x - low) / (high - low)
+	share -= math.Floor(share)
+	switch {
+	case wraps && a.isUniform:
+		return a.uniformBin(share)
+	case wraps:
+		return a.bin(low + float64(share*(high-low)))
+	case x < low:
+		return 0
+	}
+	return int32(a.bins - 1)
+}
+
+type category struct {
+	children
+	input      int
+	byString   map[string]int32
+	byWhole    map[int64]int32
+	keys       []string // for messages
+	hasDefault bool
+}
+
+func (c *category) evaluate(e *evaluation, rows []int32, out []float64) {
+	column, chosen, other := e.columns[c.input], e.ints.push(len(rows)), int32(len(c.values)-1)
+	previous, child, found := math.NaN(), other, false
+	for i, row := range rows {
+		if v := column.Values[row]; v != previous || column.Low != nil {
+			if previous = v; c.byString != nil {
+				child, found = c.byString[column.Strings[int(v)]]
+			} else {
+				child, found = c.byWhole[column.whole(row)]
+			}
+		}
+		if chosen[i] = child; found {
+			continue
+		}
+		if chosen[i] = other; !c.hasDefault && e.err == nil {
+			e.fail(row, c.input, fmt.Sprintf("and its categories are %.300s", strings.Join(c.keys, ", ")))
+		}
+	}
+	c.share(e, rows, chosen, out)
+}
+
+// A transform replaces one input for its content.
+type transform struct {
+	input         int
+	rule, content node
+}
+
+func (t *transform) evaluate(e *evaluation, rows []int32, out []float64) {
+	before, values := e.columns[t.input], e.floats.push(len(out))
+	t.rule.evaluate(e, rows, values)
+	if e.Inputs[t.input].Type == Int {
+		for _, row := range rows {
+			values[row] = math.Round(values[row])
+		}
+	}
+	e.columns[t.input] = Column{Values: values}
+	t.content.evaluate(e, rows, out)
+	e.columns[t.input] = before
+}
+
+// A compound applies corrections in turn. Each may change the inputs of the next.
+type compound struct {
+	stack             []node
+	updated           []int
+	inputOp, outputOp func(a, b float64) float64
+}
+
+func (c *compound) evaluate(e *evaluation, rows []int32, out []float64) {
+	for _, input := range c.updated {
+		own := e.floats.push(len(out))
+		copy(own, e.columns[input].Values)
+		e.columns[input].Values = own
+	}
+	factors := e.floats.push(len(out))
+	for i, step := range c.stack {
+		step.evaluate(e, rows, factors)
+		for _, input := range c.updated {
+			values := e.columns[input].Values
+			for _, row := range rows {
+				values[row] = c.inputOp(values[row], factors[row])
+			}
+		}
+		for _, row := range rows {
+			if i == 0 {
+				out[row] = factors[row]
+			} else {
+				out[row] = c.outputOp(out[row], factors[row])
+			}
+		}
+	}
+}
