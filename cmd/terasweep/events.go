@@ -19,7 +19,8 @@ func eventsCommand() *cobra.Command {
 		Short: "Run cuts, histograms and skims over the events in ROOT files",
 		Long: `Events checks an analysis against the branches of each file, reads only those that it uses, and
 fills the histograms of every systematic variation in one pass. It writes histograms.root,
-histograms.json, cutflow.csv, report.html and any skims.
+histograms.json, cutflow.csv, report.html and any skims, as ROOT or Parquet.
+It reads TTrees and RNTuples.
 
 Files are paths, folders, quoted globs, @lists, or http://, https:// and root:// URLs. An analysis
 is a text file such as:
@@ -34,7 +35,7 @@ is a text file such as:
 		Args: cobra.MinimumNArgs(2),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Tree, "tree", "", "`NAME` of the tree (default: the only one, or the usual name for events)")
+	flags.StringVar(&o.Tree, "tree", "", "`NAME` of the TTree or RNTuple (default: the only one, or the usual name for events)")
 	flags.StringArrayVar(&settings, "set", nil, "`NAME=VALUE` for a param of the analysis; may be repeated")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "leave out whole files that cannot be read, and end with status 3")
 	flags.Float64Var(&splitMiB, "split-size", 0, "`MiB` of compressed baskets for each task (default: 2 to 128, by the size of the job)")

@@ -24,6 +24,7 @@ simulation of each process. Some events hold the two tracks of a neutral particl
 	flags.IntVar(&o.Files, "files", 1, "files to spread the data over")
 	flags.IntVar(&o.Cluster, "cluster", 10_000, "events in each cluster of baskets")
 	flags.BoolVar(&o.DataOnly, "data-only", false, "make no simulated samples")
+	flags.BoolVar(&o.Challenge, "challenge", false, "make two overlapping data streams, weights of theory, and top pairs with other showers")
 	flags.Float64Var(&o.NeutralMass, "neutral-mass", 0.4976, "mass of the neutral particle, in `GeV`")
 	flags.StringVar(&o.Compression, "compression", "zlib", "zlib or zstd")
 	return launched(cmd, "`folder` for the files", func(ctx context.Context, l *launch, _ []string) error {

@@ -23,13 +23,12 @@ func TestADLQueriesMatchInEveryBin(t *testing.T) {
 	expected["cms2012_singlemu_1000_root640.root"] = expected["cms2012_singlemu_1000.root"]
 	pairs := analysis(t, "cut Q1 != Q2\nhist dimuon(120, 0, 120) = mass(pxpypze(px1, py1, pz1, E1), pxpypze(px2, py2, pz2, E2))")
 	for name, file := range expected {
-		if strings.Contains(name, "rntuple") {
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path, args := pairs, []string{filepath.Join(data, name), everyCluster}
-			if file.Btag != "" {
+			if strings.Contains(name, "rntuple") {
+				path = analysis(t, "hist dimuon(120, 0, 120) = mass(combinations(Muon, 2) where charge == 0)")
+			} else if file.Btag != "" {
 				path, args = example("adl"), append(args, "--set", "btag="+file.Btag)
 			}
 			one, three := succeed(t, 1, path, args...), succeed(t, 3, path, args...)

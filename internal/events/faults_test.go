@@ -174,18 +174,15 @@ func TestBadUsageIsRefusedBeforeAnyWork(t *testing.T) {
 
 func TestRealFilesThatCannotBeReadInFull(t *testing.T) {
 	t.Parallel()
-	rntuple, _ := filepath.Glob(testkit.Data(t, "events/*rntuple*"))
-	_, result := analyse(t, 0, example("adl"), rntuple...)
-	result.Expect(t, 2, "Events is an RNTuple")
+	delphes := testkit.Data(t, "events/uproot-issue513.root")
+	dir := succeed(t, 0, analysis(t, "hist tracks(50, 0, 50) = count(Track)"), delphes)
+	equal(t, "the events", histograms(t, dir)["tracks"].Entries, 10)
+	_, result := analyse(t, 0, analysis(t, "hist n(50, 0, 50) = Track.Particle default 0"), delphes)
+	result.Expect(t, 2, "a.events:1:27: branch Track.Particle has the type TRef, which cannot be read")
 
-	physlite := testkit.Data(t, "events/PHYSLITE_example.root")
-	dir := succeed(t, 0, analysis(t, "collection Jet = AnalysisJetsAuxDyn.*\nhist jets(50, 0, 50) = count(Jet)"), physlite)
-	equal(t, "the events", histograms(t, dir)["jets"].Entries, 100)
-	_, result = analyse(t, 0, analysis(t, "hist n(50, 0, 50) = `AnalysisJetsAuxDyn.NumTrkPt500`"), physlite)
-	result.Expect(t, 2, "a.events:1:21: branch AnalysisJetsAuxDyn.NumTrkPt500 has the type vector<vector<int>")
-
-	listing := strings.Join(strings.Fields(testkit.Run(t, 0, "branches", physlite, rntuple[0]).Expect(t, 0).Stdout), " ")
-	for _, phrase := range []string{"CollectionTree: TTree, 100 entries", "AnalysisJetsAuxDyn.pt float32[]", "cannot be read", "Events: an RNTuple"} {
+	rntuple := testkit.Data(t, "events/ntuples/nano_dy_rntuple.root")
+	listing := strings.Join(strings.Fields(testkit.Run(t, 0, "branches", testkit.Data(t, "events/PHYSLITE_example.root"), rntuple).Expect(t, 0).Stdout), " ")
+	for _, phrase := range []string{"CollectionTree: TTree, 100 entries", "AnalysisJetsAuxDyn.NumTrkPt500 int32[][]", "cannot be read", "Events: RNTuple, 40 entries", "Jet_pt float32[nJet]"} {
 		if !strings.Contains(listing, phrase) {
 			t.Errorf("the listing lacks %q", phrase)
 		}

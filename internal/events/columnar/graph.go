@@ -47,6 +47,7 @@ const (
 	opConcat
 	opSort
 	opSingle
+	opSeveral
 	opFlatten
 
 	opIdentity
@@ -55,6 +56,7 @@ const (
 	opParent
 	opMember
 	opMask
+	opInterleave
 	opSame
 	opPosition
 	opNth

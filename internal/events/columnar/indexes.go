@@ -135,11 +135,17 @@ func gatherVectors(out, source []Vector, indexes []int32, otherwise []Vector) {
 	}
 }
 
+// ascending returns the numbers from 0 up to n, which must not be changed.
+func (m *Machine) ascending(n int) []int32 {
+	for a := m.memory; len(a.ascending) < n; {
+		a.ascending = append(a.ascending, int32(len(a.ascending)))
+	}
+	return m.memory.ascending[:n]
+}
+
 func (m *Machine) identity(n int) []int32 {
 	out := take[int32](m, n)
-	for i := range out {
-		out[i] = int32(i)
-	}
+	copy(out, m.ascending(n))
 	return out
 }
 
@@ -169,17 +175,23 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 		}
 		return out
 	case opIdentity:
-		return m.identity(m.Count(x))
+		return m.ascending(m.Count(x))
 	case opParent:
 		return m.parents(m.Offsets(x))
 	case opMember:
-		return m.indexes(x)[n.whole*m.Count(x):][:m.Count(x)]
+		return m.indexes(x)[n.whole*m.get(x).stride:][:m.Count(x)]
 	}
 	out := take[int32](m, m.Count(n.Rows))
 	switch n.op {
 	case opMask:
 		for i, v := range m.Numbers(x) {
 			out[i] = int32(i) | (bit(v > 0) - 1)
+		}
+	case opInterleave:
+		for member, column := range n.args[:n.whole] {
+			for i, index := range m.indexes(column) {
+				out[i*n.whole+member] = index
+			}
 		}
 	case opNth:
 		nth(out, m.Offsets(x), m.Numbers(y))
@@ -219,7 +231,11 @@ func nth(out, offsets []int32, positions []float64) {
 
 // argMin compares keys as integers, which takes no jump.
 func argMin(out, offsets []int32, keys []float64) {
+	done := argMinVector(out, offsets, keys)
 	for i := range out {
+		if i < done && out[i] >= 0 { // the assembly passes over infinite keys too
+			continue
+		}
 		best, least := -1, int64(math.MaxInt64)
 		for j, key := range keys[offsets[i]:offsets[i+1]] {
 			rank := int64(math.Float64bits(key + 0)) // the sum turns -0 into 0
@@ -241,7 +257,7 @@ func (m *Machine) reduce(n *Node, out []float64) {
 	offsets := m.Offsets(list)
 	switch n.op {
 	case opCount:
-		for i := range out {
+		for i := countVector(out, offsets); i < len(out); i++ {
 			out[i] = float64(offsets[i+1] - offsets[i])
 		}
 	case opPosition:

@@ -1,6 +1,9 @@
 package columnar
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Functions are the functions of one number.
 var Functions = map[string]func(float64) float64{
@@ -44,8 +47,8 @@ func unary(name string, out, x []float64) {
 			out[i] = truth(!math.IsNaN(v))
 		}
 	case "abs":
-		for i, v := range x {
-			out[i] = math.Abs(v)
+		for i := operateVector(vectorAbs, out, unsafe.SliceData(x), 8, nil, 0); i < len(x); i++ {
+			out[i] = math.Abs(x[i])
 		}
 	case "sqrt":
 		for i, v := range x {
@@ -56,6 +59,48 @@ func unary(name string, out, x []float64) {
 		for i, v := range x {
 			out[i] = f(v)
 		}
+	}
+}
+
+// The operators of operateVector.
+const (
+	vectorPlus = 1 + iota
+	vectorMinus
+	vectorTimes
+	vectorOver
+	vectorLess
+	vectorAtMost
+	vectorGreater
+	vectorAtLeast
+	vectorEqual
+	vectorUnequal
+	vectorAnd
+	vectorOr
+	vectorHypot
+	vectorDphi
+	vectorAbs
+)
+
+var vectorOperators = map[string]int{
+	"+": vectorPlus, "-": vectorMinus, "*": vectorTimes, "/": vectorOver, "<": vectorLess, "<=": vectorAtMost, ">": vectorGreater,
+	">=": vectorAtLeast, "==": vectorEqual, "!=": vectorUnequal, "and": vectorAnd, "or": vectorOr, "hypot": vectorHypot, "dphi": vectorDphi,
+}
+
+// binary spreads no constant where it has assembly. Columns have room to fill their last vector.
+func (m *Machine) binary(n *Node, out []float64) {
+	var constants [2][4]float64
+	operand := func(i int) (first *float64, step int) {
+		if arg := n.args[i]; arg.op != opSpread {
+			return unsafe.SliceData(m.Numbers(arg)), 8
+		}
+		v, _ := n.args[i].args[0].Value()
+		constants[i] = [4]float64{v, v, v, v}
+		return &constants[i][0], 0
+	}
+	x, xStep := operand(0)
+	y, yStep := operand(1)
+	if operateVector(n.whole, unsafe.Slice(unsafe.SliceData(out), (len(out)+3)&^3), x, xStep, y, yStep) == 0 {
+		binaryOp(n.name, out, m.Numbers(n.args[0]), m.Numbers(n.args[1]))
 	}
 }
 

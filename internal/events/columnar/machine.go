@@ -24,6 +24,7 @@ type result struct {
 	done    []bool  // of a lazy column: the rows computed so far
 	rows    int     // of a set
 	offsets []int32 // of a list
+	stride  int     // between the indexes of one member and those of the next
 }
 
 // A Machine evaluates the nodes of a graph. It is for one goroutine.
@@ -113,6 +114,7 @@ type arena struct {
 	block       []uint64
 	free        []uint64
 	used, limit int
+	ascending   []int32
 }
 
 func (a *arena) reset(limit int) {
@@ -123,10 +125,10 @@ func (a *arena) reset(limit int) {
 	a.free, a.used, a.limit = a.block, 0, limit
 }
 
-// take returns n values that are not cleared.
+// take returns n values that are not cleared. There is room after them for one vector register.
 func take[T float64 | int32 | bool | Vector](m *Machine, n int) []T {
 	a := m.memory
-	words := (n*int(unsafe.Sizeof(*new(T))))/8 + 1
+	words := (n*int(unsafe.Sizeof(*new(T))))/8 + 5
 	if n > math.MaxInt32 || a.used+8*words > a.limit {
 		panic(fault{ErrTooLarge})
 	}

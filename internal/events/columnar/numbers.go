@@ -108,7 +108,7 @@ func (g *Graph) Binary(name string, x, y *Node) *Node {
 		binaryOp(name, out, []float64{a}, []float64{b})
 		return g.Constant(out[0])
 	}
-	return g.over(define(opBinary, Numbers, x, y).named(name))
+	return g.over(define(opBinary, Numbers, x, y).named(name).with(vectorOperators[name]))
 }
 
 // over makes a column over the rows of its arguments, at least one of which is not constant.
@@ -177,7 +177,7 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 	case opUnary:
 		unary(n.name, out, m.Numbers(x))
 	case opBinary:
-		binaryOp(n.name, out, m.Numbers(x), m.Numbers(y))
+		m.binary(n, out)
 	case opChoose:
 		results := [2][]float64{m.Numbers(n.args[2]), m.Numbers(y)}
 		for i, condition := range m.Numbers(x) {

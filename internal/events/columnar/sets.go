@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/terasweep/terasweep/internal/format/root"
 )
@@ -49,6 +50,16 @@ func (g *Graph) Sort(list, key *Node) *Node {
 // Single gives each row of a set a list of one.
 func (g *Graph) Single(set *Node) *Node { return g.set(define(opSingle, Indexes, set), set) }
 
+// Interleave gives each row a list with one item for each of up to four columns of indexes, and returns that with their indexes.
+func (g *Graph) Interleave(columns ...*Node) (list, indexes *Node) {
+	set := columns[0].Rows
+	list = g.set(define(opSeveral, Indexes, set).with(len(columns)), set)
+	return list, g.column(define(opInterleave, Indexes, columns...).with(len(columns)), list)
+}
+
+// MaxInterleaved is the most columns that Interleave takes.
+const MaxInterleaved = len(definition{}.args)
+
 // Flatten joins the lists within each list.
 func (g *Graph) Flatten(inner *Node) *Node {
 	return g.set(define(opFlatten, Indexes, inner), inner.Parent.Parent)
@@ -91,8 +102,10 @@ func (m *Machine) makeSet(n *Node, r *result) {
 		r.offsets, r.indexes = m.Offsets(x), m.identity(m.Count(x))
 		sortLists(r.indexes, r.offsets, m.Numbers(y))
 	case opSingle:
-		r.offsets = m.identity(m.Count(x) + 1)
+		r.offsets = m.ascending(m.Count(x) + 1)
 		r.indexes = r.offsets[:m.Count(x)]
+	case opSeveral:
+m.layOut(r, m.Count(x), func(int) int { return n.whole })
 	case opFlatten:
 		r.offsets, r.indexes = take[int32](m, len(m.Offsets(x.Parent))), m.identity(m.Count(x))
 		gather(r.offsets, m.Offsets(x), m.Offsets(x.Parent), nil)
@@ -121,17 +134,20 @@ func (m *Machine) keep(r *result, offsets []int32, condition []float64) {
 	}
 }
 
-// layOut sets the offsets of a list with the given lengths, and returns their sum.
+// layOut sets the offsets of a list with the given lengths, and returns their sum. If that is too large, take will say so.
 func (m *Machine) layOut(r *result, parents int, length func(parent int) int) (total int) {
-	r.offsets = take[int32](m, parents+1)
-	r.offsets[0] = 0
+	r.offsets = m.newOffsets(parents)
 	for i := range parents {
-		if total += length(i); total > math.MaxInt32 {
-			panic(fault{ErrTooLarge})
-		}
+		total += min(length(i), math.MaxInt32)
 		r.offsets[i+1] = int32(total)
 	}
 	return total
+}
+
+func (m *Machine) newOffsets(parents int) []int32 {
+	offsets := take[int32](m, parents+1)
+	offsets[0] = 0
+	return offsets
 }
 
 // shortList is how many rows are written for every list, however few it has. The next list writes
@@ -184,25 +200,43 @@ func choose(n, k int) int {
 	return ways
 }
 
+// overrun is the room after each member's indexes, for loops that write more than a short list has.
+const overrun = 8
+
 func (m *Machine) combinations(r *result, offsets []int32, k int) {
-	total := m.layOut(r, len(offsets)-1, func(i int) int { return choose(int(offsets[i+1]-offsets[i]), k) })
-	r.indexes = take[int32](m, k*total)
+	var ways [32]int // for short lists
+	for n := range ways {
+		ways[n] = choose(n, k)
+	}
+	total := m.layOut(r, len(offsets)-1, func(i int) int {
+		if n := int(offsets[i+1] - offsets[i]); n < len(ways) {
+			return ways[n]
+		}
+		return choose(int(offsets[i+1]-offsets[i]), k)
+	})
+	stride := total + overrun
+	r.indexes, r.stride = take[int32](m, k*stride), stride
 	if total == 0 {
 		return
 	}
 	switch k {
 	case 2:
-		pairs(r.indexes[:total], r.indexes[total:], offsets)
+		pairs(r.indexes, r.indexes[stride:], offsets)
 	case 3:
-		triples(r.indexes[:total], r.indexes[total:2*total], r.indexes[2*total:], offsets)
+		triples(&[3][]int32{r.indexes, r.indexes[stride:], r.indexes[2*stride:]}, offsets)
 	default:
-		anyCombinations(r, offsets, k, total)
+		anyCombinations(r, offsets, k, stride)
 	}
 }
 
 func pairs(first, second, offsets []int32) {
 	row := 0
 	for parent, end := range offsets[1:] {
+		if start := offsets[parent]; end-start <= 2 { // most lists of leptons, without a jump on their length
+			first[row], second[row] = start, start+1
+			row += int(bit(end-start == 2))
+			continue
+		}
 		for i := offsets[parent]; i < end-1; i++ {
 			for j := i + 1; j < end; j++ {
 				first[row], second[row] = i, j
@@ -212,32 +246,44 @@ func pairs(first, second, offsets []int32) {
 	}
 }
 
-// triples copies from the longest list so far, which takes one loop where there would be three.
-// Counted from the end of their list, the triples of n items are the last of those of any longer list.
-func triples(first, second, third, offsets []int32) {
-	row, longest, longestEnd, lastRow := 0, int32(2), int32(0), 0
+// tabled is the longest list whose triples are copied from a table.
+const tabled = 24
+
+// tripleTable counts from the end of the list, since the triples of n items are then the last of those of any longer list.
+var tripleTable = sync.OnceValue(func() *[3][]int32 {
+	var table [3][]int32
+	for i := range table {
+		table[i] = make([]int32, choose(tabled, 3)+overrun)
+	}
+	listTriples(&table, 0, -tabled, 0)
+	return &table
+})
+
+func triples(out *[3][]int32, offsets []int32) {
+	table, row := tripleTable(), 0
 	for parent, end := range offsets[1:] {
 		start := offsets[parent]
-		if end-start <= longest {
-			from, shift := lastRow-choose(int(end-start), 3), end-longestEnd
-			for ; from < lastRow; from, row = from+1, row+1 {
-				first[row], second[row], third[row] = first[from]+shift, second[from]+shift, third[from]+shift
-			}
-			continue
+		n := choose(int(end-start), 3)
+		if end-start > tabled || n > 0 && shiftedVector(out, table, row, choose(tabled, 3)-n, n, end) == 0 {
+			listTriples(out, row, start, end)
 		}
-		for i := start; i < end; i++ {
-			for j := i + 1; j < end; j++ {
-				for k := j + 1; k < end; k++ {
-					first[row], second[row], third[row] = i, j, k
-					row++
-				}
-			}
-		}
-		longest, longestEnd, lastRow = end-start, end, row
+		row += n
 	}
 }
 
-func anyCombinations(r *result, offsets []int32, k, total int) {
+func listTriples(out *[3][]int32, row int, start, end int32) {
+	first, second, third := out[0], out[1], out[2]
+	for i := start; i < end; i++ {
+		for j := i + 1; j < end; j++ {
+			for k := j + 1; k < end; k++ {
+				first[row], second[row], third[row] = i, j, k
+				row++
+			}
+		}
+	}
+}
+
+func anyCombinations(r *result, offsets []int32, k, stride int) {
 	var members [MaxCombination]int32
 	for parent, end := range offsets[1:] {
 		row, lastRow := int(r.offsets[parent]), int(r.offsets[parent+1])
@@ -249,7 +295,7 @@ func anyCombinations(r *result, offsets []int32, k, total int) {
 		}
 		for {
 			for j, member := range members[:k] {
-				r.indexes[j*total+row] = member
+				r.indexes[j*stride+row] = member
 			}
 			if row++; row == lastRow {
 				break
@@ -267,7 +313,7 @@ func anyCombinations(r *result, offsets []int32, k, total int) {
 
 func (m *Machine) product(r *result, a, b []int32) {
 	total := m.layOut(r, len(a)-1, func(i int) int { return int(a[i+1]-a[i]) * int(b[i+1]-b[i]) })
-	r.indexes = take[int32](m, 2*total)
+	r.indexes, r.stride = take[int32](m, 2*total), total
 	row := 0
 	for parent := range len(a) - 1 {
 		for i := a[parent]; i < a[parent+1]; i++ {
@@ -281,7 +327,7 @@ func (m *Machine) product(r *result, a, b []int32) {
 
 func (m *Machine) concat(r *result, a, b []int32) {
 	total := m.layOut(r, len(a)-1, func(i int) int { return int(a[i+1]-a[i]) + int(b[i+1]-b[i]) })
-	r.indexes = take[int32](m, 2*total)
+	r.indexes, r.stride = take[int32](m, 2*total), total
 	for i := range r.indexes {
 		r.indexes[i] = -1
 	}

@@ -8,15 +8,21 @@ import "math"
 // rounder, once added, leaves the nearest whole number in the low bits of a float.
 const rounder = 3 << 51
 
+// The steps of the reductions. Each high part has 24 bits, so its multiples are exact.
+const (
+	quarterHigh  = 1.57079637050628662109375
+	quarterLow   = math.Pi/2 - quarterHigh
+	doublingHigh = 0.693147182464599609375
+	doublingLow  = math.Ln2 - doublingHigh
+)
+
 func sincos(x float64) (sin, cos float64) {
 	if !(math.Abs(x) < 1000) {
 		return math.Sincos(x)
 	}
-	const high = 1.57079637050628662109375 // has 24 bits, so its multiples are exact
-	const low = math.Pi/2 - high
 	rounded := x*(2/math.Pi) + rounder
 	quarters := rounded - rounder
-	r := x - quarters*high - quarters*low
+	r := x - quarters*quarterHigh - quarters*quarterLow
 	odd, even := series(-r * r)
 	s, c, turn := math.Float64bits(r*odd), math.Float64bits(even), math.Float64bits(rounded)
 	swap := (s ^ c) & -(turn & 1)
@@ -27,11 +33,9 @@ func sinh(x float64) float64 {
 	if !(math.Abs(x) < 100) {
 		return math.Sinh(x)
 	}
-	const high = 0.693147182464599609375
-	const low = math.Ln2 - high
 	rounded := x*(1/math.Ln2) + rounder
 	doublings := rounded - rounder
-	r := x - doublings*high - doublings*low
+	r := x - doublings*doublingHigh - doublings*doublingLow
 	odd, even := series(r * r)
 	const half = 1022 << 52
 	exponent := math.Float64bits(rounded) << 52

@@ -1,6 +1,9 @@
 package columnar
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // A Vector is a four-momentum, a point, or a direction.
 type Vector struct{ X, Y, Z, T float64 }
@@ -83,7 +86,7 @@ func (m *Machine) makeVectors(n *Node, r *result) {
 func (m *Machine) vectors(n *Node) []Vector {
 	r := m.get(n)
 	if r.done != nil {
-		m.vectorsAt(n, m.identity(len(r.vectors)))
+		m.computeVectors(n, r.vectors, m.ascending(len(r.vectors)))
 		r.done = nil
 	}
 	return r.vectors
@@ -108,24 +111,38 @@ func (m *Machine) vectorsAt(n *Node, rows []int32) []Vector {
 	if r.done == nil {
 		return r.vectors
 	}
-	if len(rows) > len(r.done) { // choosing would cost more than it saves
+	if 2*len(rows) > len(r.done) { // choosing would cost more than it saves
 		return m.vectors(n)
 	}
-	wanted := m.notDone(r.done, rows)
-	if n.op == opDirections {
-		eta, phi := m.Numbers(n.args[0]), m.Numbers(n.args[1])
-		for _, i := range wanted {
-			sin, cos := sincos(phi[i])
-			r.vectors[i] = Vector{X: cos, Y: sin, Z: sinh(eta[i])}
-		}
-		return r.vectors
-	}
-	pt, directions, fourth := m.Numbers(n.args[0]), m.vectorsAt(n.args[1], wanted), m.Numbers(n.args[2])
-	for _, i := range wanted {
-		d := directions[i]
-		r.vectors[i] = momentum(pt[i]*d.X, pt[i]*d.Y, pt[i]*d.Z, fourth[i], Fourth(n.whole))
-	}
+	m.computeVectors(n, r.vectors, m.notDone(r.done, rows))
 	return r.vectors
+}
+
+func (m *Machine) computeVectors(n *Node, out []Vector, rows []int32) {
+	if n.op == opDirections {
+		directions(out, m.Numbers(n.args[0]), m.Numbers(n.args[1]), rows)
+	} else {
+		polar(out, m.vectorsAt(n.args[1], rows), m.Numbers(n.args[0]), m.Numbers(n.args[2]), Fourth(n.whole), rows)
+	}
+}
+
+func directions(out []Vector, eta, phi []float64, rows []int32) {
+	for i := 0; i < len(rows); i++ {
+		if i += directionsVector(out, eta, phi, rows[i:]); i < len(rows) {
+			sin, cos := sincos(phi[rows[i]])
+			out[rows[i]] = Vector{X: cos, Y: sin, Z: sinh(eta[rows[i]])}
+		}
+	}
+}
+
+func polar(out, directions []Vector, pt, fourth []float64, is Fourth, rows []int32) {
+	if is == Mass {
+		rows = rows[polarVector(out, directions, pt, fourth, rows):]
+	}
+	for _, i := range rows {
+		d := directions[i]
+		out[i] = momentum(pt[i]*d.X, pt[i]*d.Y, pt[i]*d.Z, fourth[i], is)
+	}
 }
 
 func momentum(x, y, z, fourth float64, is Fourth) Vector {
@@ -186,24 +203,32 @@ func (m *Machine) massOfMembers(n *Node, out []float64) bool {
 	case isPair(n):
 		a, inA := member(n.args[0])
 		b, inB := member(n.args[1])
-		for i := range out {
-			if out[i] = math.NaN(); inA[i]|inB[i] >= 0 {
-				out[i] = mass(add(a[inA[i]], b[inB[i]]))
-			}
-		}
+		masses(out, a, b, nil, inA, inB, inB)
 	case n.op == opAddVectors && isPair(n.args[0]) && isMember(n.args[1]):
 		a, inA := member(n.args[0].args[0])
 		b, inB := member(n.args[0].args[1])
 		c, inC := member(n.args[1])
-		for i := range out {
-			if out[i] = math.NaN(); inA[i]|inB[i]|inC[i] >= 0 {
-				out[i] = mass(add(add(a[inA[i]], b[inB[i]]), c[inC[i]]))
-			}
-		}
+		masses(out, a, b, c, inA, inB, inC)
 	default:
 		return false
 	}
 	return true
+}
+
+// masses adds up two members, or three if c is not nil.
+func masses(out []float64, a, b, c []Vector, inA, inB, inC []int32) {
+	for i := 0; i < len(out); i++ {
+		i += massesVector(out[i:], unsafe.SliceData(a), unsafe.SliceData(b), unsafe.SliceData(c), &inA[i], &inB[i], &inC[i])
+		switch {
+		case i == len(out):
+		case inA[i]|inB[i]|inC[i] < 0:
+			out[i] = math.NaN()
+		case c == nil:
+			out[i] = mass(add(a[inA[i]], b[inB[i]]))
+		default:
+			out[i] = mass(add(add(a[inA[i]], b[inB[i]]), c[inC[i]]))
+		}
+	}
 }
 
 func add(a, b Vector) Vector { return Vector{a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.T + b.T} }

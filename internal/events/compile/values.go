@@ -267,6 +267,11 @@ func (c *compiler) asList(at lang.Pos, f *frame, v value) list {
 	case list:
 		return v
 	case tuple:
+		if k, indexes := ofOneCollection(v); k != nil && len(indexes) <= columnar.MaxInterleaved {
+			rows, index := c.graph.Interleave(indexes...)
+			all := list{rows: rows, item: object{[]source{{k, index}}}}
+			return c.rearranged(all, c.graph.Keep(rows, c.exists(at, all.item)))
+		}
 		all := c.single(at, f, v.members[0])
 		for _, member := range v.members[1:] {
 			all = c.concat(at, all, c.single(at, f, member))
@@ -274,6 +279,18 @@ func (c *compiler) asList(at lang.Pos, f *frame, v value) list {
 		return all
 	}
 	return c.single(at, f, v)
+}
+
+// ofOneCollection returns the collection that all members of a combination are from, if there is one, and their indexes.
+func ofOneCollection(t tuple) (k *collection, indexes []*node) {
+	for _, member := range t.members {
+		o, ok := member.(object)
+		if !ok || len(o.sources) > 1 || k != nil && o.sources[0].collection != k {
+			return nil, nil
+		}
+		k, indexes = o.sources[0].collection, append(indexes, o.sources[0].index)
+	}
+	return k, indexes
 }
 
 func (c *compiler) single(at lang.Pos, f *frame, v value) list {

@@ -1,28 +1,15 @@
 package root
 
-/*
-#cgo pkg-config: liblzma
-#include <lzma.h>
-
-static int unxz(const void *in, size_t in_size, void *out, size_t out_size) {
-	uint64_t memory_limit = 128 << 20;
-	size_t read = 0, written = 0;
-	return lzma_stream_buffer_decode(&memory_limit, 0, NULL, in, &read, in_size, out, &written, out_size) == LZMA_OK &&
-		written == out_size;
-}
-*/
-import "C"
-
 import (
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/terasweep/terasweep/internal/format/libdeflate"
+	"github.com/terasweep/terasweep/internal/format/liblzma"
 )
 
 // MaxRecord is the largest basket or tree header, uncompressed. ROOT's own buffers stop there too.
@@ -82,7 +69,7 @@ func expandBlock(algorithm string, out, in []byte) error {
 	case "ZL":
 		ok = libdeflate.Unzlib(out, in)
 	case "XZ":
-		ok = C.unxz(unsafe.Pointer(&in[0]), C.size_t(len(in)), unsafe.Pointer(&out[0]), C.size_t(len(out))) != 0
+		ok = liblzma.Unxz(out, in)
 	case "ZS":
 		got, err := zstdDecoder().DecodeAll(in, out[:0])
 		ok = err == nil && len(got) == len(out)

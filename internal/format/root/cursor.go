@@ -236,6 +236,12 @@ func (c *cursor) expand(basket fetched) error {
 	if !c.hasTable() {
 		return b.err
 	}
+	if c.Layout == Delimited && c.Type == Text && b.at == len(plain) { // some writers leave the table out
+		for texts := (buffer{data: c.content.Data}); texts.at < len(texts.data); texts.textBytes() {
+			c.content.Starts = big.AppendUint32(c.content.Starts, uint32(h.keyLength+texts.at))
+		}
+		return b.err
+	}
 	c.content.Starts = b.take(4 * b.i32())
 	if starts := c.content.Starts; c.TableSizes && len(starts) > 0 && big.Uint32(starts) == 0 {
 		at := uint32(h.keyLength)

@@ -20,6 +20,7 @@ const (
 
 // A describer turns ROOT's many kinds of branch into a few layouts.
 type describer struct {
+	entries      int64 // of the tree
 	records      []*branchRecord
 	names        map[any]string // of branch and leaf records
 	uses         map[string]int
@@ -61,6 +62,8 @@ func (d *describer) describe(r *branchRecord) []*Branch {
 	switch {
 	case r.elsewhere:
 		b.Class = "a branch stored in another file"
+	case r.entries == 0 && d.entries > 0:
+		b.Class = "a branch that was never filled"
 	case r.class == "TBranchElement":
 		return d.describeElement(b, r)
 	case r.class == "TBranchObject" && len(r.children) == 0 && len(r.leaves) == 1:
@@ -109,8 +112,8 @@ func (d *describer) describeLeaves(whole Branch, leaves []*leafRecord) (branches
 		b.Type, b.Packing = leafType(leaf)
 		if b.Type == Text {
 			b.Layout, b.Width = Delimited, 1
-		} else if leaf.counter != nil {
-			b.Layout, b.Counter = Counted, d.names[leaf.counter]
+		} else if counter := d.counterOf(leaf); counter != "" {
+			b.Layout, b.Counter = Counted, counter
 		}
 		b.noteLevels(leaf.title)
 		stride += b.Width * b.Packing.size(b.Type)
@@ -123,6 +126,19 @@ func (d *describer) describeLeaves(whole Branch, leaves []*leafRecord) (branches
 		}
 	}
 	return branches
+}
+
+var counterPattern = regexp.MustCompile(`^[^\[/]*\[([A-Za-z_]\w*)\]`)
+
+// counterOf goes by a leaf's title where its writer has left no usable link to the counter.
+func (d *describer) counterOf(leaf *leafRecord) string {
+	if leaf.counter != nil && d.names[leaf.counter] != "" {
+		return d.names[leaf.counter]
+	}
+	if match := counterPattern.FindStringSubmatch(leaf.title); match != nil && (d.uses[match[1]] > 0 || leaf.counter != nil) {
+		return match[1]
+	}
+	return ""
 }
 
 // itemType is the type of the numbers in a vector, if typeName is one of numbers.

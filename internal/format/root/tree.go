@@ -122,7 +122,7 @@ func (f *File) Tree(ctx context.Context, o Object) (*Tree, error) {
 	if record.entries < 0 {
 		return nil, corruptf("tree %s claims %d entries", o.Path, record.entries)
 	}
-	d := describer{names: map[any]string{}, uses: map[string]int{}}
+	d := describer{entries: record.entries, names: map[any]string{}, uses: map[string]int{}}
 	d.name(record.branches, "")
 	if d.needsClasses {
 		if b, err = f.record(ctx, f.streamers); err != nil {

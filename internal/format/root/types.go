@@ -62,7 +62,7 @@ func (t Type) Decode(out []float64, raw []byte) {
 			out[i] = float64(big.Uint16(raw[2*i:]))
 		}
 	case Int32:
-		for i := range out {
+		for i := int32Vector(out, raw[:4*len(out)]); i < len(out); i++ {
 			out[i] = float64(int32(big.Uint32(raw[4*i : 4*i+4])))
 		}
 	case Uint32:
@@ -78,7 +78,9 @@ func (t Type) Decode(out []float64, raw []byte) {
 			out[i] = float64(big.Uint64(raw[8*i:]))
 		}
 	case Float32:
-		decodeFloat32(out, raw)
+		for i := float32Vector(out, raw[:4*len(out)]); i < len(out); i++ {
+			out[i] = float64(math.Float32frombits(big.Uint32(raw[4*i : 4*i+4])))
+		}
 	case Float64:
 		for i := range out {
 			out[i] = math.Float64frombits(big.Uint64(raw[8*i : 8*i+8]))
@@ -119,17 +121,6 @@ func (t Type) WholeBits(high, low float64) (bits uint64, fits bool) {
 	fits = (high > least || high == least && low >= 0) && (high < end || high == end && low < 0)
 	upper := math.Floor(high / (1 << 32))
 	return uint64(int64(upper))<<32 + uint64(int64(high-upper*(1<<32)+low)), fits
-}
-
-// decodeFloat32 takes four values at a time, as most of an analysis's bytes are of this type.
-func decodeFloat32(out []float64, raw []byte) {
-	at := func(raw []byte) float64 { return float64(math.Float32frombits(big.Uint32(raw))) }
-	for ; len(out) >= 4 && len(raw) >= 16; out, raw = out[4:], raw[16:] {
-		out[0], out[1], out[2], out[3] = at(raw), at(raw[4:8]), at(raw[8:12]), at(raw[12:16])
-	}
-	for i := range out {
-		out[i] = at(raw[4*i:])
-	}
 }
 
 // Append adds values to raw in their stored form. NaN becomes 0 in a type that lacks it.

@@ -24,6 +24,7 @@ type File struct {
 	Cluster       int   // events in each
 	NeutralMass   float64
 	Compression   root.Compression
+	Challenge     *Challenge // may be nil
 }
 
 type branch struct {
@@ -31,21 +32,20 @@ type branch struct {
 	values func(e *event, out []float64) []float64
 }
 
-func branches(isSimulated bool) (all []branch) {
+func (f File) branches() (all []branch) {
 	scalar := func(name string, t root.Type, value func(*event) float64) {
 		all = append(all, branch{root.Field{Name: name, Type: t}, func(e *event, out []float64) []float64 { return append(out, value(e)) }})
 	}
-	scalar("run", root.Uint32, func(e *event) float64 { return 1 + math.Floor(e.number/50_000) })
+	if f.Challenge == nil {
+		scalar("run", root.Uint32, func(e *event) float64 { return 1 + math.Floor(e.number/50_000) })
+	} else {
+		all = f.challengeBranches()
+	}
 	scalar("event", root.Uint64, func(e *event) float64 { return e.number })
-	if isSimulated {
+	if f.Process >= 0 {
 		scalar("genWeight", root.Float32, func(e *event) float64 { return e.weight })
 	}
-	scalar("HLT_IsoMu24", root.Bool, func(e *event) float64 {
-		if slices.ContainsFunc(e.muons, func(m object) bool { return m.pt > 24 && m.tag < 0.3 }) {
-			return 1
-		}
-		return 0
-	})
+	all = append(all, trigger(muonTrigger))
 	scalar("MET_pt", root.Float32, func(e *event) float64 { return math.Hypot(e.metX, e.metY) })
 	scalar("MET_phi", root.Float32, func(e *event) float64 { return math.Atan2(e.metY, e.metX) })
 
@@ -81,9 +81,13 @@ func branches(isSimulated bool) (all []branch) {
 // Write makes the file at path.
 func (f File) Write(ctx context.Context, path string) error {
 	name := fnv.New64a()
-	name.Write([]byte(f.Name))
-	g := &generator{Rand: rand.New(rand.NewPCG(f.Seed, name.Sum64())), neutralMass: f.NeutralMass}
-	all, schema := branches(f.Process >= 0), root.Schema{Path: "Events", Compression: f.Compression}
+	var challenge Challenge
+	if f.Challenge != nil {
+		challenge = *f.Challenge
+	}
+	name.Write([]byte(cmp.Or(challenge.Collisions, f.Name)))
+	g := &generator{Rand: rand.New(rand.NewPCG(f.Seed, name.Sum64())), neutralMass: f.NeutralMass, radiation: cmp.Or(challenge.Radiation, usualRadiation)}
+	all, schema := f.branches(), root.Schema{Path: "Events", Compression: f.Compression}
 	for _, b := range all {
 		schema.Fields = append(schema.Fields, b.Field)
 	}
@@ -92,19 +96,23 @@ func (f File) Write(ctx context.Context, path string) error {
 		tree := w.Tree(schema)
 		var values []float64
 		for done := int64(0); done < f.Events; done += int64(f.Cluster) {
-			entries := min(int64(f.Cluster), f.Events-done)
+			entries := 0
 			for i, c := range columns {
 				columns[i] = root.Column{Raw: c.Raw[:0], Offsets: append(c.Offsets[:0], 0)}
 			}
-			for entry := range entries {
-				g.next(f.Process, f.First+done+entry)
+			for i := range min(int64(f.Cluster), f.Events-done) {
+				g.next(f.Process, f.First+done+i)
+				if challenge.Trigger != "" && !triggers[challenge.Trigger](&g.event) {
+					continue
+				}
 				for i, b := range all {
 					c := &columns[i]
 					values = b.values(&g.event, values[:0])
-					c.Raw, c.Offsets = b.Type.Append(c.Raw, values...), append(c.Offsets, c.Offsets[entry]+int32(len(values)))
+					c.Raw, c.Offsets = b.Type.Append(c.Raw, values...), append(c.Offsets, c.Offsets[entries]+int32(len(values)))
 				}
+				entries++
 			}
-			if err := cmp.Or(tree.Append(schema.Pack(int(entries), columns)), ctx.Err()); err != nil {
+			if err := cmp.Or(tree.Append(schema.Pack(entries, columns)), ctx.Err()); err != nil {
 				return err
 			}
 		}

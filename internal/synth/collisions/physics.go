@@ -37,6 +37,7 @@ type generator struct {
 	*rand.Rand
 	event
 	neutralMass float64
+	radiation   float64 // the chance of one more soft jet
 }
 
 func (g *generator) sign() float64 { return float64(2*g.IntN(2) - 1) }
@@ -122,7 +123,7 @@ func (g *generator) z() {
 
 // surroundings adds what every event has: soft jets and leptons, noise in the missing momentum, and tracks.
 func (g *generator) surroundings() {
-	for g.Float64() < 0.65 {
+	for g.Float64() < g.radiation {
 		g.jet(g.particle(0, 15+14*g.ExpFloat64(), 1.9), g.IntN(40) == 0)
 	}
 	for g.Float64() < 0.25 {

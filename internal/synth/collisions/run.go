@@ -28,6 +28,7 @@ type Options struct {
 	Files       int   // that the data is spread over
 	Cluster     int
 	DataOnly    bool
+	Challenge   bool
 	NeutralMass float64
 	Compression string
 }
@@ -46,24 +47,41 @@ func (o Options) files() (files []File, err error) {
 	case !(o.NeutralMass > 2*pionMass && o.NeutralMass < 1000):
 		return nil, exit.BadInputf("--neutral-mass %g: give a mass in GeV above that of two pions, %g, and below 1000", o.NeutralMass, 2*pionMass)
 	}
-	add := func(name string, process int, first, events int64) {
-		files = append(files, File{name + ".root", process, o.Seed, first, events, o.Cluster, o.NeutralMass, compression})
+	add := func(name string, process int, first, events int64, challenge Challenge) {
+		f := File{name + ".root", process, o.Seed, first, events, o.Cluster, o.NeutralMass, compression, nil}
+		if o.Challenge {
+			f.Challenge = &challenge
+		}
+		files = append(files, f)
 	}
 	for i := range int64(o.Files) {
 		first, end := o.Events*i/int64(o.Files), o.Events*(i+1)/int64(o.Files)
-		add(fmt.Sprintf("data_%0*d", len(fmt.Sprint(o.Files)), i+1), -1, first, end-first)
+		name := fmt.Sprintf("data_%0*d", len(fmt.Sprint(o.Files)), i+1)
+		if o.Challenge {
+			add("muon_"+name, -1, first, end-first, Challenge{Trigger: muonTrigger, Collisions: name})
+			add("jet_"+name, -1, first, end-first, Challenge{Trigger: jetTrigger, Collisions: name})
+		} else {
+			add(name, -1, first, end-first, Challenge{})
+		}
 	}
 	for i, p := range Processes {
 		if !o.DataOnly {
-			add(p.Name, i, 0, o.Events/4)
+			add(p.Name, i, 0, o.Events/4, Challenge{})
+		}
+		if !o.DataOnly && o.Challenge && p.Name == "ttbar" {
+			add("ttbar_showers", i, 0, o.Events/4, Challenge{Radiation: higherRadiation})
 		}
 	}
 	return files, nil
 }
 
 func (f File) key() string {
-	return jobs.Key(jobs.Struct("collisions.File", "Name", f.Name, "Process", f.Process, "Seed", f.Seed, "First", f.First, "Events", f.Events,
+	key := jobs.Key(jobs.Struct("collisions.File", "Name", f.Name, "Process", f.Process, "Seed", f.Seed, "First", f.First, "Events", f.Events,
 		"Cluster", f.Cluster, "NeutralMass", f.NeutralMass, "Compression", f.Compression))
+	if f.Challenge != nil {
+		return jobs.Key(key, "challenge")
+	}
+	return key
 }
 
 // Run writes the data set, one task for each file. It is collective.

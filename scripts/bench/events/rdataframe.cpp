@@ -85,40 +85,42 @@ static double thirdLepton(Floats muPt, Floats muEta, Floats muPhi, Floats muMass
   return std::sqrt(2. * pt[third] * met * (1 - std::cos(double(phi[third]) - metPhi)));
 }
 
+// Count is the type of the counters, which an RNTuple makes unsigned.
+template <typename Count>
 static Histograms book(const std::string &query, ROOT::RDataFrame &events) {
   const auto model = [](const char *name, int bins, double low, double high) { return ROOT::RDF::TH1DModel(name, "", bins, low, high); };
-  const auto atLeast = [](int least) { return [least](int n) { return n >= least; }; };
+  const auto atLeast = [](int least) { return [least](Count n) { return int(n) >= least; }; };
   const auto pairs = [&] {
     return events.Filter(atLeast(2), {"nMuon"}).Define("masses", pairMasses, {"Muon_pt", "Muon_eta", "Muon_phi", "Muon_mass", "Muon_charge"});
   };
-  if (query == "q1") return {events.Histo1D<float>(model("q1", 100, 0, 200), "MET_pt")};
-  if (query == "q2") return {events.Histo1D<ROOT::RVecF>(model("q2", 100, 15, 60), "Jet_pt")};
+  if (query == "q1") return {events.template Histo1D<float>(model("q1", 100, 0, 200), "MET_pt")};
+  if (query == "q2") return {events.template Histo1D<ROOT::RVecF>(model("q2", 100, 15, 60), "Jet_pt")};
   if (query == "q3")
     return {events.Define("central", [](Floats pt, Floats eta) { return pt[abs(eta) < 1.f]; }, {"Jet_pt", "Jet_eta"})
-                .Histo1D<ROOT::RVecF>(model("q3", 100, 15, 60), "central")};
+                .template Histo1D<ROOT::RVecF>(model("q3", 100, 15, 60), "central")};
   if (query == "q4")
     return {events.Filter([](Floats pt) { return std::count_if(pt.begin(), pt.end(), [](float v) { return v > 40; }) >= 2; }, {"Jet_pt"})
-                .Histo1D<float>(model("q4", 100, 0, 200), "MET_pt")};
+                .template Histo1D<float>(model("q4", 100, 0, 200), "MET_pt")};
   if (query == "q5")
     return {pairs()
                 .Filter([](const ROOT::RVecD &m) { return std::any_of(m.begin(), m.end(), [](double v) { return 60 < v && v < 120; }); }, {"masses"})
-                .Histo1D<float>(model("q5", 100, 0, 200), "MET_pt")};
+                .template Histo1D<float>(model("q5", 100, 0, 200), "MET_pt")};
   if (query == "q6") {
     auto tops = events.Filter(atLeast(3), {"nJet"}).Define("top", bestTriple, {"Jet_pt", "Jet_eta", "Jet_phi", "Jet_mass", "Jet_btag"});
-    return {tops.Define("pt", [](const Top &t) { return t.pt; }, {"top"}).Histo1D<double>(model("q6_pt", 100, 15, 40), "pt"),
-            tops.Define("tag", [](const Top &t) { return t.tag; }, {"top"}).Histo1D<double>(model("q6_btag", 100, 0, 1), "tag")};
+    return {tops.Define("pt", [](const Top &t) { return t.pt; }, {"top"}).template Histo1D<double>(model("q6_pt", 100, 15, 40), "pt"),
+            tops.Define("tag", [](const Top &t) { return t.tag; }, {"top"}).template Histo1D<double>(model("q6_btag", 100, 0, 1), "tag")};
   }
   if (query == "q7")
     return {events.Define("sum", loneJets, {"Jet_pt", "Jet_eta", "Jet_phi", "Muon_pt", "Muon_eta", "Muon_phi", "Electron_pt", "Electron_eta", "Electron_phi"})
-                .Histo1D<double>(model("q7", 100, 15, 200), "sum")};
+                .template Histo1D<double>(model("q7", 100, 15, 200), "sum")};
   if (query == "q8")
-    return {events.Filter([](int muons, int electrons) { return muons + electrons >= 3; }, {"nMuon", "nElectron"})
+    return {events.Filter([](Count muons, Count electrons) { return muons + electrons >= 3; }, {"nMuon", "nElectron"})
                 .Define("mt", thirdLepton,
                         {"Muon_pt", "Muon_eta", "Muon_phi", "Muon_mass", "Muon_charge", "Electron_pt", "Electron_eta", "Electron_phi",
                          "Electron_mass", "Electron_charge", "MET_pt", "MET_phi"})
                 .Filter([](double mt) { return mt >= 0; }, {"mt"})
-                .Histo1D<double>(model("q8", 100, 0, 200), "mt")};
-  return {pairs().Histo1D<ROOT::RVecD>(model("dimuon", 120, 0, 120), "masses")};
+                .template Histo1D<double>(model("q8", 100, 0, 200), "mt")};
+  return {pairs().template Histo1D<ROOT::RVecD>(model("dimuon", 120, 0, 120), "masses")};
 }
 
 static bool agree(Histograms &histograms, const std::string &path) {
@@ -138,6 +140,7 @@ int main(int argc, char **argv) {
   for (int i = 3; i < argc; i++) {
     const std::string query = argv[i];
     ROOT::RDataFrame small("Events", argv[1]), events("Events", argv[2]);
+    const auto book = events.GetColumnType("nJet") == "Int_t" ? ::book<int> : ::book<std::uint32_t>;
     book(query, small)[0].GetValue();
     Histograms histograms = book(query, events);
     const std::clock_t began = std::clock();

@@ -1,0 +1,78 @@
+package columnar
+
+import (
+	"math"
+
+	"github.com/terasweep/terasweep/internal/planes"
+)
+
+// useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
+// Its twin in Go does the rest, and gives the same bits.
+var useAVX2 = planes.AVX2
+
+// operateVector steps through x and y by so many bytes for each element: 8, or 0 for four copies of a constant.
+//
+//go:noescape
+func operateVector(operator int, out []float64, x *float64, xStep int, y *float64, yStep int) int
+
+// directionsVector also stops at an angle that is too large for its series.
+//
+//go:noescape
+func directionsVector(out []Vector, eta, phi []float64, rows []int32) int
+
+//go:noescape
+func polarVector(out, directions []Vector, pt, mass []float64, rows []int32) int
+
+// massesVector also stops at an index of none. c is nil for pairs.
+//
+//go:noescape
+func massesVector(out []float64, a, b, c *Vector, inA, inB, inC *int32) int
+
+// shiftedVector may write seven elements past n, and read as many.
+//
+//go:noescape
+func shiftedVector(out, from *[3][]int32, row, start, n int, shift int32) int
+
+// argMinVector may read three keys past the last.
+//
+//go:noescape
+func argMinVector(out, offsets []int32, keys []float64) int
+
+//go:noescape
+func countVector(out []float64, offsets []int32) int
+
+// The places of the assembly's constants.
+const (
+	kOne = iota
+	kHalf
+	kFour
+	kPi
+	kTurn
+	kInfinity
+	kMagnitude
+	kSign
+	kLargest
+	kRounder
+	kQuarters
+	kDoublings = kQuarters + 3
+	kOdd       = kDoublings + 3
+	kEven      = kOdd + 7
+)
+
+//nolint:unused // the assembly reads them
+var (
+	lanes     = [4]float64{0, 1, 2, 3}
+	constants = func() (table [kEven + 8][4]float64) {
+		for i, v := range [...]float64{
+			kOne: 1, kHalf: 0.5, kFour: 4, kPi: math.Pi, kTurn: 2 * math.Pi, kInfinity: math.Inf(1),
+			kMagnitude: math.Float64frombits(math.MaxInt64), kSign: math.Copysign(0, -1), kLargest: 100, kRounder: rounder,
+			kQuarters: 2 / math.Pi, quarterHigh, quarterLow,
+			kDoublings: 1 / math.Ln2, doublingHigh, doublingLow,
+			kOdd: 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880, 1.0 / 39916800, 1.0 / 6227020800, 1.0 / 1307674368000,
+			kEven: 1.0 / 2, 1.0 / 24, 1.0 / 720, 1.0 / 40320, 1.0 / 3628800, 1.0 / 479001600, 1.0 / 87178291200, 1.0 / 20922789888000,
+		} {
+			table[i] = [4]float64{v, v, v, v}
+		}
+		return table
+	}()
+)

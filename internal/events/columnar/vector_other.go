@@ -1,0 +1,11 @@
+//go:build !amd64
+
+package columnar
+
+func operateVector(int, []float64, *float64, int, *float64, int) int                { return 0 }
+func directionsVector([]Vector, []float64, []float64, []int32) int                  { return 0 }
+func polarVector([]Vector, []Vector, []float64, []float64, []int32) int             { return 0 }
+func massesVector([]float64, *Vector, *Vector, *Vector, *int32, *int32, *int32) int { return 0 }
+func shiftedVector(*[3][]int32, *[3][]int32, int, int, int, int32) int              { return 0 }
+func argMinVector([]int32, []int32, []float64) int                                  { return 0 }
+func countVector([]float64, []int32) int                                            { return 0 }
