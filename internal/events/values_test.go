@@ -52,9 +52,10 @@ func TestNamesAndUnitsMeanWhatTheySay(t *testing.T) {
 	file := filepath.Join(withUproot(t, `
 write("a.root", Events={"mu": [31.], "mu.pt": [5.], "mm": [7.], "Jet_pt": [1.], "jet_btag": [2.], "adc": np.zeros((1, 2, 3))})`), "a.root")
 	equal(t, "the names", emitted(t, "emit `mu`, mu, mu.pt, 2 mm, Jet.btag default 9, nB default 8", file), "31 31 5 2 9 8")
+	equal(t, "the array", emitted(t, "emit count(adc), adc[1]", file), "2 0,0,0")
 	equal(t, "the units", emitted(t, "units MeV\nemit 2 GeV^2, 10^2 GeV, 3 fb^-1, 3 fb-1, 3 / fb", file), "2000000 100000 3000 3000 3000")
 	for text, want := range map[string]string{
-		"emit adc[1]":                      "float64[2][3]",
+		"emit adc":                         "adc has lists within lists",
 		"luminosity 140 fb":                "write fb^-1",
 		"luminosity 1\nluminosity 2":       "already given on line 1",
 		"units MeV\nunits GeV":             "already given as MeV",

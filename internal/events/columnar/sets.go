@@ -105,7 +105,7 @@ func (m *Machine) makeSet(n *Node, r *result) {
 		r.offsets = m.ascending(m.Count(x) + 1)
 		r.indexes = r.offsets[:m.Count(x)]
 	case opSeveral:
-m.layOut(r, m.Count(x), func(int) int { return n.whole })
+		m.layOut(r, m.Count(x), func(int) int { return n.whole })
 	case opFlatten:
 		r.offsets, r.indexes = take[int32](m, len(m.Offsets(x.Parent))), m.identity(m.Count(x))
 		gather(r.offsets, m.Offsets(x), m.Offsets(x.Parent), nil)

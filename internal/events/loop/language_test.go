@@ -43,6 +43,9 @@ func run(t testing.TB, source storage.File, tree *root.Tree, text string) (*loop
 	if err != nil {
 		return nil, "", err
 	}
+	if len(a.Corrections) > 0 || len(a.Certified) > 0 {
+		return nil, "", lang.Pos{Line: 1}.Errorf("it names files")
+	}
 	program, err := compile.Compile(a, nil, nil, tree.Branches)
 	if err != nil {
 		return nil, "", err
@@ -123,6 +126,14 @@ func TestMeanings(t *testing.T) {
 }
 
 var mistakes = [][2]string{
+	{"sample top = \"*\"\nvary v for tpo: x *= 2", "2:12: there is no sample or group tpo; did you mean top?"},
+	{"sample a = \"a\" data\nsample b = \"b\"\ngroup g = a, b", "all data or all simulation"},
+	{"sample a = \"a\"\nsample b = \"b\" replaces b in v", "a replacement cannot be replaced"},
+	{"sample a = \"a\"\nfit a in h", "there is no histogram h"},
+	{"vary v(i = 0 to 1000): x *= i", "at most 1000 variations"},
+	{"vary v(i = 0 to 1): x *= i\nvary v up: x *= 2", "the name v_up is already used"},
+	{"emit random_normal(1, 2)", "the same number in every event"},
+	{"cut unique(MET_pt)", "one whole number for each event"},
 	{"cut MET_tp > 1", "1:5: there is no branch or name MET_tp; did you mean MET_pt?"},
 	{"\nhist h(1, 0, 1) = Jet.muno", "2:23: Jet has no field muno (no branch Jet_muno); did you mean muon?"},
 	{"emit concat(Muon, Jet).charge", "Jet has no field charge"},
