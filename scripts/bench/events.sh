@@ -1,20 +1,22 @@
 #!/usr/bin/env bash
-# The ADL queries and the dimuon mass against compiled RDataFrame, in CPU seconds on one thread.
+# The ADL queries, the dimuon mass and the top-pairs example against compiled RDataFrame, in CPU seconds on one thread.
 #
-# The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd, in a warm
-# cache. Neither time includes starting the program, which would favour terasweep: RDataFrame's is its event loop after
+# The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd and its
+# importer turns into an RNTuple, in a warm cache.
+# Neither time includes starting the program, which would favour terasweep: RDataFrame's is its event loop after
 # a warm-up, and terasweep's is the run, from reading the header to writing the histograms. Every bin of the two
 # must agree. The MET histogram and the dimuon mass take the best of three runs.
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 cern=$("$scripts/cern-root.sh")
-peer=$scripts/bench/events/rdataframe.cpp
 export PATH=$cern/bin:$PATH
 
-if [[ ! rdataframe -nt $peer ]]; then
-  read -ra flags < <(root-config --cflags --libs)
-  c++ -O3 -o rdataframe "$peer" "${flags[@]}" -lGenVector -Wl,-rpath,"$cern/lib" >&2
-fi
+read -ra flags < <(root-config --cflags --libs)
+for peer in rdataframe top_pairs to_rntuple; do
+  if [[ ! $peer -nt $scripts/bench/events/$peer.cpp ]]; then
+    c++ -O3 -o $peer "$scripts/bench/events/$peer.cpp" "${flags[@]}" -lGenVector -lROOTNTupleUtil -Wl,-rpath,"$cern/lib" >&2
+  fi
+done
 if [[ ! -e zstd.root ]]; then
   "$terasweep" synth events --events 2000000 --data-only -q -o synthetic
   hadd -O -f101 zlib.root synthetic/data_1.root >&2
@@ -23,12 +25,20 @@ if [[ ! -e zstd.root ]]; then
   rm -r synthetic
 fi
 "$terasweep" synth events --events 1000 --data-only -q -o small
+if [[ ! -e rntuple.root ]]; then
+  rm -f partial.root small-rntuple.root
+  ./to_rntuple small/data_1.root small-rntuple.root >&2
+  ./to_rntuple zstd.root partial.root >&2
+  mv partial.root rntuple.root
+fi
 
 # ours ANALYSIS FILE... measures a run that has no earlier one to resume.
 ours() {
   rm -rf results
   measure "$terasweep" events "$@" -o results --threads 1 -q
 }
+# run_cpu is the CPU time of the last run, without the program's start.
+run_cpu() { "$terasweep" status results --json | grep -o '"cpu_seconds": *[0-9.]*' | tail -1 | tr -dc 0-9.; }
 # best_of NAME FILE is the best time of the lines "NAME SECONDS" in FILE.
 best_of() { awk -v name="$1" '$1 == name { print $2 }' "$2" | sort -g | sed -n 1p; }
 
@@ -40,29 +50,50 @@ for query in "${queries[@]}"; do
     awk -v wanted="hist $query" '!/^hist/ || index($0, wanted)' >"$query.events"
 done
 runs=("${queries[@]}" q1 dimuon q1 dimuon)
-for compression in zlib zstd; do
+for compression in zlib zstd rntuple; do
+  warm_up=small/data_1.root
+  [[ $compression != rntuple ]] || warm_up=small-rntuple.root
   for query in "${runs[@]}"; do
     ours "$query.events" $compression.root
-    echo "$query $("$terasweep" status results --json | grep -o '"cpu_seconds": *[0-9.]*' | tail -1 | tr -dc 0-9.)"
+    echo "$query $(run_cpu)"
     echo "whole_$query $cpu"
     rm -rf "$query"
     mv results "$query"
   done >ours.txt
-  ./rdataframe small/data_1.root $compression.root "${runs[@]}" >theirs.txt
+  ./rdataframe $warm_up $compression.root "${runs[@]}" >theirs.txt
   for query in "${queries[@]}"; do
     row "ADL $query, 2M events, $compression" "$(best_of "$query" ours.txt)" "RDataFrame, compiled" "$(best_of "$query" theirs.txt)" \
       "CPU, without either's start; $(best_of "whole_$query" ours.txt) s with terasweep's"
   done
 done
 
+# The example, without its skim, on a million collisions and five simulated samples of 250,000 events.
+examples=$scripts/../docs/examples
+cp "$examples"/top-pairs-*.json .
+grep -v '^ *skim ' "$examples/top-pairs.events" >top-pairs.events
+for events in 1000 100000 1000000; do
+  "$terasweep" synth events --challenge --events $events --compression zstd -q -o challenge-$events
+done
+ours top-pairs.events challenge-100000
+tenth_mib=$mib
+ours top-pairs.events challenge-1000000
+note="CPU, without either's start; $mib MiB, and $tenth_mib MiB on a tenth"
+theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root cutflow)
+row "Top pairs, 110 variations, zstd" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "$note"
+theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root)
+row "The same, against a peer without the cutflow" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "CPU, without either's start"
+
 rm -rf tenfold
 mkdir tenfold
 # Links and copies would count once. hadd gives each file its own UUID.
-for i in {0..9}; do hadd -f505 "tenfold/$i.root" zstd.root >&2; done
-ours q7.events zstd.root
-once=$cpu once_mib=$mib
-ours q7.events tenfold
-row "ADL q7, 20M events, zstd" "$cpu" "ten times its own 2M" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on 2M"
+for compression in zstd rntuple; do
+  for i in {0..9}; do hadd -f505 "tenfold/$i.root" $compression.root >&2; done
+  ours q7.events $compression.root
+  once=$cpu once_mib=$mib
+  ours q7.events tenfold
+  row "ADL q7, 20M events, $compression" "$cpu" "ten times its own 2M" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on 2M"
+  rm tenfold/*
+done
 
 # variations SCALE... writes a selection of jets and muons, with a variation of the jet energy for each scale after the first.
 variations() {

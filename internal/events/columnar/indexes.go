@@ -110,9 +110,10 @@ func gather[T int32 | int64](out, source []T, indexes []int32, otherwise []T) {
 		source = []T{0}
 	}
 	if otherwise == nil {
-		for i, index := range indexes {
-			none := index >> 31
-			out[i] = source[index&^none] | T(none)
+		done := gatherVector(unsafe.Pointer(unsafe.SliceData(out)), unsafe.Pointer(&source[0]), int(unsafe.Sizeof(source[0])), len(source), indexes)
+		for i := done; i < len(indexes); i++ {
+			none := indexes[i] >> 31
+			out[i] = source[indexes[i]&^none] | T(none)
 		}
 		return
 	}
@@ -194,7 +195,11 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 			}
 		}
 	case opNth:
-		nth(out, m.Offsets(x), m.Numbers(y))
+		if position, ok := y.spreadValue(); ok && 0 <= position && position < math.MaxInt32 {
+			nthFixed(out, m.Offsets(x), int32(position))
+		} else {
+			nth(out, m.Offsets(x), m.Numbers(y))
+		}
 	case opArgMin:
 		argMin(out, m.Offsets(x), m.Numbers(y))
 	}
@@ -226,6 +231,13 @@ func nth(out, offsets []int32, positions []float64) {
 		if out[i] = -1; position >= 0 && position < length {
 			out[i] = offsets[i] + int32(position)
 		}
+	}
+}
+
+func nthFixed(out, offsets []int32, position int32) {
+	starts, ends := offsets[:len(out)], offsets[1:][:len(out)]
+	for i := nthVector(out, offsets, position); i < len(out); i++ {
+		out[i] = (starts[i] + position) | -bit(position >= ends[i]-starts[i])
 	}
 }
 

@@ -90,10 +90,10 @@ var vectorOperators = map[string]int{
 func (m *Machine) binary(n *Node, out []float64) {
 	var constants [2][4]float64
 	operand := func(i int) (first *float64, step int) {
-		if arg := n.args[i]; arg.op != opSpread {
-			return unsafe.SliceData(m.Numbers(arg)), 8
+		v, isSpread := n.args[i].spreadValue()
+		if !isSpread {
+			return unsafe.SliceData(m.Numbers(n.args[i])), 8
 		}
-		v, _ := n.args[i].args[0].Value()
 		constants[i] = [4]float64{v, v, v, v}
 		return &constants[i][0], 0
 	}

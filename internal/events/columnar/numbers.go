@@ -16,6 +16,14 @@ func (n *Node) Value() (v float64, isConstant bool) {
 	return math.Float64frombits(n.bits), n.op == opConstant
 }
 
+// spreadValue returns the value of a column that is a constant.
+func (n *Node) spreadValue() (v float64, isSpread bool) {
+	if n.op != opSpread {
+		return 0, false
+	}
+	return n.args[0].Value()
+}
+
 // Spread turns a constant into a column over rows. It leaves a column as it is.
 func (g *Graph) Spread(n, rows *Node) *Node {
 	if n.Rows != nil {
@@ -57,8 +65,8 @@ func (g *Graph) Finite(x, unless *Node, message string) *Node {
 
 func (m *Machine) finite(n *Node) []float64 {
 	values, unless := m.Numbers(n.args[0]), m.Numbers(n.args[1])
-	for i, v := range values {
-		if math.IsNaN(v-v) && (unless == nil || !math.IsNaN(unless[i])) {
+	for i := finiteVector(values); i < len(values); i++ {
+		if v := values[i]; math.IsNaN(v-v) && (unless == nil || !math.IsNaN(unless[i])) {
 			panic(fault{errors.New(n.name)})
 		}
 	}

@@ -2,6 +2,7 @@ package columnar
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/terasweep/terasweep/internal/planes"
 )
@@ -40,6 +41,19 @@ func argMinVector(out, offsets []int32, keys []float64) int
 
 //go:noescape
 func countVector(out []float64, offsets []int32) int
+
+//go:noescape
+func nthVector(out, offsets []int32, position int32) int
+
+// finiteVector stops before the first value that is not finite.
+//
+//go:noescape
+func finiteVector(values []float64) int
+
+// gatherVector takes elements of 4 or 8 bytes. It stops before an index of none, or one past the source's length.
+//
+//go:noescape
+func gatherVector(out, source unsafe.Pointer, size, length int, indexes []int32) int
 
 // The places of the assembly's constants.
 const (

@@ -454,3 +454,90 @@ loop:
 none:
 	MOVQ AX, ret+48(FP)
 	RET
+
+TEXT ·nthVector(SB), NOSPLIT, $0-64
+	MOVQ         out_base+0(FP), DI
+	MOVQ         out_len+8(FP), CX
+	MOVQ         offsets_base+24(FP), SI
+	MOVL         position+48(FP), BX
+	START(8)
+	VMOVD        BX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPEQD     Y9, Y9, Y9
+
+loop:
+	VMOVDQU   4(SI)(AX*4), Y0
+	VPSUBD    (SI)(AX*4), Y0, Y0
+	VPCMPGTD  Y8, Y0, Y0
+	VPADDD    (SI)(AX*4), Y8, Y1
+	VPBLENDVB Y0, Y1, Y9, Y1
+	VMOVDQU   Y1, (DI)(AX*4)
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+56(FP)
+	RET
+
+TEXT ·finiteVector(SB), NOSPLIT, $0-32
+	MOVQ values_base+0(FP), SI
+	MOVQ values_len+8(FP), CX
+	START(8)
+
+loop:
+	VMOVUPD   (SI)(AX*8), Y0
+	VMOVUPD   32(SI)(AX*8), Y1
+	VSUBPD    Y0, Y0, Y0
+	VSUBPD    Y1, Y1, Y1
+	VCMPPD    $3, Y1, Y0, Y0
+	VMOVMSKPD Y0, BX
+	TESTL     BX, BX
+	JNE       stop
+	NEXT(8)
+
+stop:
+	VZEROUPPER
+
+none:
+	MOVQ AX, ret+24(FP)
+	RET
+
+// GATHER checks four indexes at once, and then copies by plain moves, which beat the gather instructions on many processors.
+#define GATHER(label, move, size) \
+label: \
+	VPMINUD   (BX)(AX*4), X8, X0 \
+	VPCMPEQD  X0, X8, X0 \
+	VMOVMSKPS X0, R8 \
+	TESTL     R8, R8 \
+	JNE       none \
+	ROWS(BX) \
+	move      (SI)(R8*size), R8 \
+	move      (SI)(R9*size), R9 \
+	move      (SI)(R10*size), R10 \
+	move      (SI)(R11*size), R11 \
+	move      R8, (DI)(AX*size) \
+	move      R9, size(DI)(AX*size) \
+	move      R10, (2*size)(DI)(AX*size) \
+	move      R11, (3*size)(DI)(AX*size) \
+	ADDQ      $4, AX \
+	CMPQ      AX, CX \
+	JLT       label \
+	JMP       none
+
+TEXT ·gatherVector(SB), NOSPLIT, $0-64
+	MOVQ         out+0(FP), DI
+	MOVQ         source+8(FP), SI
+	MOVQ         size+16(FP), DX
+	MOVQ         length+24(FP), R8
+	MOVQ         indexes_base+32(FP), BX
+	MOVQ         indexes_len+40(FP), CX
+	START(4)
+	VMOVD        R8, X8
+	VPBROADCASTD X8, X8
+	CMPQ         DX, $8
+	JEQ          wide
+	GATHER(narrow, MOVL, 4)
+	GATHER(wide, MOVQ, 8)
+
+none:
+	MOVQ AX, ret+56(FP)
+	RET

@@ -2,6 +2,8 @@
 
 package columnar
 
+import "unsafe"
+
 func operateVector(int, []float64, *float64, int, *float64, int) int                { return 0 }
 func directionsVector([]Vector, []float64, []float64, []int32) int                  { return 0 }
 func polarVector([]Vector, []Vector, []float64, []float64, []int32) int             { return 0 }
@@ -9,3 +11,6 @@ func massesVector([]float64, *Vector, *Vector, *Vector, *int32, *int32, *int32) 
 func shiftedVector(*[3][]int32, *[3][]int32, int, int, int, int32) int              { return 0 }
 func argMinVector([]int32, []int32, []float64) int                                  { return 0 }
 func countVector([]float64, []int32) int                                            { return 0 }
+func nthVector([]int32, []int32, int32) int                                         { return 0 }
+func finiteVector([]float64) int                                                    { return 0 }
+func gatherVector(unsafe.Pointer, unsafe.Pointer, int, int, []int32) int            { return 0 }

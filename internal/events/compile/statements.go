@@ -28,8 +28,11 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 			c.table(x)
 		case *lang.Cut:
 			count()
-			kept := c.graph.Keep(s.rows, c.condition(x.Condition, s.env))
-			s.frame = &frame{kept, s.frame, kept}
+			passes := c.condition(x.Condition, s.env)
+			if v, isConstant := passes.Value(); !isConstant || !(v > 0) {
+				kept := c.graph.Keep(s.rows, passes)
+				s.frame = &frame{kept, s.frame, kept}
+			}
 			begin(x.Label)
 		case *lang.Weight:
 			s = c.weigh(s, "*", x.Factor)

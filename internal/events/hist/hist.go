@@ -62,22 +62,27 @@ func bin(a *root.Axis, x float64) int {
 	return 1 + min(int(float64(a.Bins)*(x-a.Low)/(a.High-a.Low)), a.Bins-1)
 }
 
-// Fill adds values. y is nil for one dimension, and weights is nil if all are 1.
-func (h *Hist) Fill(axes []root.Axis, x, y, weights []float64) {
-	if y == nil && weights == nil && axes[0].Edges == nil {
-		h.count(axes[0], x)
-		return
-	}
+// Placed is values with their cells, which can be filled under any number of weights.
+type Placed struct {
+	inside, outside []placedValue
+	missing         int
+}
+
+type placedValue struct {
+	row, cell int32
+	x, y      float64
+}
+
+// Find places values. y is nil for one dimension.
+func (p *Placed) Find(axes []root.Axis, x, y []float64) {
+	p.inside, p.outside, p.missing = p.inside[:0], p.outside[:0], 0
 	for i, u := range x {
-		v, w := 0.0, 1.0
+		v := 0.0
 		if y != nil {
 			v = y[i]
 		}
-		if weights != nil {
-			w = weights[i]
-		}
 		if math.IsNaN(u) || math.IsNaN(v) {
-			h.Missing++
+			p.missing++
 			continue
 		}
 		cell := bin(&axes[0], u)
@@ -86,20 +91,39 @@ func (h *Hist) Fill(axes []root.Axis, x, y, weights []float64) {
 			row := bin(&axes[1], v)
 			cell, inside = cell+row*(axes[0].Bins+2), inside && row > 0 && row <= axes[1].Bins
 		}
-		h.Entries++
-		h.Cells[cell].W += w
-		h.Cells[cell].W2 += w * w
-		if inside {
-			h.X, h.X2, h.Y, h.Y2, h.XY = h.X+w*u, h.X2+w*u*u, h.Y+w*v, h.Y2+w*v*v, h.XY+w*u*v
+		if value := (placedValue{int32(i), int32(cell), u, v}); inside {
+			p.inside = append(p.inside, value)
 		} else {
-			h.Outside += w * u
+			p.outside = append(p.outside, value)
 		}
 	}
 }
 
-// count is Fill for equal bins and no weights. It gives the same bits, and calls nothing, so that
+// Fill adds values. weights is nil if all are 1.
+func (h *Hist) Fill(p *Placed, weights []float64) {
+	add := func(value *placedValue) float64 {
+		w, cell := 1.0, &h.Cells[value.cell]
+		if weights != nil {
+			w = weights[value.row]
+		}
+		cell.W, cell.W2 = cell.W+w, cell.W2+w*w
+		return w
+	}
+	x, x2, y, y2, xy := h.X, h.X2, h.Y, h.Y2, h.XY
+	for i := range p.inside {
+		u, v, w := p.inside[i].x, p.inside[i].y, add(&p.inside[i])
+		x, x2, y, y2, xy = x+w*u, x2+w*u*u, y+w*v, y2+w*v*v, xy+w*u*v
+	}
+	h.X, h.X2, h.Y, h.Y2, h.XY = x, x2, y, y2, xy
+	for i := range p.outside {
+		h.Outside += add(&p.outside[i]) * p.outside[i].x
+	}
+	h.Entries, h.Missing = h.Entries+int64(len(p.inside)+len(p.outside)), h.Missing+int64(p.missing)
+}
+
+// Count is Fill for equal bins and no weights. It gives the same bits, and calls nothing, so that
 // its sums stay in registers.
-func (h *Hist) count(a root.Axis, values []float64) {
+func (h *Hist) Count(a root.Axis, values []float64) {
 	low, high, bins, width := a.Low, a.High, float64(a.Bins), a.High-a.Low
 	inside, under, over := h.Cells[1:1+a.Bins], 0.0, 0.0
 	sum, squares, outside, missing := h.X, h.X2, h.Outside, 0

@@ -18,7 +18,7 @@ const (
 	largestBatch = 4096
 	// Batches shrink towards smallBatch until their columns fit the cache, and further only to stay
 	// within batchBytes.
-	smallBatch = 128
+	smallBatch = 512
 	cacheBytes = 1 << 20
 	batchBytes = 32 << 20
 	// MaxEventBytes is what the columns of a single event may take.

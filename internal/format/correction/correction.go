@@ -77,12 +77,17 @@ func (c *Correction) Evaluate(out []float64, columns []Column, needed []float64)
 	e.floats.used, e.ints.used = 0, 0
 	rows := e.ints.push(len(out))
 	for i := range rows {
-		rows[i], out[i] = int32(i), math.NaN()
+		rows[i] = int32(i)
 	}
 	for i, column := range columns {
-		kept, isInt := rows[:0], c.Inputs[i].Type == Int
+		isInt := c.Inputs[i].Type == Int
+		if !isInt && !slices.ContainsFunc(column.Values, math.IsNaN) {
+			continue
+		}
+		kept := rows[:0]
 		for _, row := range rows {
-			if v := column.Values[row]; isInt && math.Abs(v-math.Trunc(v)) > 0 {
+			v := column.Values[row]
+			if out[row] = math.NaN(); isInt && math.Abs(v-math.Trunc(v)) > 0 {
 				e.fail(row, i, "and must be a whole number")
 			} else if !math.IsNaN(v) {
 				kept = append(kept, row)
@@ -122,7 +127,7 @@ func (s *stack[T]) push(n int) []T {
 // Histogram returns a correction that looks up cells in ROOT's order, with underflow and overflow. A value
 // outside an axis takes the nearest bin.
 func Histogram(name string, edges [][]float64, cells []float64) (*Correction, error) {
-	c, b := &Correction{Name: name}, &binning{flow: "clamp"}
+	c, b := &Correction{Name: name}, &binning{flow: clamp}
 	bins := 1
 	for i, edges := range edges {
 		if len(edges) < 2 || !isRising(edges) {

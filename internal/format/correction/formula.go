@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A term is a part of a formula. It is a function of its arguments, or else an input, a parameter or a number.
 type term struct {
+	name             string // of an operator
 	unary            func(x float64) float64
 	binary           func(x, y float64) float64
 	args             []*term
@@ -42,10 +45,15 @@ func (f *formula) values(e *evaluation, t *term, rows []int32) []float64 {
 		if t.parameter >= 0 {
 			number = f.parameters[t.parameter]
 		}
-		for i, row := range rows {
-			if values[i] = number; t.input >= 0 {
-				values[i] = e.columns[t.input].Values[row]
+		if t.input < 0 {
+			for i := range values {
+				values[i] = number
 			}
+			return values
+		}
+		column := e.columns[t.input].Values
+		for i, row := range rows {
+			values[i] = column[row]
 		}
 		return values
 	}
@@ -56,8 +64,19 @@ func (f *formula) values(e *evaluation, t *term, rows []int32) []float64 {
 		}
 		return values
 	}
-	for i, y := range f.values(e, t.args[1], rows) {
-		values[i] = t.binary(values[i], y)
+	switch others := f.values(e, t.args[1], rows); t.name {
+	case "+":
+		floats.Add(values, others)
+	case "-":
+		floats.Sub(values, others)
+	case "*":
+		floats.Mul(values, others)
+	case "/":
+		floats.Div(values, others)
+	default:
+		for i, y := range others {
+			values[i] = t.binary(values[i], y)
+		}
 	}
 	e.floats.used -= len(rows)
 	return values
@@ -149,7 +168,7 @@ func (p *formulaParser) binary(least int) *term {
 		if operator == "^" { // which groups from the right
 			tighter--
 		}
-		left = &term{binary: binaries[operator], args: []*term{left, p.binary(tighter)}}
+		left = &term{name: operator, binary: binaries[operator], args: []*term{left, p.binary(tighter)}}
 	}
 	p.depth--
 	return left

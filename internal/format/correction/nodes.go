@@ -3,7 +3,6 @@ package correction
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -40,7 +39,16 @@ func (c *children) share(e *evaluation, rows, chosen []int32, out []float64) {
 	if !c.hasNodes || len(rows) == 0 {
 		return
 	}
-	first, last := slices.Min(chosen), slices.Max(chosen)
+	first, last := chosen[0], chosen[0]
+	for _, child := range chosen {
+		first, last = min(first, child), max(last, child)
+	}
+	if first == last && c.nodes[first] != nil {
+		c.nodes[first].evaluate(e, rows, out)
+	}
+	if first == last {
+		return
+	}
 	ends, sorted := e.ints.push(int(last-first)+2), e.ints.push(len(rows))
 	clear(ends)
 	for _, child := range chosen {
@@ -73,8 +81,20 @@ type axis struct {
 type binning struct {
 	children
 	axes []axis
-	flow string // clamp, wrap or error; empty if the last child takes what is outside
+	flow flow
 }
+
+// A flow is what becomes of a value outside the bins.
+type flow int
+
+const (
+	lastChild flow = iota
+	clamp
+	wrap
+	refuse
+)
+
+var flows = map[string]flow{"clamp": clamp, "wrap": wrap, "error": refuse}
 
 func (b *binning) evaluate(e *evaluation, rows []int32, out []float64) {
 	outside := int32(len(b.values) - 1)
@@ -82,19 +102,23 @@ func (b *binning) evaluate(e *evaluation, rows []int32, out []float64) {
 	clear(cells)
 	for _, a := range b.axes {
 		values, low, high := e.columns[a.input].Values, a.edges[0], a.edges[len(a.edges)-1]
+		xs, bins := e.floats.push(len(rows)), e.ints.push(len(rows))
 		for i, row := range rows {
-			x := values[row]
-			if !(low <= x && x < high) || b.flow == "wrap" && !a.isUniform {
-				if b.flow == "error" {
-					e.fail(row, a.input, fmt.Sprintf("outside its bins from %v up to %v", low, high))
-				}
-				if b.flow != "clamp" && b.flow != "wrap" {
-					cells[i] = -1
-				}
-				cells[i] = max(cells[i]*int32(a.bins)+a.beyond(x, b.flow == "wrap"), -1)
-				continue
+			xs[i] = values[row]
+		}
+		a.find(bins, xs)
+		for i, x := range xs {
+			switch {
+			case b.flow == clamp || low <= x && x < high && (b.flow != wrap || a.isUniform):
+			case b.flow == wrap:
+				bins[i] = a.wrapped(x)
+			case b.flow == refuse:
+				e.fail(rows[i], a.input, fmt.Sprintf("outside its bins from %v up to %v", low, high))
+				cells[i] = -1
+			default:
+				cells[i] = -1
 			}
-			cells[i] = max(cells[i]*int32(a.bins)+a.bin(x), -1)
+			cells[i] = max(cells[i]*int32(a.bins)+bins[i], -1)
 		}
 	}
 	for i, cell := range cells {
@@ -105,40 +129,45 @@ func (b *binning) evaluate(e *evaluation, rows []int32, out []float64) {
 	b.share(e, rows, cells, out)
 }
 
-// bin numbers from 0. The order of the arithmetic settles values on an edge as correctionlib does.
-func (a *axis) bin(x float64) int32 {
-	if a.isUniform {
-		return a.uniformBin((x - a.edges[0]) / (a.edges[1] - a.edges[0]))
-	}
-	first := 0
-	for n := a.bins; n > 1; n -= n / 2 {
-		passes := 0 // a flag, since a jump would be mispredicted
-		if x >= a.edges[first+n/2] {
-			passes = 1
+// find gives each value its bin, from 0, or else the nearest. The order of the arithmetic settles values on an edge as
+// correctionlib does. The search takes one step for all values at a time, without a jump.
+func (a *axis) find(bins []int32, xs []float64) {
+	if bins = bins[:len(xs)]; a.isUniform {
+		for i, x := range xs {
+			bins[i] = a.uniformBin((x - a.edges[0]) / (a.edges[1] - a.edges[0]))
 		}
-		first += n / 2 & -passes
+		return
 	}
-	return int32(first)
+	clear(bins)
+	for n := int32(a.bins); n > 1; n -= n / 2 {
+		half, edges := n/2, a.edges[n/2:]
+		for i, x := range xs {
+			var passes int32
+			if x >= edges[bins[i]] {
+				passes = 1
+			}
+			bins[i] += half & -passes
+		}
+	}
 }
 
 func (a *axis) uniformBin(share float64) int32 {
-	return max(min(int32(float64(a.bins)*share), int32(a.bins-1)), 0)
+	if !(share > 0) {
+		return 0
+	}
+	return int32(min(float64(a.bins)*share, float64(a.bins-1)))
 }
 
-// beyond wraps a value around the axis, or else gives it the nearest bin.
-func (a *axis) beyond(x float64, wraps bool) int32 {
+func (a *axis) wrapped(x float64) int32 {
 	low, high := a.edges[0], a.edges[len(a.edges)-1]
 	share := (x - low) / (high - low)
 	share -= math.Floor(share)
-	switch {
-	case wraps && a.isUniform:
+	if a.isUniform {
 		return a.uniformBin(share)
-	case wraps:
-		return a.bin(low + float64(share*(high-low)))
-	case x < low:
-		return 0
 	}
-	return int32(a.bins - 1)
+	var bin [1]int32
+	a.find(bin[:], []float64{low + float64(share*(high-low))})
+	return bin[0]
 }
 
 type category struct {

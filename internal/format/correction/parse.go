@@ -237,8 +237,8 @@ func (p *parser) binning(o object, inputs []int, edges []any) node {
 	for _, child := range content {
 		b.add(p.node(child))
 	}
-	if flow, _ := o["flow"].(string); flow == "clamp" || flow == "wrap" || flow == "error" {
-		b.flow = flow
+	if name, _ := o["flow"].(string); flows[name] != lastChild {
+		b.flow = flows[name]
 		b.add(nil)
 	} else if _, isObject := o["flow"].(object); isObject {
 		b.add(p.node(o["flow"]))

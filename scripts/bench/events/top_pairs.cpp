@@ -1,7 +1,8 @@
-// top_pairs SMALL EVENTS RESULTS.root runs docs/examples/top-pairs.events over the folder EVENTS with compiled, typed
+// top_pairs SMALL EVENTS RESULTS.root [cutflow] runs docs/examples/top-pairs.events over the folder EVENTS with compiled, typed
 // RDataFrame nodes, and prints the CPU seconds of the event loops. A first pass over SMALL keeps what ROOT loads on first
-// use out of that time. The corrections are written out as C++, and there is no cutflow: both favour this side. It fails
-// unless every bin of every variation equals that in RESULTS.root.
+// use out of that time. The corrections are written out as C++, which favours this side. With "cutflow" it also sums the
+// weights and their squares at each step in each variation, as terasweep always does. It fails unless every bin of every
+// variation equals that in RESULTS.root.
 #include <Math/QuantFuncMathCore.h>
 #include <ROOT/RDFHelpers.hxx>
 #include <ROOT/RDataFrame.hxx>
@@ -108,11 +109,14 @@ struct Sample {
   double crossSection;
 };
 
-static ROOT::RDF::RNode withVariations(ROOT::RDF::RNode events, const std::string &process) {
+static ROOT::RDF::RNode withShifts(ROOT::RDF::RNode events) {
   const auto shifts = [] { return ROOT::RVecI{1, -1}; };
-  events = events.Vary("pt", variedJets, {"pt", "Jet_eta", "event"}, {"jes_up", "jes_down", "jer"}, "jets")
+  return events.Vary("pt", variedJets, {"pt", "Jet_eta", "event"}, {"jes_up", "jes_down", "jer"}, "jets")
                .Vary("muon_shift", shifts, {}, {"muon_id_up", "muon_id_down"}, "muon")
                .Vary("tag_shift", shifts, {}, {"b_tag_up", "b_tag_down"}, "tag");
+}
+
+static ROOT::RDF::RNode withTheory(ROOT::RDF::RNode events, const std::string &process) {
   if (process == "v_jets")
     return events.Vary("theory", [](Floats w) { return RVecD{w[2], w[0]}; }, {"LHEScaleWeight"}, {"scale_up", "scale_down"}, "scale");
   if (process != "ttbar") return events;
@@ -122,43 +126,53 @@ static ROOT::RDF::RNode withVariations(ROOT::RDF::RNode events, const std::strin
 }
 
 // analyse adds a sample's histograms, and returns the seconds of its event loop.
-static double analyse(const Sample &sample, const std::string &folder, Histograms &all) {
+static double analyse(const Sample &sample, const std::string &folder, bool hasCutflow, Histograms &all) {
   std::vector<std::string> paths;
   for (const auto &file : sample.files) paths.push_back(folder + "/" + file + ".root");
   ROOT::RDataFrame frame("Events", paths);
   const bool isData = sample.crossSection == 0;
   std::unordered_set<ULong64_t> seen;
-  ROOT::RDF::RNode events = frame;
-  if (isData)
-    events = events.Filter(certified, {"run", "luminosityBlock"}).Filter([&](ULong64_t event) { return seen.insert(event).second; }, {"event"});
-  else
-    events = events.Define("generated", [](float w) { return double(w); }, {"genWeight"});
+  const auto times = [](double a, double b) { return a * b; };
+  std::vector<ROOT::RDF::Experimental::RResultMap<TH1D>> cutflow;
+  const auto step = [&](ROOT::RDF::RNode node, const char *weight) {
+    if (hasCutflow) cutflow.push_back(ROOT::RDF::Experimental::VariationsFor(node.Histo1D<double, double>({"", "", 1, 0, 2}, "one", weight)));
+    return node;
+  };
+  const char *weights[] = {"generator", "with_muon", "w"};
+  ROOT::RDF::RNode events = frame.Define("one", [] { return 1.; }).Define("theory", [] { return 1.; });
   ROOT::RDF::RResultPtr<double> sum;
-  if (!isData) sum = events.Sum<double>("generated");
-  events = events.Filter([](bool muon, bool jets) { return muon || jets; }, {"HLT_IsoMu24", "HLT_TripleJet30"})
+  if (isData) {
+    std::fill_n(weights, 3, "one");
+    events = step(step(events, "one").Filter(certified, {"run", "luminosityBlock"}), "one")
+                 .Filter([&](ULong64_t event) { return seen.insert(event).second; }, {"event"});
+  } else {
+    events = withTheory(events, sample.process)
+                 .Define("generated", [](float w) { return double(w); }, {"genWeight"})
+                 .Define("generator", times, {"theory", "generated"});
+    sum = events.Sum<double>("generated");
+  }
+  events = step(step(events, weights[0]).Filter([](bool muon, bool jets) { return muon || jets; }, {"HLT_IsoMu24", "HLT_TripleJet30"}), weights[0])
                .Define("muon", loneMuon, {"Muon_pt", "Muon_eta", "Muon_pfRelIso03_all"})
                .Filter([](int muon) { return muon >= 0; }, {"muon"})
                .Define("pt", calibrated, {"Jet_pt", "Jet_eta"})
                .Define("muon_shift", [] { return 0; })
-               .Define("tag_shift", [] { return 0; })
-               .Define("theory", [] { return 1.; });
-  if (!isData && sample.process != "showers") events = withVariations(events, sample.process);
-  events = events.Define("jets", goodJets, {"pt", "Jet_eta"})
+               .Define("tag_shift", [] { return 0; });
+  if (!isData && sample.process != "showers") events = withShifts(events);
+  if (!isData)
+    events = events.Define("muon_factor", muonFactor, {"muon_shift", "muon", "Muon_pt", "Muon_eta"}).Define("with_muon", times, {"generator", "muon_factor"});
+  events = step(events, weights[1])
+               .Define("jets", goodJets, {"pt", "Jet_eta"})
                .Filter([](Indexes jets) { return jets.size() >= 4; }, {"jets"})
                .Define("tags", [](Indexes jets, Floats tag) { return int(std::count_if(jets.begin(), jets.end(), [&](int i) { return tag[i] > 0.5; })); },
                        {"jets", "Jet_btag"});
-  if (isData)
-    events = events.Define("w", [] { return 1.; });
-  else
-    events = events.Define("muon_factor", muonFactor, {"muon_shift", "muon", "Muon_pt", "Muon_eta"})
-                 .Define("tag_factor", tagFactor, {"tag_shift", "jets", "pt", "Jet_btag"})
-                 .Define("w", [](double a, double b, double c, double d) { return a * b * c * d; }, {"theory", "generated", "muon_factor", "tag_factor"});
-  auto one = events.Filter([](int tags) { return tags == 1; }, {"tags"})
+  if (!isData) events = events.Define("tag_factor", tagFactor, {"tag_shift", "jets", "pt", "Jet_btag"}).Define("w", times, {"with_muon", "tag_factor"});
+  step(events, weights[2]);
+  auto one = step(events.Filter([](int tags) { return tags == 1; }, {"tags"}), weights[2])
                  .Define("sum", [](Indexes jets, Doubles pt) { return Sum(Take(pt, jets)); }, {"jets", "pt"})
-                 .Histo1D<double, double>({"scalar_sum", "", 11, 120, 560}, "sum", "w");
-  auto two = events.Filter([](int tags) { return tags >= 2; }, {"tags"})
+                 .Histo1D<double, double>({"scalar_sum", "", 11, 120, 560}, "sum", weights[2]);
+  auto two = step(events.Filter([](int tags) { return tags >= 2; }, {"tags"}), weights[2])
                  .Define("top", topMass, {"jets", "pt", "Jet_eta", "Jet_phi", "Jet_mass", "Jet_btag"})
-                 .Histo1D<double, double>({"top_mass", "", 11, 110, 550}, "top", "w");
+                 .Histo1D<double, double>({"top_mass", "", 11, 110, 550}, "top", weights[2]);
   std::vector varied{ROOT::RDF::Experimental::VariationsFor(one), ROOT::RDF::Experimental::VariationsFor(two)};
   const std::clock_t began = std::clock();
   one.GetValue();
@@ -174,14 +188,14 @@ static double analyse(const Sample &sample, const std::string &folder, Histogram
   return seconds;
 }
 
-int main(int, char **argv) {
+int main(int argc, char **argv) {
   TH1::AddDirectory(false);
   const std::vector<Sample> samples{{"data", {"jet_data_1", "muon_data_1"}, 0}, {"v_jets", {"w_jets"}, 5500}, {"v_jets", {"z_jets"}, 3000},
                                     {"single_top", {"single_top"}, 500},        {"ttbar", {"ttbar"}, 1000},   {"showers", {"ttbar_showers"}, 1000}};
   Histograms warmUp, all;
   double seconds = 0;
-  for (const auto &sample : samples) analyse(sample, argv[1], warmUp);
-  for (const auto &sample : samples) seconds += analyse(sample, argv[2], all);
+  for (const auto &sample : samples) analyse(sample, argv[1], argc > 4, warmUp);
+  for (const auto &sample : samples) seconds += analyse(sample, argv[2], argc > 4, all);
   TFile results(argv[3]);
   for (auto &[path, h] : all) {
     const auto *other = results.Get<TH1D>(path.c_str());
