@@ -155,6 +155,25 @@ func TestStylesMatchBash(t *testing.T) {
 	}
 }
 
+func TestCDORunsInParallel(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, `cdo -s -f nc -topo,r8x4 "$PWD/grid.nc"
+for n in 1 2 3; do
+  cdo -s -f nc -remapnn,"$PWD/grid.nc" -addc,$n -topo,r16x8 tmp.nc
+  cdo -s -fldmean -sub tmp.nc grid.nc "$PWD/mean$n.nc"
+done
+cdo -s -f grb copy "$PWD/tmp.nc" "$PWD/last.grb"`)
+	stamp := regexp.MustCompile(`\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}`)
+	dump := func() string { return stamp.ReplaceAllString(d.sh("cat mean?.nc last.grb"), "STAMP") }
+	d.bash().Expect(t, 0)
+	want := dump()
+	d.reset()
+	d.run(0).Expect(t, 0, "0 in order")
+	if got := dump(); got != want || !strings.Contains(got, "-remapnn,"+d.dir+"/grid.nc") {
+		t.Errorf("got\n%q\nwant\n%q", got, want)
+	}
+}
+
 func TestHistoryDiffersOnlyInTimeStamps(t *testing.T) {
 	t.Parallel()
 	d := styleDesk(t, "testdata/history.sh")

@@ -215,7 +215,7 @@ func (d *draft) addStage(c shell.Command, index int) (why string) {
 	d.spec.Stages = append(d.spec.Stages, s)
 	d.identity = append(append(d.identity, c.Args...), env.key, c.Setup, d.spec.Stdin, fmt.Sprint(program, s.Stdout, s.Stderr, s.Piped))
 	d.volatile, d.filters = d.volatile || use.Volatile, d.filters && use.Kind == operands.Filter
-	if use.Kind == operands.Operator {
+	if use.Kind == operands.Operator || use.Kind == operands.CDO {
 		d.spec.Operator, d.spec.Records = true, use.Records
 	}
 	for _, name := range use.Reads {
@@ -252,7 +252,13 @@ func (h *host) useOf(c shell.Command, input func() (string, bool)) (operands.Use
 	if c.Args[0] == "cp" {
 		return h.useOfCopy(c)
 	}
-	return operands.Of(c.Args, input), 0
+	use := operands.Of(c.Args, input)
+	for _, m := range use.MayRead {
+		if h.find(absolute(c.Dir, m.Name)).isRegular() {
+			use.Reads, use.Places = append(use.Reads, m.Name), append(use.Places, m.Place)
+		}
+	}
+	return use, 0
 }
 
 // inputText returns a command's standard input, if it is short and the shell has it.
@@ -361,6 +367,8 @@ func (d *draft) addOutput(name string, use operands.Use, copiedMode fs.FileMode,
 		return "its output " + name + " is linked, open or no plain file"
 	case f.exists() && !use.Overwrites && !use.Edits:
 		return "its output " + name + " exists, and it has no -O"
+	case f.exists() && use.Kind == operands.CDO && f.mode().Perm() != 0o666&^umask():
+		return "its output " + name + " has permissions of its own"
 	case fixed && filepath.IsAbs(name):
 		return "it names its output by an absolute path"
 	}

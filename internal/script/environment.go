@@ -23,8 +23,8 @@ type environment struct {
 	key     string
 }
 
-// settings are the prefixes of inherited variables that may change what NCO and text tools produce.
-var settings = strings.Fields("NCO_ OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_")
+// settings are the prefixes of inherited variables that may change what NCO, CDO and text tools produce.
+var settings = strings.Fields("NCO_ CDO_ CDI_ REMAP_ GRIB_ ECCODES_ SKIP_SAME_TIME= IGNORE_ATT_ PLANET_ OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_")
 
 func (h *host) environmentOf(c shell.Command) *environment {
 	e := &h.environment

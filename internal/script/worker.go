@@ -34,7 +34,7 @@ type spec struct {
 	Files    []placement
 	Outputs  []string
 	Lenient  bool // a failure is an outcome like any other
-	Operator bool // its outputs are netCDF files
+	Operator bool // its outputs are data files, and never empty
 	Records  bool // which hold its file names
 }
 
@@ -177,8 +177,8 @@ func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outco
 			return result, fmt.Errorf("it did not write %s", name)
 		}
 	}
-	if aliasing && s.Records && len(s.Outputs) > 0 {
-		if err := netcdf.EditGlobalText(dir+"/"+alias(s.Outputs[len(s.Outputs)-1]), restore); err != nil {
+	for i := 0; aliasing && s.Records && i < len(s.Outputs); i++ {
+		if err := restoreHistory(dir+"/"+alias(s.Outputs[i]), restore); err != nil {
 			return result, err
 		}
 	}
@@ -191,6 +191,20 @@ func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outco
 		}
 	}
 	return result, nil
+}
+
+// restoreHistory passes over an output that has none, such as GRIB.
+func restoreHistory(path string, restore func(string) string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	head, err := io.ReadAll(io.LimitReader(file, 8))
+	file.Close()
+	if err != nil || !netcdf.Recognize(head) {
+		return err
+	}
+	return netcdf.EditGlobalText(path, restore)
 }
 
 // furnish makes the folders and inputs that the command expects.

@@ -17,10 +17,18 @@ const (
 	Operator
 	// Filter is a text tool that writes no file.
 	Filter
+	// CDO is a chain of the Climate Data Operators.
+	CDO
 )
 
 // A Place is where a path starts among a command's words.
 type Place struct{ Word, Offset int }
+
+// A Mention is a name among a command's words.
+type Mention struct {
+	Name string
+	Place
+}
 
 // Use is what a command does with files. Names are as the program will open them.
 type Use struct {
@@ -29,6 +37,7 @@ type Use struct {
 	// Scripts are those of Reads that hold ncap2 code, and Included is what inline code includes.
 	Scripts, Included []string
 	Places            []Place
+	MayRead           []Mention // each is an input if there is such a file, and otherwise a word such as the name of a grid
 
 	ReadsInput bool // it takes its standard input
 	Volatile   bool // its output depends on more than its words and files
@@ -44,6 +53,9 @@ func Of(args []string, input func() (string, bool)) Use {
 	name := filepath.Base(args[0])
 	if _, ok := operators[name]; ok {
 		return ofOperator(name, args, input)
+	}
+	if name == "cdo" {
+		return ofCDO(args)
 	}
 	if name == args[0] || filepath.Dir(args[0]) == "/usr/bin" || filepath.Dir(args[0]) == "/bin" {
 		return ofFilter(name, args)
