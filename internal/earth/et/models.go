@@ -34,24 +34,38 @@ type Vegetation struct {
 // transpiration, evaporation from the soil, and evaporation from wet leaves. Humidity is
 // taken at the day's highest temperature.
 func PTJPL(w Weather, v Vegetation, net float64) float64 {
+	c := constrain(w, v)
+	canopy := (1-c.wet)*c.plants + c.wet
+	soil := c.wet + c.soilMoisture*(1-c.wet)
+	return PriestleyTaylor(w, net) * (canopy*(1-c.toSoil) + soil*c.toSoil)
+}
+
+// constraints are PT-JPL's factors, each from 0 to 1.
+type constraints struct {
+	toSoil       float64 // the share of net radiation that passes the leaves
+	wet          float64 // f_wet
+	soilMoisture float64 // f_SM
+	plants       float64 // f_g f_T f_M
+}
+
+func constrain(w Weather, v Vegetation) constraints {
 	savi := 0.45*v.NDVI + 0.132
 	absorbed, intercepted := share(1.2*(1.136*savi-0.04)), min(share(v.NDVI-0.05), 0.99)
 	leafArea := -math.Log(1-intercepted) / 0.5
-	toSoil := math.Exp(-0.6 * leafArea)
 
 	saturation := SaturationPressure(w.TMax)
 	humidity := share(w.Vapour / saturation)
-	wet, soilMoisture := fourth(humidity), math.Pow(humidity, saturation*(1-humidity))
 	green, plantMoisture := share(absorbed/max(intercepted, 1e-9)), 1.0
 	if v.MaxFAPAR != 0 {
 		plantMoisture = share(absorbed / v.MaxFAPAR)
 	}
 	offOptimum := (w.TMax - v.Optimum) / v.Optimum
-	warmth := math.Exp(-offOptimum * offOptimum)
-
-	canopy := (1-wet)*green*warmth*plantMoisture + wet
-	soil := wet + soilMoisture*(1-wet)
-	return PriestleyTaylor(w, net) * (canopy*(1-toSoil) + soil*toSoil)
+	return constraints{
+		toSoil:       math.Exp(-0.6 * leafArea),
+		wet:          fourth(humidity),
+		soilMoisture: math.Pow(humidity, saturation*(1-humidity)),
+		plants:       green * math.Exp(-offOptimum*offOptimum) * plantMoisture,
+	}
 }
 
 func share(x float64) float64 { return min(max(x, 0), 1) }
