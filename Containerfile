@@ -25,7 +25,7 @@ RUN scripts/setup.sh build && apt-get install -y -qq --no-install-recommends mak
 COPY . .
 RUN go mod download && make build
 # The image that users run needs only the packages whose libraries the binary loads, at its start or on first use.
-RUN { ldd bin/terasweep | awk '$3 ~ /^\// { print $3 }'; cc -print-file-name=libnetcdf.so; cc -print-file-name=libmfhdfalt.so; } \
+RUN { ldd bin/terasweep | awk '$3 ~ /^\// { print $3 }'; for l in netcdf mfhdfalt proj; do cc -print-file-name=lib$l.so; done; } \
     | xargs realpath | sed 's|^/usr|*|' | xargs dpkg-query --search | cut -d: -f1 | sort -u >/libraries.txt
 
 FROM ${BASE}

@@ -18,7 +18,7 @@ mkdir "$root/DEBIAN"
 touch "$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/terasweep")
 # These are loaded on first use, where it cannot see them.
-for library in libnetcdf.so libmfhdfalt.so; do
+for library in libnetcdf.so libmfhdfalt.so libproj.so; do
   depends+=", $(dpkg-query --search "$(realpath "$(cc -print-file-name=$library)")" | cut -d: -f1)"
 done
 version=$(bin/terasweep --version | awk 'NR == 1 { print $2 }')
@@ -31,11 +31,12 @@ Maintainer: ${DEBFULLNAME:-The terasweep authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: openmpi-bin, nco
+Suggests: cdo
 Section: science
 Priority: optional
 Description: data-heavy science under MPI, on a laptop or a cluster
  terasweep turns telescope images into one seamless, zoomable sky. The same
- launcher reprojects MODIS data, fills histograms from ROOT files, and runs
+ launcher reprojects Earth data, fills histograms from ROOT files, and runs
  shell scripts and parameter sweeps in parallel.
 END
 (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)

@@ -12,9 +12,9 @@ func earthCommand() *cobra.Command {
 	var stages []string
 	cmd := &cobra.Command{
 		Use:   "earth JOB.toml -o DIR",
-		Short: "Collect MODIS granules, reproject them, derive evapotranspiration and summarise it",
+		Short: "Collect MODIS and VIIRS granules, reproject them, derive evapotranspiration and summarise it",
 		Long: `Earth runs a job file that names products, dates and an area. It fetches the granules, puts them
-on sinusoidal tiles, derives a quantity for each tile and day, and summarises it. DIR/catalogue.csv
+on a map or on MODIS tiles, derives a quantity for each day, and summarises it. DIR/catalogue.csv
 says of every tile-day whether it is done, has failed, or why it is missing.
 
 A token for NASA's archives is taken from $EARTHDATA_TOKEN.`,

@@ -118,9 +118,11 @@ func printNeeds(path string) error {
 		if product.Footprints != "" && product.Path != "" {
 			return exit.BadInputf("%s: at a portal, footprints go only with a source that is downloaded", product.SourcePlace)
 		}
-		for _, address := range []string{product.URL, product.CMR, product.Footprints} {
-			if address != "" {
-				needs.Downloads = append(needs.Downloads, job.Download{Address: address, Place: product.SourcePlace})
+		for source := product; source != nil; source = source.Geolocation {
+			for _, address := range []string{source.URL, source.CMR, source.Footprints} {
+				if address != "" {
+					needs.Downloads = append(needs.Downloads, job.Download{Address: address, Place: source.SourcePlace})
+				}
 			}
 		}
 	}

@@ -56,10 +56,7 @@ type tileDay struct {
 func newFeed(run *jobs.Run, job *jobfile.Job, product *jobfile.Product, found []collect.Granule) *feed {
 	f := &feed{Product: product, run: run, job: job, tiles: product.Recipe, stated: map[calendar.Day]calendar.Span{}, byDay: map[calendar.Day][]*arrival{}, files: map[tileDay]*tileFile{}}
 	for _, g := range found {
-		a := &arrival{Granule: g, source: source{path: g.Name}, product: product, day: calendar.Undated}
-		if g.URL != "" {
-			a.path = filepath.Join(granuleFolder(run.Dir(), product), g.Name)
-		}
+		a := &arrival{Granule: g, source: source{path: granulePath(run.Dir(), product, g)}, product: product, day: calendar.Undated}
 		if name, ok := granule.ParseName(g.Name); ok {
 			a.day = name.Day
 		}
@@ -183,6 +180,11 @@ func (f *feed) candidates(day calendar.Day) (dates []calendar.Day) {
 			dates = append(dates, date)
 		}
 	}
+	if f.Static { // the latest up to the day, and failing those the next
+		next, _ := slices.BinarySearch(f.days, day+1)
+		dates = slices.Clone(f.days)
+		slices.Reverse(dates[:next])
+	}
 	return append(dates, calendar.Undated)
 }
 
@@ -194,17 +196,17 @@ type serving struct {
 
 // serve adds the task that makes the tile for a day, unless an earlier day has.
 func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile sinusoidal.Tile) (serving, error) {
-	s := serving{entry: f.absence(day, tile)}
+	s, under := serving{entry: f.absence(day, tile)}, f.job.Under(tile)
 	for _, date := range f.candidates(day) {
 		var read, reaching []*source
 		var lost *arrival
 		for _, a := range f.byDay[date] {
 			if err := a.await(ctx, q); err != nil {
 				return s, err
-			} else if a.survey == nil && a.MayTouch(tile) {
+			} else if a.survey == nil && a.MayTouch(under...) {
 				lost = a
 			} else if a.survey != nil {
-				if read = append(read, &a.source); a.reaches(tile) {
+				if read = append(read, &a.source); a.reaches(under) {
 					reaching = append(reaching, &a.source)
 				}
 			}
@@ -218,7 +220,7 @@ func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile 
 		if key := (tileDay{tile, date}); reaching != nil {
 			if f.files[key] == nil {
 				t := regrid.TileDay{Recipe: f.tiles, Product: f.Name, Tile: tile, Day: date, Days: f.daysSummed(date, reaching)}
-				f.files[key] = compose(q, f.run.Dir(), "tiles", t, reaching)
+				f.files[key] = compose(q, f.run.Dir(), "tiles", t, reaching, false)
 			}
 			s.file = f.files[key]
 		}
@@ -226,7 +228,7 @@ func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile 
 			return s, nil
 		}
 	}
-	if i := slices.IndexFunc(f.unplaced, func(a *arrival) bool { return a.MayTouch(tile) }); i >= 0 && s.entry.State == catalogue.NoGranule {
+	if i := slices.IndexFunc(f.unplaced, func(a *arrival) bool { return a.MayTouch(under...) }); i >= 0 && s.entry.State == catalogue.NoGranule {
 		s.entry.State, s.entry.Note = catalogue.Failed, "lacks "+f.unplaced[i].failure
 	}
 	if f.searchFailure != nil && s.entry.State == catalogue.NoGranule {
@@ -239,11 +241,18 @@ func (f *feed) serve(ctx context.Context, q *jobs.Queue, day calendar.Day, tile 
 // absence says why a tile-day would have no granule.
 func (f *feed) absence(day calendar.Day, tile sinusoidal.Tile) catalogue.Entry {
 	e := catalogue.Entry{Product: f.Name, Day: day, Tile: tile, State: catalogue.NoGranule}
-	_, south, _, north := tile.Bounds()
+	under := f.job.Under(tile)
 	dark := func(lat float64) bool { return et.SunAt(lat, day.Time().YearDay()).Hours == 0 }
-	if i := slices.IndexFunc(f.job.Outages, func(o jobfile.Outage) bool { return o.Covers(f.Name, day, tile) }); i >= 0 {
+	lit := func(t sinusoidal.Tile) bool {
+		_, south, _, north := t.Bounds()
+		return !dark(south) || !dark(north)
+	}
+	covers := func(o jobfile.Outage) bool {
+		return slices.ContainsFunc(under, func(t sinusoidal.Tile) bool { return o.Covers(f.Name, day, t) })
+	}
+	if i := slices.IndexFunc(f.job.Outages, covers); i >= 0 {
 		e.State, e.Note = catalogue.Outage, f.job.Outages[i].Note
-	} else if f.NeedsDaylight && dark(south) && dark(north) {
+	} else if f.NeedsDaylight && !slices.ContainsFunc(under, lit) {
 		e.State = catalogue.PolarNight
 	}
 	return e

@@ -3,13 +3,17 @@ package earth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
+	"github.com/terasweep/terasweep/internal/earth/region"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -18,18 +22,28 @@ import (
 
 // ReprojectFlags are the settings of a reprojection, as users type them.
 type ReprojectFlags struct {
-	Variables, Tiles, Formats, Keep      []string
-	Method, Overlap, Unpack, Daily, Date string
-	Size                                 int
-	Radius                               float64
+	Variables, Tiles, Formats, Keep               []string
+	Method, Overlap, Unpack, Daily, Date          string
+	CRS, Resolution, Bounds, Like, Area, Overpass string
+	Size                                          int
+	Radius                                        float64
 }
 
-// ReprojectFiles turns files into tiles. It is collective. Args are files, folders, globs and @lists.
+// ReprojectFiles turns files into tiles or maps. It is collective. Args are files, folders, globs and @lists.
 func ReprojectFiles(ctx context.Context, world *mpi.World, options jobs.Options, flags ReprojectFlags, args []string) error {
 	r, err := flags.reprojection()
 	if err != nil {
 		return exit.Shared(exit.With(exit.BadInput, err))
 	}
+	// Only rank 0 need see the files that these name.
+	place, err := ranks.Once(world, func() (placement, error) {
+		place, err := flags.placement(r, options.Dir)
+		return place, exit.With(exit.BadInput, err)
+	})
+	if err != nil {
+		return err
+	}
+	r.Map, r.Tiles = place.Map, place.Tiles
 	return r.run(ctx, world, options, args)
 }
 
@@ -62,6 +76,9 @@ func (f ReprojectFlags) reprojection() (r reprojection, err error) {
 		v.Variable = granule.Selector(name)
 		r.Variables = append(r.Variables, v)
 	}
+	var problem error
+	r.Overpass, problem = granule.ParseOverpass(f.Overpass)
+	note("overpass", cmp.Or(problem, r.CheckOverpass()))
 	note("var", r.CheckNames())
 	for _, name := range f.Formats {
 		var format tilefile.Format
@@ -81,4 +98,73 @@ func (f ReprojectFlags) reprojection() (r reprojection, err error) {
 		r.Undated = &day
 	}
 	return r, err
+}
+
+// DefaultSize is the cells along a MODIS tile.
+const DefaultSize = 1200
+
+// A placement is a map, or the tiles to make.
+type placement struct {
+	Map   *grids.Map
+	Tiles []sinusoidal.Tile
+}
+
+func (f ReprojectFlags) placement(r reprojection, dir string) (p placement, err error) {
+	p.Tiles = r.Tiles
+	if p.Map, err = f.outputMap(); err != nil {
+		return p, err
+	}
+	if f.Area != "" {
+		if err := p.fitArea(f.Area); err != nil {
+			return p, fmt.Errorf("--area: %w", err)
+		}
+	}
+	if p.Map == nil {
+		return p, nil
+	}
+	return p, checkMap(p.Map, dir, len(r.Variables), r.Formats)
+}
+
+// outputMap is nil for MODIS's tiles.
+func (f ReprojectFlags) outputMap() (*grids.Map, error) {
+	switch described := f.CRS+f.Resolution+f.Bounds != ""; {
+	case !described && f.Like == "":
+		return nil, nil
+	case f.Tiles != nil || f.Size != DefaultSize:
+		return nil, errors.New("--tiles and --size are for MODIS tiles; a map takes --bounds and --resolution")
+	case described && f.Like != "":
+		return nil, errors.New("--like gives the whole grid; leave --crs, --resolution and --bounds out")
+	case f.Like != "":
+		m, err := granule.MapOf(f.Like)
+		if err != nil {
+			return nil, fmt.Errorf("--like %s: %w", f.Like, err)
+		}
+		return m, nil
+	}
+	m, bad := grids.NewMap(f.CRS, f.Resolution, f.Bounds)
+	if bad != nil {
+		return nil, fmt.Errorf("--%s: %w", bad.Name, bad)
+	}
+	return m, nil
+}
+
+func (p *placement) fitArea(path string) error {
+	regions, err := region.Read(path, "")
+	switch {
+	case err != nil:
+		return err
+	case p.Tiles != nil || p.Map != nil && p.Map.Cols > 0:
+		return errors.New("it chooses the tiles or bounds; leave --tiles, --bounds and --like out")
+	case p.Map == nil:
+		if p.Tiles = region.Tiles(regions); len(p.Tiles) == 0 {
+			return fmt.Errorf("%s: its polygons enclose nothing", path)
+		}
+		return nil
+	}
+	lons, lats := region.Outline(regions)
+	extent, err := p.Map.ExtentOf(lons, lats, 0)
+	if err != nil {
+		return err
+	}
+	return p.Map.Fit(extent)
 }

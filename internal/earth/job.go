@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
@@ -65,6 +66,7 @@ type pipeline struct {
 	client     *fetch.Client
 	feeds      []*feed
 	addresses  map[string]string // of each download, with any secrets; not changed once tasks start
+	downloads  map[string]int    // their tasks
 	unsearched map[string]error  // why a product goes by an earlier run's list
 	unknown    error             // set if that leaves tile-days open
 	outcome    string            // in one line
@@ -79,9 +81,9 @@ func Run(ctx context.Context, world *mpi.World, options jobs.Options, path strin
 	if err != nil {
 		return err
 	}
-	p := &pipeline{Path: path, Stages: stages, readers: newReaders(), addresses: map[string]string{}, unsearched: map[string]error{}}
+	p := &pipeline{Path: path, Stages: stages, readers: newReaders(), addresses: map[string]string{}, downloads: map[string]int{}, unsearched: map[string]error{}}
 	defer p.readers.Close()
-	limits, err := ranks.Once(world, p.readJob)
+	shared, err := ranks.Once(world, func() (limits, error) { return p.readJob(options.Dir) })
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,7 @@ func Run(ctx context.Context, world *mpi.World, options jobs.Options, path strin
 		return err
 	}
 	tasks, err := p.run.Sweep(ctx, jobs.Phase{
-		Name: "earth", Key: resultVersion, List: p.list, Run: p.perform, Retries: limits.Retries, Transfers: limits.Transfers,
+		Name: "earth", Key: resultVersion, List: p.list, Run: p.perform, Retries: shared.Retries, Transfers: shared.Transfers,
 	})
 	if err == nil {
 		err = ranks.Do(world, p.conclude)
@@ -109,9 +111,18 @@ func Run(ctx context.Context, world *mpi.World, options jobs.Options, path strin
 	return err
 }
 
-func (p *pipeline) readJob() (_ limits, err error) {
+func (p *pipeline) readJob(dir string) (_ limits, err error) {
 	if p.file, err = jobfile.Read(p.Path); err != nil {
 		return limits{}, err
+	}
+	if m := p.file.Map; m != nil {
+		variables := 0
+		for _, product := range p.file.Products {
+			variables += len(product.Variables)
+		}
+		if err := checkMap(m, dir, variables, p.file.Formats); err != nil {
+			return limits{}, exit.BadInputf("%s: %w", p.Path, err)
+		}
 	}
 	c := p.file.Collect
 	p.client = &fetch.Client{Token: os.Getenv(c.TokenVariable), TokenHosts: c.TokenHosts}
@@ -149,8 +160,15 @@ func (p *pipeline) list(ctx context.Context, q *jobs.Queue) error {
 	if err != nil {
 		return err
 	}
+	blocks := entries
+	if p.file.Map != nil {
+		p.run.Logf("the map has %s", p.file.Map)
+		if entries, err = p.joinDays(ctx, q, blocks); err != nil {
+			return err
+		}
+	}
 	if p.reaches(Summarise) {
-		if err := p.summarise(ctx, q, entries); err != nil {
+		if err := p.summarise(ctx, q, blocks, entries); err != nil {
 			return err
 		}
 	}
@@ -165,8 +183,29 @@ func (p *pipeline) list(ctx context.Context, q *jobs.Queue) error {
 	return publish(p.run, entries, treatments)
 }
 
+func (p *pipeline) atlas(stage Stage) *atlas {
+	foreign := stage == Derive && p.file.Derive.Command != ""
+	return &atlas{dir: p.run.Dir(), tiling: p.file.Tiling, formats: p.file.Formats, stage: stage, foreign: foreign}
+}
+
+// joinDays makes the maps of the products, and then those that were derived.
+func (p *pipeline) joinDays(ctx context.Context, q *jobs.Queue, blocks catalogue.Catalogue) (catalogue.Catalogue, error) {
+	first := slices.IndexFunc(blocks, func(e catalogue.Entry) bool { return e.Product == jobfile.Derived })
+	if first < 0 {
+		first = len(blocks)
+	}
+	products, err := p.atlas(Reproject).joinAll(ctx, q, blocks[:first])
+	if err != nil {
+		return nil, err
+	}
+	derived, err := p.atlas(Derive).joinAll(ctx, q, blocks[first:])
+	return append(products, derived...), err
+}
+
 func (o order) stage() Stage {
 	switch {
+	case o.Stage != "":
+		return o.Stage
 	case o.Fetch != nil:
 		return Collect
 	case o.Survey != nil || o.Compose != nil:

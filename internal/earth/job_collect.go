@@ -24,7 +24,7 @@ func granuleFolder(dir string, product *jobfile.Product) string {
 }
 
 func (p *pipeline) search() collect.Search {
-	return collect.Search{Client: p.client, Parallel: p.file.Collect.Transfers, First: p.file.First, Last: p.file.Last, Tiles: p.file.Tiles}
+	return collect.Search{Client: p.client, Parallel: p.file.Collect.Transfers, First: p.file.First, Last: p.file.Last, Tiles: p.file.Searched}
 }
 
 // lookUp asks a server only in the collect stage, and keeps its answer for the others.
@@ -54,12 +54,16 @@ func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]coll
 // collect looks up each product's granules, and adds the tasks that fetch and survey them, the earliest first.
 func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 	var all []*arrival
+	geolocation := map[*jobfile.Product]map[string][]collect.Granule{}
 	for _, product := range p.file.Products {
 		found, err := p.lookUp(ctx, product)
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
 		} else if len(found) == 0 {
 			p.run.Warnf("%s: %s has no granules for these dates and tiles", product.SourcePlace, product.Name)
+		}
+		if geolocation[product], err = p.findGeolocation(ctx, product); err != nil {
+			return err
 		}
 		f := newFeed(p.run, p.file, product, found)
 		f.searchFailure = p.unsearched[product.Name]
@@ -68,24 +72,44 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 	p.outcome = say.Plural(len(all), "granule", "granules") + " for these dates and tiles"
 	slices.SortStableFunc(all, func(a, b *arrival) int { return int(a.day - b.day) })
 	for _, a := range all {
-		name := a.Name
+		name := a.product.Name + " " + a.Name
 		if a.URL != "" {
 			name = filepath.Join(a.product.Name, a.Name)
-			wanted := collect.Granule{Name: name, Size: a.Size, Algorithm: a.Algorithm, Checksum: a.Checksum}
-			p.addresses[name] = a.URL
-			// Rank 0 fetches all, so that the token stays there. Granules may be deleted once their tiles are made.
-			a.download = q.Add(jobs.Task{
-				Name: "collect " + name, Data: order{Fetch: &wanted}.data(), Outputs: []string{a.path},
-				Cost: surveyCost, OnRoot: true, Transfer: true, Temporary: p.reaches(Reproject),
-			})
-		} else {
-			name = a.product.Name + " " + name
+			a.download = p.fetch(q, a.product, a.Granule)
+		}
+		for _, g := range geolocation[a.product][granule.Overflight(a.Name)] {
+			if g.URL != "" {
+				p.fetch(q, a.product.Geolocation, g)
+			}
+			a.geolocation = append(a.geolocation, granulePath(p.run.Dir(), a.product.Geolocation, g))
 		}
 		if p.reaches(Reproject) {
-			a.task = q.Add(surveyTask(name, a.path, a.product.Recipe))
+			a.task = q.Add(a.surveyTask(name, a.product.Recipe))
 		}
 	}
 	return nil
+}
+
+func granulePath(dir string, product *jobfile.Product, g collect.Granule) string {
+	if g.URL == "" {
+		return g.Name
+	}
+	return filepath.Join(granuleFolder(dir, product), g.Name)
+}
+
+// fetch adds the task that downloads a granule, unless there is one. Rank 0 fetches all, so that the token
+// stays there. Granules may be deleted once their tiles are made.
+func (p *pipeline) fetch(q *jobs.Queue, product *jobfile.Product, g collect.Granule) int {
+	name := filepath.Join(product.Name, g.Name)
+	if _, listed := p.addresses[name]; !listed {
+		wanted := collect.Granule{Name: name, Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum}
+		p.addresses[name] = g.URL
+		p.downloads[name] = q.Add(jobs.Task{
+			Name: "collect " + name, Data: order{Fetch: &wanted}.data(), Outputs: []string{granulePath(p.run.Dir(), product, g)},
+			Cost: surveyCost, OnRoot: true, Transfer: true, Temporary: p.reaches(Reproject),
+		})
+	}
+	return p.downloads[name]
 }
 
 func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule) error {
@@ -125,6 +149,10 @@ func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 	plan := needs(images*len(j.Tiles)*(1+len(j.Formats)), atOnce, j.Size)
 	plan.Makes = fmt.Sprintf("%s from %s, on %s of %d by %[4]d cells: %s",
 		say.Plural(days, "day", "days"), j.First, say.Plural(len(j.Tiles), "tile", "tiles"), j.Size, tileNames(j.Tiles))
+	if j.Map != nil {
+		plan.Makes = fmt.Sprintf("%s from %s, on a map of %s", say.Plural(days, "day", "days"), j.First, j.Map)
+		plan.Disk = mapDisk(j.Map, images*(2+len(j.Formats))) // the blocks stay
+	}
 	plan.Details = details.String()
 	return plan.Print(out)
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/derive"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
-	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // tileDays reprojects and derives, and returns the catalogue. One goroutine follows the
@@ -150,15 +148,16 @@ func (p *pipeline) derive(q *jobs.Queue, products catalogue.Catalogue, needs []n
 		gaps = slices.Insert(gaps, 0, "without "+strings.Join(absent, " and "))
 	}
 	s.entry.Note = strings.Join(gaps, "; ")
-	stem := tileStem(jobfile.Derived, day, tile)
-	task := jobs.Task{Name: fmt.Sprint("derive ", day, " ", tile), Inputs: inputs, Cost: deriveCost}
+	grid := j.Grid(tile)
+	stem := gridStem(filepath.Join(jobfile.Derived, day.String()), grid)
+	task := jobs.Task{Name: fmt.Sprint("derive ", day, " ", grid), Inputs: inputs, Cost: deriveCost}
 	if line != nil {
-		task.Data = order{DeriveCommand: &deriveCommand{*line, sinusoidal.Grid{Tile: tile, Size: j.Size}, day, present, absent}}.data()
+		task.Data = order{DeriveCommand: &deriveCommand{*line, grid, day, present, absent}}.data()
 		task.Outputs = []string{filepath.Join(p.run.Dir(), stem+".nc")}
 		task.Draft = true
 	} else {
-		task.Data = order{ET: &derive.TileDay{ET: j.Derive.ET, Tile: tile, Size: j.Size, Day: day, Products: present, Formats: j.Formats}}.data()
-		task.Outputs = tilefile.Paths(filepath.Join(p.run.Dir(), stem), j.Derive.Variables(), j.Formats)
+		task.Data = order{ET: &derive.TileDay{ET: j.Derive.ET, Tile: tile, Size: j.Size, Day: day, Products: present, Formats: j.Formats, Map: j.Map}}.data()
+		task.Outputs = gridOutputs(filepath.Join(p.run.Dir(), stem), grid, j.Derive.Variables(), j.Formats)
 	}
 	s.file = &tileFile{path: stem + ".nc", task: q.Add(task)}
 	return s

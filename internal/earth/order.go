@@ -1,4 +1,4 @@
-// Package earth turns satellite granules and reanalyses into sinusoidal tiles, and runs jobs that
+// Package earth turns satellite granules and reanalyses into sinusoidal tiles or maps, and runs jobs that
 // collect them, reproject them, derive a quantity for each tile and day, and summarise it.
 package earth
 
@@ -13,11 +13,13 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/collect"
 	"github.com/terasweep/terasweep/internal/earth/derive"
+	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/jobs"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // ReaderCommand is the hidden subcommand that must call [ServeReads].
@@ -33,9 +35,13 @@ type order struct {
 	Compose        *regrid.TileDay     `json:",omitempty"`
 	ET             *derive.TileDay     `json:",omitempty"`
 	DeriveCommand  *deriveCommand      `json:",omitempty"`
-	CheckOutput    *sinusoidal.Grid    `json:",omitempty"`
+	CheckOutput    *grids.Grid         `json:",omitempty"`
 	Reduce         *summary.TilePeriod `json:",omitempty"`
 	SummaryCommand *userCommand        `json:",omitempty"`
+	Assemble       *tilefile.Assembly  `json:",omitempty"`
+	Export         *tilefile.Export    `json:",omitempty"`
+
+	Stage Stage `json:",omitempty"` // of the last two, which several stages need
 }
 
 // data is JSON because, unlike gob, that gives the same bytes in every run.
@@ -85,7 +91,11 @@ func ServeReads() {
 		granules.Reading = reading
 		switch {
 		case o.Survey != nil:
-			return encoded(granules.Survey(q.Inputs[0], *o.Survey))
+			return encoded(granules.Survey(granule.Part{Path: q.Inputs[0], Geolocation: append([]string(nil), q.Inputs[1:]...)}, *o.Survey))
+		case o.Assemble != nil:
+			return encoded(o.Assemble.Run(q.Inputs, q.Outputs))
+		case o.Export != nil:
+			return encoded(true, o.Export.Run(q.Inputs[0], q.Outputs[0]))
 		case o.Compose != nil:
 			return encoded(granules.Compose(*o.Compose, q.Inputs, q.Outputs))
 		case o.ET != nil:

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -30,17 +28,23 @@ const (
 
 // A source is a granule and its survey.
 type source struct {
-	path    string
-	task    int
-	survey  *regrid.Survey // nil until it has been awaited, or if it failed
-	failure string
+	path        string
+	geolocation []string // the files that may place it
+	task        int
+	survey      *regrid.Survey // nil until it has been awaited, or if it failed
+	failure     string
 }
 
 // surveyTask reads what a granule covers.
-func surveyTask(name, path string, recipe regrid.Recipe) jobs.Task {
-	recipe = regrid.Recipe{Variables: recipe.Variables, Radius: recipe.Radius}
-	return jobs.Task{Name: "read " + name, Key: surveyKey(path, recipe), Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(path), Cost: surveyCost}
+func (s *source) surveyTask(name string, r regrid.Recipe) jobs.Task {
+	recipe := regrid.Recipe{Variables: r.Variables, Radius: r.Radius, Overpass: r.Overpass}
+	if r.Map != nil && r.Map.Cols == 0 {
+		recipe.Map = r.Map
+	}
+	return jobs.Task{Name: "read " + name, Key: surveyKey(s.path, recipe), Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(s.files()...), Cost: surveyCost}
 }
+
+func (s *source) files() []string { return append([]string{s.path}, s.geolocation...) }
 
 func (s *source) await(ctx context.Context, q *jobs.Queue) (err error) {
 	if s.survey == nil && s.failure == "" {
@@ -49,9 +53,11 @@ func (s *source) await(ctx context.Context, q *jobs.Queue) (err error) {
 	return err
 }
 
-func (s *source) reaches(tile sinusoidal.Tile) bool {
-	_, found := slices.BinarySearchFunc(s.survey.Tiles, tile, sinusoidal.Tile.Compare)
-	return found
+func (s *source) reaches(tiles []sinusoidal.Tile) bool {
+	return slices.ContainsFunc(tiles, func(tile sinusoidal.Tile) bool {
+		_, found := slices.BinarySearchFunc(s.survey.Tiles, tile, sinusoidal.Tile.Compare)
+		return found
+	})
 }
 
 // finding is how the first of the sources that has a variable treats it. If granules were read
@@ -105,27 +111,40 @@ type tileFile struct {
 	failure string
 }
 
-// compose adds the task that makes a tile-day under folder.
-func compose(q *jobs.Queue, dir, folder string, t regrid.TileDay, sources []*source) *tileFile {
+// compose adds the task that makes a tile-day under folder. A temporary one is discarded once it has been used.
+func compose(q *jobs.Queue, dir, folder string, t regrid.TileDay, sources []*source, temporary bool) *tileFile {
 	// MODIS names sort by time.
 	sources = slices.SortedFunc(slices.Values(sources), func(a, b *source) int {
 		return cmp.Or(cmp.Compare(filepath.Base(a.path), filepath.Base(b.path)), cmp.Compare(a.path, b.path))
 	})
-	stem := tileStem(filepath.Join(folder, t.Product), t.Day, t.Tile)
+	var inputs []string
+	plain := true
+	for _, s := range sources {
+		part := regrid.Part{Input: len(inputs)}
+		for i := range s.geolocation {
+			part.Geolocation = append(part.Geolocation, len(inputs)+1+i)
+		}
+		for _, part.Member = range s.survey.MembersOn(t.Day) {
+			t.Parts = append(t.Parts, part)
+		}
+		inputs = append(inputs, s.files()...)
+		plain = plain && s.geolocation == nil && s.survey.Members == nil
+	}
+	if plain {
+		t.Parts = nil
+	}
+	if t.Map != nil {
+		t.Formats = nil // they are made from the whole map
+	}
+	stem := gridStem(filepath.Join(folder, t.Product, t.Day.String()), t.Grid())
 	group := fnv.New32()
 	fmt.Fprint(group, t.Product, t.Day)
 	task := jobs.Task{
-		Name: fmt.Sprint("reproject ", t.Product, " ", t.Day, " ", t.Tile), Key: composeKey(t.Recipe, sources), Data: order{Compose: &t}.data(),
-		Outputs: tilefile.Paths(filepath.Join(dir, stem), t.Names(), t.Formats), Cost: composeCost, Group: int(group.Sum32()>>1) + 1,
-	}
-	for _, s := range sources {
-		task.Inputs = append(task.Inputs, jobs.Input{Path: s.path})
+		Name: fmt.Sprint("reproject ", t.Product, " ", t.Day, " ", t.Grid()), Key: composeKey(t.Recipe, sources), Data: order{Compose: &t}.data(),
+		Inputs: jobs.Files(inputs...), Outputs: gridOutputs(filepath.Join(dir, stem), t.Grid(), t.Written(), t.Formats),
+		Cost: composeCost, Group: int(group.Sum32()>>1) + 1, Temporary: temporary,
 	}
 	return &tileFile{path: stem + ".nc", task: q.Add(task)}
-}
-
-func tileStem(folder string, day calendar.Day, tile sinusoidal.Tile) string {
-	return filepath.Join(folder, day.String(), tile.String())
 }
 
 // settle waits for the tile, and says in e how it ended. It leaves e alone if f is nil or the tile is empty.

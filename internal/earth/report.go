@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/user/say"
@@ -23,8 +24,12 @@ func needs(images, atOnce, size int) say.Plan {
 	}
 }
 
+func mapDisk(m *grids.Map, images int) string {
+	return "about " + say.Bytes(4*int64(m.Cols)*int64(m.Rows)*int64(images)) + " of maps, before compression"
+}
+
 // quickLooks takes the scales by the entries' files. A tile of release 0.1.0 has none.
-func quickLooks(entries catalogue.Catalogue, scales map[string]tilefile.Scale) page.HTML {
+func quickLooks(entries catalogue.Catalogue, scales map[string]tilefile.Scale, m *grids.Map) page.HTML {
 	const most = 24
 	var pictures []page.HTML
 	for _, e := range entries {
@@ -33,6 +38,9 @@ func quickLooks(entries catalogue.Catalogue, scales map[string]tilefile.Scale) p
 		}
 	}
 	note := "The first variable on the sinusoidal grid, north up. The colours span about its 2nd to 98th percentile in that tile, and blank is no data."
+	if m != nil {
+		note = fmt.Sprintf("The first variable on a map of %s. The colours span about its 2nd to 98th percentile, and blank is no data.", m)
+	}
 	if done := entries.Count(catalogue.Done); done > most {
 		note += fmt.Sprintf(" These are the first %d of %s.", most, say.Count(done))
 	}
@@ -42,7 +50,7 @@ func quickLooks(entries catalogue.Catalogue, scales map[string]tilefile.Scale) p
 func quickLook(e catalogue.Entry, scale tilefile.Scale) page.HTML {
 	path := strings.TrimSuffix(e.File, ".nc") + ".png"
 	west, south, east, north := e.Tile.Bounds()
-	caption := fmt.Sprint(e.Product, " ", e.Day, " ", e.Tile)
+	caption := fmt.Sprint(e.Product, " ", e.Day, " ", grids.Name(e.Tile))
 	var key page.HTML
 	if scale.Variable != "" {
 		caption += ": " + scale.Variable
@@ -50,6 +58,9 @@ func quickLook(e catalogue.Entry, scale tilefile.Scale) page.HTML {
 		if scale.Blank {
 			key = page.Text("No data in this picture.")
 		}
+	}
+	if e.Tile == grids.Whole {
+		return page.Markup(`<div>%s%s</div>`, page.ImageFile(caption, path), key)
 	}
 	return page.Markup(`<div>%s%s<p class="note">Latitude %g° to %g°, within longitude %.1f° to %.1f°</p></div>`,
 		page.ImageFile(caption, path), key, south, north, west, east)

@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
-	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
-	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
@@ -25,11 +23,12 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-// A reprojection turns files into tiles, for each product and date that they hold.
+// A reprojection turns files into tiles or a map, for each product and date that they hold.
 type reprojection struct {
 	regrid.Recipe
 	Tiles   []sinusoidal.Tile // nil means all that the files reach
 	Undated *calendar.Day     // the date of files that give none
+	tiling  grids.Tiling
 }
 
 func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Options, args []string) error {
@@ -48,13 +47,14 @@ func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Op
 		return strings.HasPrefix(absolute, out+"/") && !slices.Contains(args, path) && filepath.Dir(absolute) != out
 	})
 	if len(paths) == 0 {
-		return exit.Shared(exit.BadInputf("%s: no HDF or netCDF files outside the output folder", strings.Join(args, ", ")))
+		return exit.Shared(exit.BadInputf("%s: no HDF, netCDF, GeoTIFF or zip files outside the output folder", strings.Join(args, ", ")))
 	}
 	newest := granule.Newest(paths, func(path string) string { return path })
+	sources := pair(newest)
 	pool := newReaders()
 	defer pool.Close()
 	if options.Plan != nil {
-		return ranks.Do(world, func() error { return r.plan(ctx, pool, newest, options.Plan) })
+		return ranks.Do(world, func() error { return r.plan(ctx, pool, sources, options.Plan) })
 	}
 	options.Kind, options.Inputs = "reproject", paths
 	options.Outputs, options.Tidy = []string{catalogueName}, true
@@ -68,13 +68,62 @@ func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Op
 	l := &reprojectLister{reprojection: r, run: run}
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "reproject", Key: resultVersion, Run: pool.run,
-		List: func(ctx context.Context, q *jobs.Queue) error { return l.list(ctx, q, newest) },
+		List: func(ctx context.Context, q *jobs.Queue) error { return l.list(ctx, q, sources) },
 	})
 	if err == nil {
 		run.Logf("%s", l.outcome)
-		run.Conclude(filepath.Join(run.Dir(), "PRODUCT/DATE/TILE.nc"))
+		name := "TILE.nc"
+		if r.Map != nil {
+			name = "map.nc"
+		}
+		run.Conclude(filepath.Join(run.Dir(), "PRODUCT/DATE", name))
 	}
-	return run.Close(cmp.Or(err, summary.Err(), l.skipped))
+	err = run.Close(cmp.Or(err, summary.Err(), l.skipped))
+	if r.Map != nil && world.Rank() == 0 {
+		removeEmptyFolders(filepath.Join(options.Dir, blockFolder))
+	}
+	return err
+}
+
+// pair gives each swath the geolocation files of its minutes. Those are granules themselves only if there are no other swaths.
+func pair(paths []string) (sources []*source) {
+	geolocation := byOverflight(paths, func(path string) string { return path })
+	isGeolocation := func(path string) bool { return slices.Contains(geolocation[granule.Overflight(path)], path) }
+	serves := slices.ContainsFunc(paths, func(path string) bool { return granule.Overflight(path) != "" && !isGeolocation(path) })
+	for _, path := range paths {
+		if !isGeolocation(path) {
+			sources = append(sources, &source{path: path, geolocation: geolocation[granule.Overflight(path)]})
+		} else if !serves {
+			sources = append(sources, &source{path: path})
+		}
+	}
+	return sources
+}
+
+// layOut fits a map without bounds to the sources, and cuts it into blocks.
+func (r *reprojection) layOut(sources []*source) (err error) {
+	if r.Map != nil && r.Map.Cols == 0 {
+		var extent grids.Extent
+		for _, s := range sources {
+			if s.survey != nil {
+				extent.Add(s.survey.Extent)
+			}
+		}
+		if err := r.Map.Fit(extent); err != nil {
+			return exit.With(exit.BadInput, err)
+		}
+	}
+	r.tiling, err = grids.NewTiling(r.Size, r.Map)
+	r.Size = r.tiling.Size
+	return err
+}
+
+// reached lists the tiles or blocks that a source may reach, of those that are wanted.
+func (r reprojection) reached(s *source) []sinusoidal.Tile {
+	if r.Map != nil {
+		return slices.DeleteFunc(slices.Clone(r.tiling.Blocks), func(b sinusoidal.Tile) bool { return !s.reaches(r.tiling.Under(b)) })
+	}
+	return slices.DeleteFunc(slices.Clone(s.survey.Tiles), func(t sinusoidal.Tile) bool { return r.Tiles != nil && !slices.Contains(r.Tiles, t) })
 }
 
 type productDay struct {
@@ -96,15 +145,14 @@ func (r reprojection) group(sources []*source) (keys []productDay, groups map[pr
 				days[0] = *r.Undated
 			}
 		}
+		tiles := r.reached(s)
 		for _, day := range days {
 			key := productDay{s.survey.Product, day}
 			if groups[key] == nil {
 				keys, groups[key] = append(keys, key), map[sinusoidal.Tile][]*source{}
 			}
-			for _, tile := range s.survey.Tiles {
-				if r.Tiles == nil || slices.Contains(r.Tiles, tile) {
-					groups[key][tile] = append(groups[key][tile], s)
-				}
+			for _, tile := range tiles {
+				groups[key][tile] = append(groups[key][tile], s)
 			}
 		}
 	}
@@ -132,12 +180,10 @@ func (r reprojection) treatments(sources []*source) (list []treatment, err error
 	return list, nil
 }
 
-func (r reprojection) plan(ctx context.Context, pool *readers, paths []string, out io.Writer) error {
+func (r reprojection) plan(ctx context.Context, pool *readers, sources []*source, out io.Writer) error {
 	var details strings.Builder
-	var sources []*source
-	for _, path := range paths {
-		data, err := pool.call(ctx, request{Order: surveyTask(path, path, r.Recipe).Data, Inputs: []string{path}})
-		s := &source{path: path}
+	for _, s := range sources {
+		data, err := pool.call(ctx, request{Order: s.surveyTask(s.path, r.Recipe).Data, Inputs: s.files()})
 		if err == nil {
 			s.survey, err = decoded[*regrid.Survey](data)
 		}
@@ -146,7 +192,6 @@ func (r reprojection) plan(ctx context.Context, pool *readers, paths []string, o
 		} else if err != nil {
 			fmt.Fprintln(&details, "would skip", err)
 		}
-		sources = append(sources, s)
 	}
 	treatments, err := r.treatments(sources)
 	if err != nil {
@@ -155,6 +200,9 @@ func (r reprojection) plan(ctx context.Context, pool *readers, paths []string, o
 	for _, t := range treatments {
 		fmt.Fprintln(&details, t)
 	}
+	if err := r.layOut(sources); err != nil {
+		return err
+	}
 	keys, groups := r.group(sources)
 	tileDays := 0
 	for _, key := range keys {
@@ -162,92 +210,10 @@ func (r reprojection) plan(ctx context.Context, pool *readers, paths []string, o
 	}
 	plan := needs(tileDays*len(r.Variables)*(1+len(r.Formats)), len(r.Variables), r.Size)
 	plan.Makes = fmt.Sprintf("up to %s of %d by %[2]d cells", say.Plural(tileDays, "tile", "tiles"), r.Size)
-	plan.Reads, plan.Details = say.Plural(len(paths), "file", "files"), details.String()
+	if r.Map != nil {
+		plan.Makes = fmt.Sprintf("up to %s of %s", say.Plural(len(keys), "map", "maps"), r.Map)
+		plan.Disk = mapDisk(r.Map, len(keys)*len(r.Variables)*(1+len(r.Formats)))
+	}
+	plan.Reads, plan.Details = say.Plural(len(sources), "file", "files"), details.String()
 	return plan.Print(out)
-}
-
-// A reprojectLister lists the tasks, on rank 0.
-type reprojectLister struct {
-	reprojection
-	run     *jobs.Run
-	skipped error
-	outcome string
-}
-
-func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, paths []string) error {
-	sources := make([]*source, len(paths))
-	for i, path := range paths {
-		sources[i] = &source{path: path, task: q.Add(surveyTask(path, path, l.Recipe))}
-	}
-	for _, s := range sources {
-		if err := s.await(ctx, q); err != nil {
-			return err
-		}
-	}
-	if !slices.ContainsFunc(sources, func(s *source) bool { return s.survey != nil }) {
-		if len(sources) > 1 {
-			return exit.BadInputf("none of the %d files can be read; %s", len(sources), sources[0].failure)
-		}
-		return exit.BadInputf("%s", sources[0].failure)
-	}
-	treatments, err := l.treatments(sources)
-	if err != nil {
-		return err
-	}
-	for _, t := range treatments {
-		l.run.Logf("%s", t)
-	}
-	l.warn(sources)
-
-	var entries catalogue.Catalogue
-	var files []*tileFile
-	keys, groups := l.group(sources)
-	for _, key := range keys {
-		tiles := l.Tiles
-		if tiles == nil {
-			tiles = slices.SortedFunc(maps.Keys(groups[key]), sinusoidal.Tile.Compare)
-		}
-		for _, tile := range tiles {
-			var file *tileFile
-			if sources := groups[key][tile]; sources != nil {
-				file = compose(q, l.run.Dir(), "", regrid.TileDay{Recipe: l.Recipe, Product: key.product, Tile: tile, Day: key.day}, sources)
-			}
-			entries, files = append(entries, catalogue.Entry{Product: key.product, Day: key.day, Tile: tile, State: catalogue.NoGranule}), append(files, file)
-		}
-	}
-	scales := map[string]tilefile.Scale{}
-	for i, file := range files {
-		if err := file.settle(ctx, q, &entries[i]); err != nil {
-			return err
-		} else if file != nil && !file.Written { // fails unless the folder is empty
-			os.Remove(filepath.Join(l.run.Dir(), filepath.Dir(file.path)))
-		} else if file != nil {
-			scales[file.path] = file.Scale
-		}
-	}
-	if l.Tiles == nil { // a tile that a swath only came near was never asked for
-		entries = slices.DeleteFunc(entries, func(e catalogue.Entry) bool { return e.State == catalogue.NoGranule })
-	} else if i := slices.IndexFunc(sources, func(s *source) bool { return s.survey != nil && len(s.survey.Tiles) > 0 }); i >= 0 && entries.Count(catalogue.NoGranule) == len(entries) {
-		l.run.Warnf("no file reaches the tiles that were asked for; %s lies on or near %s", sources[i].path, tileNames(sources[i].survey.Tiles))
-	}
-	if i := slices.IndexFunc(entries, func(e catalogue.Entry) bool { return e.State == catalogue.PartOfDay }); i >= 0 && entries.Count(catalogue.Done) == 0 {
-		l.skipped = exit.With(exit.Partial, fmt.Errorf("no day is whole: on %s %s; add the other hours, or choose --daily mean", entries[i].Day, entries[i].Note))
-	}
-	l.outcome = entries.String()
-	l.run.AddSection("Quick looks", quickLooks(entries, scales))
-	return publish(l.run, entries, treatments)
-}
-
-func (l *reprojectLister) warn(sources []*source) {
-	skipped := 0
-	for _, s := range sources {
-		switch {
-		case s.survey == nil:
-		case !s.survey.Usable():
-			if skipped++; skipped <= 10 {
-				l.run.Warnf("skipped %s: %s", s.path, s.survey.Findings[0].Problem)
-			}
-			l.skipped = exit.With(exit.Partial, fmt.Errorf("skipped %s with none of the variables", say.Plural(skipped, "file", "files")))
-		}
-	}
 }

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/jobs"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // tileList is the table, in the summary folder, that the user's summary command reads.
@@ -92,7 +92,7 @@ func (c userCommand) summarise(ctx context.Context, w *jobs.Work, runDir string)
 // A deriveCommand is the user's command for one tile-day.
 type deriveCommand struct {
 	Command         userCommand
-	Grid            sinusoidal.Grid
+	Grid            grids.Grid
 	Day             calendar.Day
 	Present, Absent []string // products; the first are the task's inputs
 }

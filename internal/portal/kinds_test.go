@@ -36,6 +36,13 @@ func TestEachKindHasTheBytesOfTheCommandLine(t *testing.T) {
 			id := u.run("earth", text, "@sites.csv", u.sh("cat data/modis/sites.csv"))
 			testkit.SameFiles(u, u.top+"/local", u.download(id), "tiles", "derived", "summary", "catalogue.csv")
 		},
+		"earth on a map": func(u user) {
+			text := u.sh(`cd data; terasweep synth earth --days 1 --tiles 1 --size 60 -o modis
+				sed -i 's|^size.*|crs = "EPSG:3035"\nresolution = 20000\nformats = ["geotiff"]|' modis/job.toml; terasweep earth modis/job.toml -o ../local
+				sed 's|"archive|"/data/modis/archive|' modis/job.toml`)
+			id := u.run("earth", text, "@sites.csv", u.sh("cat data/modis/sites.csv"))
+			testkit.SameFiles(u, u.top+"/local", u.download(id), "derived/2016-07-01/map.nc", "derived/2016-07-01/map.et_actual.tif", "summary")
+		},
 		"sky": func(u user) {
 			u.frames()
 			u.sh("terasweep sky data/frames --level 9 --stretch asinh -o local")
@@ -75,6 +82,7 @@ func TestMistakesComeBackAtSubmission(t *testing.T) {
 		{"events", "cut count(Muon) > 1\nhist h(1, 0, 1) = Muon.ptt", "/data/c/*.root", "analysis.events:2"},
 		{"earth", strings.Replace(earth, "h18v04", "h99", 1) + `source = "/data"`, "", "job.toml:4"},
 		{"earth", earth + `source = "` + u.address + `/{year}/"`, "", "job.toml:7: this portal does not download"},
+		{"earth", earth + "source = \"/data\"\ngeolocation = \"" + u.address + `/{year}/"`, "", "job.toml:8: this portal does not download"},
 		{"earth", earth + "source = \"/data\"\n[notify]\ncommand = \"true\"", "", "job.toml:8"},
 		{"sky", "--level 3\n/data/absent", "", "sky.txt:2"},
 		{"sky", "/data\n\n--strech asinh", "", "sky.txt:3"},

@@ -13,7 +13,7 @@ func (s *Strip) coarsen(values Values, out []float64, reduce func([]float64) flo
 	perRow := k * k * size
 	if !s.hasFine {
 		s.fine.reset(s.rows * perRow)
-		s.source.match(Grid{s.grid.Tile, k * size}, k*s.first, &s.fine)
+		s.source.(tileSource).match(Grid{s.grid.Tile, k * size}, k*s.first, &s.fine)
 		s.hasFine = true
 	}
 	s.samples = resized(s.samples, perRow)

@@ -1,5 +1,6 @@
 // Package sinusoidal resamples satellite swaths and regular grids onto the
-// MODIS sinusoidal tiles. It knows no file formats.
+// MODIS sinusoidal tiles, or onto a [Window] of any other map. It knows no file
+// formats, and leaves other maps' formulas to a [Projection].
 //
 // The Earth is a sphere, and x = R lon cos(lat), y = R lat. The map is cut into
 // 36 by 18 square tiles, counted from the north-west corner. Row 0 of a tile is

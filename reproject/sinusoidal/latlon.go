@@ -17,6 +17,7 @@ type axis struct {
 	centres   []float64
 	sign      float64
 	low, high float64 // the outer edges
+	even      bool    // its steps differ only by rounding
 }
 
 // NewLatLon takes the centres of the rows and columns. Each list may rise or fall, in
@@ -58,6 +59,10 @@ func newAxis(centres []float64) (axis, bool) {
 		}
 	}
 	a.low, a.high = 1.5*a.centres[0]-0.5*a.centres[1], 1.5*a.centres[n-1]-0.5*a.centres[n-2]
+	a.even = true
+	for i, c := range a.centres {
+		a.even = a.even && math.Abs(a.evenIndex(c)-0.5-float64(i)) < 0.01
+	}
 	return a, true
 }
 
@@ -85,6 +90,16 @@ func (a *axis) index(v float64, hint *int) float64 {
 
 // Spacing is the mean distance between rows.
 func (g *LatLon) Spacing() float64 { return g.lat.step() * radian * EarthRadius }
+
+// Window describes the grid's own cells, north up, if its steps are even.
+func (g *LatLon) Window() (w Window, even bool) {
+	outer := func(a *axis, side float64) float64 {
+		middle, half := a.sign*(a.centres[0]+a.centres[len(a.centres)-1])/2, a.pitch()*float64(len(a.centres))/2
+		return middle + side*half
+	}
+	w = Window{Geographic{}, len(g.lon.centres), len(g.lat.centres), outer(&g.lon, -1), outer(&g.lat, 1), g.lon.pitch(), g.lat.pitch(), radian * EarthRadius}
+	return w, g.lon.even && g.lat.even
+}
 
 // Tiles lists the tiles that the grid overlaps.
 func (g *LatLon) Tiles() []Tile {

@@ -50,6 +50,18 @@ type corners struct {
 	weight []float32
 }
 
+func (c *corners) resize(cells int) {
+	c.pixel, c.weight, c.ready = resized(c.pixel, 4*cells), resized(c.weight, 4*cells), true
+}
+
+func (c *corners) clear(cell int) { fill(c.pixel[4*cell:][:4], -1) }
+
+// set takes the first pixels of two rows, two columns, and the weights of the second row and column.
+func (c *corners) set(cell, top, bottom, left, right int, y, x float64) {
+	*(*[4]int32)(c.pixel[4*cell:]) = [4]int32{int32(top + left), int32(top + right), int32(bottom + left), int32(bottom + right)}
+	*(*[4]float32)(c.weight[4*cell:]) = [4]float32{float32((1 - y) * (1 - x)), float32((1 - y) * x), float32(y * (1 - x)), float32(y * x)}
+}
+
 // between returns the pixels on either side of a fractional index, and the weight of the second.
 func between(x float64, n int, wraps bool) (before, after int, t float64) {
 	before = min(int(max(x, 0)), n-1)
@@ -64,7 +76,7 @@ func between(x float64, n int, wraps bool) (before, after int, t float64) {
 func (s *Strip) findCorners(source regular) {
 	c, size := &s.corners, s.grid.Size
 	cols, rows, wraps := source.shape()
-	c.pixel, c.weight, c.ready = resized(c.pixel, 4*len(s.Pixel)), resized(c.weight, 4*len(s.Pixel)), true
+	c.resize(len(s.Pixel))
 	x := make([]float64, size)
 	for i := range s.rows {
 		y := source.place(s.grid, s.grid.Row(s.first+i), x)
@@ -74,14 +86,12 @@ func (s *Strip) findCorners(source regular) {
 		}
 		for col := range size {
 			cell := i*size + col
-			pixel, weight := (*[4]int32)(c.pixel[4*cell:]), (*[4]float32)(c.weight[4*cell:])
 			if s.Pixel[cell] < 0 {
-				*pixel = [4]int32{-1, -1, -1, -1}
+				c.clear(cell)
 				continue
 			}
 			left, right, t := between(x[col], cols, wraps)
-			*pixel = [4]int32{int32(top*cols + left), int32(top*cols + right), int32(bottom*cols + left), int32(bottom*cols + right)}
-			*weight = [4]float32{float32((1 - y) * (1 - t)), float32((1 - y) * t), float32(y * (1 - t)), float32(y * t)}
+			c.set(cell, top*cols, bottom*cols, left, right, y, t)
 		}
 	}
 }
@@ -95,18 +105,22 @@ func (s *Strip) interpolate(source regular, values Values, out []float64) {
 	s.samples = resized(s.samples, 4*size)
 	for start := 0; start < len(out); start += size {
 		values(s.corners.pixel[4*start:][:4*size], s.samples)
-		weights := s.corners.weight[4*start:]
-		for col, nearest := range out[start : start+size] {
-			if math.IsNaN(nearest) {
-				continue
-			}
-			var sum, total float64
-			for i := 4 * col; i < 4*col+4; i++ {
-				if v, w := s.samples[i], float64(weights[i]); !math.IsNaN(v) {
-					sum, total = sum+w*v, total+w
-				}
-			}
-			out[start+col] = sum / total
+		blend(s.samples, s.corners.weight[4*start:], out[start:start+size])
+	}
+}
+
+// blend replaces each value of out, unless it is NaN, with the weighted mean of its valid corners.
+func blend(samples []float64, weights []float32, out []float64) {
+	for cell, nearest := range out {
+		if math.IsNaN(nearest) {
+			continue
 		}
+		var sum, total float64
+		for i := 4 * cell; i < 4*cell+4; i++ {
+			if v, w := samples[i], float64(weights[i]); !math.IsNaN(v) {
+				sum, total = sum+w*v, total+w
+			}
+		}
+		out[cell] = sum / total
 	}
 }

@@ -130,15 +130,25 @@ func (b box) holds(u, v float32) bool {
 	return u >= b.left && u <= b.right && v >= b.bottom && v <= b.top
 }
 
-// gatherPixels collects the pixels in the block's box, and reports whether there are any.
-func (b *blockSearch) gatherPixels(s *Swath, lat, lon float64) bool {
+// A frame has its origin on the sphere, and turns differences of unit vectors into metres.
+type frame struct{ origin, east, north, up vector }
+
+func frameAt(lat, lon float64) frame {
 	sinLat, cosLat := math.Sincos(lat * radian)
 	sinLon, cosLon := math.Sincos(lon * radian)
 	origin := vector{float32(cosLat * cosLon), float32(cosLat * sinLon), float32(sinLat)}
-	east := vector{float32(-sinLon), float32(cosLon), 0}.times(EarthRadius)
-	north := vector{float32(-sinLat * cosLon), float32(-sinLat * sinLon), float32(cosLat)}.times(EarthRadius)
-	up := origin.times(EarthRadius)
+	return frame{
+		origin: origin,
+		east:   vector{float32(-sinLon), float32(cosLon), 0}.times(EarthRadius),
+		north:  vector{float32(-sinLat * cosLon), float32(-sinLat * sinLon), float32(cosLat)}.times(EarthRadius),
+		up:     origin.times(EarthRadius),
+	}
+}
 
+// gatherPixels collects the pixels in the block's box, and reports whether there are any.
+func (b *blockSearch) gatherPixels(s *Swath, lat, lon float64) bool {
+	f := frameAt(lat, lon)
+	origin, east, north, up := f.origin, f.east, f.north, f.up
 	found, within := b.found[:0], b.box
 	var buffer [widestPatch]vector
 	for i := range b.patches {

@@ -6,14 +6,20 @@ import (
 	"slices"
 )
 
-// A Source is where the pixels of an image lie: a [Swath], a [Raster] or a
-// [LatLon]. Pixels are numbered by rows, from 0.
+// A Source is where the pixels of an image lie: a [Swath], a [Raster], a
+// [LatLon] or a [Projected]. Pixels are numbered by rows, from 0.
 type Source interface {
 	// Tiles lists every tile that the source may reach, in the order of their names.
 	Tiles() []Tile
 	// Spacing is the distance between pixels, where they are smallest.
 	Spacing() float64
 
+	lattice(n int) (lons, lats []float64)
+}
+
+// A tileSource has a way of its own onto the tiles, along their parallels.
+type tileSource interface {
+	Source
 	// match fills m for the rows of g from first on.
 	match(g Grid, first int, m *matches)
 }
@@ -54,7 +60,10 @@ type Values func(pixels []int32, out []float64)
 type Strip struct {
 	Start int     // the place of its first cell in the tile, counted by rows
 	Pixel []int32 // each cell's nearest pixel, or -1
+	// Cover is set by Mean and Mode on a window: in proportion to how much of each cell gave its value.
+	Cover []float64
 
+	run         *cellRun // set if it is of a window
 	source      Source
 	grid        Grid
 	first, rows int
@@ -68,6 +77,10 @@ type Strip struct {
 // source does not reach. Each strip is valid until the next. Memory does not
 // depend on the size of the source.
 func Strips(source Source, g Grid) iter.Seq[*Strip] {
+	direct, ok := source.(tileSource)
+	if !ok {
+		return g.Window().Strips(source, true)
+	}
 	// About this many source rows keep a search in the cache, and its margins small.
 	const sourceRows, mostCells = 100, 1 << 17
 	rows := max(1, int(min(sourceRows*source.Spacing()/g.CellWidth(), float64(mostCells/g.Size))))
@@ -76,7 +89,7 @@ func Strips(source Source, g Grid) iter.Seq[*Strip] {
 		for s.first = 0; s.first < g.Size; s.first += rows {
 			s.rows = min(rows, g.Size-s.first)
 			s.near.reset(s.rows * g.Size)
-			source.match(g, s.first, &s.near)
+			direct.match(g, s.first, &s.near)
 			s.Start, s.Pixel = s.first*g.Size, s.near.pixel
 			s.hasFine, s.corners.ready = false, false
 			if slices.ContainsFunc(s.Pixel, func(p int32) bool { return p >= 0 }) && !yield(s) {
@@ -87,12 +100,25 @@ func Strips(source Source, g Grid) iter.Seq[*Strip] {
 }
 
 // Distance is the straight line from a cell's centre to Pixel[cell]. It is 0 for a regular grid.
-func (s *Strip) Distance(cell int) float64 { return math.Sqrt(float64(s.near.distance[cell])) }
+func (s *Strip) Distance(cell int) float64 {
+	if s.Regular() {
+		return 0
+	}
+	return math.Sqrt(float64(s.near.distance[cell]))
+}
+
+// Regular reports whether the source is a grid, and not a swath.
+func (s *Strip) Regular() bool {
+	_, isSwath := s.source.(*Swath)
+	return !isSwath
+}
 
 // Sample resamples one variable into out, which is as long as Pixel.
 func (s *Strip) Sample(method Method, values Values, out []float64) {
 	grid, isRegular := s.source.(regular)
 	switch {
+	case s.run != nil:
+		s.sampleRun(method, values, out)
 	case method == Mean:
 		s.coarsen(values, out, mean)
 	case method == Mode:

@@ -145,6 +145,11 @@ func (s *Swath) Position(row, col int) (lat, lon float64) {
 	return s.span(row, col, col+1, make([]vector, 1))[0].latLon()
 }
 
+// PositionOf is Position for a pixel's number.
+func (s *Swath) PositionOf(pixel int32) (lat, lon float64) {
+	return s.Position(int(pixel)/s.cols, int(pixel)%s.cols)
+}
+
 // Spacing is the distance between neighbours in a row, near nadir.
 func (s *Swath) Spacing() float64 { return s.spacing }
 

@@ -135,6 +135,20 @@ func (g Grid) Row(row int) Row {
 	return r
 }
 
+// Centres calls visit for each row with its cells' longitudes and latitudes, which are NaN off the globe.
+func (g Grid) Centres(visit func(row int, lons, lats []float64)) {
+	lons, lats := make([]float64, g.Size), make([]float64, g.Size)
+	for row := range g.Size {
+		fill(lons, math.NaN())
+		fill(lats, math.NaN())
+		r := g.Row(row)
+		for col := r.From; col < r.To; col++ {
+			lons[col], lats[col] = r.Lon(col), r.Lat
+		}
+		visit(row, lons, lats)
+	}
+}
+
 // Lon is the longitude of a cell's centre.
 func (r Row) Lon(col int) float64 { return r.west + float64(col)*r.step }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/user/table"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -66,7 +67,7 @@ func (c Catalogue) Write(path string) error {
 			if e.State != Done && e.State != Failed {
 				status, reason = "missing", status
 			}
-			w.Row(e.Product, e.Day.String(), e.Tile.String(), status, reason, e.File, e.Note)
+			w.Row(e.Product, e.Day.String(), grids.Name(e.Tile), status, reason, e.File, e.Note)
 		}
 		return w.Flush()
 	})

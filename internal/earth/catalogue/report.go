@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -26,6 +27,9 @@ func (c Catalogue) String() string {
 		if n := c.Count(state); n > 0 || state == Done {
 			parts = append(parts, fmt.Sprint(say.Count(n), " ", state))
 		}
+	}
+	if len(c) > 0 && c[0].Tile == grids.Whole {
+		return say.Plural(len(c), "map", "maps") + ": " + strings.Join(parts, ", ")
 	}
 	return say.Plural(len(c), "tile-day", "tile-days") + ": " + strings.Join(parts, ", ")
 }
@@ -108,7 +112,7 @@ func (c Catalogue) gapTable() page.HTML {
 			if names[s] == nil {
 				gaps = append(gaps, s)
 			}
-			names[s] = append(names[s], tile.String())
+			names[s] = append(names[s], grids.Name(tile))
 		}
 	}
 	if len(gaps) == 0 {
@@ -176,7 +180,7 @@ func (c Catalogue) timeline() page.Timeline {
 			t.Title += fmt.Sprintf(", the first %d of %d tiles", i, len(tiles))
 			break
 		}
-		lane := page.Lane{Name: tile.String()}
+		lane := page.Lane{Name: grids.Name(tile)}
 		for _, s := range entries[tile].stretches() {
 			lane.Spans = append(lane.Spans, page.Span{From: float64(s.first), To: float64(s.last), Color: colours[s.state],
 				Label: fmt.Sprint(s.state, " from ", s.first, " to ", s.last)})

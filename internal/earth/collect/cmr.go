@@ -75,6 +75,9 @@ func (s Search) askAbout(ctx context.Context, source Source, tile sinusoidal.Til
 		"temporal":     {fmt.Sprintf("%sT00:00:00Z,%sT23:59:59Z", s.First, s.Last)},
 		"bounding_box": {fmt.Sprintf("%.4f,%.4f,%.4f,%.4f", west, south, east, north)},
 	}
+	if source.Static {
+		query.Del("temporal")
+	}
 	if source.Version != "" {
 		query.Set("version", source.Version)
 	}

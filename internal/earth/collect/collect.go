@@ -34,6 +34,7 @@ type Source struct {
 
 	ShortName, Version string
 	Period             calendar.Period
+	Static             bool   // its granules serve every day, whatever their dates
 	Footprints         string // the address of each day's table of swath bounds, if there is one
 }
 
@@ -47,9 +48,9 @@ type Granule struct {
 	Tiles               []sinusoidal.Tile `json:",omitempty"` // those of the area that it may touch; nil if that is unknown
 }
 
-// MayTouch reports whether the lookup leaves it open that the granule reaches a tile of the area.
-func (g Granule) MayTouch(tile sinusoidal.Tile) bool {
-	return g.Tiles == nil || slices.Contains(g.Tiles, tile)
+// MayTouch reports whether the lookup leaves it open that the granule reaches any of some tiles of the area.
+func (g Granule) MayTouch(tiles ...sinusoidal.Tile) bool {
+	return g.Tiles == nil || slices.ContainsFunc(tiles, func(t sinusoidal.Tile) bool { return slices.Contains(g.Tiles, t) })
 }
 
 // A Search is what a job wants of each product.
@@ -120,7 +121,7 @@ func (s Search) sift(source Source, found []Granule) (kept []Granule, err error)
 			if !slices.Contains(versions, name.Collection) {
 				versions = append(versions, name.Collection)
 			}
-			if from, to := source.Period.Span(name.Day); from > s.Last || to < s.First || !isVersion(name.Collection, source) {
+			if from, to := source.Period.Span(name.Day); !source.Static && (from > s.Last || to < s.First) || !isVersion(name.Collection, source) {
 				continue
 			}
 			if tile, err := sinusoidal.ParseTile(name.Slot); err == nil {

@@ -25,7 +25,11 @@ type index struct {
 var ErrNoIndex = errors.New("its granules have not been looked up for these dates and tiles; run the collect stage first")
 
 func (s Search) key(source Source) string {
-	return jobs.Key(fmt.Sprintln(s.First, s.Last, s.Tiles, fetch.Redact(source.URL), fetch.Redact(source.CMR), source.ShortName, source.Version, source.Period))
+	search := fmt.Sprintln(s.First, s.Last, s.Tiles, fetch.Redact(source.URL), fetch.Redact(source.CMR), source.ShortName, source.Version, source.Period)
+	if source.Static {
+		search += "static"
+	}
+	return jobs.Key(search)
 }
 
 // Save stores what Find found, without the secrets that addresses may hold.

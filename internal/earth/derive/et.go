@@ -10,6 +10,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/et"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -58,13 +59,14 @@ type TileDay struct {
 	Day      calendar.Day
 	Products []string // those that have a tile
 	Formats  []tilefile.Format
+	Map      *grids.Map `json:",omitempty"`
 }
 
 // Run reads the products' tiles, and writes the outputs that [tilefile.Paths] lists. It tells
 // reading each file's path before it touches the file, and "" afterwards.
 func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
-	grid := sinusoidal.Grid{Tile: t.Tile, Size: t.Size}
-	in := gathered{filled: make([]float64, t.Size*t.Size)}
+	grid := grids.Grid{Tile: t.Tile, Size: t.Size, Map: t.Map}
+	in := gathered{filled: make([]float64, grid.Cells())}
 	files := make([]*granule.File, len(tiles))
 	for i, path := range tiles {
 		reading(path)
@@ -89,7 +91,11 @@ func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
 	}
 	reading("")
 	tile := tilefile.Tile{Grid: grid, Day: t.Day}
-	for i, layer := range t.evaluate(grid, &in) {
+	layers, err := t.evaluate(grid, &in)
+	if err != nil {
+		return err
+	}
+	for i, layer := range layers {
 		name, description := t.Models[i].Variable()
 		tile.Variables = append(tile.Variables, tilefile.Variable{
 			Name: name, Layers: [][]float64{layer}, Encoding: tilefile.Encoding{Kind: array.Float32},
@@ -97,7 +103,7 @@ func (t TileDay) Run(tiles, outputs []string, reading func(path string)) error {
 		})
 	}
 	tile.Variables = append(tile.Variables, flags(in.filled))
-	_, err := tile.Write(outputs, t.Formats)
+	_, err = tile.Write(outputs, t.Formats)
 	return err
 }
 
@@ -143,7 +149,7 @@ func (g *gathered) add(input et.Input, rank, first int, values []float64, c et.C
 	}
 }
 
-func (t TileDay) evaluate(grid sinusoidal.Grid, in *gathered) (layers [][]float64) {
+func (t TileDay) evaluate(grid grids.Grid, in *gathered) (layers [][]float64, err error) {
 	for range t.Models {
 		layers = append(layers, tilefile.Blank(grid))
 	}
@@ -152,10 +158,15 @@ func (t TileDay) evaluate(grid sinusoidal.Grid, in *gathered) (layers [][]float6
 	for i := range here {
 		here[i] = math.NaN()
 	}
-	for r := range grid.Size {
-		row := grid.Row(r)
-		sun := et.SunAt(row.Lat, t.Day.Time().YearDay())
-		for cell := r*grid.Size + row.From; cell < r*grid.Size+row.To; cell++ {
+	dayOfYear, sunLat, sun := t.Day.Time().YearDay(), math.NaN(), et.Sun{}
+	err = grid.Centres(func(row int, _, lats []float64) {
+		for col, lat := range lats {
+			cell := row*len(lats) + col
+			if math.IsNaN(lat) {
+				continue
+			} else if !(math.Abs(lat-sunLat) < 1e-7) {
+				sunLat, sun = lat, et.SunAt(lat, dayOfYear)
+			}
 			for i, values := range &in.values {
 				if values != nil {
 					here[i] = float64(values[cell])
@@ -166,13 +177,13 @@ func (t TileDay) evaluate(grid sinusoidal.Grid, in *gathered) (layers [][]float6
 				layers[i][cell] = v
 			}
 		}
-	}
+	})
 	for cell := range in.filled {
 		if !slices.ContainsFunc(layers, func(layer []float64) bool { return !math.IsNaN(layer[cell]) }) {
 			in.filled[cell] = math.NaN()
 		}
 	}
-	return layers
+	return layers, err
 }
 
 func flags(filled []float64) tilefile.Variable {
@@ -190,7 +201,7 @@ func flags(filled []float64) tilefile.Variable {
 }
 
 // CheckOutput reports whether a file that the user's command wrote holds images of a tile.
-func CheckOutput(path string, grid sinusoidal.Grid) error {
+func CheckOutput(path string, grid grids.Grid) error {
 	file, err := granule.OpenTile(path, grid)
 	if err != nil {
 		return err
@@ -198,7 +209,8 @@ func CheckOutput(path string, grid sinusoidal.Grid) error {
 	defer file.Close()
 	names := file.TileImages()
 	if len(names) == 0 {
-		return fmt.Errorf("it has no variable of %d by %d cells", grid.Size, grid.Size)
+		cols, rows := grid.Shape()
+		return fmt.Errorf("it has no variable of %d by %d cells", rows, cols)
 	}
 	for _, name := range names {
 		if _, _, err := file.ReadWhole(name); err != nil {

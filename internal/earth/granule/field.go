@@ -21,6 +21,9 @@ type Field struct {
 	Encoding   tilefile.Encoding // holds any of its values exactly
 	Wide       bool              // its values are words that float32 would round
 	Attributes array.Attributes  // those that stay true after resampling
+
+	// Overlay, if not nil, is a way from pixels to cells that never unpacks them. It fills the gaps in an array of the field's Encoding.
+	Overlay func(layer int, pixels []int32, cells array.Array, start int)
 }
 
 // Read reduces some time steps of a day. If r has a second component, others are the images that may hold it.
@@ -40,7 +43,11 @@ func (m *Image) Read(r Request, day calendar.Day, steps []Step, others ...*Image
 	var bytes int
 	var err error
 	if r.With == "" && (len(steps) == 1 || p.categorical) {
-		field.Layers, bytes, err = m.physical(r, steps[0])
+		var s slab
+		if s, err = m.readStep(steps[0].index, p.kind); err == nil {
+			field.Overlay = m.overlay(r, p, s)
+			field.Layers, bytes, err = m.unpacked(r, steps[0], s)
+		}
 	} else {
 		field.Encoding = tilefile.Encoding{Kind: array.Float32}
 		field.Layers, bytes, err = m.overDay(r, steps, others)
@@ -83,11 +90,31 @@ func (m *Image) keptAttributes(r Request) array.Attributes {
 
 // physical reads one time step, unpacked and filtered.
 func (m *Image) physical(r Request, step Step) ([]sinusoidal.Values, int, error) {
-	p := m.file.packingOf(m.variable, r.Unpack)
-	layers, bytes, err := m.stored(step.index, p.kind)
+	s, err := m.readStep(step.index, m.file.packingOf(m.variable, r.Unpack).kind)
 	if err != nil {
 		return nil, 0, err
 	}
+	return m.unpacked(r, step, s)
+}
+
+// overlay is nil unless the stored numbers are integers that need only the test of one range and one fill value.
+func (m *Image) overlay(r Request, p packing, s slab) func(int, []int32, array.Array, int) {
+	const beyond = 1 << 33 // any integer of 32 bits
+	e := p.encoding()
+	otherFill := func(fill float64) bool { return fill != e.Fill && fill >= p.low && fill <= p.high }
+	if !e.Kind.IsInteger() || e.Kind != p.kind || r.Keep != nil || m.bandQuantity(r.Unpack) != "" ||
+		s.colStride != 1 || s.rowStride != m.Cols || slices.ContainsFunc(p.fills, otherFill) || !(math.Ceil(p.low) <= p.high) {
+		return nil
+	}
+	valid := array.Valid{Low: int64(max(math.Ceil(p.low), -beyond)), High: int64(min(math.Floor(p.high), beyond)), Fill: int64(e.Fill)}
+	return func(layer int, pixels []int32, cells array.Array, start int) {
+		cells.Overlay(start, s.values, s.firsts[layer], pixels, valid)
+	}
+}
+
+func (m *Image) unpacked(r Request, step Step, s slab) (_ []sinusoidal.Values, _ int, err error) {
+	p := m.file.packingOf(m.variable, r.Unpack)
+	layers, bytes := s.lookups(m.Cols), len(s.values.Bytes)
 	if p.categorical && p.kind.Size() == 8 && p.kind.IsInteger() {
 		if err := m.checkExact(layers, p); err != nil {
 			return nil, 0, err

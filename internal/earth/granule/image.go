@@ -127,16 +127,16 @@ type Place struct {
 func (m *Image) Place() (Place, error) {
 	f := m.file
 	place := Place{LatLon: strings.HasPrefix(m.layout.key, "axes ") || strings.HasPrefix(m.layout.key, "grid ")}
-	if f.hdf != nil {
+	if f.hdf != nil || f.structure.Grids != nil || f.borrowed != nil {
 		return place, nil
 	}
 	digest := fnv.New64()
-	fmt.Fprint(digest, m.Rows, m.Cols)
+	fmt.Fprint(digest, m.Rows, m.Cols, m.layout.key)
 	rows, cols := m.variable.Dims[m.layout.y], m.variable.Dims[m.layout.x]
 	for _, c := range f.header.Variables {
 		n := len(c.Dims)
 		isAxis := n == 1 && c.Kind != 0 && baseName(c.Name) == c.Dims[0].Name
-		if n == 0 || c.Dims[n-1] != rows && c.Dims[n-1] != cols || !isAxis && !isLatitude(c) && !isLongitude(c) {
+		if !(isAxis && (c.Dims[0] == rows || c.Dims[0] == cols) || n > 0 && (isLatitude(c) || isLongitude(c))) {
 			continue
 		}
 		start, count := make([]int, n), slices.Repeat([]int{1}, n)
@@ -164,6 +164,25 @@ func (m *Image) Layered() bool {
 
 // stored reads one time step, and returns a lookup of the stored numbers for each selected layer.
 func (m *Image) stored(step int, kind array.Kind) (layers []sinusoidal.Values, bytes int, err error) {
+	s, err := m.readStep(step, kind)
+	return s.lookups(m.Cols), len(s.values.Bytes), err
+}
+
+// A slab is the stored numbers of one time step.
+type slab struct {
+	values               array.Array
+	firsts               []int // of each selected layer
+	rowStride, colStride int
+}
+
+func (s slab) lookups(cols int) (layers []sinusoidal.Values) {
+	for _, first := range s.firsts {
+		layers = append(layers, lookup(s.values, first, cols, s.rowStride, s.colStride))
+	}
+	return layers
+}
+
+func (m *Image) readStep(step int, kind array.Kind) (slab, error) {
 	start, count := m.startOf(step), m.variable.Shape()
 	for _, i := range m.time {
 		count[i] = 1
@@ -175,7 +194,7 @@ func (m *Image) stored(step int, kind array.Kind) (layers []sinusoidal.Values, b
 	}
 	values, err := m.file.reader.Read(m.variable, start, count)
 	if err != nil {
-		return nil, 0, err
+		return slab{}, err
 	}
 	values.Kind = kind
 	strides := slices.Repeat([]int{1}, len(count))
@@ -192,10 +211,7 @@ func (m *Image) stored(step int, kind array.Kind) (layers []sinusoidal.Values, b
 		}
 		firsts = next
 	}
-	for _, first := range firsts {
-		layers = append(layers, lookup(values, first, m.Cols, strides[m.layout.y], strides[m.layout.x]))
-	}
-	return layers, len(values.Bytes), nil
+	return slab{values, firsts, strides[m.layout.y], strides[m.layout.x]}, nil
 }
 
 func lookup(values array.Array, first, cols, rowStride, colStride int) sinusoidal.Values {

@@ -12,31 +12,32 @@ import (
 )
 
 func (f *File) eosLayout(v *array.Variable) (*layout, error) {
-	if f.hdf == nil {
-		return nil, nil
-	}
-	for _, grid := range f.hdf.Grids {
+	for _, grid := range f.structure.Grids {
 		if dims := dimsIn(grid.Fields, v); dims != nil && !f.ownedByAnother(v, grid.Name) {
 			return gridLayout(v, dims, grid)
 		}
 	}
-	for _, swath := range f.hdf.Swaths {
-		if dims := dimsIn(slices.Concat(swath.Fields, swath.GeoFields), v); dims != nil {
+	for _, swath := range f.structure.Swaths {
+		if dims := dimsIn(slices.Concat(swath.Fields, swath.GeoFields), v); dims != nil && !f.ownedByAnother(v, swath.Name) {
 			return f.eosSwathLayout(v, dims, swath), nil
 		}
 	}
 	return nil, nil
 }
 
-// ownedByAnother tells apart fields of one name in two grids: their dimensions are named "XDim:grid".
+// ownedByAnother tells apart fields of one name in two grids: in HDF4 their dimensions
+// are named "XDim:grid", and in HDF5 they lie in the grid's group.
 func (f *File) ownedByAnother(v *array.Variable, grid string) bool {
+	if f.hdf == nil {
+		return !strings.Contains("/"+v.Name, "/"+grid+"/")
+	}
 	_, owner, _ := strings.Cut(v.Dims[0].Name, ":")
-	return owner != grid && slices.ContainsFunc(f.hdf.Grids, func(g hdfeos.Grid) bool { return g.Name == owner })
+	return owner != grid && slices.ContainsFunc(f.structure.Grids, func(g hdfeos.Grid) bool { return g.Name == owner })
 }
 
 func dimsIn(fields []hdfeos.Field, v *array.Variable) []string {
 	for _, field := range fields {
-		if field.Name == v.Name && len(field.Dims) == len(v.Dims) {
+		if (field.Name == v.Name || strings.HasSuffix(v.Name, "Fields/"+field.Name)) && len(field.Dims) == len(v.Dims) {
 			return field.Dims
 		}
 	}
@@ -53,7 +54,7 @@ func gridLayout(v *array.Variable, dims []string, g hdfeos.Grid) (*layout, error
 	case g.Origin != "" && g.Origin != "HDFE_GD_UL":
 		return nil, fmt.Errorf("the grid %s starts at the corner %s; only HDFE_GD_UL is supported", g.Name, g.Origin)
 	case g.Projection == hdfeos.Geographic:
-		return &layout{y, x, "grid " + g.Name, func() (sinusoidal.Source, error) {
+		return &layout{y: y, x: x, key: "grid " + g.Name, load: func() (sinusoidal.Source, error) {
 			return sinusoidal.NewLatLon(centres(g.UpperLeft[1], g.LowerRight[1], g.Rows), centres(g.UpperLeft[0], g.LowerRight[0], g.Cols))
 		}}, nil
 	case g.Projection != hdfeos.Sinusoidal:
@@ -84,7 +85,15 @@ func centres(from, to float64, n int) []float64 {
 }
 
 func (f *File) eosSwathLayout(v *array.Variable, dims []string, swath hdfeos.Swath) *layout {
-	lat, lon := f.header.Variable("Latitude"), f.header.Variable("Longitude")
+	geolocation := func(name string) *array.Variable {
+		for _, c := range f.header.Variables {
+			if strings.EqualFold(baseName(c.Name), name) && !f.ownedByAnother(c, swath.Name) {
+				return c
+			}
+		}
+		return nil
+	}
+	lat, lon := geolocation("Latitude"), geolocation("Longitude")
 	if lat == nil || lon == nil || !slices.Equal(lat.Shape(), lon.Shape()) || slices.Contains(lat.Shape(), 0) {
 		return nil
 	}
@@ -108,8 +117,8 @@ func (f *File) eosSwathLayout(v *array.Variable, dims []string, swath hdfeos.Swa
 			g.TiesPerScan = 2
 		}
 	}
-	key := fmt.Sprint("swath ", g.Rows, g.Cols, along, across)
-	return &layout{y, x, key, func() (sinusoidal.Source, error) { return f.loadSwath(lat, lon, g) }}
+	key := fmt.Sprint("swath ", lat.Name, g.Rows, g.Cols, along, across)
+	return &layout{y: y, x: x, key: key, load: func() (sinusoidal.Source, error) { return f.loadSwath(lat, lon, nil, g) }}
 }
 
 // tiesFor finds the dimension of a field that a dimension of the geolocation is, or maps to.

@@ -31,7 +31,7 @@ func (f *File) rotatedLayout(v *array.Variable) (*layout, error) {
 	if lat == nil || lon == nil || x == y || math.IsNaN(poleLat+poleLon) {
 		return nil, fmt.Errorf("%s is on a rotated grid whose axes or pole are not given; add its true latitudes and longitudes", v.Name)
 	}
-	return &layout{y, x, "rotated " + lat.Name + " " + lon.Name, func() (sinusoidal.Source, error) {
+	return &layout{y: y, x: x, key: "rotated " + lat.Name + " " + lon.Name, load: func() (sinusoidal.Source, error) {
 		const degree = math.Pi / 180
 		lats, latErr := f.readAll(lat)
 		lons, lonErr := f.readAll(lon)

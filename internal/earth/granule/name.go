@@ -13,8 +13,8 @@ import (
 	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
-// HasDataSuffix reports whether a file's name ends as those of HDF and netCDF files do.
-var HasDataSuffix = inputs.HasSuffix(".hdf", ".he2", ".h4", ".hdf4", ".nc", ".nc4", ".cdf", ".h5")
+// HasDataSuffix reports whether a file's name ends as those of HDF, netCDF, GeoTIFF and zip files do.
+var HasDataSuffix = inputs.HasSuffix(".hdf", ".he2", ".h4", ".hdf4", ".nc", ".nc4", ".cdf", ".h5", ".he5", ".hdf5", ".tif", ".tiff", ".zip")
 
 // A Name is what a MODIS file name says: PRODUCT.AYYYYDDD.SLOT.CCC.PRODUCTION.hdf.
 type Name struct {

@@ -69,7 +69,7 @@ func (f *File) packingOf(v *array.Variable, rule Rule) packing {
 		p.scale, p.offset = 1, 0
 	}
 	p.categorical = isCategorical(v)
-	p.readLimits(v, f.hdf == nil)
+	p.readLimits(v, f.hdf == nil && f.tiff == nil)
 	return p
 }
 
@@ -145,7 +145,10 @@ func (p *packing) restate(convert func(float64) float64) {
 // isCategorical reports whether a variable holds flags or classes, which must not be averaged.
 func isCategorical(v *array.Variable) bool {
 	a := v.Attributes
-	if a.Find("flag_values").Name != "" || a.Find("flag_masks").Name != "" {
+	// VIIRS's measured variables list their fill values as flags.
+	flags, highest := a.Find("flag_values"), a.Number("valid_max", math.Inf(1))
+	onlyFills := flags.Values.Len() > 0 && slices.Min(flags.Values.Floats()) > highest
+	if flags.Name != "" && !onlyFills || a.Find("flag_masks").Name != "" || a.Text("standard_name") == "time" {
 		return true
 	}
 	if !v.Kind.IsInteger() || a.Number("scale_factor", 1) != 1 {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 )
@@ -102,4 +103,12 @@ func convertedRuleOf(product string, scale, offset float64) Rule {
 		return OffsetFirst
 	}
 	return ScaleFirst
+}
+
+// granuleLength is how long a swath lasts.
+func granuleLength(product string) time.Duration {
+	if IsMODIS(product) {
+		return 5 * time.Minute
+	}
+	return 6 * time.Minute
 }

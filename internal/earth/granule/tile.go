@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // OpenTile opens a file that is known to hold one day of a tile, with row 0 in the north.
 // It need not say where it lies.
-func OpenTile(path string, grid sinusoidal.Grid) (*File, error) {
+func OpenTile(path string, grid grids.Grid) (*File, error) {
 	f, err := Open(path)
 	if err == nil {
 		f.assumed = &grid

@@ -12,6 +12,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/collect"
 	"github.com/terasweep/terasweep/internal/earth/derive"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
@@ -37,15 +38,19 @@ const Derived = "derived"
 type Job struct {
 	Folder      string // the job file's, absolute
 	First, Last calendar.Day
-	Size        int
-	Formats     []tilefile.Format
-	Retries     int
-	Timeout     time.Duration // for the user's commands; 0 means none
+	grids.Tiling
+	Formats []tilefile.Format
+	Retries int
+	Timeout time.Duration // for the user's commands; 0 means none
 
-	Tiles    []sinusoidal.Tile
-	Box      *summary.Box // nil unless the area is one
+	Tiles    []sinusoidal.Tile // those to make, or the blocks of the map
+	Searched []sinusoidal.Tile // the MODIS tiles under them
+	Box      *summary.Box      // nil unless the area is one
 	Sites    []summary.Site
 	Warnings []string
+
+	Regions                    []string // their names
+	RegionFile, RegionProperty string
 
 	Collect  Collect
 	Products []*Product
@@ -124,10 +129,10 @@ func Parse(path, text string) (*Job, error) {
 	if n := root.get("format_version"); n.integer(version, 1, 1<<20) > version {
 		n.failf("the job is of version %s, and this terasweep reads up to %d; use a newer release", n.text, version)
 	}
-	root.table("first", "last", "size", "formats", "retries", "timeout", "format_version", "area", "collect", "products", "outage", "derive", "summarise", "notify")
+	root.table("first", "last", "size", "crs", "resolution", "bounds", "like", "formats", "retries", "timeout", "format_version", "area", "collect", "products", "outage", "derive", "summarise", "notify")
 	folder, err := filepath.Abs(filepath.Dir(path))
 	j := &Job{
-		Folder: folder, First: root.need("first").day(), Last: root.need("last").day(), Size: root.get("size").integer(1200, 1, regrid.MaxSize),
+		Folder: folder, First: root.need("first").day(), Last: root.need("last").day(), Tiling: grids.Tiling{Size: root.get("size").integer(1200, 1, regrid.MaxSize)},
 		Formats: chooseAll(root.get("formats"), tilefile.Formats), Retries: root.get("retries").integer(3, 0, 100),
 	}
 	if j.Last < j.First {
@@ -138,7 +143,7 @@ func Parse(path, text string) (*Job, error) {
 			n.failf(`timeout must be a length of time, such as "10m"`)
 		}
 	}
-	j.readArea(root.need("area"))
+	j.readArea(root)
 	c := root.get("collect").table("transfers", "cmr", "token_variable", "token_hosts")
 	j.Collect = Collect{c.get("transfers").integer(4, 1, 64), cmp.Or(c.get("token_variable").string(), earthdataToken), c.get("token_hosts").strings()}
 	for _, n := range root.need("products").entries() {
@@ -167,7 +172,8 @@ func Parse(path, text string) (*Job, error) {
 
 // defaultTokenHosts are NASA's, unless the token may be another archive's.
 func (j *Job) defaultTokenHosts(variable *node) []string {
-	elsewhere := func(p *Product) bool { return p.Path == "" && p.CMR != collect.EarthdataCMR }
+	foreign := func(p *Product) bool { return p != nil && p.Path == "" && p.CMR != collect.EarthdataCMR }
+	elsewhere := func(p *Product) bool { return foreign(p) || foreign(p.Geolocation) }
 	if j.Collect.TokenVariable != earthdataToken && slices.ContainsFunc(j.Products, elsewhere) {
 		variable.failf(`name the hosts that may have this token, as in token_hosts = ["archive.example.org"]`)
 	}

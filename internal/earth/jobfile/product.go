@@ -25,36 +25,39 @@ type Product struct {
 	collect.Source
 	regrid.Recipe
 	NeedsDaylight bool
+	// Geolocation is where the files are that place its swaths, or nil. If the job does not say, they MayLack.
+	Geolocation        *Product
+	MayLackGeolocation bool
 	// The file and line of the source and of each variable, for mistakes that show only in the data.
 	SourcePlace    string
 	VariablePlaces []string
 }
 
 func (j *Job) readProduct(n *node, cmr string) *Product {
-	n.table("source", "variables", "short_name", "version", "footprints", "period", "daylight", "radius", "overlap", "method", "keep", "unpack", "daily")
+	n.table("source", "variables", "short_name", "version", "footprints", "period", "daylight", "radius", "overlap", "method", "keep", "unpack", "daily", "overpass", "geolocation")
 	if ok, _ := regexp.MatchString(`^[\pL\d][\pL\d_.+-]*$`, n.key); !ok || strings.EqualFold(n.key, Derived) || slices.Contains(derivePlaceholders, n.key) {
 		n.failf("%q cannot name a product; choose another name, of letters and digits, and set short_name if the archive needs it", n.key)
 	}
 	source := n.need("source")
 	p := &Product{Name: n.key, SourcePlace: source.place()}
 	p.ShortName, p.Version = cmp.Or(n.get("short_name").string(), n.key), n.get("version").string()
-	if p.Footprints = n.get("footprints").address(); strings.EqualFold(source.string(), "cmr") {
-		p.CMR = cmr
-	} else if inputs.IsURL(source.string()) {
-		p.URL = source.address()
-	} else {
-		source.check(collect.CheckPattern(source.string()))
-		p.Path = source.file()
-	}
+	p.Footprints = n.get("footprints").address()
+	p.readLocation(source, cmr)
+	p.readGeolocation(n.get("geolocation"), cmr)
 	p.Period, p.NeedsDaylight = granule.PeriodOf(p.ShortName), n.get("daylight").boolean(granule.NeedsDaylight(p.ShortName))
-	if period := n.get("period"); period.given() {
+	if period := n.get("period"); strings.EqualFold(period.string(), "static") {
+		p.Static = true
+	} else if period.given() {
 		var err error
 		p.Period, err = calendar.ParsePeriod(period.string())
 		period.check(err)
 	}
 	p.Recipe = regrid.Recipe{
-		Size: j.Size, Formats: j.Formats, Radius: n.get("radius").number(0, 1, regrid.MaxRadius), Overlap: choose(n.get("overlap"), regrid.Nearest, regrid.Overlaps),
+		Size: j.Size, Map: j.Map, Formats: j.Formats, Radius: n.get("radius").number(0, 1, regrid.MaxRadius), Overlap: choose(n.get("overlap"), regrid.Nearest, regrid.Overlaps),
 	}
+	var err error
+	p.Overpass, err = granule.ParseOverpass(strings.Join(n.get("overpass").strings(), ","))
+	n.get("overpass").check(err)
 	shared := readTreatment(n, regrid.Variable{})
 	for _, item := range n.need("variables").list() {
 		v, name := shared, item
@@ -70,7 +73,42 @@ func (j *Job) readProduct(n *node, cmr string) *Product {
 			break
 		}
 	}
+	n.get("overpass").check(p.CheckOverpass())
 	return p
+}
+
+func (p *Product) readLocation(source *node, cmr string) {
+	switch {
+	case strings.EqualFold(source.string(), "cmr"):
+		p.CMR = cmr
+	case inputs.IsURL(source.string()):
+		p.URL = source.address()
+	default:
+		source.check(collect.CheckPattern(source.string()))
+		p.Path = source.file()
+	}
+}
+
+// readGeolocation takes a source, or a table with source, short_name and version. Without one, it looks in the product's own folder.
+func (p *Product) readGeolocation(n *node, cmr string) {
+	g := &Product{Name: p.Name + "-geolocation", SourcePlace: n.place()}
+	g.ShortName, g.Period = granule.GeolocationOf(p.ShortName), 1
+	if !n.given() {
+		if g.Path = p.Path; g.Path != "" && g.ShortName != "" {
+			p.Geolocation, p.MayLackGeolocation = g, true
+		}
+		return
+	}
+	source := n
+	if n.kind == unstable.Table {
+		source = n.table("source", "short_name", "version").need("source")
+		g.ShortName, g.Version = cmp.Or(n.get("short_name").string(), g.ShortName), n.get("version").string()
+	}
+	if g.ShortName == "" {
+		n.failf("geolocation is for the swaths of MODIS and VIIRS, and %s is not known as one; set short_name", p.ShortName)
+	}
+	g.readLocation(source, cmr)
+	p.Geolocation = g
 }
 
 // readTreatment reads the settings that a product gives all its variables, and that each may change.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -22,6 +23,32 @@ type TileDay struct {
 	Tile    sinusoidal.Tile
 	Day     calendar.Day
 	Days    int `json:",omitempty"` // how long the granules last, if they have sums over a period
+	// Parts is set unless each input is one granule.
+	Parts []Part `json:",omitempty"`
+}
+
+// A Part is a [granule.Part] with the numbers of a task's inputs for its paths.
+type Part struct {
+	Input       int
+	Member      string `json:",omitempty"`
+	Geolocation []int  `json:",omitempty"`
+}
+
+// Grid is the cells to make.
+func (t TileDay) Grid() grids.Grid { return grids.Grid{Tile: t.Tile, Size: t.Size, Map: t.Map} }
+
+func (t TileDay) granules(inputs []string) (parts []granule.Part) {
+	for i := 0; i < len(inputs) && t.Parts == nil; i++ {
+		parts = append(parts, granule.Part{Path: inputs[i]})
+	}
+	for _, p := range t.Parts {
+		part := granule.Part{Path: inputs[p.Input], Member: p.Member}
+		for _, i := range p.Geolocation {
+			part.Geolocation = append(part.Geolocation, inputs[i])
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // An Outcome is what came of a tile-day.
@@ -34,21 +61,22 @@ type Outcome struct {
 
 // Compose resamples granules, one at a time, and writes the outputs that [tilefile.Paths] lists.
 // If no granule reaches the tile, it writes nothing.
-func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, err error) {
-	c := composition{TileDay: t, granules: granules, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}, canvases: make([]*canvas, len(t.Variables)), alone: len(granules) == 1}
+func (r *Reader) Compose(t TileDay, inputs, outputs []string) (made Outcome, err error) {
+	granules := t.granules(inputs)
+	c := composition{TileDay: t, granules: granules, grid: t.Grid(), canvases: make([]*canvas, len(t.Variables)), alone: len(granules) == 1}
 	if err := c.plan(r); err != nil {
 		return made, err
 	}
 	var used, gaps []string
-	for number, path := range granules {
-		file, err := r.open(path, t.Radius)
+	for number, part := range granules {
+		file, err := r.open(part, t.Radius)
 		if err != nil {
 			return made, err
 		}
 		if reached, err := c.add(file, int32(number+1)); err != nil {
 			return made, err
 		} else if reached {
-			used = append(used, filepath.Base(path))
+			used = append(used, filepath.Base(cmp.Or(part.Member, part.Path)))
 		}
 	}
 	r.Reading("")
@@ -68,6 +96,12 @@ func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, e
 		}
 		tile.Variables = append(tile.Variables, v)
 	}
+	if c.times != nil {
+		tile.Variables = append(tile.Variables, c.times.Variable)
+	}
+	if t.choosesOverpass() {
+		tile.Attributes = append(tile.Attributes, array.Text("overpass", t.Overpass.String()))
+	}
 	made.Written, made.Gaps = len(used) > 0, strings.Join(gaps, "; ")
 	if !made.Written {
 		for _, path := range outputs { // an earlier run may have had other granules
@@ -85,21 +119,25 @@ func (r *Reader) Compose(t TileDay, granules, outputs []string) (made Outcome, e
 
 type composition struct {
 	TileDay
-	granules  []string
-	grid      sinusoidal.Grid
+	granules  []granule.Part
+	grid      grids.Grid
 	held      [][]holding // by variable
 	schedules []schedule  // by variable
 	canvases  []*canvas   // by variable; nil until a granule has it
 	lead      *canvas     // the first measured variable, which flags follow
+	times     *canvas     // of observation, if they are kept
+	costs     []float64
 	values    int
-	alone     bool // there is one granule, so nothing overlaps
+
+	hasFlags, hasMeasures bool // among the variables
+	alone                 bool // there is one granule, so nothing overlaps
 }
 
 // plan reads the granules' times, and schedules each variable.
 func (c *composition) plan(r *Reader) error {
 	c.held = make([][]holding, len(c.Variables))
-	for number, path := range c.granules {
-		file, err := r.open(path, c.Radius)
+	for number, part := range c.granules {
+		file, err := r.open(part, c.Radius)
 		if err != nil {
 			return err
 		}
@@ -115,6 +153,7 @@ func (c *composition) plan(r *Reader) error {
 			if err != nil {
 				return err
 			}
+			c.hasFlags, c.hasMeasures = c.hasFlags || m.Categorical(), c.hasMeasures || !m.Categorical()
 			if steps := m.StepsOn(c.Day); steps != nil {
 				c.held[i] = append(c.held[i], holding{number + 1, steps, traits{m.Daily(v.Request), place, file.Minute, m.Timed, m.Running, m.Categorical()}})
 			}
@@ -137,10 +176,16 @@ type stroke struct {
 	canvas *canvas
 	method sinusoidal.Method
 	source sinusoidal.Source
+	direct bool              // its stored numbers can be copied to the cells as they are
+	step   granule.Step      // the first
+	costs  sinusoidal.Values // of its pixels, if an overpass is chosen
 }
 
 // add paints a granule, and reports whether any of its pixels reach the tile.
 func (c *composition) add(file *granule.File, number int32) (reached bool, err error) {
+	if near, err := c.mayReach(file); err != nil || !near {
+		return false, err
+	}
 	var measures, flags []stroke
 	for i, schedule := range c.schedules {
 		for _, share := range schedule.shares[int(number)] {
@@ -155,9 +200,19 @@ func (c *composition) add(file *granule.File, number int32) (reached bool, err e
 			}
 		}
 	}
-	for strokes := slices.Concat(measures, flags); len(strokes) > 0; {
+	strokes := slices.Concat(measures, flags)
+	if c.choosesOverpass() {
+		if strokes, err = c.withSightings(strokes); err != nil {
+			return false, err
+		}
+	}
+	for len(strokes) > 0 {
 		source := strokes[0].source
-		for strip := range sinusoidal.Strips(source, c.grid) {
+		strips, err := c.grid.Strips(source, c.byArea())
+		if err != nil {
+			return false, err
+		}
+		for strip := range strips {
 			reached = true
 			for _, s := range strokes {
 				if s.source == source {
@@ -175,9 +230,35 @@ func (c *composition) add(file *granule.File, number int32) (reached bool, err e
 	return reached, nil
 }
 
+func (r Recipe) byArea() bool {
+	return slices.ContainsFunc(r.Variables, func(v Variable) bool { return v.Method == sinusoidal.Mean || v.Method == sinusoidal.Mode })
+}
+
+// mayReach spares a map's block the reading of granules that only share a MODIS tile with it.
+func (c *composition) mayReach(file *granule.File) (bool, error) {
+	for i := 0; i < len(c.Variables) && c.Map != nil; i++ {
+		m, err := file.Image(c.Variables[i].Variable)
+		if err != nil {
+			continue // plan has reported those that matter
+		}
+		source, err := sourceOf(m, c.Radius)
+		if err != nil {
+			return false, err
+		}
+		strips, err := c.grid.Strips(source, c.byArea())
+		if err != nil {
+			return false, err
+		}
+		for range strips {
+			return true, nil
+		}
+	}
+	return c.Map == nil, nil
+}
+
 func (c *composition) prepare(file *granule.File, i int, share share) (s stroke, err error) {
 	v, statistic := c.Variables[i], c.schedules[i].statistic
-	s.repeat = share.repeat
+	s.repeat, s.step = share.repeat, share.steps[0]
 	if s.Field, err = c.read(file, v, share.steps); err != nil {
 		return s, err
 	}
@@ -185,12 +266,15 @@ func (c *composition) prepare(file *granule.File, i int, share share) (s stroke,
 		return s, err
 	}
 	s.method = v.methodFor(s.Image)
+	_, isSwath := s.source.(*sinusoidal.Swath)
+	firstStays := !isSwath && statistic == "" && s.repeat == nil && (!c.hasFlags || !c.hasMeasures)
+	s.direct = c.Map != nil && s.Overlay != nil && s.method == sinusoidal.Nearest && !c.choosesOverpass() && (c.alone || firstStays)
 	encoding := s.Encoding
 	if s.method == sinusoidal.Mean || s.method == sinusoidal.Bilinear || !c.alone && statistic != "" {
 		encoding = unpacked(encoding)
 	}
 	if c.canvases[i] == nil {
-		if c.values += len(s.Layers) * c.Size * c.Size; c.values > MaxValues {
+		if c.values += len(s.Layers) * c.grid.Cells(); c.values > MaxValues {
 			return s, fmt.Errorf("with the %d layers of %s a tile would pass the limit of %d values; choose a layer, as in %s[0], or a smaller size",
 				len(s.Layers), v.Name(), MaxValues, v.Variable.Name())
 		}
@@ -205,6 +289,9 @@ func (c *composition) prepare(file *granule.File, i int, share share) (s stroke,
 	s.canvas = c.canvases[i]
 	if len(s.Layers) != len(s.canvas.Layers) {
 		return s, fmt.Errorf("%s has %d layers here, and %d in an earlier granule", v.Name(), len(s.Layers), len(s.canvas.Layers))
+	}
+	if !s.direct || encoding != s.canvas.Encoding {
+		s.canvas.decode()
 	}
 	if encoding != s.canvas.Encoding {
 		s.canvas.Encoding = tilefile.Encoding{Kind: max(unpacked(encoding).Kind, unpacked(s.canvas.Encoding).Kind)}
@@ -231,7 +318,7 @@ func (c *composition) read(file *granule.File, v Variable, steps []granule.Step)
 		if h.place != place || !slices.ContainsFunc(h.steps, func(s granule.Step) bool { return s.At >= steps[0].At && s.At <= steps[len(steps)-1].At }) {
 			continue
 		}
-		second, err := granule.Open(c.granules[h.number-1]) // not through the Reader, which might close the first
+		second, err := c.granules[h.number-1].Open() // not through the Reader, which might close the first
 		if err != nil {
 			return nil, err
 		}
@@ -251,25 +338,36 @@ func unpacked(e tilefile.Encoding) tilefile.Encoding {
 
 func (c *composition) paint(s stroke, strip *sinusoidal.Strip, number int32) {
 	for layer, values := range s.Layers {
+		if s.canvas.Stored != nil {
+			s.Overlay(layer, strip.Pixel, s.canvas.Stored[layer], strip.Start)
+			continue
+		}
 		out := s.canvas.Layers[layer][strip.Start:][:len(strip.Pixel)]
-		if c.alone {
+		if c.alone && !c.choosesOverpass() {
 			strip.Sample(s.method, values, out)
 			continue
 		}
 		sampled := s.canvas.scratch(len(out))
 		strip.Sample(s.method, values, sampled)
+		if c.choosesOverpass() {
+			c.paintSighting(s, layer, strip, sampled, number)
+			continue
+		}
 		if s.repeat != nil {
-			s.repeat.take(layer, strip.Start, c.Size*c.Size, sampled)
+			s.repeat.take(layer, strip.Start, c.grid.Cells(), sampled)
 		}
 		switch {
 		case s.canvas.statistic != "":
 			s.canvas.combine(layer, strip, sampled, float32(s.Steps))
+		case strip.Cover != nil && strip.Regular() && (s.method == sinusoidal.Mean || s.method == sinusoidal.Mode):
+			s.canvas.share(layer, strip, sampled, s.method)
+			continue
 		case s.Categorical():
 			s.canvas.choose(layer, strip, sampled, c.lead, number)
 		default:
 			s.canvas.choose(layer, strip, sampled, nil, number)
 		}
-		if layer == 0 && s.canvas == c.lead {
+		if layer == 0 && s.canvas == c.lead && c.hasFlags {
 			s.canvas.claim(strip, sampled, number)
 		}
 	}

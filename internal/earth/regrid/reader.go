@@ -1,6 +1,7 @@
 package regrid
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
@@ -21,14 +22,14 @@ type Reader struct {
 
 type keptFile struct {
 	*granule.File
-	path   string
+	part   string
 	radius float64 // which its swaths have been given
 }
 
-func (r *Reader) open(path string, radius float64) (*granule.File, error) {
-	r.Reading(path)
-	wanted := keptFile{path: path, radius: radius}
-	if i := slices.IndexFunc(r.kept, func(k keptFile) bool { return k.path == path && k.radius == radius }); i >= 0 {
+func (r *Reader) open(part granule.Part, radius float64) (*granule.File, error) {
+	r.Reading(part.Path)
+	wanted := keptFile{part: fmt.Sprint(part), radius: radius}
+	if i := slices.IndexFunc(r.kept, func(k keptFile) bool { return k.part == wanted.part && k.radius == radius }); i >= 0 {
 		wanted = r.kept[i]
 		r.kept = slices.Delete(r.kept, i, i+1)
 	}
@@ -43,7 +44,7 @@ func (r *Reader) open(path string, radius float64) (*granule.File, error) {
 	}
 	if wanted.File == nil {
 		var err error
-		if wanted.File, err = granule.Open(path); err != nil {
+		if wanted.File, err = part.Open(); err != nil {
 			return nil, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -64,6 +65,8 @@ type Recipe struct {
 	Radius    float64 // for swaths; 0 fits it to the pixels
 	Overlap   Overlap
 	Formats   []tilefile.Format
+	Map       *grids.Map       `json:",omitempty"` // if set, the tiles are its blocks
+	Overpass  granule.Overpass `json:",omitzero"`
 }
 
 // Names lists the variables as a tile has them.
@@ -74,9 +77,17 @@ func (r Recipe) Names() (names []string) {
 	return names
 }
 
+// Written lists them with the time of observation, if that is kept.
+func (r Recipe) Written() []string {
+	if r.keepsTime() {
+		return append(r.Names(), TimeName)
+	}
+	return r.Names()
+}
+
 // CheckNames reports a variable whose name a tile cannot hold.
 func (r Recipe) CheckNames() error {
-	names := r.Names()
+	names := r.Written()
 	for i, name := range names {
 		switch {
 		case name == "" || strings.ContainsAny(name, `/\`):

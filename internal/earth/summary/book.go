@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/page"
@@ -32,11 +33,13 @@ type Site struct {
 type Book struct {
 	Dir         string // the run folder
 	First, Last calendar.Day
-	Size        int
-	Tiles       []sinusoidal.Tile
-	Sites       []Site
-	Box         *Box
-	Claim       func(paths ...string) error // asks leave to write
+	grids.Tiling
+	Tiles          []sinusoidal.Tile
+	Sites          []Site
+	Box            *Box
+	Regions        []string // their names
+	RegionProperty string
+	Claim          func(paths ...string) error // asks leave to write
 
 	series []*series
 }
@@ -48,6 +51,7 @@ type series struct {
 	categorical          bool
 	daily                []Sum       // by day of the job
 	atSites              [][]float64 // by site and day
+	inRegions            [][]Sum     // by region and day
 	periods              []period
 }
 
@@ -56,6 +60,7 @@ type period struct {
 	days        int
 	present     map[calendar.Day]bool // the days with any value
 	mean, total Sum
+	regions     []InRegion   // without their days
 	raster      *page.Raster // nil unless it is among the latest
 }
 
@@ -71,7 +76,10 @@ func (b *Book) extent() (corner sinusoidal.Tile, across, down int) {
 // Order describes the reduction of a tile, without its days.
 func (b *Book) Order(tile sinusoidal.Tile) TilePeriod {
 	_, across, down := b.extent()
-	t := TilePeriod{Tile: tile, Size: b.Size, Box: b.Box, Thumbnail: min(1440/max(across, down), 360)}
+	t := TilePeriod{Tile: tile, Size: b.Size, Box: b.Box, Thumbnail: min(1440/max(across, down), 360), Map: b.Map}
+	if b.Regions != nil {
+		t.Regions = &Regions{b.RegionProperty}
+	}
 	for _, s := range b.Sites {
 		if s.Tile == tile {
 			t.Cells = append(t.Cells, s.Cell)
@@ -88,7 +96,6 @@ type Part struct {
 
 // Add takes all the parts of one product and period, and writes their maps.
 func (b *Book) Add(product, label string, parts []Part) error {
-	corner, across, down := b.extent()
 	mosaics := map[*series][]float32{}
 	for _, part := range parts {
 		for _, v := range part.Variables {
@@ -96,33 +103,40 @@ func (b *Book) Add(product, label string, parts []Part) error {
 			if b.addSites(s, part.TilePeriod, v); s.categorical || v.Categorical {
 				continue
 			}
-			n := part.Thumbnail
 			if mosaics[s] == nil {
-				mosaics[s], s.periods = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n), append(s.periods, period{label: label, days: part.Length, present: map[calendar.Day]bool{}})
+				s.periods = append(s.periods, period{label: label, days: part.Length, present: map[calendar.Day]bool{}})
 			}
-			for row := range n {
-				copy(mosaics[s][(((part.Tile.V-corner.V)*n+row)*across+part.Tile.H-corner.H)*n:], v.Thumbnail[row*n:][:n])
-			}
+			mosaics[s] = b.placeThumbnail(mosaics[s], part.TilePeriod, v.Thumbnail)
 			p := &s.periods[len(s.periods)-1]
 			for i, day := range part.Days {
-				s.daily[day-b.First].add(v.Daily[i])
+				s.daily[day-b.First].add(b.weighed(v.Daily[i]))
 				if v.Daily[i].Cells > 0 {
 					p.present[day] = true
 				}
 			}
-			p.mean.add(v.Mean)
-			p.total.add(v.Total)
+			p.mean.add(b.weighed(v.Mean))
+			p.total.add(b.weighed(v.Total))
+			b.addRegions(s, part.Days, v.Regions)
 		}
 	}
 	for s, mosaic := range mosaics {
-		n := parts[0].Thumbnail
-		picture, low, high := tilefile.Picture(mosaic, across*n)
-		s.keepMap(tileMosaic{mosaic, corner, across * n, n}.onGraticule(), low, high)
+		width, raster := b.raster(mosaic, parts[0].Thumbnail)
+		picture, low, high := tilefile.Picture(mosaic, width)
+		s.keepMap(raster, low, high)
 		if err := b.write(s.mapPath(label, ".png"), picture); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// weighed gives the cells of a plain tile their area.
+func (b *Book) weighed(s Sum) Sum {
+	if s.Area > 0 {
+		return s
+	}
+	cell := math.Pow(sinusoidal.TileWidth/1000/float64(b.Size), 2)
+	return Sum{s.Total * cell, s.Cells, float64(s.Cells) * cell}
 }
 
 // write takes a path from the run folder.
@@ -180,16 +194,6 @@ func totalUnits(units string, amounts bool) string {
 	return strings.TrimSpace(units + " day")
 }
 
-func (s Sum) mean() float64 { return s.Total / float64(s.Cells) }
-
-// over is the sum times the cells' area, or NaN if there is no cell.
-func (s Sum) over(cellArea float64) float64 {
-	if s.Cells == 0 {
-		return math.NaN()
-	}
-	return s.Total * cellArea
-}
-
 func number(v float64) string {
 	if math.IsNaN(v) {
 		return ""
@@ -205,23 +209,31 @@ func exactNumber(v float64) string {
 	return number(v)
 }
 
-func (b *Book) cellArea() float64 { return math.Pow(sinusoidal.TileWidth/1000/float64(b.Size), 2) }
+var (
+	periodHeader = []string{"product", "variable", "period", "area_km2", "mean", "units", "total", "total_units", "total_times_km2", "total_area_km2", "days"}
+	dayHeader    = []string{"product", "variable", "date", "area_km2", "mean", "units", "value_times_km2"}
+)
 
-var periodHeader = []string{"product", "variable", "period", "area_km2", "mean", "units", "total", "total_units", "total_times_km2", "total_area_km2", "days"}
-
-func (b *Book) periodRows() (rows [][]string) {
-	for _, s := range b.series {
-		for _, p := range s.periods {
-			rows = append(rows, []string{
-				s.product, s.name, p.label, number(float64(p.mean.Cells) * b.cellArea()), number(p.mean.mean()), s.units,
-				number(p.total.mean()), s.totalUnits, number(p.total.over(b.cellArea())), number(float64(p.total.Cells) * b.cellArea()), strconv.Itoa(p.days),
-			})
-		}
+func (s *series) periodRow(p period, mean, total Sum) []string {
+	return []string{
+		s.product, s.name, p.label, number(mean.Area), number(mean.mean()), s.units,
+		number(total.mean()), s.totalUnits, number(total.integral()), number(total.Area), strconv.Itoa(p.days),
 	}
-	return rows
 }
 
-// WriteTables writes periods.csv, days.csv, sites.csv and the numbers of the report's maps.
+func (s *series) dayRow(day calendar.Day, sum Sum) []string {
+	return []string{s.product, s.name, day.String(), number(sum.Area), number(sum.mean()), s.units, number(sum.integral())}
+}
+
+func (b *Book) periodRows(w *table.Writer) {
+	for _, s := range b.series {
+		for _, p := range s.periods {
+			w.Row(s.periodRow(p, p.mean, p.total)...)
+		}
+	}
+}
+
+// WriteTables writes periods.csv, days.csv, sites.csv, the regions' tables and the numbers of the report's maps.
 func (b *Book) WriteTables() error {
 	write := func(name string, header []string, rows func(w *table.Writer)) error {
 		path := filepath.Join(b.Dir, Folder, name)
@@ -234,22 +246,22 @@ func (b *Book) WriteTables() error {
 			return w.Flush()
 		})
 	}
+	if b.Regions != nil {
+		if err := cmp.Or(write("regions.csv", regionHeader, b.regionRows), write("region-days.csv", regionDayHeader, b.regionDayRows)); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
 		b.writeMapTables(),
-		write("periods.csv", periodHeader, func(w *table.Writer) {
-			for _, row := range b.periodRows() {
-				w.Row(row...)
-			}
-		}),
-		write("days.csv", []string{"product", "variable", "date", "area_km2", "mean", "units", "value_times_km2"}, b.dayRows),
+		write("periods.csv", periodHeader, b.periodRows),
+		write("days.csv", dayHeader, b.dayRows),
 		write("sites.csv", []string{"product", "variable", "site", "lat", "lon", "date", "value", "units"}, b.siteRows))
 }
 
 func (b *Book) dayRows(w *table.Writer) {
 	for _, s := range b.series {
 		for i := 0; i < len(s.daily) && !s.categorical; i++ {
-			sum := s.daily[i]
-			w.Row(s.product, s.name, (b.First + calendar.Day(i)).String(), number(float64(sum.Cells)*b.cellArea()), number(sum.mean()), s.units, number(sum.over(b.cellArea())))
+			w.Row(s.dayRow(b.First+calendar.Day(i), s.daily[i])...)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/terasweep/terasweep/internal/earth/grids"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -103,6 +105,43 @@ func (m tileMosaic) onGraticule() *page.Raster {
 	return r
 }
 
+// placeThumbnail copies a tile's thumbnail into the mosaic of all, which it makes if that is nil.
+func (b *Book) placeThumbnail(mosaic []float32, t TilePeriod, thumbnail []float32) []float32 {
+	if b.Map != nil {
+		return tilefile.PlaceLook(mosaic, t.Grid(), thumbnail)
+	}
+	corner, across, down := b.extent()
+	n := t.Thumbnail
+	if mosaic == nil {
+		mosaic = slices.Repeat([]float32{float32(math.NaN())}, across*down*n*n)
+	}
+	for row := range n {
+		copy(mosaic[(((t.Tile.V-corner.V)*n+row)*across+t.Tile.H-corner.H)*n:], thumbnail[row*n:][:n])
+	}
+	return mosaic
+}
+
+// raster gives a mosaic's width, and its values for the report: by longitude and latitude, or on the map's own axes.
+func (b *Book) raster(mosaic []float32, perTile int) (width int, r *page.Raster) {
+	m := b.Map
+	if m == nil {
+		corner, across, _ := b.extent()
+		return across * perTile, tileMosaic{mosaic, corner, across * perTile, perTile}.onGraticule()
+	}
+	width, height := tilefile.LookShape(b.Grid(grids.Whole))
+	across, down := m.Width*float64(m.LookStride()), m.Height*float64(m.LookStride())
+	xs, ys := interval{m.Left, m.Left + m.Width*float64(m.Cols)}, interval{m.Top - m.Height*float64(m.Rows), m.Top}
+	r = &page.Raster{X: xs.edges(across), Y: ys.edges(down), Blank: "no data"}
+	for i := range len(r.Y) - 1 {
+		row := min(int((m.Top-(r.Y[i]+r.Y[i+1])/2)/down), height-1)
+		for k := range len(r.X) - 1 {
+			col := min(int(((r.X[k]+r.X[k+1])/2-m.Left)/across), width-1)
+			r.Values = append(r.Values, float64(mosaic[row*width+col]))
+		}
+	}
+	return width, r
+}
+
 // keepMap gives the latest period its map, which may be nil, and forgets those that will not be shown.
 func (s *series) keepMap(raster *page.Raster, low, high float64) {
 	if raster != nil {
@@ -141,11 +180,21 @@ func (b *Book) mapChart(s *series, p period) page.Chart {
 		Raster: r, Numbers: s.mapPath(p.label, ".csv"),
 		Aspect: lats.size() / (lons.size() * cosine((lats.low+lats.high)/2)),
 	}
+	projected := b.Map != nil && !b.Map.CRS.Geographic
+	if projected {
+		unit := " (" + b.Map.CRS.Unit() + ")"
+		chart.X.Label, chart.Y.Label, chart.Aspect = "x"+unit, "y"+unit, lats.size()/lons.size()
+	}
 	sites := page.Series{Name: "site", Style: page.Points, Color: page.Red}
 	for _, site := range b.Sites {
-		lon := lons.low + math.Mod(site.Lon-lons.low+720, 360)
-		if lon <= lons.high && site.Lat >= lats.low && site.Lat <= lats.high {
-			sites.X, sites.Y, sites.Labels = append(sites.X, lon), append(sites.Y, site.Lat), append(sites.Labels, site.Name)
+		x, y := lons.low+math.Mod(site.Lon-lons.low+720, 360), site.Lat
+		if projected {
+			g := b.Grid(site.Tile)
+			cols, _ := g.Shape()
+			x, y = g.X(site.Cell%cols), g.Y(site.Cell/cols)
+		}
+		if x <= lons.high && y >= lats.low && y <= lats.high {
+			sites.X, sites.Y, sites.Labels = append(sites.X, x), append(sites.Y, y), append(sites.Labels, site.Name)
 		}
 	}
 	if sites.X != nil {

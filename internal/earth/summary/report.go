@@ -31,7 +31,7 @@ func (b *Book) HTML(entries catalogue.Catalogue) page.HTML {
 		known[tileDay{e.Product, e.Tile, e.Day}] = e
 	}
 	parts := []page.HTML{b.periodTable(), page.Markup("<p>A total is over the cells that have every day of the period. Every digit is in %s, %s and %s.</p>",
-		tableLink("periods.csv"), tableLink("days.csv"), tableLink("sites.csv"))}
+		tableLink("periods.csv"), tableLink("days.csv"), tableLink("sites.csv")), b.regionTable()}
 	for _, s := range b.series {
 		if s.categorical {
 			continue

@@ -8,6 +8,8 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/grids"
+	"github.com/terasweep/terasweep/internal/earth/region"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
@@ -34,22 +36,6 @@ func (e Every) Label(day calendar.Day) string {
 	return day.Time().Format(map[Every]string{Monthly: "2006-01", Yearly: "2006"}[e])
 }
 
-// A Box is in degrees. If West is greater than East, it crosses the antimeridian.
-type Box struct{ West, South, East, North float64 }
-
-// mask says which cells have their centre in the box. A nil box holds all.
-func (b *Box) mask(g sinusoidal.Grid) []bool {
-	inside := slices.Repeat([]bool{b == nil}, g.Size*g.Size)
-	for r := 0; b != nil && r < g.Size; r++ {
-		row := g.Row(r)
-		for col := row.From; col < row.To && row.Lat >= b.South && row.Lat <= b.North; col++ {
-			pastWest, beforeEast := row.Lon(col) >= b.West, row.Lon(col) <= b.East
-			inside[r*g.Size+col] = pastWest && beforeEast || b.West > b.East && (pastWest || beforeEast)
-		}
-	}
-	return inside
-}
-
 // A TilePeriod is the days of one tile and period that have a file.
 type TilePeriod struct {
 	Tile      sinusoidal.Tile
@@ -59,25 +45,13 @@ type TilePeriod struct {
 	Files     []int // for each day, the index of its file; a composite serves several
 	Cells     []int // of the sites
 	Box       *Box
-	Thumbnail int // cells along the tile in a map
+	Thumbnail int        // cells along the tile in a map
+	Map       *grids.Map `json:",omitempty"` // if set, the tile is its block
+	Regions   *Regions   `json:",omitempty"`
 }
 
-// A Sum adds up the cells that have a value.
-type Sum struct {
-	Total float64
-	Cells int
-}
-
-func (s *Sum) add(t Sum) { s.Total, s.Cells = s.Total+t.Total, s.Cells+t.Cells }
-
-func sumOf(values []float64, inside []bool) (s Sum) {
-	for i, v := range values {
-		if inside[i] && !math.IsNaN(v) {
-			s.add(Sum{v, 1})
-		}
-	}
-	return s
-}
+// Grid is the cells to reduce.
+func (t TilePeriod) Grid() grids.Grid { return grids.Grid{Tile: t.Tile, Size: t.Size, Map: t.Map} }
 
 // A Reduced variable is what the tables and maps need of one tile and period.
 type Reduced struct {
@@ -88,6 +62,17 @@ type Reduced struct {
 	Daily       []Sum       // over the area
 	Mean, Total Sum         // over the area, of each cell's mean and total over the days
 	Thumbnail   []float32   // of the mean
+	Regions     []InRegion  // those that reach the tile
+}
+
+// Written lists what a tile's file holds of the variables.
+func Written(variables []Reduced) (names []string) {
+	for _, v := range variables {
+		if !v.Categorical {
+			names = append(names, v.Name+"_mean", v.Name+"_total", v.Name+"_days")
+		}
+	}
+	return names
 }
 
 type accumulator struct {
@@ -98,8 +83,16 @@ type accumulator struct {
 // Run reads the files in turn, and writes the outputs that [tilefile.Paths] lists without formats.
 // It tells reading each file's path before it touches the file, and "" afterwards.
 func (t TilePeriod) Run(files, outputs []string, reading func(path string)) (reduced []Reduced, err error) {
-	r := reduction{TilePeriod: t, grid: sinusoidal.Grid{Tile: t.Tile, Size: t.Size}}
-	r.inside = t.Box.mask(r.grid)
+	r := reduction{TilePeriod: t, grid: t.Grid(), values: make([]float64, t.Grid().Cells())}
+	var regions []region.Region
+	if t.Regions != nil {
+		if regions, err = region.Read(files[len(files)-1], t.Regions.Property); err != nil {
+			return nil, err
+		}
+	}
+	if r.area, err = t.area(r.grid, regions); err != nil {
+		return nil, err
+	}
 	for day, file := range t.Files {
 		reading(files[file])
 		if err := r.addDay(day, files[file]); err != nil {
@@ -125,8 +118,9 @@ func (t TilePeriod) Run(files, outputs []string, reading func(path string)) (red
 
 type reduction struct {
 	TilePeriod
-	grid      sinusoidal.Grid
-	inside    []bool
+	grid      grids.Grid
+	area      area
+	values    []float64 // of the layer in hand
 	variables []*accumulator
 }
 
@@ -158,7 +152,12 @@ func (r *reduction) accumulator(name, units string, field *granule.Field) *accum
 	}
 	a := &accumulator{Reduced: Reduced{Name: name, Units: units, TotalUnits: totalUnits(units, field.Summed()), Categorical: field.Categorical(), AtSites: make([][]float64, len(r.Days))}}
 	if !a.Categorical {
-		a.Daily, a.totals, a.days = make([]Sum, len(r.Days)), make([]float64, len(r.inside)), make([]float64, len(r.inside))
+		a.Daily, a.totals, a.days = make([]Sum, len(r.Days)), make([]float64, len(r.values)), make([]float64, len(r.values))
+		for k, shares := range r.area.shares {
+			if len(shares) > 0 {
+				a.Regions = append(a.Regions, InRegion{Region: k, Daily: make([]Sum, len(r.Days))})
+			}
+		}
 	}
 	r.variables = append(r.variables, a)
 	return a
@@ -173,14 +172,18 @@ func (r *reduction) addLayer(a *accumulator, day int, layer sinusoidal.Values) {
 	if layer(cells, a.AtSites[day]); a.Categorical {
 		return
 	}
-	for first, values := range granule.InOrder(layer, len(r.inside)) {
-		a.Daily[day].add(sumOf(values, r.inside[first:]))
+	for first, values := range granule.InOrder(layer, len(r.values)) {
+		copy(r.values[first:], values)
 		for i, v := range values {
 			if !math.IsNaN(v) {
 				a.totals[first+i] += v
 				a.days[first+i]++
 			}
 		}
+	}
+	a.Daily[day] = r.area.sum(r.values)
+	for _, in := range a.Regions {
+		in.Daily[day] = sumOver(r.area.shares[in.Region], r.values)
 	}
 }
 
@@ -193,14 +196,23 @@ func (r *reduction) finish(a *accumulator) []tilefile.Variable {
 			a.totals[i] = math.NaN()
 		}
 	}
-	a.Mean, a.Total = sumOf(means, r.inside), sumOf(a.totals, r.inside)
-	shown := slices.Clone(means)
-	for i, inside := range r.inside {
-		if !inside {
+	a.Mean, a.Total = r.area.sum(means), r.area.sum(a.totals)
+	for i, in := range a.Regions {
+		a.Regions[i].Mean, a.Regions[i].Total = sumOver(r.area.shares[in.Region], means), sumOver(r.area.shares[in.Region], a.totals)
+	}
+	shown := r.values
+	for i, weight := range r.area.weights {
+		if shown[i] = means[i]; weight == 0 {
 			shown[i] = math.NaN()
 		}
 	}
-	a.Thumbnail = tilefile.Thumbnail(shown, r.Thumbnail)
+	if r.Map == nil {
+		a.Thumbnail = tilefile.Thumbnail(shown, r.Thumbnail)
+	} else {
+		for _, cell := range tilefile.LookCells(r.grid) {
+			a.Thumbnail = append(a.Thumbnail, float32(shown[cell]))
+		}
+	}
 	variable := func(statistic, units string, values []float64) tilefile.Variable {
 		v := tilefile.Variable{Name: a.Name + "_" + statistic, Layers: [][]float64{values}, Encoding: tilefile.Encoding{Kind: array.Float32}}
 		if units != "" {

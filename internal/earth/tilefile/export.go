@@ -1,16 +1,17 @@
 package tilefile
 
 import (
+	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"slices"
+	"strings"
 
-	"github.com/kshedden/gonpy"
-
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/geotiff"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
+	"github.com/terasweep/terasweep/internal/format/netcdf"
 )
 
 // A Format is a kind of file that is written beside the netCDF on request, one for each variable.
@@ -31,67 +32,125 @@ func Paths(stem string, variables []string, formats []Format) []string {
 	paths := []string{stem + ".nc", stem + ".png"}
 	for _, name := range variables {
 		for _, format := range formats {
-			paths = append(paths, stem+"."+name+map[Format]string{GeoTIFF: ".tif", NPY: ".npy"}[format])
+			paths = append(paths, format.Path(stem, name))
 		}
 	}
 	return paths
 }
 
+// Path is that of a variable's file.
+func (f Format) Path(stem, variable string) string {
+	return stem + "." + variable + map[Format]string{GeoTIFF: ".tif", NPY: ".npy"}[f]
+}
+
 // Write writes the files that [Paths] lists, and returns the quick look's scale. A variable without layers is left out of all.
+// Of a map's block it writes only the netCDF, for an [Assembly].
 func (t *Tile) Write(paths []string, formats []Format) (Scale, error) {
 	present := *t
 	present.Variables = slices.DeleteFunc(slices.Clone(t.Variables), func(v Variable) bool { return len(v.Layers) == 0 })
+	if t.Grid.Map != nil {
+		return Scale{}, present.writeBlock(paths[0])
+	}
 	if err := present.WriteNetCDF(paths[0]); err != nil {
 		return Scale{}, err
 	}
-	scale, err := present.writeQuickLook(paths[1])
+	size := min(t.Grid.Size, 400)
+	scale, err := writeQuickLook(paths[1], present.Variables[0], Thumbnail(present.Variables[0].Layers[0], size), size)
 	if err != nil {
 		return scale, err
 	}
 	for i, v := range t.Variables {
+		read := func(layer, col, row, cols, rows int, out []float64) error {
+			for r := range rows {
+				copy(out[r*cols:][:cols], v.Layers[layer][(row+r)*t.Grid.Size+col:])
+			}
+			return nil
+		}
 		for k, format := range formats {
 			path := paths[2+i*len(formats)+k]
 			if len(v.Layers) == 0 {
 				os.Remove(path)
-			} else if err := files.Write(path, func(f *os.File) error { return t.export(f, v, format) }); err != nil {
-				return scale, fmt.Errorf("%s: %w", path, err)
+			} else if err := export(path, format, t.Grid, v, read); err != nil {
+				return scale, err
 			}
 		}
 	}
 	return scale, nil
 }
 
-func (t *Tile) export(w io.Writer, v Variable, format Format) error {
-	if v.Wide {
-		return exportAs(w, t.Grid, v, format, (*gonpy.NpyWriter).WriteFloat64)
-	}
-	return exportAs(w, t.Grid, v, format, (*gonpy.NpyWriter).WriteFloat32)
+// An Export copies one variable of a finished netCDF file into another format.
+type Export struct {
+	Grid     grids.Grid
+	Variable string
+	Format   Format
 }
 
-func exportAs[T geotiff.Sample](w io.Writer, g sinusoidal.Grid, v Variable, format Format, writeNPY func(*gonpy.NpyWriter, []T) error) error {
-	cells := len(v.Layers[0])
-	values := make([]T, 0, cells*len(v.Layers))
-	for _, layer := range v.Layers {
-		for _, value := range layer {
-			values = append(values, T(value))
+// Run holds only a few chunks in memory.
+func (e Export) Run(from, to string) error {
+	file, err := netcdf.Open(from)
+	if err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	defer file.Close()
+	stored := file.Variable(e.Variable)
+	if stored == nil {
+		return fmt.Errorf("%s has no %s", from, e.Variable)
+	}
+	return export(to, e.Format, e.Grid, describe(stored), func(layer, col, row, cols, rows int, out []float64) error {
+		return readRectangle(file, stored, layer, col, row, cols, rows, out)
+	})
+}
+
+// A rectangleReader fills out with physical values, by rows.
+type rectangleReader = func(layer, col, row, cols, rows int, out []float64) error
+
+func export(path string, format Format, g grids.Grid, v Variable, read rectangleReader) error {
+	w := g.Frame()
+	m := geotiff.Image{
+		Width: w.Cols, Height: w.Rows, Bands: len(v.Layers), Kind: array.Float32, Left: w.Left, Top: w.Top, PixelWidth: w.Width, PixelHeight: w.Height,
+		Name: v.Name, Units: v.Attributes.Text("units"), Classes: v.Wide || v.Encoding.Kind.IsInteger() && v.Encoding.Scale == 1, Read: read,
+	}
+	if v.Wide {
+		m.Kind = array.Float64
+	}
+	err := files.Write(path, func(f *os.File) (err error) {
+		if format == NPY {
+			return writeNPY(f, m)
+		}
+		if m.Keys, err = g.CRS().GeoKeys(); err != nil {
+			return err
+		}
+		return geotiff.Write(f, m)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// writeNPY goes through the image a band of rows at a time, which gonpy cannot.
+func writeNPY(file *os.File, m geotiff.Image) error {
+	const prefixBytes, alignment, mostValues = 10, 64, 1 << 23
+	shape := fmt.Sprint(m.Height, ", ", m.Width)
+	if m.Bands > 1 {
+		shape = fmt.Sprint(m.Bands, ", ", shape)
+	}
+	header := fmt.Sprintf("{'descr': '<f%d', 'fortran_order': False, 'shape': (%s), }", m.Kind.Size(), shape)
+	header += strings.Repeat(" ", alignment-1-(prefixBytes+len(header))%alignment) + "\n"
+	out := bufio.NewWriter(file)
+	fmt.Fprintf(out, "\x93NUMPY\x01\x00%s%s", []byte{byte(len(header)), 0}, header)
+	height := min(max(mostValues/m.Width, 1), netcdf.ChunkSide, m.Height)
+	values := make([]float64, height*m.Width)
+	for band := range m.Bands {
+		for row := 0; row < m.Height; row += height {
+			rows := min(height, m.Height-row)
+			if err := m.Read(band, 0, row, m.Width, rows, values[:rows*m.Width]); err != nil {
+				return err
+			}
+			if _, err := out.Write(array.From(m.Kind, values[:rows*m.Width]...).Bytes); err != nil {
+				return err
+			}
 		}
 	}
-	if format == GeoTIFF {
-		return geotiff.Write(w, geotiff.Image[T]{
-			Width: g.Size, Height: g.Size, Bands: slices.Collect(slices.Chunk(values, cells)),
-			Left: g.X(0) - g.CellWidth()/2, Top: g.Y(0) + g.CellWidth()/2, PixelWidth: g.CellWidth(), SphereRadius: sinusoidal.EarthRadius,
-		})
-	}
-	out, err := gonpy.NewWriter(keptOpen{w})
-	if err != nil {
-		return err
-	}
-	if out.Shape = []int{g.Size, g.Size}; len(v.Layers) > 1 {
-		out.Shape = []int{len(v.Layers), g.Size, g.Size}
-	}
-	return writeNPY(out, values)
+	return out.Flush()
 }
-
-type keptOpen struct{ io.Writer }
-
-func (keptOpen) Close() error { return nil }

@@ -72,10 +72,8 @@ type Scale struct {
 	Blank           bool // the picture has no data
 }
 
-func (t *Tile) writeQuickLook(path string) (Scale, error) {
-	v, size := t.Variables[0], min(t.Grid.Size, 400)
-	cells := Thumbnail(v.Layers[0], size)
-	encoded, low, high := Picture(cells, size)
+func writeQuickLook(path string, v Variable, cells []float32, width int) (Scale, error) {
+	encoded, low, high := Picture(cells, width)
 	blank := !slices.ContainsFunc(cells, func(cell float32) bool { return !math.IsNaN(float64(cell)) })
 	return Scale{v.Name, v.Attributes.Text("units"), low, high, blank}, files.WriteBytes(path, encoded)
 }

@@ -1,15 +1,17 @@
-// Package tilefile writes a tile's variables as CF netCDF, GeoTIFF, .npy and a quick-look picture.
+// Package tilefile writes the variables of a tile or map as CF netCDF, GeoTIFF, .npy and a quick-look picture.
 package tilefile
 
 import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
+	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/netcdf"
-	"github.com/terasweep/terasweep/reproject/sinusoidal"
+	"github.com/terasweep/terasweep/internal/format/proj"
 )
 
 const version, versionAttribute = 1, "terasweep_tile_version"
@@ -43,37 +45,45 @@ type Variable struct {
 	LayerName  string // the third dimension, if there are several layers
 	Layers     [][]float64
 	Wide       bool // its values are words that float32 would round
+	// Stored, in a map's block only, may hold the layers already encoded. Each of Layers is then nil.
+	Stored []array.Array
 }
 
 // A Tile is some variables on one grid and date.
 type Tile struct {
-	Grid       sinusoidal.Grid
+	Grid       grids.Grid
 	Day        calendar.Day
 	Attributes array.Attributes
 	Variables  []Variable
 }
 
 // Blank returns a layer without data.
-func Blank(g sinusoidal.Grid) []float64 { return slices.Repeat([]float64{math.NaN()}, g.Size*g.Size) }
+func Blank(g grids.Grid) []float64 { return slices.Repeat([]float64{math.NaN()}, g.Cells()) }
 
 // Reserved lists the names that a tile's own coordinates take.
-var Reserved = []string{"x", "y", "time", "crs"}
-
-const wellKnownText = `PROJCS["MODIS Sinusoidal",GEOGCS["MODIS sphere",DATUM["MODIS_sphere",SPHEROID["MODIS sphere",6371007.181,0]],` +
-	`PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Sinusoidal"],PARAMETER["longitude_of_center",0],` +
-	`PARAMETER["false_easting",0],PARAMETER["false_northing",0],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]`
+var Reserved = []string{"x", "y", "time", "crs", quickLook}
 
 // WriteNetCDF writes all the variables.
 func (t *Tile) WriteNetCDF(path string) error {
-	y, x := array.Dim{Name: "y", Size: t.Grid.Size}, array.Dim{Name: "x", Size: t.Grid.Size}
+	attributes, data := t.header()
+	for i, v := range t.Variables {
+		data[len(data)-len(t.Variables)+i].Values = v.Encoding.encode(v.Layers)
+	}
+	if err := netcdf.Write(path, attributes, data); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// header gives the coordinates, and then the variables without their values.
+func (t *Tile) header() (array.Attributes, []array.Data) {
+	cols, rows := t.Grid.Shape()
+	y, x, crs := array.Dim{Name: "y", Size: rows}, array.Dim{Name: "x", Size: cols}, t.Grid.CRS()
 	data := []array.Data{
-		axis(y, t.Grid.Y), axis(x, t.Grid.X),
+		axis(y, crs, t.Grid.Y), axis(x, crs, t.Grid.X),
 		scalar("time", float64(t.Day), array.Text("standard_name", "time"),
 			array.Text("units", "days since 1970-01-01"), array.Text("calendar", "proleptic_gregorian")),
-		scalar("crs", 0, array.Text("grid_mapping_name", "sinusoidal"), array.Text("crs_wkt", wellKnownText),
-			array.Numbers("earth_radius", array.Float64, sinusoidal.EarthRadius),
-			array.Numbers("longitude_of_central_meridian", array.Float64, 0), array.Numbers("longitude_of_projection_origin", array.Float64, 0),
-			array.Numbers("false_easting", array.Float64, 0), array.Numbers("false_northing", array.Float64, 0)),
+		scalar("crs", 0, crs.CF()...),
 	}
 	placed := array.Attributes{array.Text("grid_mapping", "crs"), array.Text("coordinates", "time")}
 	if t.Day == calendar.Undated {
@@ -91,24 +101,22 @@ func (t *Tile) WriteNetCDF(path string) error {
 			dims = []array.Dim{{Name: v.LayerName, Size: n}, y, x}
 		}
 		attributes := slices.Concat(v.Encoding.attributes(), v.Attributes, placed)
-		data = append(data, array.Data{
-			Variable: array.Variable{Name: v.Name, Kind: v.Encoding.Kind, Dims: dims, Attributes: attributes},
-			Values:   v.Encoding.encode(v.Layers),
-		})
+		data = append(data, array.Data{Variable: array.Variable{Name: v.Name, Kind: v.Encoding.Kind, Dims: dims, Attributes: attributes}})
 	}
 	global := array.Attributes{array.Text("Conventions", "CF-1.9"), array.Numbers(versionAttribute, array.Int32, version), array.Text("tile", t.Grid.String())}
-	if err := netcdf.Write(path, append(global, t.Attributes...), data); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return append(global, t.Attributes...), data
 }
 
-func axis(dim array.Dim, centre func(int) float64) array.Data {
+func axis(dim array.Dim, crs *proj.CRS, centre func(int) float64) array.Data {
 	values := make([]float64, dim.Size)
 	for i := range values {
 		values[i] = centre(i)
 	}
-	attributes := array.Attributes{array.Text("standard_name", "projection_"+dim.Name+"_coordinate"), array.Text("units", "m")}
+	attributes := array.Attributes{array.Text("standard_name", "projection_"+dim.Name+"_coordinate"), array.Text("units", crs.Unit())}
+	if crs.Geographic {
+		angle := map[string][2]string{"x": {"longitude", "degrees_east"}, "y": {"latitude", "degrees_north"}}[dim.Name]
+		attributes = array.Attributes{array.Text("standard_name", angle[0]), array.Text("units", angle[1]), array.Text("axis", strings.ToUpper(dim.Name))}
+	}
 	return array.Data{
 		Variable: array.Variable{Name: dim.Name, Kind: array.Float64, Dims: []array.Dim{dim}, Attributes: attributes},
 		Values:   array.From(array.Float64, values...),
@@ -130,22 +138,29 @@ func (e Encoding) attributes() array.Attributes {
 	return attributes
 }
 
-func (e Encoding) encode(layers [][]float64) array.Array {
-	stored, at := array.New(e.Kind, len(layers)*len(layers[0])), 0
-	buffer, perStep := make([]float64, 4096), 1/e.Scale
-	for _, layer := range layers {
-		for values := range slices.Chunk(layer, len(buffer)) {
-			if e.Kind.IsInteger() {
-				for i, v := range values {
-					if buffer[i] = math.RoundToEven((v - e.Offset) * perStep); math.IsNaN(v) {
-						buffer[i] = e.Fill
-					}
-				}
-				values = buffer[:len(values)]
-			}
-			stored.Set(at, values)
-			at += len(values)
+// Blank returns n stored values without data.
+func (e Encoding) Blank(n int) array.Array {
+	blank := array.New(e.Kind, n)
+	blank.Pack(0, []float64{math.NaN()}, e.Scale, e.Offset, e.Fill)
+	for done := e.Kind.Size(); done < len(blank.Bytes); done *= 2 {
+		copy(blank.Bytes[done:], blank.Bytes[:done])
+	}
+	return blank
+}
+
+// Decode turns the stored values of an integer kind into physical ones, in place.
+func (e Encoding) Decode(values []float64) {
+	for i, v := range values {
+		if values[i] = v*e.Scale + e.Offset; v == e.Fill {
+			values[i] = math.NaN()
 		}
+	}
+}
+
+func (e Encoding) encode(layers [][]float64) array.Array {
+	stored := array.New(e.Kind, len(layers)*len(layers[0]))
+	for i, layer := range layers {
+		stored.Pack(i*len(layer), layer, e.Scale, e.Offset, e.Fill)
 	}
 	return stored
 }

@@ -54,8 +54,9 @@ type Array struct {
 
 // New returns n zeros.
 func New(kind Kind, n int) Array {
-	words := make([]uint64, (n*kind.Size()+7)/8) // aligned for every kind
-	return Array{kind, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), n*kind.Size())}
+	words := make([]uint64, (n*kind.Size()+7)/8+1) // aligned for every kind, and with room for a vector's last load
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+	return Array{kind, bytes[:n*kind.Size()]}
 }
 
 // From converts values, which must fit the kind.
@@ -84,6 +85,15 @@ func (a Array) Get(start int, out []float64) { a.typed().get(start, out) }
 // Set stores values from index start on. They must fit the kind.
 func (a Array) Set(start int, values []float64) { a.typed().set(start, values) }
 
+// Pack is Set for physical values. An integer kind gets the nearest to (value - offset) / scale, or fill for NaN.
+func (a Array) Pack(start int, values []float64, scale, offset, fill float64) {
+	if a.Kind.IsInteger() {
+		a.typed().pack(start, values, 1/scale, offset, fill)
+	} else {
+		a.Set(start, values)
+	}
+}
+
 // Gather sets out[i] to the value at start + indexes[i]*stride, or to NaN for a negative index.
 func (a Array) Gather(start, stride int, indexes []int32, out []float64) {
 	a.typed().gather(start, stride, indexes, out)
@@ -92,6 +102,7 @@ func (a Array) Gather(start, stride int, indexes []int32, out []float64) {
 type accessor interface {
 	get(start int, out []float64)
 	set(start int, values []float64)
+	pack(start int, values []float64, perStep, offset, fill float64)
 	gather(start, stride int, indexes []int32, out []float64)
 }
 
@@ -133,6 +144,18 @@ func (n numbers[T]) set(start int, values []float64) {
 	n = n[start:][:len(values)]
 	for i, v := range values {
 		n[i] = T(v)
+	}
+}
+
+func (n numbers[T]) pack(start int, values []float64, perStep, offset, fill float64) {
+	const rounder = 3 << 51 // adding it leaves no fraction, and ties go to the even
+	n, missing := n[start:][:len(values)], T(fill)
+	for i, v := range values {
+		if v == v {
+			n[i] = T(float64((v-offset)*perStep) + rounder - rounder)
+		} else {
+			n[i] = missing
+		}
 	}
 }
 

@@ -1,142 +1,190 @@
-// Package geotiff writes floating-point images on the sinusoidal projection as GeoTIFF.
+// Package geotiff reads GeoTIFF through libtiff, and writes it in the Cloud-Optimized layout (OGC 21-026).
 package geotiff
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/binary"
-	"errors"
+	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
+	"slices"
 
-	"github.com/klauspost/compress/zlib"
+	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/internal/format/libdeflate"
+	"github.com/terasweep/terasweep/internal/format/proj"
 )
 
-// A Sample is the type of a pixel.
-type Sample interface{ float32 | float64 }
-
-// An Image has square pixels, north up, and NaN for no data.
-type Image[T Sample] struct {
-	Width, Height int
-	Bands         [][]T
-	Left, Top     float64 // the outer corner, in metres
-	PixelWidth    float64
-	SphereRadius  float64
+// An Image is north up, with NaN for no data.
+type Image struct {
+	Width, Height, Bands    int
+	Kind                    array.Kind // Float32 or Float64
+	Left, Top               float64    // the outer corner
+	PixelWidth, PixelHeight float64
+	Keys                    proj.GeoKeys
+	Name, Units             string
+	Classes                 bool // overviews then pick pixels, and do not average them
+	// Read fills out with a rectangle of a band, by rows.
+	Read func(band, col, row, cols, rows int, out []float64) error
 }
 
-// A tag is an entry of the TIFF directory. Its value is text or a slice of numbers.
-type tag struct {
-	id    uint16
-	value any
+// A level is the image or one of its overviews, each half the size of the last.
+type level struct {
+	width, height, across, down int
+	tiles                       []extent // by band, row and column
+	values                      []float64
 }
 
-const (
-	headerBytes  = 8
-	rowsPerStrip = 64
-)
+// An extent is where a compressed tile lies in the spool.
+type extent struct{ offset, length int64 }
 
-var order = binary.LittleEndian
+type writer struct {
+	Image
+	side   int // of a tile
+	levels []level
+	spool  *os.File
+	size   int64
+	blank  extent // a tile without data, which is compressed once
 
-// Write encodes the image with deflate.
-func Write[T Sample](w io.Writer, m Image[T]) error {
-	file := bytes.NewBuffer(make([]byte, headerBytes))
-	var offsets, lengths []uint32
-	packer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	for _, band := range m.Bands {
-		for row := 0; row < m.Height; row += rowsPerStrip {
-			start := file.Len()
-			packer.Reset(file)
-			if err := errors.Join(binary.Write(packer, order, band[row*m.Width:min(row+rowsPerStrip, m.Height)*m.Width]), packer.Close()); err != nil {
-				return err
-			}
-			offsets, lengths = append(offsets, uint32(start)), append(lengths, uint32(file.Len()-start))
+	read   []float64
+	stored array.Array
+	packed []byte
+}
+
+// Write encodes the image with deflate. Memory holds one tile of each level.
+func Write(file *os.File, m Image) error {
+	w := &writer{Image: m, side: min(512, (max(m.Width, m.Height)+15)/16*16)}
+	for width, height := m.Width, m.Height; ; width, height = (width+1)/2, (height+1)/2 {
+		l := level{width: width, height: height, across: (width + w.side - 1) / w.side, down: (height + w.side - 1) / w.side}
+		l.tiles, l.values = make([]extent, m.Bands*l.across*l.down), make([]float64, w.side*w.side)
+		w.levels = append(w.levels, l)
+		if l.across*l.down == 1 {
+			break
 		}
 	}
-	directory := appendDirectory(file, m.tags(offsets, lengths))
-	if file.Len() > math.MaxUint32 {
-		return errors.New("the image is over TIFF's limit of 4 GiB")
+	w.read, w.stored = make([]float64, w.side*w.side), array.New(m.Kind, w.side*w.side)
+	w.packed = make([]byte, 2*len(w.stored.Bytes))
+	var err error
+	if w.spool, err = files.Spool(filepath.Dir(file.Name())); err != nil {
+		return err
 	}
-	order.PutUint32(file.Bytes()[copy(file.Bytes(), "II*\x00"):], directory)
-	_, err := file.WriteTo(w)
+	defer w.spool.Close()
+	for band := range m.Bands {
+		if err := w.makeTile(len(w.levels)-1, band, 0, 0); err != nil {
+			return err
+		}
+	}
+	return w.layOut(file)
+}
+
+// makeTile leaves a tile's values in its level, and its compressed bytes in the spool.
+func (w *writer) makeTile(depth, band, col, row int) error {
+	l := &w.levels[depth]
+	for i := range l.values {
+		l.values[i] = math.NaN()
+	}
+	if depth == 0 {
+		cols, rows := min(w.side, l.width-col*w.side), min(w.side, l.height-row*w.side)
+		if err := w.Read(band, col*w.side, row*w.side, cols, rows, w.read[:cols*rows]); err != nil {
+			return err
+		}
+		for r := range rows {
+			copy(l.values[r*w.side:], w.read[r*cols:][:cols])
+		}
+	}
+	for quarter := 0; depth > 0 && quarter < 4; quarter++ {
+		finer, x, y := &w.levels[depth-1], quarter%2, quarter/2
+		if 2*col+x >= finer.across || 2*row+y >= finer.down {
+			continue
+		}
+		if err := w.makeTile(depth-1, band, 2*col+x, 2*row+y); err != nil {
+			return err
+		}
+		w.halve(finer.values, l.values[(y*w.side+x)*w.side/2:])
+	}
+	return w.store(l.values, &l.tiles[(band*l.down+row)*l.across+col])
+}
+
+func (w *writer) halve(fine, coarse []float64) {
+	for row := range w.side / 2 {
+		upper, lower := fine[2*row*w.side:], fine[(2*row+1)*w.side:]
+		for col := range w.side / 2 {
+			sum, valid := 0.0, 0.0
+			for _, v := range [4]float64{upper[2*col], upper[2*col+1], lower[2*col], lower[2*col+1]} {
+				if !math.IsNaN(v) && (valid == 0 || !w.Classes) {
+					sum += v
+					valid++
+				}
+			}
+			if valid > 0 {
+				coarse[row*w.side+col] = sum / valid
+			}
+		}
+	}
+}
+
+func (w *writer) store(values []float64, at *extent) error {
+	blank := !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) })
+	if blank && w.blank.length > 0 {
+		*at = w.blank
+		return nil
+	}
+	w.stored.Set(0, values)
+	packed := libdeflate.Zlib(w.packed, w.stored.Bytes)
+	*at = extent{w.size, int64(len(packed))}
+	if blank {
+		w.blank = *at
+	}
+	w.size += at.length
+	_, err := w.spool.Write(packed)
 	return err
 }
 
-// tags are in the order of their numbers, as TIFF requires.
-func (m Image[T]) tags(offsets, lengths []uint32) []tag {
-	perBand := func(value uint16) []uint16 {
-		values := make([]uint16, len(m.Bands))
-		for i := range values {
-			values[i] = value
+// promises tell GDAL how the file is laid out. Each tile has its length before it, and its last four bytes again after it.
+const (
+	promises    = "LAYOUT=IFDS_BEFORE_DATA\nBLOCK_ORDER=ROW_MAJOR\nBLOCK_LEADER=SIZE_AS_UINT4\nBLOCK_TRAILER=LAST_4_BYTES_REPEATED\nKNOWN_INCOMPATIBLE_EDITION=NO\n "
+	leaderBytes = 4
+)
+
+// layOut writes all the directories, and then the tiles from the coarsest level on.
+func (w *writer) layOut(file io.Writer) error {
+	data := int64(0)
+	for _, l := range w.levels {
+		for _, t := range l.tiles {
+			data += t.length + 2*leaderBytes
 		}
-		return values
 	}
-	const userDefined, doubles = 32767, 34736
-	tags := []tag{
-		{256, []uint32{uint32(m.Width)}},
-		{257, []uint32{uint32(m.Height)}},
-		{258, perBand(uint16(8 * binary.Size(T(0))))}, // bits per sample
-		{259, []uint16{8}},                            // deflate
-		{262, []uint16{1}},                            // black is zero
-		{273, offsets},
-		{277, []uint16{uint16(len(m.Bands))}},
-		{278, []uint16{rowsPerStrip}},
-		{279, lengths},
-		{284, []uint16{2}}, // one band after another
+	big := int64(len(w.header(0, false)))+data > math.MaxUint32
+	out := bufio.NewWriterSize(file, 1<<20)
+	out.Write(w.header(int64(len(w.header(0, big))), big)) //nolint:errcheck // Flush reports it
+	for _, l := range slices.Backward(w.levels) {
+		for _, t := range l.tiles {
+			framed := w.packed[:t.length+2*leaderBytes]
+			if _, err := w.spool.ReadAt(framed[leaderBytes:][:t.length], t.offset); err != nil {
+				return err
+			}
+			binary.LittleEndian.PutUint32(framed, uint32(t.length))
+			copy(framed[leaderBytes+t.length:], framed[t.length:])
+			if _, err := out.Write(framed); err != nil {
+				return err
+			}
+		}
 	}
-	if len(m.Bands) > 1 {
-		tags = append(tags, tag{338, perBand(0)[1:]}) // the further bands are not alpha
-	}
-	return append(tags,
-		tag{339, perBand(3)}, // floating point
-		tag{33550, []float64{m.PixelWidth, m.PixelWidth, 0}},
-		tag{33922, []float64{0, 0, 0, m.Left, m.Top, 0}},
-		tag{34735, []uint16{ // GeoKeys: number, where the value is, count, value or index
-			1, 1, 0, 15,
-			1024, 0, 1, 1, // projected
-			1025, 0, 1, 1, // a pixel is an area
-			2048, 0, 1, userDefined, // geographic system
-			2050, 0, 1, userDefined, // datum
-			2054, 0, 1, 9102, // degrees
-			2056, 0, 1, userDefined, // ellipsoid
-			2057, doubles, 1, 0, // semi-major axis
-			2058, doubles, 1, 0, // semi-minor axis
-			3072, 0, 1, userDefined, // projected system
-			3074, 0, 1, userDefined, // projection
-			3075, 0, 1, 24, // sinusoidal
-			3076, 0, 1, 9001, // metres
-			3082, doubles, 1, 1, // false easting
-			3083, doubles, 1, 1, // false northing
-			3088, doubles, 1, 1, // central meridian
-		}},
-		tag{doubles, []float64{m.SphereRadius, 0}},
-		tag{42113, []byte("nan\x00")}, // GDAL's no-data value
-	)
+	return out.Flush()
 }
 
-// appendDirectory writes the values that do not fit in their entries, then the entries,
-// and returns where those start.
-func appendDirectory(file *bytes.Buffer, tags []tag) uint32 {
-	file.Write(make([]byte, file.Len()%2))
-	entries := order.AppendUint16(nil, uint16(len(tags)))
-	for _, t := range tags {
-		kind, size := uint16(2), 1
-		switch t.value.(type) {
-		case []uint16:
-			kind, size = 3, 2
-		case []uint32:
-			kind, size = 4, 4
-		case []float64:
-			kind, size = 12, 8
+// header is all that comes before the tiles, which start at the given offset.
+func (w *writer) header(offset int64, big bool) []byte {
+	directories := make([][]tag, len(w.levels))
+	for depth, l := range slices.Backward(w.levels) {
+		var offsets, lengths []int64
+		for _, t := range l.tiles {
+			offsets, lengths = append(offsets, offset+leaderBytes), append(lengths, t.length)
+			offset += t.length + 2*leaderBytes
 		}
-		value, _ := binary.Append(nil, order, t.value)
-		entries = order.AppendUint32(order.AppendUint16(order.AppendUint16(entries, t.id), kind), uint32(len(value)/size))
-		if len(value) <= 4 {
-			entries = append(append(entries, value...), make([]byte, 4-len(value))...)
-		} else {
-			entries = order.AppendUint32(entries, uint32(file.Len()))
-			file.Write(value)
-		}
+		directories[depth] = w.tags(depth, offsets, lengths)
 	}
-	start := file.Len()
-	file.Write(order.AppendUint32(entries, 0))
-	return uint32(start)
+	return encode(directories, fmt.Sprintf("GDAL_STRUCTURAL_METADATA_SIZE=%06d bytes\n%s", len(promises), promises), big)
 }

@@ -22,3 +22,6 @@ HDF_FUNCTIONS(CLIB_DECLARE)
 
 const char *bind_hdf(void *handle);
 int deflate_set(int set, int level);
+// is_deflated reports whether a set of two dimensions holds big-endian numbers under deflate. It gives their chunks' shape, or zeros.
+int is_deflated(int set, int *chunk);
+int data_blocks(int set, int *chunk, int n, int *offsets, int *lengths);

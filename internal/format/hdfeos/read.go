@@ -7,6 +7,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -17,6 +18,7 @@ import (
 type File struct {
 	array.Header
 	Structure
+	path    string
 	id      C.int
 	indexes map[*array.Variable]C.int
 }
@@ -30,7 +32,7 @@ func (b *nameBuffer) String() string { return C.GoString(&b[0]) }
 
 // Open reads a file's header. A plain HDF4 file has no swaths and no grids.
 func Open(path string) (*File, error) {
-	f := &File{indexes: map[*array.Variable]C.int{}}
+	f := &File{path: path, indexes: map[*array.Variable]C.int{}}
 	err := library.Do(func() error {
 		if f.id = C.dl_SDstart(cString(path), C.DFACC_READ); f.id == failed {
 			return errDamaged
@@ -130,6 +132,10 @@ func (f *File) Read(v *array.Variable, start, count []int) (array.Array, error) 
 	return values, library.Do(func() error {
 		set := C.dl_SDselect(f.id, f.indexes[v])
 		defer C.dl_SDendaccess(set)
+		if len(count) == 2 && slices.Equal(count, v.Shape()) && f.inflate(set, count[0], count[1], values) {
+			fromBigEndian(values)
+			return nil
+		}
 		if C.dl_SDreaddata(set, ints(start), nil, ints(count), values.Pointer()) == failed {
 			return fmt.Errorf("%s: %w", v.Name, errDamaged)
 		}

@@ -51,7 +51,7 @@ type Grid struct {
 	Fields                []Field
 }
 
-// ParseStructure reads the text of StructMetadata.
+// ParseStructure reads the text of StructMetadata, of HDF-EOS2 or HDF-EOS5.
 func ParseStructure(text string) (s Structure, err error) {
 	root, err := ParseODL(text)
 	if err != nil {
@@ -84,8 +84,8 @@ type numberReader struct{ err error }
 func (r *numberReader) grid(n *Node) Grid {
 	g := Grid{
 		Name: n.Text("GridName"), Cols: r.whole(n, "XDim"), Rows: r.whole(n, "YDim"),
-		Projection: n.Text("Projection"), Parameters: r.numbers(n, "ProjParams", 0),
-		Origin: n.Text("GridOrigin"), Fields: fields(n, "DataField"),
+		Projection: strings.TrimPrefix(n.Text("Projection"), "HE5_"), Parameters: r.numbers(n, "ProjParams", 0),
+		Origin: strings.TrimPrefix(n.Text("GridOrigin"), "HE5_"), Fields: fields(n, "DataField"),
 	}
 	if g.Projection == Geographic && n.Text("UpperLeftPointMtrs") == "DEFAULT" {
 		g.UpperLeft, g.LowerRight = [2]float64{-180, 90}, [2]float64{180, -90}

@@ -18,6 +18,10 @@ import (
 // Write makes a netCDF-4 file, and any missing folders. Variables of two or more
 // dimensions are compressed. The same content gives the same bytes.
 func Write(path string, attributes array.Attributes, variables []array.Data) error {
+	return write(path, attributes, variables, func(string) error { return nil })
+}
+
+func write(path string, attributes array.Attributes, variables []array.Data, finish func(temp string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -30,6 +34,9 @@ func Write(path string, attributes array.Attributes, variables []array.Data) err
 		}
 		return cmp.Or(writeAll(id, attributes, variables), check(C.dl_nc_close(id)))
 	})
+	if err == nil {
+		err = finish(temp)
+	}
 	if err != nil {
 		return cmp.Or(diskError(temp), err)
 	}
@@ -56,11 +63,14 @@ func writeAll(id C.int, attributes array.Attributes, variables []array.Data) err
 	}
 	dims := map[string]C.int{}
 	for i := range variables {
-		if err := define(id, &variables[i].Variable, dims); err != nil {
+		if err := define(id, &variables[i], dims); err != nil {
 			return fmt.Errorf("%s: %w", variables[i].Name, err)
 		}
 	}
 	for i, v := range variables {
+		if v.Values.Bytes == nil {
+			continue
+		}
 		if err := check(C.dl_nc_put_var(id, C.int(i), v.Values.Pointer())); err != nil {
 			return fmt.Errorf("%s: %w", v.Name, err)
 		}
@@ -68,7 +78,7 @@ func writeAll(id C.int, attributes array.Attributes, variables []array.Data) err
 	return nil
 }
 
-func define(id C.int, v *array.Variable, known map[string]C.int) error {
+func define(id C.int, v *array.Data, known map[string]C.int) error {
 	rank := len(v.Dims)
 	dims := make([]C.int, rank+1)
 	for i, d := range v.Dims {
@@ -94,12 +104,16 @@ func define(id C.int, v *array.Variable, known map[string]C.int) error {
 	return writeAttributes(id, variable, v.Attributes)
 }
 
-// chunkShape is whole rows of one image, few enough to stay in the cache.
-func chunkShape(v *array.Variable) []int {
+// chunkShape is whole rows of one image, few enough to stay in the cache, or a square if the values come as chunks.
+func chunkShape(v *array.Data) []int {
 	const values = 150_000
 	shape, rank := v.Shape(), len(v.Dims)
 	for i := range rank - 2 {
 		shape[i] = 1
+	}
+	if v.Values.Bytes == nil {
+		shape[rank-2], shape[rank-1] = ChunkShape(shape[rank-2], shape[rank-1])
+		return shape
 	}
 	chunks := (shape[rank-2]*shape[rank-1] + values - 1) / values
 	shape[rank-2] = (shape[rank-2] + chunks - 1) / chunks

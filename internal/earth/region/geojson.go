@@ -1,0 +1,180 @@
+// Package region reads polygons from GeoJSON (RFC 7946), and finds how much of each cell of a grid they cover.
+package region
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/user/inputs"
+)
+
+// MaxBytes limits a file.
+const MaxBytes = 256 << 20
+
+// A Region is all the polygons of one name.
+type Region struct {
+	Name  string
+	rings []ring
+}
+
+// A ring is longitudes and latitudes, which run anticlockwise around land and clockwise around a hole.
+type ring []point
+
+type point struct{ x, y float64 }
+
+// An object is any of GeoJSON's.
+type object struct {
+	Type                 string
+	ID                   json.RawMessage
+	Properties           map[string]json.RawMessage
+	Features, Geometries []object
+	Geometry             *object
+	Coordinates          json.RawMessage
+}
+
+// Read names each region by the given property, or if that is "" by one that looks like a name. Its errors name the file.
+func Read(path, property string) ([]Region, error) {
+	regions, err := read(path, property)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return regions, nil
+}
+
+func read(path, property string) (regions []Region, err error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > MaxBytes {
+		return nil, fmt.Errorf("it is over the limit of %d MiB; simplify its polygons", MaxBytes>>20)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	var root object
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(inputs.AsUTF8(string(content)), "\ufeff")), &root); err != nil {
+		return nil, fmt.Errorf("not GeoJSON (%w); convert it with ogr2ogr -t_srs EPSG:4326 areas.geojson", err)
+	}
+	features := root.Features
+	if root.Type != "FeatureCollection" {
+		features = []object{root}
+	}
+	places := map[string]int{}
+	for i, feature := range features {
+		name, err := feature.name(property)
+		name = cmp.Or(name, fmt.Sprint("region ", i+1))
+		rings, problem := feature.rings()
+		if err := cmp.Or(err, problem); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		} else if rings == nil {
+			continue
+		}
+		if _, known := places[name]; !known {
+			places[name] = len(regions)
+			regions = append(regions, Region{Name: name})
+		}
+		r := &regions[places[name]]
+		r.rings = append(r.rings, rings...)
+	}
+	if regions == nil {
+		return nil, errors.New("it has no polygon; give points as sites")
+	}
+	return regions, nil
+}
+
+func text(value json.RawMessage) string {
+	var s string
+	if json.Unmarshal(value, &s) == nil {
+		return strings.TrimSpace(s)
+	}
+	return string(value)
+}
+
+func (o object) name(property string) (string, error) {
+	keys := slices.Sorted(maps.Keys(o.Properties))
+	wanted := []string{"name", "basin", "region", "id"}
+	if property != "" {
+		wanted = []string{property}
+	}
+	for _, name := range wanted {
+		if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, name) }); i >= 0 {
+			return text(o.Properties[keys[i]]), nil
+		}
+	}
+	if property != "" {
+		return "", fmt.Errorf("no property %s; it has %s", property, cmp.Or(strings.Join(keys, ", "), "none"))
+	}
+	return text(o.ID), nil
+}
+
+func (o object) rings() (rings []ring, err error) {
+	polygons := make([][][][]float64, 1)
+	switch o.Type {
+	case "Polygon":
+		err = json.Unmarshal(o.Coordinates, &polygons[0])
+	case "MultiPolygon":
+		err = json.Unmarshal(o.Coordinates, &polygons)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its coordinates are not those of a %s", o.Type)
+	}
+	for _, polygon := range polygons {
+		for i, positions := range polygon {
+			r, err := newRing(positions, i > 0)
+			if err != nil {
+				return nil, err
+			}
+			rings = append(rings, r)
+		}
+	}
+	if o.Geometry != nil {
+		o.Geometries = append(o.Geometries, *o.Geometry)
+	}
+	for _, part := range o.Geometries {
+		more, err := part.rings()
+		if err != nil {
+			return nil, err
+		}
+		rings = append(rings, more...)
+	}
+	return rings, nil
+}
+
+// newRing takes a ring that runs either way round, closed or not.
+func newRing(positions [][]float64, hole bool) (r ring, err error) {
+	// The standard has polygons cut at the antimeridian, but many files just jump there.
+	const jump = 270
+	if len(positions) < 3 {
+		return nil, errors.New("a ring has fewer than three points")
+	}
+	turns := 0.0
+	for i, p := range append(positions, positions[0]) {
+		if len(p) < 2 || math.Abs(p[0]) > 360.001 || math.Abs(p[1]) > 90.001 {
+			return nil, fmt.Errorf("%v is not a longitude and a latitude; convert the file with ogr2ogr -t_srs EPSG:4326", p)
+		}
+		if i > 0 {
+			if step := p[0] + turns - r[i-1].x; math.Abs(step) > jump && math.Abs(step) < 360-1e-3 {
+				turns -= math.Copysign(360, step)
+			}
+		}
+		r = append(r, point{p[0] + turns, min(max(p[1], -90), 90)})
+	}
+	if turns != 0 { // it goes round a pole
+		pole := math.Copysign(90, r[0].y)
+		r = append(r, point{r[0].x + turns, pole}, point{r[0].x, pole})
+	}
+	twiceArea := 0.0
+	for i, a := range r {
+		b := r[(i+1)%len(r)]
+		twiceArea += (a.x - b.x) * (a.y + b.y)
+	}
+	if twiceArea < 0 != hole {
+		slices.Reverse(r)
+	}
+	return r, nil
+}

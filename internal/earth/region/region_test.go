@@ -1,0 +1,73 @@
+package region
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
+)
+
+func parse(t *testing.T, text string) ([]Region, error) {
+	path := filepath.Join(t.TempDir(), "a.geojson")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return Read(path, "")
+}
+
+func covered(regions []Region, w sinusoidal.Window) (cells float64) {
+	for _, s := range Cover(regions, w)[0] {
+		cells += float64(s.Part)
+	}
+	return cells
+}
+
+func TestATriangleCoversItsAreaWhereverItLies(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		west := rapid.Float64Range(-180, 170).Draw(t, "west")
+		var p [][]float64
+		for range 3 {
+			p = append(p, []float64{west + rapid.Float64Range(0, 20).Draw(t, "lon"), rapid.Float64Range(-90, 90).Draw(t, "lat")})
+		}
+		want := math.Abs((p[1][0]-p[0][0])*(p[2][1]-p[0][1])-(p[2][0]-p[0][0])*(p[1][1]-p[0][1])) / 2
+		for _, q := range p {
+			q[0] = math.Remainder(q[0], 360)
+		}
+		r, err := newRing(p, false)
+		left := rapid.SampledFrom([]float64{-180, 0}).Draw(t, "left")
+		globe := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 90, Rows: 45, Left: left, Top: 90, Width: 4, Height: 4}
+		if got := 16 * covered([]Region{{rings: []ring{r}}}, globe); err != nil || math.Abs(got-want) > 1e-3 {
+			t.Fatalf("%g square degrees, not %g: %v", got, want, err)
+		}
+	})
+}
+
+func TestTilesAcrossTheAntimeridian(t *testing.T) {
+	regions, err := parse(t, `{"type": "Polygon", "coordinates": [[[178, -18], [-179, -18], [-179, -16], [178, -16], [178, -18]]]}`)
+	var names []string
+	for _, tile := range Tiles(regions) {
+		names = append(names, tile.String())
+	}
+	// 178 cos 18 is 169.3, and 179 cos 18 is 170.2.
+	if got := strings.Join(names, " "); err != nil || got != "h00v10 h34v10 h35v10" {
+		t.Error(got, err)
+	}
+}
+
+func TestBadFilesNameTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"type": "Polygon", "coordinates": [[[500000, 4800000], [510000, 4800000], [510000, 4810000]]]}`: "not a longitude and a latitude",
+		`{"type": "Point", "coordinates": [7, 45]}`:                                                       "no polygon",
+		`{"type": "Polygon", "coordinates": [7, 45]}`:                                                     "not those of a Polygon",
+		"\x00\x00'\n": "not GeoJSON",
+	} {
+		if _, err := parse(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

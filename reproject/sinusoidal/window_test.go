@@ -1,0 +1,34 @@
+package sinusoidal
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// The mesh and its fixed-point sums against the formula for each cell, on windows that may leave the globe or cross its cut.
+func TestAWindowTakesTheContainingPixels(t *testing.T) {
+	const cols, rows = 7200, 3600
+	globe := &Projected{Projection: Geographic{}, Cols: cols, Rows: rows, Origin: [2]float64{0, 90}, Across: [2]float64{0.05, 0}, Down: [2]float64{0, -0.05}, Metres: 1e5}
+	rapid.Check(t, func(t *rapid.T) {
+		side := math.Pi * rapid.Float64Range(100, 20000).Draw(t, "side")
+		w := Window{MODIS{}, rapid.IntRange(1, 300).Draw(t, "cols"), 20, rapid.Float64Range(-2.1e7, 2e7).Draw(t, "left"), rapid.Float64Range(-9e6, 1e7).Draw(t, "top"), side, side, 1}
+		got := make([]int32, w.Cols*w.Rows)
+		fill(got, -1)
+		for strip := range w.Strips(globe, false) {
+			copy(got[strip.Start:], strip.Pixel)
+		}
+		for i, pixel := range got {
+			lat := (w.Top - (float64(i/w.Cols)+0.5)*side) / EarthRadius
+			lon := (w.Left + (float64(i%w.Cols)+0.5)*side) / EarthRadius / math.Cos(lat) / radian
+			x, y, want := math.Mod(lon+360, 360)/0.05, (90-lat/radian)/0.05, int32(-1)
+			if math.Abs(lon) <= 180 && math.Abs(lat) <= math.Pi/2 {
+				want = int32(y)*cols + int32(x)
+			}
+			if onBorder := min(math.Abs(x-math.Round(x)), math.Abs(y-math.Round(y))) < 1e-4; pixel != want && !onBorder {
+				t.Fatalf("cell %d at (%g, %g) has pixel %d, not %d", i, x, y, pixel, want)
+			}
+		}
+	})
+}
