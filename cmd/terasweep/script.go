@@ -17,9 +17,9 @@ func scriptCommand() *cobra.Command {
 	var spaceMiB, memoryMiB uint32
 	cmd := &cobra.Command{
 		Use:   "script FILE [ARG...] [--on SSH_HOST|https://PORTAL]",
-		Short: "Run an unchanged NCO shell script in parallel, here or next to its data",
+		Short: "Run an unchanged NCO or CDO shell script in parallel, here or next to its data",
 		Long: `Script runs a bash script in the current folder, and leaves the files, output and exit status
-that bash would. NCO operators and file commands run in parallel as far as their files allow;
+that bash would. NCO, CDO and file commands run in parallel as far as their files allow;
 any other command runs in order. A rerun redoes only what has changed.
 
 Put -- before the script's arguments if any starts with a dash.`,

@@ -7,12 +7,16 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
+	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // revised is the key of the tasks whose results differ from those of the first rules for times, scales and
 // bit fields. Other tasks have no key, so that their results stand even if their granules have been deleted.
 const revised = "2"
+
+// cloudOptimized is that of the tasks that write GeoTIFF, which had another layout.
+const cloudOptimized = "3"
 
 // surveyKey goes by names, since it is needed before the granule is fetched.
 func surveyKey(path string, recipe regrid.Recipe) string {
@@ -25,6 +29,9 @@ func surveyKey(path string, recipe regrid.Recipe) string {
 }
 
 func composeKey(recipe regrid.Recipe, sources []*source) string {
+	if slices.Contains(recipe.Formats, tilefile.GeoTIFF) {
+		return cloudOptimized
+	}
 	for _, s := range sources {
 		if surveyKey(s.path, recipe) != "" {
 			return revised
