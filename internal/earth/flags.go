@@ -3,14 +3,11 @@ package earth
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
-	"github.com/terasweep/terasweep/internal/earth/grids"
-	"github.com/terasweep/terasweep/internal/earth/region"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
 	"github.com/terasweep/terasweep/internal/ranks"
@@ -35,16 +32,16 @@ func ReprojectFiles(ctx context.Context, world *mpi.World, options jobs.Options,
 	if err != nil {
 		return exit.Shared(exit.With(exit.BadInput, err))
 	}
-	// Only rank 0 need see the files that these name.
-	place, err := ranks.Once(world, func() (placement, error) {
-		place, err := flags.placement(r, options.Dir)
-		return place, exit.With(exit.BadInput, err)
+	pool := newReaders()
+	defer pool.Close()
+	place, err := ranks.Once(world, func() (placement, error) { // only rank 0 need see the files that it names
+		return flags.place(ctx, pool, r, options.Dir)
 	})
 	if err != nil {
 		return err
 	}
 	r.Map, r.Tiles = place.Map, place.Tiles
-	return r.run(ctx, world, options, args)
+	return r.run(ctx, world, pool, options, args)
 }
 
 func (f ReprojectFlags) reprojection() (r reprojection, err error) {
@@ -98,73 +95,4 @@ func (f ReprojectFlags) reprojection() (r reprojection, err error) {
 		r.Undated = &day
 	}
 	return r, err
-}
-
-// DefaultSize is the cells along a MODIS tile.
-const DefaultSize = 1200
-
-// A placement is a map, or the tiles to make.
-type placement struct {
-	Map   *grids.Map
-	Tiles []sinusoidal.Tile
-}
-
-func (f ReprojectFlags) placement(r reprojection, dir string) (p placement, err error) {
-	p.Tiles = r.Tiles
-	if p.Map, err = f.outputMap(); err != nil {
-		return p, err
-	}
-	if f.Area != "" {
-		if err := p.fitArea(f.Area); err != nil {
-			return p, fmt.Errorf("--area: %w", err)
-		}
-	}
-	if p.Map == nil {
-		return p, nil
-	}
-	return p, checkMap(p.Map, dir, len(r.Variables), r.Formats)
-}
-
-// outputMap is nil for MODIS's tiles.
-func (f ReprojectFlags) outputMap() (*grids.Map, error) {
-	switch described := f.CRS+f.Resolution+f.Bounds != ""; {
-	case !described && f.Like == "":
-		return nil, nil
-	case f.Tiles != nil || f.Size != DefaultSize:
-		return nil, errors.New("--tiles and --size are for MODIS tiles; a map takes --bounds and --resolution")
-	case described && f.Like != "":
-		return nil, errors.New("--like gives the whole grid; leave --crs, --resolution and --bounds out")
-	case f.Like != "":
-		m, err := granule.MapOf(f.Like)
-		if err != nil {
-			return nil, fmt.Errorf("--like %s: %w", f.Like, err)
-		}
-		return m, nil
-	}
-	m, bad := grids.NewMap(f.CRS, f.Resolution, f.Bounds)
-	if bad != nil {
-		return nil, fmt.Errorf("--%s: %w", bad.Name, bad)
-	}
-	return m, nil
-}
-
-func (p *placement) fitArea(path string) error {
-	regions, err := region.Read(path, "")
-	switch {
-	case err != nil:
-		return err
-	case p.Tiles != nil || p.Map != nil && p.Map.Cols > 0:
-		return errors.New("it chooses the tiles or bounds; leave --tiles, --bounds and --like out")
-	case p.Map == nil:
-		if p.Tiles = region.Tiles(regions); len(p.Tiles) == 0 {
-			return fmt.Errorf("%s: its polygons enclose nothing", path)
-		}
-		return nil
-	}
-	lons, lats := region.Outline(regions)
-	extent, err := p.Map.ExtentOf(lons, lats, 0)
-	if err != nil {
-		return err
-	}
-	return p.Map.Fit(extent)
 }

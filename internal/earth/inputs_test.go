@@ -88,7 +88,8 @@ func TestSuccessorsAndTheirCompanions(t *testing.T) {
 			variables = ["NDVI"]
 			period = "static"`, spot[2], server.URL, in)
 		out := t.TempDir()
-		testkit.Run(t, 0, "earth", write(t, out+"/job.toml", job), "-o", out+"/a").Expect(t, 0)
+		testkit.Run(t, 0, "earth", write(t, out+"/job.toml", job), "-o", out+"/a", "--dry-run").Expect(t, 0, "geolocation: 3 granules, 3 to fetch")
+		testkit.Run(t, 0, "earth", out+"/job.toml", "-o", out+"/a").Expect(t, 0)
 		expect(t, out+"/a/tiles/VNP02MOD/2021-07-04/map.nc", "M15", 10, 0)
 		expectCatalogue(t, out+"/a", map[string]int{"VNP02MOD done": 1, "VNP02MOD missing no granule": 1, "cover done": 2})
 		job = strings.NewReplacer("geolocation", "#", "first = 2021-07-04", "first = 2021-07-03").Replace(job)
@@ -115,14 +116,15 @@ func TestAJobOnAMap(t *testing.T) {
 		return dir + "/" + name
 	}
 	// The map has two blocks.
-	const onMap = "crs = \"EPSG:3035\"\nresolution = [300, 20000]\nbounds = [3760000, 2000000, 4600000, 3000000]\nformats = [\"geotiff\"]"
+	const onMap = "crs = \"EPSG:3035\"\nresolution = [500, 20000]\nbounds = [3760000, 2000000, 4600000, 3000000]\nformats = [\"geotiff\"]"
 	tiles, alone, shared := run("tiles", "size = 120", 0), run("alone", onMap, 0), run("shared", onMap, 3)
 	testkit.SameFiles(t, alone, shared, "tiles", "derived", "summary", "catalogue.csv")
 	testkit.Run(t, 0, "earth", dir+"/alone.toml", "-o", alone).Expect(t, 0)
 	testkit.SameFiles(t, alone, shared, "tiles", "derived", "summary", "catalogue.csv")
 
 	// A user's command writes blocks of its own, which must be unpacked to be joined.
-	own := job[:strings.Index(job, "[derive]")] + "[derive]\ncommand = \"nccopy -k cdf5 {MOD07_L2} {out}\""
+	own, _, _ := strings.Cut(job, "[derive]")
+	own += "[derive]\ncommand = \"nccopy -k cdf5 {MOD07_L2} {out}\""
 	testkit.Run(t, 0, "earth", write(t, dir+"/own.toml", strings.Replace(own, "size = 20", onMap, 1)), "-o", dir+"/own").Expect(t, 0)
 	expectEqual(t, values(dir+"/own/derived/2016-07-01/map.nc", "Dew_Point"), values(alone+"/tiles/MOD07_L2/2016-07-01/map.nc", "Dew_Point"), 0)
 

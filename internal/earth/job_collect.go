@@ -120,6 +120,20 @@ func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule
 	return jobs.Permanent(err) // the client has retried what was worth it
 }
 
+func toFetch(dir string, product *jobfile.Product, found []collect.Granule) string {
+	absent, bytes := 0, int64(0)
+	for _, g := range found {
+		if _, err := os.Stat(granulePath(dir, product, g)); err != nil && g.URL != "" {
+			absent, bytes = absent+1, bytes+g.Size
+		}
+	}
+	line := fmt.Sprintf("%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
+	if bytes > 0 {
+		line += " (" + say.Bytes(bytes) + ")"
+	}
+	return line
+}
+
 // plan looks the granules up, and fetches none.
 func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 	j := p.file
@@ -130,17 +144,19 @@ func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
 		}
-		absent, bytes := 0, int64(0)
-		for _, g := range found {
-			if _, err := os.Stat(filepath.Join(granuleFolder(dir, product), g.Name)); err != nil && g.URL != "" {
-				absent, bytes = absent+1, bytes+g.Size
+		fmt.Fprintln(&details, toFetch(dir, product, found))
+		if g := product.Geolocation; g != nil && !product.MayLackGeolocation {
+			all, err := p.search().Find(ctx, g.Source)
+			if err != nil {
+				return fmt.Errorf("%s: %s: %w", g.SourcePlace, g.ShortName, err)
 			}
+			groups := byOverflight(all, func(g collect.Granule) string { return g.Name })
+			var needed []collect.Granule
+			for _, swath := range found {
+				needed = append(needed, groups[granule.Overflight(swath.Name)]...)
+			}
+			fmt.Fprintln(&details, toFetch(dir, g, needed))
 		}
-		fmt.Fprintf(&details, "%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
-		if bytes > 0 {
-			fmt.Fprintf(&details, " (%s)", say.Bytes(bytes))
-		}
-		fmt.Fprintln(&details)
 		images, atOnce = images+len(product.Period.Starts(j.First, j.Last))*len(product.Variables), atOnce+len(product.Variables)
 	}
 	if j.Derive.Wanted() {

@@ -103,6 +103,17 @@ func TestGridsMatchGDAL(t *testing.T) {
 	}
 }
 
+// The file is sparse but for a patch, on which four of its pieces meet.
+func TestAGeoTIFFTooLargeToReadWhole(t *testing.T) {
+	t.Parallel()
+	patch := numbered(t, 200, 150, "-a_srs", "EPSG:4326", "-a_ullr", "4", "46", "4.2", "45.85")
+	large := filepath.Join(t.TempDir(), "large.tif")
+	tool(t, append(strings.Fields("gdal_create -outsize 20000 10000 -ot Int16 -a_nodata -1 -a_srs EPSG:4326 -a_ullr 0 50 20 40 -co SPARSE_OK=YES -co TILED=YES"), large)...)
+	tool(t, "gdalwarp", "-q", patch, large)
+	g := grid{"EPSG:32631", "100", "570000,5070000,600000,5100000"}
+	expectEqual(t, values(g.reproject(t, 0, large, "--var", "Band1"), "Band1"), g.gdalwarp(t, patch), 0)
+}
+
 func TestMODISTilesMatchGDAL(t *testing.T) {
 	for _, c := range []struct {
 		file, set, name string

@@ -19,6 +19,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -38,6 +39,8 @@ type order struct {
 	CheckOutput    *grids.Grid         `json:",omitempty"`
 	Reduce         *summary.TilePeriod `json:",omitempty"`
 	SummaryCommand *userCommand        `json:",omitempty"`
+	Place          *ReprojectFlags     `json:",omitempty"`
+	Cut            *cut                `json:",omitempty"`
 	Assemble       *tilefile.Assembly  `json:",omitempty"`
 	Export         *tilefile.Export    `json:",omitempty"`
 
@@ -76,6 +79,17 @@ func (r *readers) call(ctx context.Context, q request) ([]byte, error) {
 	return result, err
 }
 
+// ask has a reader work out something of the user's settings, outside any task.
+func ask[T any](ctx context.Context, r *readers, o order) (value T, err error) {
+	data, err := r.call(ctx, request{Order: o.data()})
+	if ctx.Err() != nil {
+		return value, context.Cause(ctx)
+	} else if err != nil {
+		return value, exit.With(exit.BadInput, err)
+	}
+	return decoded[T](data)
+}
+
 // ServeReads makes this process a reader for the one that started it.
 func ServeReads() {
 	var granules regrid.Reader
@@ -92,6 +106,10 @@ func ServeReads() {
 		switch {
 		case o.Survey != nil:
 			return encoded(granules.Survey(granule.Part{Path: q.Inputs[0], Geolocation: append([]string(nil), q.Inputs[1:]...)}, *o.Survey))
+		case o.Place != nil:
+			return encoded(o.Place.placement())
+		case o.Cut != nil:
+			return encoded(o.Cut.tiling())
 		case o.Assemble != nil:
 			return encoded(o.Assemble.Run(q.Inputs, q.Outputs))
 		case o.Export != nil:

@@ -31,7 +31,7 @@ type reprojection struct {
 	tiling  grids.Tiling
 }
 
-func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Options, args []string) error {
+func (r reprojection) run(ctx context.Context, world *mpi.World, pool *readers, options jobs.Options, args []string) error {
 	paths, missing, err := jobs.FindInputs(world, args, granule.HasDataSuffix)
 	if err != nil {
 		return err
@@ -51,8 +51,6 @@ func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Op
 	}
 	newest := granule.Newest(paths, func(path string) string { return path })
 	sources := pair(newest)
-	pool := newReaders()
-	defer pool.Close()
 	if options.Plan != nil {
 		return ranks.Do(world, func() error { return r.plan(ctx, pool, sources, options.Plan) })
 	}
@@ -65,7 +63,7 @@ func (r reprojection) run(ctx context.Context, world *mpi.World, options jobs.Op
 	if n := len(paths) - len(newest); n > 0 {
 		run.Logf("left out %s of which a newer production is given", say.Plural(n, "granule", "granules"))
 	}
-	l := &reprojectLister{reprojection: r, run: run}
+	l := &reprojectLister{reprojection: r, run: run, readers: pool}
 	summary, err := run.Sweep(ctx, jobs.Phase{
 		Name: "reproject", Key: resultVersion, Run: pool.run,
 		List: func(ctx context.Context, q *jobs.Queue) error { return l.list(ctx, q, sources) },
@@ -101,21 +99,42 @@ func pair(paths []string) (sources []*source) {
 }
 
 // layOut fits a map without bounds to the sources, and cuts it into blocks.
-func (r *reprojection) layOut(sources []*source) (err error) {
-	if r.Map != nil && r.Map.Cols == 0 {
-		var extent grids.Extent
-		for _, s := range sources {
-			if s.survey != nil {
-				extent.Add(s.survey.Extent)
-			}
-		}
-		if err := r.Map.Fit(extent); err != nil {
-			return exit.With(exit.BadInput, err)
+func (r *reprojection) layOut(ctx context.Context, pool *readers, sources []*source) (err error) {
+	if r.Map == nil {
+		r.tiling.Size = r.Size
+		return nil
+	}
+	c := cut{Map: r.Map, Size: grids.LargeBlock}
+	layered := false
+	for _, s := range sources {
+		if s.survey != nil {
+			c.Extent.Add(s.survey.Extent)
+			layered = layered || slices.ContainsFunc(s.survey.Findings, func(f regrid.Finding) bool { return f.Layered })
 		}
 	}
-	r.tiling, err = grids.NewTiling(r.Size, r.Map)
-	r.Size = r.tiling.Size
+	if layered || len(r.Variables) > 2 {
+		c.Size = grids.SmallBlock
+	}
+	if r.tiling, err = ask[grids.Tiling](ctx, pool, order{Cut: &c}); err == nil {
+		r.Map, r.Size = r.tiling.Map, r.tiling.Size
+	}
 	return err
+}
+
+// A cut is a map, the side of its blocks, and what it must hold if it has no bounds.
+type cut struct {
+	Map    *grids.Map
+	Size   int
+	Extent grids.Extent
+}
+
+func (c cut) tiling() (grids.Tiling, error) {
+	if c.Map.Cols == 0 {
+		if err := c.Map.Fit(c.Extent); err != nil {
+			return grids.Tiling{}, err
+		}
+	}
+	return grids.NewTiling(c.Size, c.Map)
 }
 
 // reached lists the tiles or blocks that a source may reach, of those that are wanted.
@@ -200,7 +219,7 @@ func (r reprojection) plan(ctx context.Context, pool *readers, sources []*source
 	for _, t := range treatments {
 		fmt.Fprintln(&details, t)
 	}
-	if err := r.layOut(sources); err != nil {
+	if err := r.layOut(ctx, pool, sources); err != nil {
 		return err
 	}
 	keys, groups := r.group(sources)

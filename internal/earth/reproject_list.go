@@ -21,6 +21,7 @@ import (
 type reprojectLister struct {
 	reprojection
 	run     *jobs.Run
+	readers *readers
 	skipped error
 	outcome string
 }
@@ -48,7 +49,7 @@ func (l *reprojectLister) list(ctx context.Context, q *jobs.Queue, sources []*so
 		l.run.Logf("%s", t)
 	}
 	l.warn(sources)
-	if err := l.layOut(sources); err != nil {
+	if err := l.layOut(ctx, l.readers, sources); err != nil {
 		return err
 	}
 	build := l.makeTiles

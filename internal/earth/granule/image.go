@@ -136,7 +136,8 @@ func (m *Image) Place() (Place, error) {
 	for _, c := range f.header.Variables {
 		n := len(c.Dims)
 		isAxis := n == 1 && c.Kind != 0 && baseName(c.Name) == c.Dims[0].Name
-		if !(isAxis && (c.Dims[0] == rows || c.Dims[0] == cols) || n > 0 && (isLatitude(c) || isLongitude(c))) {
+		places := isAxis && (c.Dims[0] == rows || c.Dims[0] == cols) || n > 0 && (isLatitude(c) || isLongitude(c))
+		if !places {
 			continue
 		}
 		start, count := make([]int, n), slices.Repeat([]int{1}, n)

@@ -146,9 +146,17 @@ func MapOf(path string) (*grids.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		if m := mapOf(source, l.crs); m != nil {
-			return m, nil
+		m := mapOf(source, l.crs)
+		if m == nil {
+			continue
 		}
+		// Latitudes and longitudes may be of another datum.
+		if mapping := f.find(v.Attributes.Text("grid_mapping")); m.CRS == proj.WGS84 && mapping != nil && proj.WKTOf(mapping.Attributes) != "" {
+			if crs, err := proj.Parse(proj.WKTOf(mapping.Attributes)); err == nil && crs.Geographic {
+				m.CRS = crs
+			}
+		}
+		return m, nil
 	}
 	return nil, problem
 }

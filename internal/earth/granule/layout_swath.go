@@ -25,7 +25,9 @@ func (f *File) borrowedLayout(v *array.Variable) (*layout, error) {
 
 // sizedLayout is for dimensions that are named apart, as in Ocean Color's files, or not at all, as in plain HDF5.
 func (f *File) sizedLayout(v *array.Variable) (*layout, error) {
-	if l := f.planesLayout(v, f.coordinates(v), sameSize); l != nil {
+	// A dimension that the variable has elsewhere is no match, or a square would be taken transposed.
+	alike := func(a, b array.Dim) bool { return a == b || sameSize(a, b) && !slices.Contains(v.Dims, a) }
+	if l := f.planesLayout(v, f.coordinates(v), alike); l != nil {
 		return l, nil
 	}
 	return f.controlPointLayout(v)

@@ -12,19 +12,23 @@ import (
 
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/internal/format/geotiff"
 	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // A Part is a granule as it lies on disk.
 type Part struct {
 	Path        string
-	Member      string   // its name in the file, if that is a zip
+	Member      string   // one of those that [Members] lists
 	Geolocation []string // files of the same minutes, which may say where its pixels lie
 }
 
-// Members lists the data files in a zip, such as the Climate Data Store delivers whatever its name. For another file it gives nil.
+// Members lists the data files in a zip, such as the Climate Data Store delivers whatever its name,
+// or the pieces of a GeoTIFF that is too large to read whole. For another file it gives nil.
 func Members(name string) (members []string, err error) {
-	if kind, err := sniff(name); err != nil || kind != zipFormat {
+	if kind, err := sniff(name); kind == tiffFormat {
+		return pieces(name)
+	} else if kind != zipFormat {
 		return nil, err
 	}
 	archive, err := zip.OpenReader(name)
@@ -43,10 +47,53 @@ func Members(name string) (members []string, err error) {
 	return members, nil
 }
 
+const (
+	pieceSide  = 4096
+	pieceName  = "piece at %d,%d"
+	mostPieces = 1024
+)
+
+func pieces(name string) (members []string, err error) {
+	f, err := geotiff.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	rows, cols := f.Variables[0].Dims[0].Size, f.Variables[0].Dims[1].Size
+	if rows <= MaxPixels/max(cols, 1) {
+		return nil, nil
+	}
+	for row := 0; row < rows; row += pieceSide {
+		for col := 0; col < cols; col += pieceSide {
+			if members = append(members, fmt.Sprintf(pieceName, row, col)); len(members) > mostPieces {
+				return nil, fmt.Errorf("its %d by %d pixels are over the limit of %d squares of %d; cut it into several files", rows, cols, mostPieces, pieceSide)
+			}
+		}
+	}
+	return members, nil
+}
+
+func (p Part) piece() (row, col int, isPiece bool) {
+	_, err := fmt.Sscanf(p.Member+"$", pieceName+"$", &row, &col)
+	return row, col, err == nil
+}
+
+// Name is that of the granule's own file.
+func (p Part) Name() string {
+	if _, _, isPiece := p.piece(); isPiece || p.Member == "" {
+		return path.Base(p.Path)
+	}
+	return path.Base(p.Member)
+}
+
 // Open reads the headers. The geolocation's variables count as the granule's own, unless it has one of that name.
 func (p Part) Open() (f *File, err error) {
 	if p.Member == "" {
 		f, err = Open(p.Path)
+	} else if row, col, isPiece := p.piece(); isPiece {
+		if f, err = Open(p.Path); err == nil && f.tiff != nil {
+			f.tiff.Crop(row, col, pieceSide)
+		}
 	} else if f, err = p.openMember(); err != nil {
 		err = fmt.Errorf("%s: %w", p.Member, err)
 	}
@@ -104,81 +151,4 @@ func (p Part) openMember() (*File, error) {
 		return nil, err
 	}
 	return open(out.Name(), p.Member, p.Path)
-}
-
-// A joinedReader reads each variable from the file that has it.
-type joinedReader struct {
-	reader
-	others []*File
-	owners map[*array.Variable]*File
-}
-
-func (j *joinedReader) Read(v *array.Variable, start, count []int) (array.Array, error) {
-	if owner := j.owners[v]; owner != nil {
-		return owner.reader.Read(v, start, count)
-	}
-	return j.reader.Read(v, start, count)
-}
-
-func (j *joinedReader) Close() error {
-	for _, f := range j.others {
-		f.Close()
-	}
-	return j.reader.Close()
-}
-
-// isNumbered reports whether a product is of the MODIS or VIIRS series.
-func isNumbered(product string) bool { return HasCode(product, strings.Split("0123456789", "")...) }
-
-// IsGeolocation reports whether a product is MOD03, VNP03MOD or one of their kin.
-func IsGeolocation(product string) bool { return HasCode(product, "03") }
-
-// GeolocationOf names the product that places a swath of MODIS or VIIRS, or is "".
-func GeolocationOf(product string) string {
-	product = strings.ToUpper(product)
-	switch {
-	case !isNumbered(product) || IsGeolocation(product):
-		return ""
-	case IsMODIS(product):
-		return product[:3] + "03"
-	case strings.Contains(product, "IMG"):
-		return product[:3] + "03IMG"
-	case strings.Contains(product, "DNB"):
-		return product[:3] + "03DNB"
-	}
-	return product[:3] + "03MOD"
-}
-
-// Overflight is the same for the granules that one satellite took in the same minutes. It is "" for other files.
-func Overflight(path string) string {
-	name, ok := ParseName(path)
-	if !ok || len(name.Slot) != len("HHMM") || !isNumbered(name.Product) {
-		return ""
-	}
-	return fmt.Sprint(name.Product[:3], name.Day, name.Slot)
-}
-
-// A NoGeolocationError names the file that a swath needs.
-type NoGeolocationError struct{ variable, needed string }
-
-func (e *NoGeolocationError) Error() string {
-	return fmt.Sprintf("%s has no geolocation of its own; it needs %s, so give that file too", e.variable, e.needed)
-}
-
-// noGeolocation is nil unless the file is a swath of a product that has a geolocation file.
-func (f *File) noGeolocation(v *array.Variable) error {
-	product := GeolocationOf(f.Product)
-	if product == "" || f.Minute < 0 || len(v.Dims) < 2 {
-		return nil
-	}
-	const imageryCols = 6400
-	if v.Dims[len(v.Dims)-1].Size == imageryCols {
-		product = product[:3] + "03IMG"
-	}
-	for _, c := range f.borrowed {
-		if isLatitude(c) && !strings.HasSuffix(product, "IMG") {
-			return fmt.Errorf("%s has the shape %v, which its geolocation of %v does not fit", v.Name, v.Shape(), c.Shape())
-		}
-	}
-	return &NoGeolocationError{v.Name, fmt.Sprintf("%s.A%s.%02d%02d.*", product, f.span.Day.Time().Format("2006002"), f.Minute/60, f.Minute%60)}
 }

@@ -10,17 +10,20 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-// BlockSide is the cells along a block of a map.
-const BlockSide = 4 * netcdf.ChunkSide
+// The cells along a block of a map. A large one costs less for each cell, but a task holds all its variables at once.
+const (
+	SmallBlock = 2 * netcdf.ChunkSide
+	LargeBlock = 4 * netcdf.ChunkSide
+)
 
 // blocksAlong leaves a rest of less than a chunk to the last block, so that all have chunks of one shape.
-func blocksAlong(cells int) int { return max(cells-netcdf.ChunkSide, 0)/BlockSide + 1 }
+func blocksAlong(cells, side int) int { return max(cells-netcdf.ChunkSide, 0)/side + 1 }
 
-func blockLength(cells, index int) int {
-	if index == blocksAlong(cells)-1 {
-		return cells - index*BlockSide
+func blockLength(cells, side, index int) int {
+	if index == blocksAlong(cells, side)-1 {
+		return cells - index*side
 	}
-	return BlockSide
+	return side
 }
 
 // Whole stands for all the blocks of a map.
@@ -65,7 +68,7 @@ func (g Grid) Shape() (cols, rows int) {
 	case g.Tile == Whole:
 		return g.Map.Cols, g.Map.Rows
 	default:
-		return blockLength(g.Map.Cols, g.H), blockLength(g.Map.Rows, g.V)
+		return blockLength(g.Map.Cols, g.Size, g.H), blockLength(g.Map.Rows, g.Size, g.V)
 	}
 }
 
@@ -147,27 +150,26 @@ func (g Grid) Centres(visit func(row int, lons, lats []float64)) error {
 
 // A Tiling is all the grids of a run.
 type Tiling struct {
-	Size   int
-	Map    *Map
-	Blocks []sinusoidal.Tile // those of the map that are on the globe, by rows
-
-	under map[sinusoidal.Tile][]sinusoidal.Tile
+	Size    int
+	Map     *Map
+	Blocks  []sinusoidal.Tile                     // those of the map that are on the globe, by rows
+	Beneath map[sinusoidal.Tile][]sinusoidal.Tile // see [Tiling.Under]
 }
 
-// NewTiling cuts a map into blocks. Without a map, it is of MODIS tiles of the given size.
+// NewTiling cuts a map into blocks of the given size. Without a map, it is of MODIS tiles.
 func NewTiling(size int, m *Map) (Tiling, error) {
 	if m == nil {
 		return Tiling{Size: size}, nil
 	}
-	t := Tiling{Size: BlockSide, Map: m, under: map[sinusoidal.Tile][]sinusoidal.Tile{}}
-	for v := range blocksAlong(m.Rows) {
-		for h := range blocksAlong(m.Cols) {
+	t := Tiling{Size: size, Map: m, Beneath: map[sinusoidal.Tile][]sinusoidal.Tile{}}
+	for v := range blocksAlong(m.Rows, size) {
+		for h := range blocksAlong(m.Cols, size) {
 			block := sinusoidal.Tile{H: h, V: v}
 			w, err := t.Grid(block).Window()
 			if err != nil {
 				return t, err
 			}
-			if t.under[block] = w.Tiles(); t.under[block] != nil {
+			if t.Beneath[block] = w.Tiles(); t.Beneath[block] != nil {
 				t.Blocks = append(t.Blocks, block)
 			}
 		}
@@ -183,7 +185,7 @@ func (t Tiling) Under(tile sinusoidal.Tile) []sinusoidal.Tile {
 	if t.Map == nil {
 		return []sinusoidal.Tile{tile}
 	}
-	return t.under[tile]
+	return t.Beneath[tile]
 }
 
 // Locate finds the tile or block that holds a point, and its cell there, counted by rows. Off the map, the block is [Whole].
@@ -202,7 +204,7 @@ func (t Tiling) Locate(lat, lon float64) (tile sinusoidal.Tile, cell int, err er
 		return Whole, 0, nil
 	}
 	col, row := int(x[0]), int(y[0])
-	tile = sinusoidal.Tile{H: min(col/t.Size, blocksAlong(w.Cols)-1), V: min(row/t.Size, blocksAlong(w.Rows)-1)}
+	tile = sinusoidal.Tile{H: min(col/t.Size, blocksAlong(w.Cols, t.Size)-1), V: min(row/t.Size, blocksAlong(w.Rows, t.Size)-1)}
 	cols, _ := t.Grid(tile).Shape()
 	return tile, (row-tile.V*t.Size)*cols + col - tile.H*t.Size, nil
 }

@@ -15,9 +15,12 @@ import (
 
 // Limits on a map.
 const (
-	MaxSide  = 1 << 20
+	MaxSide  = lookSide * SmallBlock
 	MaxCells = 1 << 36
 )
+
+// lookSide is the most pixels along a quick look.
+const lookSide = 800
 
 // farFromUse is how many degrees from its area of use a system is still taken to be meant.
 const farFromUse = 30
@@ -189,6 +192,8 @@ func (m *Map) ExtentOf(lons, lats []float64, margin float64) (e Extent, err erro
 	if err != nil {
 		return e, err
 	}
+	meridian, period := projection.Seam()
+	lons, lats = withCut(lons, lats, meridian+180, period)
 	stretch := make([]float64, len(lons))
 	for i := range lons {
 		if stretch[i] = 1; m.CRS.Geographic {
@@ -199,7 +204,6 @@ func (m *Map) ExtentOf(lons, lats []float64, margin float64) (e Extent, err erro
 		}
 	}
 	projection.FromLonLat(lons, lats)
-	_, period := projection.Seam()
 	margin /= m.CRS.Metres
 	around := func(v, reach float64) Range { return Range{true, v - reach, v + reach} }
 	for i, x := range lons {
@@ -216,6 +220,18 @@ func (m *Map) ExtentOf(lons, lats []float64, margin float64) (e Extent, err erro
 		e.Add(Extent{around(x, margin*stretch[i]), around(lats[i], margin), around(eastward, margin*stretch[i])})
 	}
 	return e, nil
+}
+
+// withCut adds points on both sides of a map's cut, wherever one point and the next lie across it.
+func withCut(lons, lats []float64, cut, period float64) (_, _ []float64) {
+	const neighbours, short = 5, 1e-8 // degrees
+	for i, n := 1, len(lons); i < n && period == 0; i++ {
+		before, after := math.Remainder(lons[i-1]-cut, 360), math.Remainder(lons[i]-cut, 360)
+		if before*after < 0 && math.Abs(before-after) < neighbours {
+			lons, lats = append(lons, cut-short, cut+short), append(lats, lats[i], lats[i])
+		}
+	}
+	return lons, lats
 }
 
 // Fit gives the map the least bounds, at whole multiples of its resolution, that hold an extent.
@@ -242,11 +258,10 @@ func (m *Map) Fit(e Extent) error {
 	return m.place(left*m.Width, top*m.Height, max(cols, 1), max(rows, 1))
 }
 
-// LookStride is how many cells lie along one of the map's quick look. It divides BlockSide.
+// LookStride is how many cells lie along one of the map's quick look. It divides the side of a block.
 func (m *Map) LookStride() int {
-	const most = 800
 	stride := 1
-	for max(m.Cols, m.Rows) > most*stride {
+	for max(m.Cols, m.Rows) > lookSide*stride {
 		stride *= 2
 	}
 	return stride

@@ -105,6 +105,9 @@ func (j *Job) layOut(m *grids.Map, regions []region.Region) (err error) {
 			return err
 		}
 	}
+	if m != nil {
+		j.Size = grids.SmallBlock
+	}
 	if j.Tiling, err = grids.NewTiling(j.Size, m); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -76,12 +75,12 @@ func (r *Reader) Compose(t TileDay, inputs, outputs []string) (made Outcome, err
 		if reached, err := c.add(file, int32(number+1)); err != nil {
 			return made, err
 		} else if reached {
-			used = append(used, filepath.Base(cmp.Or(part.Member, part.Path)))
+			used = append(used, part.Name())
 		}
 	}
 	r.Reading("")
 	tile := tilefile.Tile{Grid: c.grid, Day: t.Day, Attributes: array.Attributes{
-		array.Text("product", t.Product), array.Text("granules", strings.Join(used, " ")), array.Text("overlap", string(cmp.Or(t.Overlap, Nearest))),
+		array.Text("product", t.Product), array.Text("granules", strings.Join(slices.Compact(slices.Clone(used)), " ")), array.Text("overlap", string(cmp.Or(t.Overlap, Nearest))),
 	}}
 	for i, name := range t.Names() {
 		v := tilefile.Variable{Name: name}

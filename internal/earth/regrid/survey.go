@@ -21,7 +21,7 @@ type Survey struct {
 	Tiles    []sinusoidal.Tile
 	Findings []Finding                 // by variable
 	Extent   grids.Extent              // on the recipe's map, if it has one
-	Members  map[calendar.Day][]string // of a zip
+	Members  map[calendar.Day][]string // see [granule.Members]
 }
 
 // A Finding is how one variable will be treated, or the Problem that keeps it from being read.
@@ -43,7 +43,7 @@ func (s *Survey) Usable() bool {
 	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Problem == "" })
 }
 
-// Survey reads the header and geolocation of a granule, or of each one in a zip.
+// Survey reads the header and geolocation of a granule, or of each member of a file.
 func (r *Reader) Survey(part granule.Part, recipe Recipe) (*Survey, error) {
 	r.Reading(part.Path)
 	members, err := granule.Members(part.Path)
@@ -67,6 +67,7 @@ func (r *Reader) Survey(part granule.Part, recipe Recipe) (*Survey, error) {
 }
 
 func (s *Survey) add(more *Survey, member string) {
+	const mostProblemBytes = 1000
 	if s.Findings == nil {
 		s.Product, s.Findings = more.Product, slices.Clone(more.Findings)
 	}
@@ -74,7 +75,7 @@ func (s *Survey) add(more *Survey, member string) {
 		switch own := &s.Findings[i]; {
 		case own.Problem != "" && f.Problem == "":
 			*own = f
-		case own.Problem != "" && strings.HasPrefix(f.Problem, "no variable") && !strings.Contains(own.Problem, f.Problem) && len(own.Problem) < 1000:
+		case !strings.Contains(own.Problem, f.Problem) && own.Problem != "" && len(own.Problem) < mostProblemBytes:
 			own.Problem += "; and in " + member + ", " + f.Problem
 		case f.Problem == "":
 			own.SubDaily = own.SubDaily || f.SubDaily || f.Timed && f.Start != own.Start && f.Start.Day() == own.Start.Day()
@@ -90,7 +91,7 @@ func (s *Survey) add(more *Survey, member string) {
 	}
 }
 
-// MembersOn lists the granules of a zip that serve a day. Another file is one granule, without a name.
+// MembersOn lists the granules of a file that serve a day. Most files are one granule, without a name.
 func (s *Survey) MembersOn(day calendar.Day) []string {
 	if s.Members == nil {
 		return []string{""}

@@ -61,7 +61,7 @@ for clock, angle in ("0100", 20), ("1030", 50), ("1212", 30):
         put(f, "geolocation_data/sensor_zenith", dims, np.full(LAT.shape, 100 * angle), "i2", scale_factor=0.01)
 
 with create("ocean/A2021185123000.L2_LAC_OC.nc") as f:
-    f.setncatts(dict(platform="Aqua", instrument="MODIS", time_coverage_start="2021-07-04T12:30:00.000Z"))
+    f.setncatts({"platform": "Aqua", "instrument": "MODIS", "time_coverage_start": "2021-07-04T12:30:00.000Z"})
     put(f, "geophysical_data/chlor_a", ["number_of_lines", "pixels_per_line"], LON)
     put(f, "navigation_data/cntl_pt_cols", ["pixel_control_points"], np.arange(1, COLS + 1, 8), "i4")
     for name, angles in ("latitude", LAT), ("longitude", LON):

@@ -54,7 +54,10 @@ type writer struct {
 }
 
 // Write encodes the image with deflate. Memory holds one tile of each level.
-func Write(file *os.File, m Image) error {
+func Write(file *os.File, m Image) error { return write(file, m, math.MaxUint32) }
+
+// write makes a BigTIFF of a file that would have more than mostClassic bytes.
+func write(file *os.File, m Image, mostClassic int64) error {
 	w := &writer{Image: m, side: min(512, (max(m.Width, m.Height)+15)/16*16)}
 	for width, height := m.Width, m.Height; ; width, height = (width+1)/2, (height+1)/2 {
 		l := level{width: width, height: height, across: (width + w.side - 1) / w.side, down: (height + w.side - 1) / w.side}
@@ -76,7 +79,7 @@ func Write(file *os.File, m Image) error {
 			return err
 		}
 	}
-	return w.layOut(file)
+	return w.layOut(file, mostClassic)
 }
 
 // makeTile leaves a tile's values in its level, and its compressed bytes in the spool.
@@ -149,14 +152,14 @@ const (
 )
 
 // layOut writes all the directories, and then the tiles from the coarsest level on.
-func (w *writer) layOut(file io.Writer) error {
+func (w *writer) layOut(file io.Writer, mostClassic int64) error {
 	data := int64(0)
 	for _, l := range w.levels {
 		for _, t := range l.tiles {
 			data += t.length + 2*leaderBytes
 		}
 	}
-	big := int64(len(w.header(0, false)))+data > math.MaxUint32
+	big := int64(len(w.header(0, false)))+data > mostClassic
 	out := bufio.NewWriterSize(file, 1<<20)
 	out.Write(w.header(int64(len(w.header(0, big))), big)) //nolint:errcheck // Flush reports it
 	for _, l := range slices.Backward(w.levels) {

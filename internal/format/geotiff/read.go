@@ -88,6 +88,7 @@ type File struct {
 
 	tiff   *C.TIFF
 	layout C.struct_layout
+	corner [2]int // the row and column at which a cropped file starts
 	bands  map[*array.Variable]int
 }
 
@@ -156,7 +157,7 @@ func (f *File) listBands() error {
 		C.SAMPLEFORMAT_IEEEFP: {32: array.Float32, 64: array.Float64},
 	}
 	kind := kinds[l.format][l.bits]
-	if kind == 0 || l.unit_width == 0 || l.unit_height == 0 {
+	if kind == 0 || l.samples == 0 || l.unit_width == 0 || l.unit_height == 0 {
 		return fmt.Errorf("its samples of %d bits are not plain integers or floats; convert it with gdal_translate -ot", l.bits)
 	}
 	var about metadata
@@ -199,9 +200,23 @@ func (f *File) Band(name string) *array.Variable {
 	return f.Variables[n-1]
 }
 
+// Crop narrows the file to the square of up to side pixels that starts at a row and column.
+func (f *File) Crop(row, col, side int) {
+	f.corner = [2]int{row, col}
+	for i := range f.Origin {
+		f.Origin[i] += float64(col)*f.Across[i] + float64(row)*f.Down[i]
+	}
+	for _, v := range f.Variables {
+		for i, first := range f.corner {
+			v.Dims[i].Size = min(side, v.Dims[i].Size-first)
+		}
+	}
+}
+
 // Read returns the stored values of a rectangle of a band.
 func (f *File) Read(v *array.Variable, start, count []int) (array.Array, error) {
 	l, size := f.layout, v.Kind.Size()
+	start = []int{f.corner[0] + start[0], f.corner[1] + start[1]}
 	width, height, samples, sample, plane := int(l.unit_width), int(l.unit_height), int(l.samples), f.bands[v], 0
 	if l.planar == C.PLANARCONFIG_SEPARATE {
 		samples, sample, plane = 1, 0, sample
