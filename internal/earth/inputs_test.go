@@ -88,7 +88,10 @@ func TestSuccessorsAndTheirCompanions(t *testing.T) {
 			variables = ["NDVI"]
 			period = "static"`, spot[2], server.URL, in)
 		out := t.TempDir()
-		testkit.Run(t, 0, "earth", write(t, out+"/job.toml", job), "-o", out+"/a", "--dry-run").Expect(t, 0, "geolocation: 3 granules, 3 to fetch")
+		plan := testkit.Run(t, 0, "earth", write(t, out+"/job.toml", job), "-o", out+"/a", "--dry-run").Expect(t, 0).Stdout
+		if !strings.Contains(plan, "geolocation: 3 granules, 3 to fetch") {
+			t.Error(plan)
+		}
 		testkit.Run(t, 0, "earth", out+"/job.toml", "-o", out+"/a").Expect(t, 0)
 		expect(t, out+"/a/tiles/VNP02MOD/2021-07-04/map.nc", "M15", 10, 0)
 		expectCatalogue(t, out+"/a", map[string]int{"VNP02MOD done": 1, "VNP02MOD missing no granule": 1, "cover done": 2})

@@ -243,3 +243,16 @@ func TestBadMapsAreRefused(t *testing.T) {
 	}
 	testkit.Run(t, 0, many...).Expect(t, 2, "free; its resolution is in degrees")
 }
+
+func TestAMapSurvivesKillsAndNodesThatShareNothing(t *testing.T) {
+	source := numbered(t, 200, 150, "-a_srs", "EPSG:4326", "-a_ullr", "0", "50", "20", "40")
+	g := grid{"EPSG:4326", "0.002", "0,44,20,44.1"}
+	args := append([]string{"reproject", source, "--var", "Band1", "--format", "geotiff"}, g.flags()...)
+	testkit.Resume{
+		Command: func(ranks int, dir string) *exec.Cmd { return testkit.Command(t, ranks, append(args, "-o", dir)...) },
+		Outputs: []string{"catalogue.csv", "numbers"}, Rounds: 1, Seed: 3,
+	}.Check(t)
+	cluster := testkit.Nodes(t, 2)
+	cluster.Run(1, append(args, "--scratch", cluster.Local, "-o", cluster.Local+"/out")...).Expect(t, 0)
+	expectEqual(t, values(cluster.Disk(0)+"/out/numbers/undated/map.nc", "Band1"), g.gdalwarp(t, source), 0)
+}
