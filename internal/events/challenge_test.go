@@ -53,6 +53,8 @@ func TestADamagedPageNamesTheFileAndTheField(t *testing.T) {
 	damaged := write(t, temp(t, "damaged.root"), string(content))
 	_, result := analyse(t, 0, analysis(t, "emit half"), damaged, everyCluster)
 	result.Expect(t, 1, "damaged.root[76:150]", "field half", "fails its checksum")
+	_, result = analyse(t, 0, analysis(t, fmt.Sprintf("friend \"Events\" in %q\nemit half", damaged)), numbered(t, "a.root", 0, 150))
+	result.Expect(t, 1, "its friend in "+damaged+": field half")
 	equal(t, "another field", emitted(t, "cut narrow > 18.4\nemit event", damaged, everyCluster), "-148000000000000 -149000000000000")
 }
 

@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -107,6 +108,12 @@ func ofFriend(w *jobs.Work, input int, err error) error {
 		return err
 	}
 	return fmt.Errorf("its friend in %s: %w", secret.Hide(w.Inputs[input]), err)
+}
+
+// naming is ofFriend for the errors of a root.Reader.
+func naming(w *jobs.Work, err error) error {
+	friend, _ := errors.AsType[root.FriendError](err)
+	return ofFriend(w, friend.Number, err)
 }
 
 func befriend(ctx context.Context, tree *root.Tree, source storage.File, name string, number int) error {

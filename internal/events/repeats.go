@@ -51,7 +51,7 @@ func (j *job) findRepeats(ctx context.Context) error {
 		},
 		Run: func(ctx context.Context, w *jobs.Work) ([]byte, error) {
 			keys, err := j.readKeys(ctx, w)
-			return keys, j.classify(err, exit.Failed)
+			return keys, j.classify(naming(w, err), exit.Failed)
 		},
 		Merge: func(r jobs.Result) error {
 			if r.Err != nil {

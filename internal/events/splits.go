@@ -89,7 +89,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 			if errors.Is(err, loop.ErrEvent) {
 				return nil, jobs.Fatal(err)
 			} else if err != nil {
-				return nil, j.classify(err, exit.Failed)
+				return nil, j.classify(naming(w, err), exit.Failed)
 			}
 			var encoded bytes.Buffer
 			err = gob.NewEncoder(&encoded).Encode(t)

@@ -24,3 +24,18 @@ func (t *Tree) Befriend(friend *Tree, number int) error {
 	t.Branches = append(t.Branches, friend.Branches...)
 	return nil
 }
+
+// A FriendError is a Reader's failure in the file of a friend.
+type FriendError struct {
+	error
+	Number int
+}
+
+func (e FriendError) Unwrap() error { return e.error }
+
+func ofFriend(number int, err error) error {
+	if number == 0 {
+		return err
+	}
+	return FriendError{err, number}
+}

@@ -87,7 +87,7 @@ func NewReader(ctx context.Context, source storage.File, branches []*Branch, fir
 			tree, err = newBasketReader(ctx, source, own, columns, first, end)
 		}
 		if err != nil {
-			return nil, err
+			return nil, ofFriend(friend, err)
 		}
 		r.trees = append(r.trees, tree)
 	}
@@ -116,14 +116,14 @@ func (r *Reader) Next(ctx context.Context, limit int) (n int, _ []Column, err er
 		return 0, nil, nil
 	}
 	n = int(min(int64(limit), r.left))
-	for _, tree := range r.trees {
+	for friend, tree := range r.trees {
 		if n, err = tree.available(ctx, n); err != nil {
-			return 0, nil, err
+			return 0, nil, ofFriend(friend, err)
 		}
 	}
-	for _, tree := range r.trees {
+	for friend, tree := range r.trees {
 		if err := tree.read(ctx, n); err != nil {
-			return 0, nil, err
+			return 0, nil, ofFriend(friend, err)
 		}
 	}
 	r.left -= int64(n)
