@@ -9,7 +9,7 @@ column() { awk -v n="$1" '!/^#/ && NF >= n && $n != "-" && !seen[$n]++ { print $
 
 # Libraries from modules or a conda environment serve as well as the system's.
 if [[ $* == build ]] && command -v mpirun >/dev/null && command -v cc >/dev/null &&
-  pkg-config --exists cfitsio wcslib netcdf libjpeg libpng liblzma libdeflate libtiff-4 proj 2>/dev/null &&
+  pkg-config --exists cfitsio wcslib netcdf libjpeg libpng liblzma libzstd libdeflate libtiff-4 proj 2>/dev/null &&
   [[ -n ${CONDA_PREFIX:-}${LOADEDMODULES:-} ]]; then
   exit 0
 fi

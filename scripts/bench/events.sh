@@ -71,20 +71,27 @@ done
 examples=$scripts/../docs/examples
 cp "$examples"/top-pairs-*.json .
 grep -v '^ *skim ' "$examples/top-pairs.events" >top-pairs.events
-for events in 1000 100000 1000000; do
+for events in 1000 1000000; do
   "$terasweep" synth events --challenge --events $events --compression zstd -q -o challenge-$events
 done
-ours top-pairs.events challenge-100000
-tenth_mib=$mib
 ours top-pairs.events challenge-1000000
-note="CPU, without either's start; $mib MiB, and $tenth_mib MiB on a tenth"
+note="CPU, without either's start"
 theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root cutflow)
 row "Top pairs, 110 variations, zstd" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "$note"
 theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root)
-row "The same, against a peer without the cutflow" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "CPU, without either's start"
+row "The same, against a peer without the cutflow" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "$note"
 
 rm -rf tenfold
-mkdir tenfold
+for i in {0..9}; do
+  mkdir -p "tenfold/$i"
+  cp challenge-1000000/{ttbar,jet_data_1}.root "tenfold/$i"
+done
+ours top-pairs.events tenfold/0
+once=$cpu once_mib=$mib
+ours top-pairs.events tenfold
+row "Top pairs, ten copies of two samples" "$cpu" "ten times one copy" "$(awk "BEGIN { print 10 * $once }")" "CPU; $mib MiB, and $once_mib MiB on one"
+rm -r tenfold/*
+
 # Links and copies would count once. hadd gives each file its own UUID.
 for compression in zstd rntuple; do
   for i in {0..9}; do hadd -f505 "tenfold/$i.root" $compression.root >&2; done

@@ -55,6 +55,7 @@ const (
 	opMatchOrEmpty
 	opParent
 	opMember
+	opRepeatedMember
 	opMask
 	opInterleave
 	opSame

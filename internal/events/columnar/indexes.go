@@ -77,6 +77,8 @@ func (g *Graph) Gather(column, indexes, otherwise *Node) *Node {
 		return column
 	case column.op == opIdentity && otherwise == nil:
 		return indexes
+	case column.op == opMember && column.Rows.op == opConcat && indexes.op == opRepeat && otherwise == nil:
+		return g.column(define(opRepeatedMember, Indexes, indexes).with(column.whole), indexes)
 	case column.op == opGather && column.args[2] == nil && otherwise == nil:
 		// Going straight to the source lets all fields of an object share one column of indexes.
 		return g.Gather(column.args[0], g.Gather(column.args[1], indexes, nil), nil)
@@ -180,10 +182,16 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 	case opParent:
 		return m.parents(m.Offsets(x))
 	case opMember:
-		return m.indexes(x)[n.whole*m.get(x).stride:][:m.Count(x)]
+		if x.op != opConcat {
+			return m.indexes(x)[n.whole*m.get(x).stride:][:m.Count(x)]
+		}
 	}
 	out := take[int32](m, m.Count(n.Rows))
 	switch n.op {
+	case opMember:
+		m.concatMember(out, x, n.whole)
+	case opRepeatedMember:
+		m.repeatedMember(out, x, n.whole)
 	case opMask:
 		for i, v := range m.Numbers(x) {
 			out[i] = int32(i) | (bit(v > 0) - 1)

@@ -325,17 +325,34 @@ func (m *Machine) product(r *result, a, b []int32) {
 	}
 }
 
+// concat leaves the members until they are asked for, since a cut may come first.
 func (m *Machine) concat(r *result, a, b []int32) {
-	total := m.layOut(r, len(a)-1, func(i int) int { return int(a[i+1]-a[i]) + int(b[i+1]-b[i]) })
-	r.indexes, r.stride = take[int32](m, 2*total), total
-	for i := range r.indexes {
-		r.indexes[i] = -1
+	r.offsets, b = take[int32](m, len(a)), b[:len(a)]
+	for i, offset := range a {
+		r.offsets[i] = offset + b[i]
+	}
+}
+
+// concatMember leads from the rows of a Concat to those of one of its lists.
+func (m *Machine) concatMember(out []int32, concat *Node, member int) {
+	for i := range out {
+		out[i] = -1
 	}
 	// A row moves up by the rows of the other list that come before it.
-	for i, parent := range m.parents(a) {
-		r.indexes[int32(i)+b[parent]] = int32(i)
+	others := m.Offsets(concat.args[1-member])[member:]
+	for i, parent := range m.parents(m.Offsets(concat.args[member])) {
+		out[int32(i)+others[parent]] = int32(i)
 	}
-	for i, parent := range m.parents(b) {
-		r.indexes[total+i+int(a[parent+1])] = int32(i)
+}
+
+// repeatedMember is concatMember for a Repeat of a Concat.
+func (m *Machine) repeatedMember(out []int32, repeat *Node, member int) {
+	concat, offsets := repeat.args[0], m.Offsets(repeat)
+	first, own := m.Offsets(concat.args[0]), m.Offsets(concat.args[member])
+	owners := m.indexes(repeat.args[1])
+	for i, parent := range m.parents(offsets) {
+		owner := owners[parent]
+		row := own[owner] + int32(i) - offsets[parent] - int32(member)*(first[owner+1]-first[owner])
+		out[i] = row | -(bit(row < own[owner]) | bit(row >= own[owner+1]))
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
 // Its twin in Go does the rest, and gives the same bits.
-var useAVX2 = planes.AVX2
+var useAVX2 = planes.AVX2 //nolint:unused // the assembly reads it
 
 // operateVector steps through x and y by so many bytes for each element: 8, or 0 for four copies of a constant.
 //
@@ -56,6 +56,8 @@ func finiteVector(values []float64) int
 func gatherVector(out, source unsafe.Pointer, size, length int, indexes []int32) int
 
 // The places of the assembly's constants.
+//
+//nolint:unused // the assembly reads them
 const (
 	kOne = iota
 	kHalf

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/root/roottest"
@@ -13,14 +14,16 @@ import (
 func TestRandomEventsAgainstPlainLoops(t *testing.T) {
 	const text = `
 object hard = Jet where pt > 0.3
+object both = concat(hard, Jet)
 cut count(hard) >= 2
 weight 1 + max(hard.pt)
 hist pairs(10, 0, 1) = a.pt * b.pt for (a, b) in combinations(hard, 2) where a.pt > b.pt
 hist triples(10, 0, 3) = min(a.pt + b.pt + c.pt for (a, b, c) in combinations(hard, 3))
-hist above(10, 0, 10) = count(k in Jet where k.pt > j.pt) for j in hard`
+hist above(10, 0, 10) = count(k in Jet where k.pt > j.pt) for j in hard
+hist joined(10, 0, 1) = both.pt`
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		events, want := make([]row, random.IntN(3000)), [3][12]float64{}
+		events, want := make([]row, random.IntN(3000)), [4][12]float64{}
 		for e := range events {
 			var hard row
 			weight := 0.0
@@ -34,6 +37,9 @@ hist above(10, 0, 10) = count(k in Jet where k.pt > j.pt) for j in hard`
 				continue
 			}
 			fill := func(h int, share float64) { want[h][1+min(int(10*share), 10)] += weight }
+			for _, pt := range slices.Concat(hard, events[e]) {
+				fill(3, pt)
+			}
 			least := math.Inf(1)
 			for i, a := range hard {
 				for j, b := range hard[i+1:] {

@@ -116,7 +116,7 @@ for process in ("v_jets", "single_top", "ttbar"):
             want[process, name, variation] = want[process, name, "nominal"] + sign(variation, "pdf") * np.array([spread, 0 * spread])
 
 histograms = uproot.open(results / "histograms.root")
-assert len(want) == len([key for key in histograms.keys() if "/" in key])
+assert len(want) == sum("/" in key for key in histograms)
 for (process, name, variation), (contents, variances) in want.items():
     path = f"{process}/{name}" + ("" if variation == "nominal" else "__" + variation)
     got = histograms[path]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/format/libdeflate"
 	"github.com/terasweep/terasweep/internal/format/liblzma"
+	"github.com/terasweep/terasweep/internal/format/libzstd"
 )
 
 // MaxRecord is the largest basket or tree header, uncompressed. ROOT's own buffers stop there too.
@@ -22,16 +23,10 @@ const (
 	maxBlock    = 1<<24 - 1
 )
 
-var (
-	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
-		return d
-	})
-	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true))
-		return e
-	})
-)
+var zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true))
+	return e
+})
 
 // expand returns the size bytes that a record's body stands for, in out's memory if they fit.
 // It grows out block by block, so that a false size allocates nothing.
@@ -51,8 +46,7 @@ func expand(out, body []byte, size int) ([]byte, error) {
 		if packed == 0 || packed > len(body)-blockHeader || plain == 0 || plain > size-len(out) {
 			return nil, corruptf("a compressed block does not fit its record")
 		}
-		const slack = 32 // lets zstd copy in whole words
-		out = slices.Grow(out, plain+slack)
+		out = slices.Grow(out, plain)
 		if err := expandBlock(string(body[:2]), out[len(out):len(out)+plain], body[blockHeader:][:packed]); err != nil {
 			return nil, err
 		}
@@ -71,8 +65,7 @@ func expandBlock(algorithm string, out, in []byte) error {
 	case "XZ":
 		ok = liblzma.Unxz(out, in)
 	case "ZS":
-		got, err := zstdDecoder().DecodeAll(in, out[:0])
-		ok = err == nil && len(got) == len(out)
+		ok = libzstd.Unzstd(out, in)
 	case "L4":
 		if len(in) > 8 && big.Uint64(in) == xxhash.Sum64(in[8:]) {
 			n, err := lz4.UncompressBlock(in[8:], out)

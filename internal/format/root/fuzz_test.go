@@ -16,6 +16,7 @@ import (
 	"github.com/terasweep/terasweep/internal/format/root/ntuple"
 	"github.com/terasweep/terasweep/internal/format/root/roottest"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/testkit"
 )
 
 type memory struct{ *bytes.Reader }
@@ -139,13 +140,23 @@ func TestDamageToAnRNTupleNeverPassesForValues(t *testing.T) {
 
 // Four bytes at a time, all through an uncompressed file, claim a huge size.
 func TestHugeLengthsAllocateNothing(t *testing.T) {
-	content, err := os.ReadFile("testdata/plain.root")
+	claimHugeSizes(t, "testdata/plain.root", 7)
+	claimHugeSizes(t, "testdata/objects.root", 131)
+}
+
+func TestHugeLengthsAllThroughObjectsAllocateNothing(t *testing.T) {
+	testkit.Long(t)
+	claimHugeSizes(t, "testdata/objects.root", 7)
+}
+
+func claimHugeSizes(t *testing.T, path string, step int) {
+	content, err := os.ReadFile(path)
 	if err != nil || readAll(t, content) != nil {
 		t.Fatal("the fixture cannot be read", err)
 	}
 	refused := 0
 	var before, after runtime.MemStats
-	for at := 0; at+4 <= len(content); at += 7 {
+	for at := 0; at+4 <= len(content); at += step {
 		changed := bytes.Clone(content)
 		copy(changed[at:], []byte{0x3f, 0xff, 0xff, 0xf0})
 		runtime.ReadMemStats(&before)

@@ -215,7 +215,7 @@ func (r *pageReader) advance(ctx context.Context, s *stream) error {
 		return corruptf("its pages end early")
 	}
 	if s.loaded == 0 {
-		if err := r.load(ctx); err != nil {
+		if err := r.load(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -245,10 +245,15 @@ func (r *pageReader) advance(ctx context.Context, s *stream) error {
 }
 
 // load fetches pages until each stream has its share of a window, and one page at least.
-func (r *pageReader) load(ctx context.Context) error {
+// From a disk, only the stream in need reads, and only a little, so that the same warm memory serves again.
+func (r *pageReader) load(ctx context.Context, inNeed *stream) error {
+	streams, part := r.streams, 1
+	if !r.source.Info().OnServer {
+		streams, part = []*stream{inNeed}, 16
+	}
 	var wanted []*fetched
-	for _, s := range r.streams {
-		for i, bytes := 0, 0; i < len(s.pending) && bytes <= s.share; i++ {
+	for _, s := range streams {
+		for i, bytes := 0, 0; i < len(s.pending) && bytes <= s.share/part; i++ {
 			page := &s.pending[i]
 			if i >= s.loaded && page.Length > 0 {
 				wanted = append(wanted, page)

@@ -55,5 +55,5 @@ func (f *httpFile) get(ctx context.Context, r Range) (Info, error) {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, fetch.ErrUnavailable) {
 		err = refusef("%s", strings.TrimPrefix(err.Error(), fetch.Redact(f.url)+": ")) // the caller names the file
 	}
-	return Info{Size: version.Size, Version: version.Tag}, err
+	return Info{OnServer: true, Size: version.Size, Version: version.Tag}, err
 }

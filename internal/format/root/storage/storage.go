@@ -26,9 +26,10 @@ type Range struct {
 
 // Info identifies the content of a file.
 type Info struct {
-	Size    int64
-	Version string // changes when the file does: a time stamp or an entity tag
-	Replica string // the server that a redirector chose, if any
+	Size     int64
+	Version  string // changes when the file does: a time stamp or an entity tag
+	Replica  string // the server that a redirector chose, if any
+	OnServer bool   // so that each Read has a latency
 }
 
 // SameContent compares versions only on one server, since each replica has its own time stamp.

@@ -141,6 +141,7 @@ func (f *xrootdFile) open(path string) (info Info, err error) {
 	if _, err := fmt.Sscan(string(bytes.TrimRight(answer, "\x00")), &id, &info.Size, &flags, &info.Version); err != nil {
 		return info, errProtocol
 	}
+	info.OnServer = true
 	if f.server != f.door {
 		info.Replica = f.server
 	}
