@@ -92,6 +92,8 @@ func TestFriendsAddBranches(t *testing.T) {
 		testkit.Run(t, 0, "events", a, dir, "-o", out, everyCluster).Expect(t, 0)
 		equal(t, "the text", strings.Join(strings.Fields(read(t, out, "output.txt")), " "), fmt.Sprint("1 8 6 -0.25 2 9 0 0 3 ", last, " 7 0.25"))
 	}
+	twoTrees := filepath.Join(withUproot(t, `write("a.root", Events=dict(x=[1, 2]), Scores=dict(score=[5, 6]))`), "a.root")
+	equal(t, "a friend in the same file", emitted(t, "friend \"Scores\"\nemit x + score", twoTrees), "6 8")
 	friend(0, nil, nil)
 	_, result := analyse(t, 0, a, dir)
 	result.Expect(t, 2, "its friend in "+filepath.Join(dir, "scores", "a.root"), "it has 2 entries")

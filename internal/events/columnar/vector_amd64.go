@@ -9,7 +9,7 @@ import (
 
 // useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
 // Its twin in Go does the rest, and gives the same bits.
-var useAVX2 = planes.AVX2 //nolint:unused // the assembly reads it
+var useAVX2 = planes.AVX2
 
 // operateVector steps through x and y by so many bytes for each element: 8, or 0 for four copies of a constant.
 //

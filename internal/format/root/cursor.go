@@ -52,9 +52,10 @@ func newCursor(b *Branch, out *Column, first, end, fileSize int64) (*cursor, err
 // read fills the column with n entries from first.
 func (c *cursor) read(first int64, n int) error {
 	c.joined = c.joined[:0]
-	if c.Layout == Delimited {
+	switch c.Layout {
+	case Delimited:
 		c.offsets[0] = append(c.offsets[0][:0], 0)
-	} else if c.Layout == Streamed {
+	case Streamed:
 		c.objects.reset(len(c.offsets))
 	}
 	for done := 0; done < n; {

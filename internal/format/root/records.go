@@ -109,9 +109,10 @@ func (r *branchRecord) stream(b *buffer, class string) {
 		return
 	}
 	r.streamBase(b)
-	if class == "TBranchElement" {
+	switch class {
+	case "TBranchElement":
 		r.streamElement(b, version)
-	} else if class == "TBranchObject" {
+	case "TBranchObject":
 		r.owner = b.text()
 	}
 }
