@@ -20,7 +20,7 @@ const (
 )
 
 // lookSide is the most pixels along a quick look.
-const lookSide = 800
+const lookSide = 512
 
 // farFromUse is how many degrees from its area of use a system is still taken to be meant.
 const farFromUse = 30

@@ -90,7 +90,9 @@ func (p *chunkPacker) pack(v Variable, layer, first, stride, cols, rows int) []b
 	cols, empty := min(cols, p.cols), true
 	for row := range p.rows {
 		stored := p.stored.Bytes[row*len(p.blank.Bytes):][:len(p.blank.Bytes)]
-		copy(stored, p.blank.Bytes)
+		if row >= rows || cols < p.cols {
+			copy(stored, p.blank.Bytes)
+		}
 		switch at, size := first+row*stride, p.stored.Kind.Size(); {
 		case row >= rows:
 		case v.Stored != nil:
