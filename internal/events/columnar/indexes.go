@@ -61,7 +61,7 @@ func (g *Graph) Count(list *Node) *Node { return g.column(define(opCount, Number
 
 // Sum adds the values in each list, in order.
 func (g *Graph) Sum(list, values *Node) *Node {
-	return g.column(define(opSum, Numbers, list, g.Spread(values, list)), list.Parent)
+	return g.column(define(opSum, Numbers, list, g.Spread(values, list), g.Owners(list)), list.Parent)
 }
 
 // Multiply multiplies the values in each list, in order.
@@ -78,7 +78,7 @@ func (g *Graph) Gather(column, indexes, otherwise *Node) *Node {
 	case column.op == opIdentity && otherwise == nil:
 		return indexes
 	case column.op == opMember && column.Rows.op == opConcat && indexes.op == opRepeat && otherwise == nil:
-		return g.column(define(opRepeatedMember, Indexes, indexes).with(column.whole), indexes)
+		return g.column(define(opRepeatedMember, Indexes, indexes, g.Owners(indexes)).with(column.whole), indexes)
 	case column.op == opGather && column.args[2] == nil && otherwise == nil:
 		// Going straight to the source lets all fields of an object share one column of indexes.
 		return g.Gather(column.args[0], g.Gather(column.args[1], indexes, nil), nil)
@@ -191,7 +191,7 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 	case opMember:
 		m.concatMember(out, x, n.whole)
 	case opRepeatedMember:
-		m.repeatedMember(out, x, n.whole)
+		m.repeatedMember(out, x, m.indexes(y), n.whole)
 	case opMask:
 		for i, v := range m.Numbers(x) {
 			out[i] = int32(i) | (bit(v > 0) - 1)
@@ -287,7 +287,7 @@ func (m *Machine) reduce(n *Node, out []float64) {
 	case opSum:
 		clear(out)
 		values := m.Numbers(n.args[1])
-		for i, parent := range m.parents(offsets) {
+		for i, parent := range m.indexes(n.args[2]) {
 			out[parent] += values[i]
 		}
 	case opMultiply:

@@ -346,11 +346,11 @@ func (m *Machine) concatMember(out []int32, concat *Node, member int) {
 }
 
 // repeatedMember is concatMember for a Repeat of a Concat.
-func (m *Machine) repeatedMember(out []int32, repeat *Node, member int) {
+func (m *Machine) repeatedMember(out []int32, repeat *Node, parents []int32, member int) {
 	concat, offsets := repeat.args[0], m.Offsets(repeat)
 	first, own := m.Offsets(concat.args[0]), m.Offsets(concat.args[member])
 	owners := m.indexes(repeat.args[1])
-	for i, parent := range m.parents(offsets) {
+	for i, parent := range parents {
 		owner := owners[parent]
 		row := own[owner] + int32(i) - offsets[parent] - int32(member)*(first[owner+1]-first[owner])
 		out[i] = row | -(bit(row < own[owner]) | bit(row >= own[owner+1]))

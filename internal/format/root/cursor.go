@@ -188,11 +188,13 @@ func (c *cursor) setOffsets(n int) (err error) {
 func runningSum(sums []int32, raw []byte, size int) bool {
 	var total uint64
 	if size == 4 {
-		for i := range sums {
-			total += uint64(big.Uint32(raw[4*i : 4*i+4]))
-			sums[i] = int32(total)
+		for ; len(sums) >= 4 && len(raw) >= 16; sums, raw = sums[4:], raw[16:] {
+			a := total + uint64(big.Uint32(raw))
+			b := a + uint64(big.Uint32(raw[4:]))
+			c := b + uint64(big.Uint32(raw[8:]))
+			total = c + uint64(big.Uint32(raw[12:]))
+			sums[0], sums[1], sums[2], sums[3] = int32(a), int32(b), int32(c), int32(total)
 		}
-		return total <= math.MaxInt32
 	}
 	b := buffer{data: raw}
 	for i := range sums {
