@@ -5,6 +5,7 @@ import (
 	"image"
 	"io"
 	"runtime"
+	"sync"
 
 	"github.com/terasweep/terasweep/internal/planes/memo"
 	"github.com/terasweep/terasweep/mpi"
@@ -21,7 +22,7 @@ type Refinement struct {
 	Parts func(coarsening int, r image.Rectangle) ([]*Sparse, error)
 	// Smoothing sets the error that refining adds; see [Sparse.Smoothing].
 	Smoothing Smoothing
-	// Width is that of the area which is read by rows, if that is over 8192 cells. It sizes the cache.
+	// Width is that of the area which is read by rows, if it is. It sizes the caches.
 	Width int
 }
 
@@ -32,14 +33,15 @@ type Refinement struct {
 // It is safe for concurrent use, and a cell's value does not depend on what else is read.
 type Refiner struct {
 	Refinement
-	grids  []refinedGrid
-	blocks *memo.Cache[blockKey, patch]
+	grids []refinedGrid
 }
 
 type refinedGrid struct {
 	grid     Grid
 	steps    []stepWeights
 	transfer transfer
+	// Each grid has its own cache, or the many fine blocks would drive out the coarse ones, which cost most to make again.
+	blocks *memo.Cache[blockKey, patch]
 }
 
 type blockKey struct {
@@ -52,10 +54,11 @@ func NewRefiner(p Refinement) *Refiner {
 	r := &Refiner{Refinement: p}
 	for l := range p.Coarsening + 1 {
 		g := p.Grid.Coarsen(l)
-		r.grids = append(r.grids, refinedGrid{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g)})
+		// A few rows of blocks, and those around each thread's place.
+		blocks := memo.New(4*(p.Width>>l)/BlockSize+32+12*runtime.GOMAXPROCS(0), r.newBlock)
+		blocks.Recycle = func(block patch) { blockMemory.Put((*blockValues)(block.values[:len(blockValues{})])) }
+		r.grids = append(r.grids, refinedGrid{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g), blocks})
 	}
-	// A few rows of blocks on each coarse grid, and each thread's way down.
-	r.blocks = memo.New(4*max(p.Width, 8192)/BlockSize+4*p.Coarsening*(2+runtime.GOMAXPROCS(0)), r.newBlock)
 	return r
 }
 
@@ -98,19 +101,21 @@ func (r *Refiner) readStored(area image.Rectangle, dst []float32) error {
 func (r *Refiner) load(dst patch, coarsening int) error {
 	for from := range r.grids[coarsening].grid.pieces(dst.rect) {
 		for at := range blocksOver(from.cells) {
-			block, err := r.blocks.Get(blockKey{coarsening, at})
-			if err != nil {
+			if err := r.grids[coarsening].blocks.Use(blockKey{coarsening, at}, func(block patch) { dst.paste(from, block) }); err != nil {
 				return err
 			}
-			dst.paste(from, block)
 		}
 	}
 	return nil
 }
 
+type blockValues [BlockSize * BlockSize]float32
+
+var blockMemory = sync.Pool{New: func() any { return new(blockValues) }}
+
 func (r *Refiner) newBlock(key blockKey) (patch, error) {
 	area := blockRect(key.at).Intersect(r.grids[key.coarsening].grid.Bounds())
-	block := patchOver(area, make([]float32, area.Dx()*area.Dy()))
+	block := patchOver(area, blockMemory.Get().(*blockValues)[:])
 	if key.coarsening == r.Coarsening {
 		return block, r.readStored(area, block.values)
 	}

@@ -108,13 +108,24 @@ func (l *layer) fromSource(p Point) Point {
 
 // inset is the distance of a position from the nearer edge, along each axis, and never quite 0.
 func (l *layer) inset(x, y float32) (dx, dy float32) {
-	const least = 1.0 / 64
 	width, height := float32(l.bounds.Dx()), float32(l.bounds.Dy())
-	dx = max(min(x+0.5, width-0.5-x), least)
 	if l.Wraps {
-		dx = width / 2
+		return width / 2, insetIn(height, y)
 	}
-	return dx, max(min(y+0.5, height-0.5-y), least)
+	return insetIn(width, x), insetIn(height, y)
+}
+
+// insetIn branches, which is predictable here, and quicker than min and max with their care for NaN.
+func insetIn(length, at float32) float32 {
+	const least = 1.0 / 64
+	inset := at + 0.5
+	if far := length - 0.5 - at; far < inset {
+		inset = far
+	}
+	if inset < least {
+		return least
+	}
+	return inset
 }
 
 // claim grows with both insets. Taking only the smaller would leave frames that lie side by side tied
@@ -124,7 +135,12 @@ func (l *layer) claim(dx, dy float32) float32 { return float32(dx*dy) / (dx + dy
 // claims fills a row with the claims at fixed-point positions, which count from a pixel of the layer.
 func (l *layer) claims(row []float32, xs, ys []int32, origin image.Point) {
 	x0, y0 := int64(origin.X)*one, int64(origin.Y)*one
+	width, height := float32(l.bounds.Dx()), float32(l.bounds.Dy())
 	for i := range row {
-		row[i] = l.claim(l.inset(float32(x0+int64(xs[i]))/one, float32(y0+int64(ys[i]))/one))
+		dx := width / 2
+		if !l.Wraps {
+			dx = insetIn(width, float32(x0+int64(xs[i]))/one)
+		}
+		row[i] = l.claim(dx, insetIn(height, float32(y0+int64(ys[i]))/one))
 	}
 }

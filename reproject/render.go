@@ -175,7 +175,7 @@ func (r *Renderer) drawRivals(rivals []rival, v *View, area image.Rectangle, can
 
 	challenger := surface{r.pixels[:], r.claims[:], size.X, len(best)}
 	for i := range rivals {
-		if rivals[i].most < slices.Min(best) {
+		if weakest, _ := planes.Extremes(best); rivals[i].most < weakest {
 			break
 		}
 		if _, err := r.drawLayer(&rivals[i].cover, area, challenger); err != nil {
@@ -208,15 +208,17 @@ func markHoles(out surface, labels []uint32, size image.Point, best []float32) {
 
 func (r *Renderer) takeWon(out surface, labels []uint32, size image.Point, challenger surface, label uint32) {
 	for y := range size.Y {
-		for x := range size.X {
-			from, to := y*size.X+x, y*out.stride+x
-			claim, best := challenger.claims[from], r.best[from]
-			if claim < best || claim == best && label > labels[to] || planes.IsNaN(challenger.pixels[from]) {
-				continue
+		from, to := y*size.X, y*out.stride
+		claims, values := challenger.claims[from:][:size.X], challenger.pixels[from:][:size.X]
+		best, owners := r.best[from:][:size.X], labels[to:][:size.X]
+		for x := 0; x < len(claims); x++ {
+			start := x
+			for x < len(claims) && !(claims[x] < best[x] || claims[x] == best[x] && label > owners[x] || planes.IsNaN(values[x])) {
+				best[x], owners[x] = claims[x], label
+				x++
 			}
-			r.best[from], labels[to] = claim, label
-			for channel := range r.mosaic.channels {
-				out.pixels[channel*out.plane+to] = challenger.pixels[channel*challenger.plane+from]
+			for channel := 0; x > start && channel < r.mosaic.channels; channel++ {
+				copy(out.pixels[channel*out.plane+to+start:][:x-start], challenger.pixels[channel*challenger.plane+from+start:])
 			}
 		}
 	}

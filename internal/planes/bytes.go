@@ -2,8 +2,8 @@ package planes
 
 import "math"
 
-// Curve maps 65,536 steps of a range to grey levels. The spare entries let the assembly read whole words.
-type Curve [1<<16 + 3]uint8
+// Curve maps 65,536 steps of a range to grey levels.
+type Curve [1 << 16]uint8
 
 // LookUp sets dst to curve[(src - lo) * scale], clipped. NaN gives curve[0].
 func LookUp(dst []uint8, src []float32, lo, scale float32, curve *Curve) {

@@ -17,9 +17,12 @@ type tileFile struct {
 // NewCache returns a cache that holds about this many bytes of pixels.
 func NewCache(bytes int) *Cache {
 	decoders := sync.Pool{New: func() any { return newDecoder() }}
-	return memo.NewSized(bytes, func(f tileFile) int { return 2 * f.pixels }, func(f tileFile) (*tile, error) {
-		d := decoders.Get().(*decoder)
+	spare := &sync.Pool{New: func() any { return new(tile) }}
+	c := memo.NewSized(bytes, func(f tileFile) int { return 2 * f.pixels }, func(f tileFile) (*tile, error) {
+		d, t := decoders.Get().(*decoder), spare.Get().(*tile)
 		defer decoders.Put(d)
-		return readTile(d, f.path)
+		return t, t.read(d, f.path)
 	})
+	c.Recycle = func(t *tile) { spare.Put(t) }
+	return c
 }

@@ -8,6 +8,7 @@ import (
 // A decoder turns streams into pixels and keeps its buffers between them. It
 // serves one goroutine.
 type decoder struct {
+	stream []byte
 	in     bitReader
 	prefix [1 << longestCode]struct{ nybble, length uint8 }
 

@@ -1,18 +1,15 @@
 package dss
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
-	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/terasweep/terasweep/internal/planes"
 )
 
 const (
@@ -90,7 +87,7 @@ func (p *Plate) readHeaders() error {
 
 	// The header does not give the tiling, but the first tile does.
 	first := tilePath(p.path, 0, 0)
-	start, err := readUpTo(first, headerSize)
+	start, err := readUpTo(nil, first, headerSize)
 	if err != nil {
 		return tileError(first, err)
 	}
@@ -145,89 +142,20 @@ func (p *Plate) Read(window image.Rectangle, pixels []float32) error {
 		for column := window.Min.X / size.X; column*size.X < window.Max.X; column++ {
 			path, corner := p.Tiles[row*p.tiling.Columns+column], image.Pt(column*size.X, row*size.Y)
 			area := image.Rectangle{Min: corner, Max: corner.Add(size)}.Intersect(bounds)
-			t, err := p.cache.Get(tileFile{path, size.X * size.Y})
-			if err == nil && (t.width < area.Dx() || t.height < area.Dy() || t.width > size.X || t.height > size.Y) {
-				err = corrupt(fmt.Errorf("it has %d x %d pixels, not %d x %d", t.width, t.height, area.Dx(), area.Dy()))
-			}
-			if err != nil {
+			var misfit error
+			err := p.cache.Use(tileFile{path, size.X * size.Y}, func(t *tile) {
+				if t.width < area.Dx() || t.height < area.Dy() || t.width > size.X || t.height > size.Y {
+					misfit = corrupt(fmt.Errorf("it has %d x %d pixels, not %d x %d", t.width, t.height, area.Dx(), area.Dy()))
+					return
+				}
+				t.copyTo(pixels, window, area)
+			})
+			if err = cmp.Or(err, misfit); err != nil {
 				return fmt.Errorf("%s: %w", p.path, tileError(path, err))
-			}
-			part := area.Intersect(window)
-			for y := part.Min.Y; y < part.Max.Y; y++ {
-				from := t.pixels[(y-corner.Y)*t.width+part.Min.X-corner.X:][:part.Dx()]
-				to := pixels[(y-window.Min.Y)*window.Dx()+part.Min.X-window.Min.X:][:len(from)]
-				planes.FromUint16(to, from, t.base)
 			}
 		}
 	}
 	return nil
-}
-
-// A tile holds the low 16 bits of pixels that are at least base, which serves
-// signed and unsigned scans.
-type tile struct {
-	width, height int
-	base          int32
-	pixels        []uint16
-}
-
-func readTile(d *decoder, path string) (*tile, error) {
-	stream, err := readUpTo(path, maxTileBytes)
-	if err != nil {
-		return nil, err
-	}
-	pixels, width, height, err := d.decode(stream)
-	if err != nil {
-		return nil, corrupt(err)
-	}
-	t := &tile{width: width, height: height, base: math.MinInt16, pixels: make([]uint16, len(pixels))}
-	if t.pack(pixels) {
-		return t, nil
-	}
-	t.base = 0
-	if t.pack(pixels) {
-		return t, nil
-	}
-	// Lossy coding can overshoot either range a little; garbage does so by far.
-	low, high := pixels[0], pixels[0]
-	for _, v := range pixels {
-		low, high = min(low, v), max(high, v)
-	}
-	const overshoot = 1 << 12
-	if low < math.MinInt16-overshoot || high > math.MaxUint16+overshoot {
-		return nil, corrupt(errors.New("its pixels do not fit in 16 bits"))
-	}
-	t.base = low
-	for i, v := range pixels {
-		t.pixels[i] = uint16(min(v, low+math.MaxUint16))
-	}
-	return t, nil
-}
-
-// pack stores pixels and reports whether they all fitted.
-func (t *tile) pack(pixels []int32) bool {
-	packed, base := t.pixels[:len(pixels)], t.base
-	i, all := packVector(packed, pixels, base)
-	for ; i < len(pixels); i++ {
-		packed[i] = uint16(pixels[i])
-		all |= pixels[i] - base
-	}
-	return all>>16 == 0
-}
-
-func readUpTo(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	content := make([]byte, min(info.Size(), limit))
-	_, err = io.ReadFull(f, content)
-	return content, err
 }
 
 // ErrCorrupt marks a tile that was read but does not decode.

@@ -31,3 +31,19 @@ func TestCacheSharesCallsAndDropsTheOldestAndFailures(t *testing.T) {
 		t.Errorf("computed %v, and the last gave %v", calls, err)
 	}
 }
+
+func TestAResultIsRecycledOnlyOnceItIsDroppedAndUnused(t *testing.T) {
+	c := New(1, func(key int) (int, error) { return key, nil })
+	var recycled []int
+	c.Recycle = func(value int) { recycled = append(recycled, value) }
+	_ = c.Use(1, func(int) {
+		_ = c.Use(2, func(int) {})
+		_ = c.Use(3, func(int) {})
+		if !slices.Equal(recycled, []int{2}) {
+			t.Errorf("%v while 1 is in use", recycled)
+		}
+	})
+	if !slices.Equal(recycled, []int{2, 1}) {
+		t.Errorf("%v", recycled)
+	}
+}

@@ -20,16 +20,21 @@ func (c *corrected) ReadRect(window image.Rectangle, pixels []float32) error {
 	// Between two rows of the flat, a pixel's factor is base + t*slope.
 	width, height := c.Size()
 	n, g := window.Dx(), c.inverseFlat
-	buffer, release := borrow(2 * n)
+	buffer, release := borrow(4 * n)
 	defer release()
-	base, slope, spread := buffer[:n], buffer[n:], -1
+	base, slope, columns, across := buffer[:n], buffer[n:2*n], buffer[2*n:3*n], buffer[3*n:]
+	for i := range across {
+		column, u := g.locate((float32(window.Min.X+i) + 0.5) / float32(width))
+		columns[i], across[i] = float32(column), u
+	}
+	spread := -1
 	for y := window.Min.Y; y < window.Max.Y; y++ {
 		row, t := g.locate((float32(y) + 0.5) / float32(height))
 		if row != spread {
 			spread = row
 			below, above := g.Cells[row*g.Side:], g.Cells[(row+1)*g.Side:]
-			for i := range base {
-				column, u := g.locate((float32(window.Min.X+i) + 0.5) / float32(width))
+			for i, u := range across {
+				column := int(columns[i])
 				base[i] = c.tone.Gain * lerp(below[column], below[column+1], u)
 				slope[i] = float32(c.tone.Gain*lerp(above[column], above[column+1], u)) - base[i]
 			}

@@ -23,6 +23,17 @@ func plainestChannel(pair gradient.Pair) (channel int) {
 // prominence is a seam's mean step times its length. The eye follows a long, faint line, and misses a sharp corner.
 func prominence(pair gradient.Pair) float64 { return math.Abs(pair.Sum[plainestChannel(pair)]) }
 
+// worstOf returns the seams that a solution describes.
+func worstOf(pairs []gradient.Pair) []gradient.Pair {
+	worst := slices.Clone(pairs)
+	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
+	return worst[:min(len(worst), maxSeams)]
+}
+
+func plainestFirst(a, b Seam) int {
+	return cmp.Or(cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)), cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B))
+}
+
 // describe measures a seam's step, with and without the correction, along its plainest stretch.
 func (s *Solution) describe(pair gradient.Pair) (Seam, error) {
 	channel := plainestChannel(pair)

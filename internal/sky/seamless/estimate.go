@@ -47,7 +47,7 @@ func Estimate(p Problem, covered int64, ranks int) Cost {
 	}
 	stored := g.Coarsen(cost.StoredLevel).Cells()
 	lockstep := multigrid.Problem{Grid: g, Coarsening: cost.StoredLevel}.Cost(ranks)
-	perSector := edges * min(1, max(minSectorSide*minSectorSide/pixels, 1.0/maxTiles))
+	perSector := edges * min(1, max(usualSectorSide*usualSectorSide/pixels, 1.0/maxTiles))
 	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
 	cached := min(edges*channels, room) + min(edges*channels, coarsePerWhole*room)*coarseShare
 	cost.Memory = max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge))
@@ -67,7 +67,7 @@ func Estimate(p Problem, covered int64, ranks int) Cost {
 		refining += (rough + (area-rough)*plainPerSmoothed) * unit.smoothing
 	}
 	// Checking the worst seams restricts the sectors around them again.
-	again := min(1, maxSeams*minSectorSide*minSectorSide/pixels)
+	again := min(1, maxSeams*usualSectorSide*usualSectorSide/pixels)
 	perEdge := unit.median*(channels+filesPerMedian) + unit.restriction*channels*(1+again)
 	opening := min(pixels/(1<<16), maxTiles) * tilePerMedian * unit.median
 	cost.Solve = time.Duration(opening + edges*perEdge + float64(stored)*storedPerSmoothed*unit.smoothing*channels)
@@ -81,10 +81,10 @@ type units struct{ smoothing, median, restriction float64 }
 // timeUnits rehearses the solve on one sector with a few slanted seams.
 func timeUnits(storedLevel int, mode gradient.Mode) (u units) {
 	const seams = 16
-	g := multigrid.Grid{Width: minSectorSide, Height: minSectorSide}
+	g := multigrid.Grid{Width: usualSectorSide, Height: usualSectorSide}
 	var edges []gradient.Edge
 	rng := rand.New(rand.NewPCG(1, 1))
-	for y := range int32(minSectorSide - 1) {
+	for y := range int32(usualSectorSide - 1) {
 		for seam := range int32(seams) {
 			e := gradient.Edge{X: seam*64 + y/2, Y: y, From: uint32(seam), To: uint32(seam + 1)}
 			e.Jump[0] = rng.Float32()

@@ -1,7 +1,6 @@
 package seamless
 
 import (
-	"cmp"
 	"image"
 	"slices"
 
@@ -36,9 +35,7 @@ func (s *solver) measure() error {
 	})
 	s.SeamCount = len(s.pairs)
 	s.Seams, err = ranks.Collect(s.world, seams, err)
-	slices.SortFunc(s.Seams, func(a, b Seam) int {
-		return cmp.Or(cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)), cmp.Compare(a.A, b.A), cmp.Compare(a.B, b.B))
-	})
+	slices.SortFunc(s.Seams, plainestFirst)
 	pieces := gradient.Pieces(s.Sources, func(link func(a, b uint32)) {
 		for _, p := range s.pairs {
 			link(p.A, p.B)
@@ -57,9 +54,7 @@ func (s *solver) measure() error {
 
 // ownWorstSeams returns those of the worst seams that lie in this rank's sectors, with neighbours together.
 func (s *solver) ownWorstSeams() []gradient.Pair {
-	worst := slices.Clone(s.pairs)
-	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
-	worst = ranks.Broadcast(s.world, worst[:min(len(worst), maxSeams)])
+	worst := ranks.Broadcast(s.world, worstOf(s.pairs))
 	sectorOf := func(p gradient.Pair) int { return s.seek(s.key(startOf(p.Worst))) }
 	slices.SortStableFunc(worst, func(p, q gradient.Pair) int { return sectorOf(p) - sectorOf(q) })
 	return slices.DeleteFunc(worst, func(p gradient.Pair) bool { return sectorOf(p) < s.lo || sectorOf(p) >= s.hi })

@@ -1,7 +1,6 @@
 package seamless
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
@@ -32,16 +31,15 @@ func (s *Solution) RemeasureSeams() error {
 	}
 	solution := newSolution(unshifted, s.file)
 
-	slices.SortStableFunc(pairs, func(p, q gradient.Pair) int { return cmp.Compare(prominence(q), prominence(p)) })
 	var seams []Seam
-	for _, pair := range pairs[:min(len(pairs), maxSeams)] {
+	for _, pair := range worstOf(pairs) {
 		seam, err := solution.describe(pair)
 		if err != nil {
 			return err
 		}
 		seams = append(seams, seam)
 	}
-	slices.SortStableFunc(seams, func(a, b Seam) int { return cmp.Compare(b.Before*float32(b.Length), a.Before*float32(a.Length)) })
+	slices.SortFunc(seams, plainestFirst)
 	s.Seams, s.MeanSteps = seams, true
 	return nil
 }

@@ -8,8 +8,9 @@ import (
 	"github.com/terasweep/terasweep/multigrid"
 )
 
-// minSectorSide joins small tiles, so that their neighbours are not read many times over.
-const minSectorSide = 2048
+// A sector joins small tiles, so that their neighbours are not read many times over. Where seams are dense it is
+// smaller, so that a rank loads few edges besides those of its own part of the sky.
+const usualSectorSide, minSectorSide = 2048, 1024
 
 // sector is the tiles in one square of the strip: the unit in which seams are smoothed, stored and loaded.
 type sector struct {
@@ -29,8 +30,11 @@ func (a atlas) key(p image.Point) image.Point { return p.Div(a.Side) }
 
 func byRows(p, q image.Point) int { return cmp.Or(cmp.Compare(p.Y, q.Y), cmp.Compare(p.X, q.X)) }
 
-func newAtlas(tiles []Tile) atlas {
-	a := atlas{Side: minSectorSide}
+func newAtlas(tiles []Tile, dense bool) atlas {
+	a := atlas{Side: usualSectorSide}
+	if dense {
+		a.Side = minSectorSide
+	}
 	for _, t := range tiles {
 		a.Side = max(a.Side, t.Area.Dx(), t.Area.Dy())
 	}

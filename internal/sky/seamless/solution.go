@@ -145,7 +145,7 @@ func readHeader(f files.Random) (h header, err error) {
 
 func (h *header) valid() bool {
 	if h.Level < 0 || h.Level > toast.MaxLevel || h.Channels < 1 || h.Channels > gradient.MaxChannels || len(h.Constants) != h.Channels ||
-		h.StoredLevel < 0 || h.StoredLevel >= h.grid().Coarsenings() || h.Side < minSectorSide || h.Side > max(h.grid().Width, minSectorSide) ||
+		h.StoredLevel < 0 || h.StoredLevel >= h.grid().Coarsenings() || h.Side < minSectorSide || h.Side > max(h.grid().Width, usualSectorSide) ||
 		h.Mode < gradient.Overlap || h.Mode > gradient.None {
 		return false
 	}

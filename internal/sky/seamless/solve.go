@@ -70,7 +70,18 @@ func (p Problem) storedLevel(covered int) int {
 	if p.StoredLevel != AutoLevel {
 		return p.StoredLevel
 	}
-	return shape{Level: p.Level}.grid().StoredCoarsening(covered)
+	g := shape{Level: p.Level}.grid()
+	coarsening := g.StoredCoarsening(covered)
+	// Between dense seams every coarse block needs smoothing, and each rank that refined one would load all its edges.
+	for p.hasDenseSeams(covered) && coarsening > 2 && g.Coarsen(coarsening-1).Cells() <= min(covered/16, 1<<22) {
+		coarsening--
+	}
+	return coarsening
+}
+
+// hasDenseSeams is true of a large sky whose sources show for under 1,024 pixels each way.
+func (p Problem) hasDenseSeams(covered int) bool {
+	return covered >= 1<<25 && covered < p.Sources<<20 && p.Mode != gradient.None
 }
 
 // solver is one rank's state. Its methods that return an error are collective, and fail on all ranks or none.
@@ -97,7 +108,7 @@ func Solve(ctx context.Context, world *mpi.World, p Problem, path string) (summa
 	s := &solver{problem: p, ctx: ctx, world: world, header: header{
 		Summary: Summary{Key: p.Key, Mode: p.Mode, StoredLevel: p.storedLevel(covered), MeanSteps: true},
 		shape:   shape{p.Level, p.Channels, p.Sources},
-		atlas:   newAtlas(p.Tiles),
+		atlas:   newAtlas(p.Tiles, p.hasDenseSeams(covered)),
 	}}
 	s.temp = ranks.Broadcast(world, files.TempName(path))
 	steps := []func() error{s.create, s.countEdges, s.smoothSeams, s.fitConstants}
