@@ -123,14 +123,14 @@ func (m *monitor) beginStep(name string, skipped bool) {
 func (m *monitor) advance(share float64) { m.share.Store(math.Float64bits(share)) }
 
 // end moves the current phase among those that have ended, once measure has filled in its times.
-func (m *monitor) end(complete bool, measure func(*status.Phase, []status.Node)) status.Phase {
+func (m *monitor) end(complete bool, measure func(*status.Phase, *status.Snapshot)) status.Phase {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.snapshot, m.observe = m.view(), nil
 	m.snapshot.Remaining, m.snapshot.Active = 0, nil
 	phase := &m.snapshot.Phases[len(m.snapshot.Phases)-1]
 	phase.Skipped = phase.Skipped || phase.Total > 0 && phase.Reused == phase.Total
-	measure(phase, m.snapshot.Nodes)
+	measure(phase, &m.snapshot)
 	m.progress.summarise(*phase, complete)
 	return *phase
 }

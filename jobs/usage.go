@@ -11,7 +11,7 @@ import (
 type usage struct {
 	Wall, Wait, IO, CPU time.Duration
 	RunCPU              time.Duration // since the run began
-	Sent, Peak          int64
+	Sent, RunSent, Peak int64
 }
 
 type meter struct {
@@ -33,12 +33,13 @@ func (r *Run) startMeter() meter { return meter{r, time.Now(), r.totals()} }
 func (m meter) read(goroutines int) usage {
 	now := m.run.totals()
 	return usage{Wall: time.Since(m.began), Wait: now.Wait - m.from.Wait, IO: (now.IO - m.from.IO) / time.Duration(goroutines),
-		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, Peak: rusage.PeakBytes()}
+		CPU: now.CPU - m.from.CPU, RunCPU: now.CPU - m.run.baseCPU, Sent: now.Sent - m.from.Sent, RunSent: now.Sent, Peak: rusage.PeakBytes()}
 }
 
 // endPhase closes the books on the current phase or step, given every rank's usage.
 func (r *Run) endPhase(all []usage, err error) {
-	phase := r.monitor.end(err == nil, func(p *status.Phase, nodes []status.Node) {
+	phase := r.monitor.end(err == nil, func(p *status.Phase, run *status.Snapshot) {
+		nodes, busiest := run.Nodes, &run.Busiest
 		p.Wall, p.NodeCPU = all[0].Wall.Seconds(), make([]float64, len(nodes))
 		for i := range nodes {
 			nodes[i].CPU = 0
@@ -51,6 +52,9 @@ func (r *Run) endPhase(all []usage, err error) {
 			p.NodeCPU[r.world.NodeOf(rank)] += u.CPU.Seconds()
 			nodes[r.world.NodeOf(rank)].CPU += u.RunCPU.Seconds()
 			p.SentBytes, p.PeakBytes = p.SentBytes+u.Sent, max(p.PeakBytes, u.Peak)
+			busiest.CPU = max(busiest.CPU, u.RunCPU.Seconds())
+			busiest.SentBytes = max(busiest.SentBytes, u.RunSent)
+			busiest.PeakBytes = max(busiest.PeakBytes, u.Peak)
 		}
 		p.Compute = max(0, p.Wall-p.Wait-p.IO)
 	})

@@ -49,13 +49,25 @@ type blockKey struct {
 	at         image.Point
 }
 
+// cachedBlocks is a few rows of blocks, and those around each thread's place.
+func (p Refinement) cachedBlocks(coarsening int) int {
+	return 4*(p.Width>>coarsening)/BlockSize + 32 + 12*runtime.GOMAXPROCS(0)
+}
+
+// Memory is the most bytes of blocks that a Refiner keeps.
+func (p Refinement) Memory() (bytes int64) {
+	for l := 1; l <= p.Coarsening; l++ {
+		bytes += 4 * int64(min(p.cachedBlocks(l)*BlockSize*BlockSize, p.Grid.Coarsen(l).Cells()))
+	}
+	return bytes
+}
+
 // NewRefiner returns a Refiner that has computed nothing yet.
 func NewRefiner(p Refinement) *Refiner {
 	r := &Refiner{Refinement: p}
 	for l := range p.Coarsening + 1 {
 		g := p.Grid.Coarsen(l)
-		// A few rows of blocks, and those around each thread's place.
-		blocks := memo.New(4*(p.Width>>l)/BlockSize+32+12*runtime.GOMAXPROCS(0), r.newBlock)
+		blocks := memo.New(p.cachedBlocks(l), r.newBlock)
 		blocks.Recycle = func(block patch) { blockMemory.Put((*blockValues)(block.values[:len(blockValues{})])) }
 		r.grids = append(r.grids, refinedGrid{g, smoothings[p.Smoothing].steps(operatorAt(p.Grid, l, 0)), transferFrom(g), blocks})
 	}

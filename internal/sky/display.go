@@ -185,3 +185,6 @@ func (d display) lookOf(r *stitched.Record, constants [][]float32) look {
 	}
 	return l
 }
+
+// makesPyramid is false of a command that ends before that stage.
+func (d display) makesPyramid() bool { return d.toast != nil || d.hips != nil }

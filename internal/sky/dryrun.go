@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -20,20 +21,27 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// dryRun calls predict on one rank with a folder that is then thrown away, and prints the estimate.
+// dryRun prints what predict estimates on one rank.
 func dryRun(job Job, predict func(*estimate) error) error {
 	return ranks.Do(job.World, func() error {
-		dir, err := os.MkdirTemp(job.Scratch, "terasweep-dry-run-")
+		r, err := rehearse(job, predict)
 		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		r := &estimate{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: job.Threads, dir: dir, display: job.display}
-		if err := predict(r); err != nil {
 			return err
 		}
 		return r.plan().Print(job.Plan)
 	})
+}
+
+// rehearse calls predict with a folder that is then thrown away.
+func rehearse(job Job, predict func(*estimate) error) (*estimate, error) {
+	dir, err := os.MkdirTemp(job.Scratch, "terasweep-dry-run-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	r := &estimate{ranks: cmp.Or(job.Ranks, job.World.Size()), threads: cmp.Or(job.Threads, job.World.Cores()), dir: dir, display: job.display}
+	r.busy = min(r.ranks*r.threads, max(runtime.NumCPU(), r.threads), mostSamples)
+	return r, predict(r)
 }
 
 func (r *estimate) openRun(job Job) (*jobs.Run, error) {
@@ -54,7 +62,7 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 		if colours, cost, err = plates.Rehearse(ctx, run, wanted.survey, opener, startWatch()); err != nil {
 			return nil, nil, err
 		}
-		r.add("plates", cost.CPU, cost.Disk)
+		r.add(stage{name: "plates", cpu: cost.CPU, disk: cost.Disk, tasks: float64(cost.Plates), serial: time.Duration(cost.Plates) * sourceCost})
 	}
 	inputs := wanted.recipe(*colours).Pool(opener)
 	defer inputs.Close()
@@ -85,34 +93,45 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 	if err != nil {
 		return nil, nil, err
 	}
-	r.add("inspect", headers+decoding, 0)
-	if c.stack != nil {
-		r.add("match", c.matchCost(), 0)
-	}
+	r.addInspection(c, headers+decoding)
+	r.stitch, r.stores, r.opening = p, p.keep, headers/time.Duration(len(inputs.Inputs))
 	record, err := r.timeStitch(ctx, p, samples, o.Seams)
 	return p, record, err
 }
 
-// predictAll forecasts a stitch and, if whole is set, the stages after it.
-func predictAll(ctx context.Context, job Job, o StitchOptions, storedLevel int, whole bool) error {
+func (r *estimate) addInspection(c *catalogue, cpu time.Duration) {
+	inputs := float64(len(c.pool.Inputs))
+	r.add(stage{name: "inspect", cpu: cpu, tasks: inputs, serial: time.Duration(len(c.frames)) * sourceCost})
+	if c.stack != nil {
+		r.add(stage{name: "match", cpu: c.matchCost(), tasks: inputs})
+	}
+}
+
+func predictAll(ctx context.Context, job Job, o StitchOptions, solving SolveOptions) error {
 	wanted, err := find(job, o)
 	if err != nil {
 		return err
 	}
-	return dryRun(job, func(r *estimate) error {
-		p, record, err := r.predictStitch(ctx, job, wanted, o)
-		if err != nil || !whole {
-			return err
-		}
-		problem := p.problem(o.Seams, storedLevel)
-		if err := problem.Check(); err != nil {
-			return err
-		}
-		if p.stack != nil {
-			problem.Mode = gradient.None
-		}
-		return r.predictPyramid(ctx, record, r.predictSolve(problem, p.chunks()), p.chunks())
-	})
+	return dryRun(job, func(r *estimate) error { return r.predictRun(ctx, job, wanted, o, solving) })
+}
+
+// predictRun forecasts a stitch and, if the job makes a pyramid, the stages after it.
+func (r *estimate) predictRun(ctx context.Context, job Job, wanted request, o StitchOptions, solving SolveOptions) error {
+	p, record, err := r.predictStitch(ctx, job, wanted, o)
+	if p != nil {
+		defer p.pool.Close()
+	}
+	if err != nil || !r.display.makesPyramid() {
+		return err
+	}
+	problem := p.problem(o.Seams, solving.StoredLevel)
+	if err := problem.Check(); err != nil {
+		return err
+	}
+	if p.stack != nil {
+		problem.Mode = gradient.None
+	}
+	return r.predictPyramid(ctx, record, r.predictSolve(problem, p.chunks()), p.chunks())
 }
 
 // predictLater forecasts the solve of a finished stitch, or its pyramid.
@@ -137,10 +156,11 @@ func predictLater(ctx context.Context, job Job, o SolveOptions, pyramid bool) er
 
 // predictSolve returns the part of the solve that is done while the pyramid is made.
 func (r *estimate) predictSolve(p seamless.Problem, chunks float64) (refining time.Duration) {
-	cost := seamless.Estimate(p, int64(math.Round(chunks))*toast.TileSize*toast.TileSize, r.ranks)
+	pixels := int64(math.Round(chunks)) * toast.TileSize * toast.TileSize
+	work := seamless.Estimate(p, pixels)
 	if p.Mode != gradient.None {
-		r.add("solve", cost.Solve, cost.Disk)
+		r.add(stage{name: "solve", cpu: work.Solve, disk: work.Disk, tasks: work.Sectors})
 	}
-	r.halo, r.solveMemory = cost.Halo, cost.Memory
-	return cost.Refine
+	r.solveCost = func(ranks int) seamless.RankCost { return seamless.EstimateRanks(p, pixels, ranks) }
+	return work.Refine
 }

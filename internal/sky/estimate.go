@@ -2,20 +2,17 @@ package sky
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/ranks/rusage"
+	"github.com/terasweep/terasweep/internal/sky/seamless"
 	"github.com/terasweep/terasweep/internal/sky/stitched"
-	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/toast"
 )
 
@@ -25,31 +22,22 @@ type estimate struct {
 	notes             []string
 	ranks, threads    int
 	display           display
-	area              float64 // of the data in steradians, or 0
-	// stages are the rows of a table, and cpu and disk their sums.
-	stages string
-	cpu    time.Duration
-	disk   int64
-	// memory is a rank's peak in the sweeps, and solveMemory what the solve adds to that.
-	memory, solveMemory, halo int64
+	// busy is how many threads time the samples: as many as would share this machine's cores, caches and memory.
+	busy   int
+	area   float64 // of the data in steradians, or 0
+	stages []stage
+	stores bool
+
+	stitch    *plan         // nil if the run does not stitch
+	opening   time.Duration // an input
+	memory    int64         // a rank's peak in the sweeps
+	solveCost func(ranks int) seamless.RankCost
 }
 
-const stageRow = "%-10s%-11s%s\n"
-
-func (r *estimate) add(stage string, cpu time.Duration, disk int64) {
-	r.stages += fmt.Sprintf(stageRow, stage, say.Seconds(cpu.Seconds()), say.Bytes(disk))
-	r.cpu += cpu
-	r.disk += disk
-}
-
-func (r *estimate) plan() say.Plan {
-	wall := r.cpu.Seconds() / float64(r.ranks*r.threads)
-	return say.Plan{Makes: r.makes, Reads: r.reads, Disk: say.Bytes(r.disk),
-		Time:   fmt.Sprintf("%s or more, on %s of %s", say.Seconds(wall), counted(r.ranks, "rank"), counted(r.threads, "thread")),
-		Memory: say.Bytes(max(r.memory, rusage.PeakBytes())+r.solveMemory) + " for each rank",
-		Details: strings.Join(append(r.notes, "Estimates, from samples that were run on this machine:\n"), "\n") +
-			fmt.Sprintf(stageRow, "Stage", "CPU time", "Disk") + r.stages +
-			fmt.Sprintf(stageRow, "total", say.Seconds(r.cpu.Seconds()), say.Bytes(r.disk)) + "Halo traffic: " + say.Bytes(r.halo) + "\n"}
+func (r *estimate) add(s stage) {
+	s.tasks = max(s.tasks, 1)
+	r.stages = append(r.stages, s)
+	r.memory = max(r.memory, rusage.PeakBytes())
 }
 
 const (
@@ -127,7 +115,7 @@ func (c *catalogue) timeVerifying(sources []int) (time.Duration, error) {
 
 func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode gradient.Mode) (*stitched.Record, error) {
 	folder := stitched.Folder(filepath.Join(r.dir, "sky"))
-	record, drawing := p.newRecord(folder, "", mode), stitched.NewDrawing(p.drawnStack(), p.pool, p.Store.Array, r.threads)
+	record, drawing := p.newRecord(folder, "", mode), stitched.NewDrawing(p.drawnStack(), p.pool, p.Store.Array, r.busy)
 	record.Attach(drawing)
 	stitchers := newWorkers(func() *stitcher { return newStitcher(p, drawing, mode == gradient.Overlap) })
 	// A task is a tile of the array, or the part of one that is in a sample.
@@ -145,7 +133,7 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 		}
 	}
 	watch, results := startWatch(), make([]stitchedUnit, len(tasks))
-	err := ranks.Each(ctx, r.threads, len(tasks), func(i int) (err error) {
+	err := ranks.Each(ctx, r.busy, len(tasks), func(i int) (err error) {
 		s := stitchers.take()
 		defer stitchers.give(s)
 		results[i], err = s.stitch(ctx, tasks[i], unitFiles(record, tasks[i].tile))
@@ -155,13 +143,10 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 		result.addTo(record)
 	}
 	scale := p.chunks() / float64(max(record.Cover.Count(toast.Tile{}), 1))
-	r.add("stitch", scaled(watch(), scale)+time.Duration(len(p.units))*taskCost, int64(scale*float64(bytesUnder(record.Store.Dir))))
-	r.memory = max(r.memory, rusage.PeakBytes())
+	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
+		tasks: float64(len(p.units)), drawn: 1})
 	return record, err
 }
-
-// taskCost is what listing, scheduling and journalling add to a task: too little to be worth a calibration.
-const taskCost = 100 * time.Microsecond
 
 func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {
 	if err := r.display.suits(record.Store); err != nil {
@@ -174,6 +159,7 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	}
 	out := filepath.Join(r.dir, "tiles")
 	set.dir, set.overview.Dir = filepath.Join(out, "pyramid"), filepath.Join(out, "overview")
+	set.overview.Level = record.OverviewLevel(int(chunks))
 	level := max(record.Grid().Level-sampleDepth, 0)
 	samples := slices.Collect(record.Cover.Under(toast.Tile{}, level))
 	if len(samples) > mostSamples {
@@ -184,19 +170,30 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 		sampled += record.Cover.Count(top)
 	}
 	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, record.NewReader(nil)) })
-	err = ranks.Each(ctx, r.threads, len(samples), func(i int) error {
+	err = ranks.Each(ctx, r.busy, len(samples), func(i int) error {
 		p := tilers.take()
 		defer tilers.give(p)
 		_, err := p.build(ctx, part{samples[i], record.Grid().Level, true}, files.WriteBytes)
 		return err
 	})
 	scale := chunks / float64(max(sampled, 1))
-	r.add("pyramid", scaled(watch(), scale)+refining, int64(scale*float64(bytesUnder(out))))
+	cpu := scaled(watch(), scale)
+	if !record.HasStore() && len(samples) > 0 {
+		cpu = scaled(cpu, 1/bordered(samples[0], record.Grid(), scale))
+	}
+	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(scale * float64(bytesUnder(out, math.MaxInt))),
+		tasks: math.Ldexp(chunks, 2*(set.overview.Level-record.Grid().Level)), serial: closingCost, drawn: 1})
 	if err == nil && r.display.hips != nil {
 		err = r.predictHiPS(ctx, set, refining, chunks)
 	}
-	r.memory = max(r.memory, rusage.PeakBytes())
 	return err
+}
+
+// bordered is how much more a sample costs than the same tile among its neighbours, which share the source pixels
+// along its sides. Scale is the sky's size over that of all the samples.
+func bordered(sample toast.Tile, grid toast.Grid, scale float64) float64 {
+	side := float64(grid.Size() >> sample.Level)
+	return 1 + min(4*borderPixels/side, 0.25)*max(1-1/scale, 0)
 }
 
 func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
@@ -205,14 +202,4 @@ func scaled(d time.Duration, factor float64) time.Duration { return time.Duratio
 func startWatch() func() time.Duration {
 	start := rusage.OwnCPU()
 	return func() time.Duration { return rusage.OwnCPU() - start }
-}
-
-func bytesUnder(dir string) (total int64) {
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error { // a folder that is missing holds nothing
-		if err == nil && !info.IsDir() {
-			total += info.Size()
-		}
-		return nil
-	})
-	return total
 }

@@ -64,9 +64,22 @@ func TestFullDiskIsNamedAndTheRunResumes(t *testing.T) {
 		t.Skip("needs privileges: a mount namespace")
 	}
 	folder, disk, kept := writeShots(t, threeShots...), t.TempDir(), t.TempDir()
-	script := `mount -t tmpfs -o size=2m tmpfs "$1" && { "$0" sky "$2" --level 8 -o "$1/sky"; echo "status $?" >&2; } &&
-		mount -o remount,size=200m "$1" && "$0" sky "$2" --level 8 -o "$1/sky" && cp -r "$1/sky" "$3"`
+	// The disk has room for the bytes, so the run starts, but for too few files.
+	script := `mount -t tmpfs -o size=900m,nr_inodes=40 tmpfs "$1" && { "$0" sky "$2" --level 8 -o "$1/sky"; echo "status $?" >&2; } &&
+		mount -o remount,nr_inodes=10000 "$1" && "$0" sky "$2" --level 8 -o "$1/sky" && cp -r "$1/sky" "$3"`
 	testkit.Finish(t, exec.Command("unshare", "-rm", "sh", "-c", script, testkit.Binary(t), disk, folder, kept)).
 		Expect(t, 0, "status 1", disk, "no space left")
 	testkit.SameFiles(t, filepath.Join(kept, "sky"), makeSky(t, 0, folder, "--level", "8"), results...)
+}
+
+func TestARunThatCannotFitItsDiskIsRefusedBeforeItStarts(t *testing.T) {
+	if exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() != nil {
+		t.Skip("needs privileges: a mount namespace")
+	}
+	table, disk := smallSurvey(t, filepath.Join(t.TempDir(), "survey")), t.TempDir()
+	// The store and PNG tiles take far more than this. JPEG tiles alone fit, and fit again when the disk holds them already.
+	script := `mount -t tmpfs -o size=60m tmpfs "$1" && { "$0" sky --plates "$2" --level 8 -o "$1/sky"; echo "status $?" >&2; } &&
+		[ ! -e "$1/sky/measures" ] && for again in 1 2; do "$0" sky --plates "$2" --level 8 --store none --tiles jpeg -o "$1/sky" || exit; done`
+	testkit.Finish(t, exec.Command("unshare", "-rm", "sh", "-c", script, testkit.Binary(t), disk, table)).
+		Expect(t, 0, "status 2", "would take about", "--tiles jpeg, or --store none")
 }

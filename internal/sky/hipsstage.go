@@ -92,7 +92,7 @@ func (r *estimate) predictHiPS(ctx context.Context, set *tileSet, refining time.
 	survey.Dir = filepath.Join(r.dir, manifest.HiPSName)
 	chunkAngle := float64(set.record.Store.Array.ChunkSide()) * set.record.Grid().PixelAngle()
 	cpu, disk, err := survey.Rehearse(ctx, cmp.Or(r.area, chunks*chunkAngle*chunkAngle), startWatch())
-	r.add("hips", cpu+refining, disk)
+	r.add(stage{name: "hips", cpu: cpu + refining, disk: disk, tasks: chunks / 64})
 	r.notes = append(r.notes, fmt.Sprintf("The HiPS goes to order %d (%s pixels), with tiles in %s.", survey.Order, angleText(hips.PixelAngle(survey.Order)), survey.Formats))
 	return err
 }

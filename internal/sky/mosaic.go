@@ -205,10 +205,10 @@ func (r *estimate) predictMosaic(ctx context.Context, job Job, wanted request, o
 	if err != nil {
 		return err
 	}
-	r.add("inspect", headers+decoding, 0)
-	r.add("match", c.matchCost(), 0)
+	r.addInspection(c, headers+decoding)
 	watch = startWatch()
 	share, err := m.DrawSample(mostSamples)
-	r.add("draw", scaled(watch(), 1/share)+time.Duration(m.Bytes()), m.Bytes()) // writing takes about a nanosecond a byte
+	writing := time.Duration(m.Bytes()) // about a nanosecond a byte
+	r.add(stage{name: "draw", cpu: scaled(watch(), 1/share) + writing, disk: m.Bytes(), tasks: mostSamples / share})
 	return err
 }

@@ -23,7 +23,7 @@ func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int
 	}
 	solving := SolveOptions{StoredLevel: storedLevel}
 	if job.Plan != nil {
-		return predictAll(ctx, job, stitching, storedLevel, true)
+		return predictAll(ctx, job, stitching, solving)
 	}
 	return stitchThen(ctx, job, stitching, solving, func(run *jobs.Run, r *stitched.Record) error {
 		if err := solve(ctx, run, r, solving); err != nil {
@@ -37,7 +37,7 @@ func Make(ctx context.Context, job Job, stitching StitchOptions, storedLevel int
 func Stitch(ctx context.Context, job Job, o StitchOptions) error {
 	o.Store = KeepStore
 	if job.Plan != nil {
-		return predictAll(ctx, job, o, seamless.AutoLevel, false)
+		return predictAll(ctx, job, o, SolveOptions{StoredLevel: seamless.AutoLevel})
 	}
 	return stitchThen(ctx, job, o, SolveOptions{StoredLevel: seamless.AutoLevel}, func(run *jobs.Run, r *stitched.Record) error {
 		run.Conclude(r.Store.Dir, "solve", job.Dir)
@@ -132,9 +132,15 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	defer func() { err = run.Close(err) }()
 
 	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
-	survey := new(plates.Survey)
+	survey, room := new(plates.Survey), &room{job: job, run: run, wanted: wanted, options: o, solving: solving}
 	if wanted.survey != nil {
-		if survey, err = plates.Prepare(ctx, run, wanted.survey, opener, o.SkipBad); err != nil {
+		if survey, err = plates.Open(ctx, run, wanted.survey, opener, o.SkipBad); err != nil {
+			return err
+		}
+		if err := room.checkSurvey(ctx, survey); err != nil {
+			return err
+		}
+		if err := survey.Prepare(ctx); err != nil {
 			return err
 		}
 	}
@@ -146,7 +152,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 		return err
 	}
 	c.skipped = append(survey.Skipped, c.skipped...)
-	p, err := prepareStitch(ctx, job, run, c, o, solving)
+	p, err := prepareStitch(ctx, job, run, c, o, solving, room)
 	if err != nil {
 		return err
 	}
@@ -161,7 +167,7 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 }
 
 // prepareStitch plans the stitch, refuses what cannot work, and matches the frames of a co-add.
-func prepareStitch(ctx context.Context, job Job, run *jobs.Run, c *catalogue, o StitchOptions, solving SolveOptions) (*plan, error) {
+func prepareStitch(ctx context.Context, job Job, run *jobs.Run, c *catalogue, o StitchOptions, solving SolveOptions, room *room) (*plan, error) {
 	c.chooseStack(o)
 	p, err := planFor(job, c, o)
 	if err != nil {
@@ -171,6 +177,9 @@ func prepareStitch(ctx context.Context, job Job, run *jobs.Run, c *catalogue, o 
 		return nil, exit.Shared(exit.With(exit.BadInput, err))
 	}
 	if err := job.display.suits(p.Store); err != nil {
+		return nil, err
+	}
+	if err := room.checkPlan(ctx, p); err != nil {
 		return nil, err
 	}
 	for _, note := range c.notes {

@@ -173,7 +173,7 @@ func TestDryRunWritesNothingAndPredictsTheDisk(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("the output folder was made")
 	}
-	found := regexp.MustCompile(`(?s)level 9 .*16 ranks.*Memory: .*total .* ([0-9.]+) MiB\nHalo`).FindStringSubmatch(plan)
+	found := regexp.MustCompile(`(?s)level 9 .*16 ranks.*Memory: .*total .* ([0-9.]+) MiB\n\nWith a core`).FindStringSubmatch(plan)
 	if found == nil {
 		t.Fatal(plan)
 	}

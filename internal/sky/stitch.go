@@ -67,6 +67,9 @@ func stitch(ctx context.Context, run *jobs.Run, p *plan, recipe stitched.Recipe,
 		err := finishStitch(earlier, record, summary)
 		return record.Key, err
 	})
+	if p.keep {
+		drawing = stitched.NewDrawing(recipe.Stack, p.pool, p.Store.Array, run.Threads()) // which frees the cached pixels
+	}
 	record.Attach(drawing)
 	return record, err
 }

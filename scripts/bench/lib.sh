@@ -37,3 +37,14 @@ best() {
 row() {
   awk 'BEGIN { printf "| %s | %.3g | %s | %.4g | %.2fx | %s |\n", ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[4] / ARGV[2], ARGV[5] }' "$@"
 }
+
+# quotient A B prints A / B to three digits.
+quotient() { awk 'BEGIN { printf "%.3g", ARGV[1] / ARGV[2] }' "$@"; }
+
+# whole_sky LEVEL [OPTION...] makes the synthetic plates of the whole sky in survey-LEVEL, on the real layout if the data folder has it.
+whole_sky() {
+  local level=$1 layout=()
+  shift
+  [[ ! -f $data/sky/dss-plate-centres.csv ]] || layout=(--layout "$data/sky/dss-plate-centres.csv")
+  [[ -f survey-$level/plates.csv ]] || "$terasweep" synth sky -q --level "$level" --truth-every 0 "${layout[@]}" "$@" -o "survey-$level"
+}

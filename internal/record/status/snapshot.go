@@ -77,10 +77,20 @@ type Snapshot struct {
 	// Silent is the time since Updated, if a run that is alive has missed its heartbeat.
 	Silent float64 `json:"silent_seconds,omitempty"`
 
+	// Busiest has the most that any one rank has used, in the phases that have ended.
+	Busiest RankTotals `json:"busiest_rank"`
+
 	Phases   []Phase   `json:"phases"`
 	Nodes    []Node    `json:"nodes"`
 	Active   []Active  `json:"longest_running,omitempty"`
 	Failures []Failure `json:"failures"` // the first MaxFailures; the journal has all
+}
+
+// RankTotals are what one rank has used.
+type RankTotals struct {
+	CPU       float64 `json:"cpu_seconds"`
+	SentBytes int64   `json:"sent_bytes"`
+	PeakBytes int64   `json:"peak_bytes"`
 }
 
 // MaxFailures is how many failures a snapshot lists.

@@ -82,7 +82,7 @@ func (s *Stack) Seamed(pool *frames.Pool, pixelAngle float64, threads int) *repr
 		sources[i] = s.Frames[i].seamedSource(pool, pixelAngle)
 	}
 	// The cache holds the blocks along a tile's path.
-	return reproject.NewMosaic(sources, pixelAngle, (8+8*threads)*s.Channels()<<20)
+	return reproject.NewMosaic(sources, pixelAngle, (4+4*threads)*s.Channels()<<20)
 }
 
 // prepare lets the pool keep a deep stack open, and returns the memory for its pixels: enough for a few

@@ -14,8 +14,9 @@ import (
 
 // Cost is what Prepare is expected to take, over all ranks.
 type Cost struct {
-	CPU  time.Duration
-	Disk int64
+	CPU    time.Duration
+	Disk   int64
+	Plates int
 }
 
 // Rehearse reads every header, but the pixels of only a few plates, in a run of one rank that will be
@@ -28,7 +29,9 @@ func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Ope
 	}
 	headers := cpuUsed() - start
 
-	sample := *s
+	// The sample's plates pair up by position, since the table's rows name others too.
+	sample, unpaired := *s, *list
+	sample.list, unpaired.rows = &unpaired, nil
 	for sample.plates = nil; len(sample.plates) == 0; {
 		s.Skipped = sample.Skipped
 		if err := s.dropBad(); err != nil {
@@ -57,7 +60,7 @@ func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Ope
 	if err != nil {
 		return nil, Cost{}, err
 	}
-	return new(s.colours()), Cost{CPU: headers + time.Duration(rest), Disk: int64(len(s.plates)) * stored.Size()}, nil
+	return new(s.colours()), Cost{CPU: headers + time.Duration(rest), Disk: int64(len(s.plates)) * stored.Size(), Plates: len(s.plates)}, nil
 }
 
 // neighbourhood is the plates around a typical one, as many as take a second or so to measure.

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/testkit"
@@ -90,4 +91,12 @@ func TestRawPlatesNeedBeOnOneNodeOnly(t *testing.T) {
 	private := []string{"--plates", filepath.Join(nodes.Local, "survey", "plates.csv"), "--scratch", nodes.Local, "-o", out}
 	nodes.Run(1, slices.Concat([]string{"sky", "--level", "5"}, private)...).Expect(t, 0)
 	testkit.SameFiles(t, finish(t, 0, "sky", "--level", "5", "--plates", filepath.Join(source, "plates.csv")), out, skyOutputs...)
+}
+
+func TestADryRunSamplesATableOfManyPlates(t *testing.T) {
+	_, table := synth(t, "--plate-size", "96", "--fields", "120", "--near", "190,30", "--truth-every", "0")
+	plan := testkit.Run(t, 0, "sky", "--plates", table, "--dry-run", "--ranks", "8", "-o", filepath.Join(t.TempDir(), "out")).Expect(t, 0).Stdout
+	if !strings.Contains(plan, "Reads: 120 images") || !strings.Contains(plan, "Efficiency") {
+		t.Error(plan)
+	}
 }

@@ -44,10 +44,14 @@ func (s Stage) Run(ctx context.Context, world *mpi.World, engine jobs.Options) (
 	if err != nil {
 		return err
 	}
-	if s.Pictures {
-		return run.Close(s.color(ctx, run, list, opener))
+	survey, err := Open(ctx, run, list, opener, s.SkipBad)
+	switch {
+	case err != nil:
+		return run.Close(err)
+	case s.Pictures:
+		return run.Close(s.color(ctx, run, survey))
 	}
-	return run.Close(s.flat(ctx, run, list, opener))
+	return run.Close(s.flat(ctx, run, survey))
 }
 
 func (s Stage) checkStretch() error {
@@ -61,9 +65,8 @@ func (s Stage) checkStretch() error {
 	return err
 }
 
-func (s Stage) flat(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener) error {
-	survey, err := Flats(ctx, run, list, opener, s.SkipBad)
-	if err != nil {
+func (s Stage) flat(ctx context.Context, run *jobs.Run, survey *Survey) error {
+	if err := survey.Flatten(ctx); err != nil {
 		return err
 	}
 	wrote := say.Plural(survey.FlatCount(), "flat field", "flat fields") + " in " + filepath.Join(run.Dir(), FlatFolder)
@@ -71,9 +74,8 @@ func (s Stage) flat(ctx context.Context, run *jobs.Run, list *List, opener *fram
 	return survey.ReportSkipped()
 }
 
-func (s Stage) color(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener) error {
-	survey, err := Prepare(ctx, run, list, opener, s.SkipBad)
-	if err != nil {
+func (s Stage) color(ctx context.Context, run *jobs.Run, survey *Survey) error {
+	if err := survey.Prepare(ctx); err != nil {
 		return err
 	}
 	look, err := ranks.Once(run.World(), func() (Look, error) { return survey.Look(), nil })

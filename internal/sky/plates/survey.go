@@ -3,6 +3,7 @@ package plates
 import (
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,30 +48,44 @@ type Survey struct {
 	fields []field
 }
 
-// Flats measures the plates and makes their flat fields. Without skipBad, a bad plate is an error.
-// It is collective.
-func Flats(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener, skipBad bool) (*Survey, error) {
+// Open reads the plates' headers. Without skipBad, a bad plate is an error, here or later. It is collective.
+func Open(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener, skipBad bool) (*Survey, error) {
 	s := &Survey{run: run, list: list, opener: opener, skipBad: skipBad}
-	for _, stage := range []func(context.Context) error{s.inspect, s.measure, s.makeFlats} {
-		if err := stage(ctx); err != nil {
-			return nil, err
-		}
-	}
-	s.Skipped = ranks.Broadcast(run.World(), s.Skipped)
-	return s, ranks.Do(run.World(), s.reportFlats)
+	return s, s.inspect(ctx)
 }
 
-// Prepare does what Flats does, then pairs the plates and evens them out. It is collective.
-func Prepare(ctx context.Context, run *jobs.Run, list *List, opener *frames.Opener, skipBad bool) (*Survey, error) {
-	s, err := Flats(ctx, run, list, opener, skipBad)
-	if err != nil {
-		return nil, err
+// Extent gives rank 0 the plates' area together, and the side of their finest pixels, in radians.
+func (s *Survey) Extent() (area, finestPixel float64) {
+	finestPixel = math.Pi
+	for _, p := range s.plates {
+		area += float64(p.Width) * float64(p.Height) * p.Pixel * p.Pixel
+		finestPixel = min(finestPixel, p.Pixel)
+	}
+	return area, finestPixel
+}
+
+// Flatten measures the plates and makes their flat fields. It is collective.
+func (s *Survey) Flatten(ctx context.Context) error {
+	if err := s.measure(ctx); err != nil {
+		return err
+	}
+	if err := s.makeFlats(ctx); err != nil {
+		return err
+	}
+	s.Skipped = ranks.Broadcast(s.run.World(), s.Skipped)
+	return ranks.Do(s.run.World(), s.reportFlats)
+}
+
+// Prepare does what Flatten does, then pairs the plates and evens them out. It is collective.
+func (s *Survey) Prepare(ctx context.Context) (err error) {
+	if err := s.Flatten(ctx); err != nil {
+		return err
 	}
 	if err := s.even(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	s.Colours, err = ranks.Once(run.World(), func() (Colours, error) { return s.colours(), s.reportCorrections() })
-	return s, err
+	s.Colours, err = ranks.Once(s.run.World(), func() (Colours, error) { return s.colours(), s.reportCorrections() })
+	return err
 }
 
 // even pairs the plates, and sets their tones.

@@ -12,14 +12,18 @@ import (
 	"github.com/terasweep/terasweep/multigrid"
 )
 
-// Cost is what a solve is expected to need.
+// Cost is what a solve is expected to need, over all ranks.
 type Cost struct {
-	StoredLevel int
-	Solve       time.Duration // CPU time of Solve, over all ranks
-	Refine      time.Duration // CPU time of Offset over all the covered pixels
-	Memory      int64         // bytes on the rank that has most
-	Disk        int64         // bytes of the tiles' files and the solution
-	Halo        int64         // bytes sent between ranks
+	Solve   time.Duration // CPU time of Solve
+	Refine  time.Duration // CPU time of Offset over all the covered pixels
+	Disk    int64         // bytes of the tiles' files and the solution
+	Sectors float64       // the pieces that ranks share out
+}
+
+// RankCost is what depends on the number of ranks.
+type RankCost struct {
+	Memory int64 // bytes on the rank that has most
+	Halo   int64 // bytes sent between all ranks
 }
 
 // The work of the other steps beside those that are timed, from profiles of this package.
@@ -35,31 +39,56 @@ const (
 	bytesPerCachedEdge = 140
 )
 
+// likelyEdges takes the sources to be compact and of equal size.
+func (p Problem) likelyEdges(covered int64) float64 {
+	if p.Mode == gradient.None {
+		return 0
+	}
+	return 2.7 * math.Sqrt(float64(covered)) * max(math.Sqrt(float64(p.Sources))-1, 0)
+}
+
+// cachedWhole is how many edges' right-hand sides, of any channel, the cache holds.
+func (p Problem) cachedWhole(covered int64) float64 {
+	side := float64(sectorSide(p.hasDenseSeams(int(covered))))
+	perSector := p.likelyEdges(covered) * min(1, max(side*side/float64(covered), 1.0/maxTiles))
+	return max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
+}
+
+// EstimateRanks is like Estimate.
+func EstimateRanks(p Problem, covered int64, ranks int) RankCost {
+	if p.likelyEdges(covered) == 0 {
+		return RankCost{}
+	}
+	g, storedLevel := shape{Level: p.Level}.grid(), p.storedLevel(int(covered))
+	lockstep := multigrid.Problem{Grid: g, Coarsening: storedLevel}.Cost(ranks)
+	blocks := min(multigrid.Refinement{Grid: g, Coarsening: storedLevel}.Memory(), 2*covered) * int64(p.Channels)
+	// A rank loads the edges of its own part of the sky, and those around it.
+	loaded := p.likelyEdges(covered) * float64(p.Channels) * min(1, 2/float64(ranks))
+	room := p.cachedWhole(covered)
+	cached := min(loaded, room) + min(loaded, coarsePerWhole*room)*coarseShare
+	return RankCost{Memory: max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge)+blocks*5/4),
+		Halo: lockstep.Halo * multigrid.UsualCycles * int64(p.Channels)}
+}
+
 // Estimate predicts the cost of p, whose Tiles are not needed, from the number of pixels with data.
-// It takes the sources to be compact and of equal size, and times this machine for a tenth of a second.
-func Estimate(p Problem, covered int64, ranks int) Cost {
-	g, pixels, channels := shape{Level: p.Level}.grid(), float64(covered), float64(p.Channels)
-	cost := Cost{StoredLevel: p.storedLevel(int(covered))}
-	edges := 2.7 * math.Sqrt(pixels) * max(math.Sqrt(float64(p.Sources))-1, 0)
+// It times this machine for a tenth of a second.
+func Estimate(p Problem, covered int64) Cost {
+	pixels, channels, edges := float64(covered), float64(p.Channels), p.likelyEdges(covered)
+	cost := Cost{Sectors: min(pixels/(minSectorSide*minSectorSide), maxTiles)}
 	cost.Disk = int64(2*edges)*int64(edgeSize(p.Channels)) + covered>>16*coverageSize
-	if p.Mode == gradient.None || edges == 0 {
+	if edges == 0 {
 		return cost
 	}
-	stored := g.Coarsen(cost.StoredLevel).Cells()
-	lockstep := multigrid.Problem{Grid: g, Coarsening: cost.StoredLevel}.Cost(ranks)
-	perSector := edges * min(1, max(usualSectorSide*usualSectorSide/pixels, 1.0/maxTiles))
-	room := max(cachedEdges, perSector*float64(cachedParts(p.Channels)))
-	cached := min(edges*channels, room) + min(edges*channels, coarsePerWhole*room)*coarseShare
-	cost.Memory = max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge))
+	storedLevel, room := p.storedLevel(int(covered)), p.cachedWhole(covered)
+	stored := shape{Level: p.Level}.grid().Coarsen(storedLevel).Cells()
 	cost.Disk += 4 * int64(stored*p.Channels)
-	cost.Halo = lockstep.Halo * multigrid.UsualCycles * int64(p.Channels)
 
-	unit := timeUnits(cost.StoredLevel, p.Mode)
+	unit := timeUnits(storedLevel, p.Mode)
 	refining := edges * unit.restriction
 	if edges*channels > room {
 		refining *= buildsPerPart
 	}
-	for k := range cost.StoredLevel {
+	for k := range storedLevel {
 		// A seam makes a band of cells rough, and bands overlap where seams are close.
 		const band = multigrid.BlockSize * 0.8
 		area := math.Ldexp(pixels, -2*k)

@@ -30,11 +30,15 @@ func (a atlas) key(p image.Point) image.Point { return p.Div(a.Side) }
 
 func byRows(p, q image.Point) int { return cmp.Or(cmp.Compare(p.Y, q.Y), cmp.Compare(p.X, q.X)) }
 
-func newAtlas(tiles []Tile, dense bool) atlas {
-	a := atlas{Side: usualSectorSide}
+func sectorSide(dense bool) int {
 	if dense {
-		a.Side = minSectorSide
+		return minSectorSide
 	}
+	return usualSectorSide
+}
+
+func newAtlas(tiles []Tile, dense bool) atlas {
+	a := atlas{Side: sectorSide(dense)}
 	for _, t := range tiles {
 		a.Side = max(a.Side, t.Area.Dx(), t.Area.Dy())
 	}

@@ -59,7 +59,7 @@ func checkRealPlates(t *testing.T, level, nth int) {
 	solving := after - before
 	t.Logf("level %d: %d plates, %d seam edges, stored level %d, %+v", level, len(s.centres), solution.edges(), solution.StoredLevel, solution.Convergence[0])
 	p.Sources = len(s.centres)
-	t.Logf("solve: %v of CPU time, peak memory %d MiB; estimate %+v", after-before, peak, Estimate(p, 1<<(2*level+16), 1))
+	t.Logf("solve: %v of CPU time, peak memory %d MiB; estimate %+v", after-before, peak, Estimate(p, 1<<(2*level+16)))
 
 	// The poles, the folds, the worst seams, and anywhere.
 	width, height := toast.Grid{Level: level}.StripSize()

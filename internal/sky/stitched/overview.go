@@ -19,21 +19,25 @@ type Overview struct {
 
 // Overview is that of this stitch. Mended says that pictures have a second set of planes, with the seams left in.
 func (r *Record) Overview(mended bool) Overview {
-	o := Overview{Dir: r.Folder.Path("overview"), Planes: r.Store.Channels}
+	o := Overview{Dir: r.Folder.Path("overview"), Level: r.OverviewLevel(r.Cover.Count(toast.Tile{})), Planes: r.Store.Channels}
 	if mended {
 		o.Planes *= 2
 	}
-	// A task makes all that is under a tile of this level: from 16 to 1,024 tiles of the finest.
-	// Where there are many, it is at least 64, so that the overview stays under a twentieth of the pyramid.
-	finest, chunks, leastDepth := r.Grid().Level, r.Cover.Count(toast.Tile{}), 2
+	return o
+}
+
+// OverviewLevel is the overview's finest, for a cover of so many chunks. A task makes all that is under a tile of
+// that level: from 16 to 1,024 tiles of the finest. Where there are many it is at least 64, so that the overview stays small.
+func (r *Record) OverviewLevel(chunks int) int {
+	finest, leastDepth := r.Grid().Level, 2
 	if chunks > 4096 {
 		leastDepth = 3
 	}
-	o.Level = max(r.PreviewLevel, finest-5)
-	for o.Level < finest-leastDepth && chunks>>(2*(finest-o.Level)) < 1024 {
-		o.Level++
+	level := max(r.PreviewLevel, finest-5)
+	for level < finest-leastDepth && chunks>>(2*(finest-level)) < 1024 {
+		level++
 	}
-	return o
+	return level
 }
 
 // Path is the file of one picture.
