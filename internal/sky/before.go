@@ -20,6 +20,9 @@ func OpenBefore(dir string) (func(toast.Tile) ([]byte, error), error) {
 		return nil, err
 	}
 	record, err := stitched.Load(stitched.Folder(dir))
+	if err == nil {
+		err = record.CheckReadable()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -56,8 +56,8 @@ func findImages(job Job, o InputOptions, isInput func(string) bool) (request, er
 		}
 	}
 	maps.DeleteFunc(r.hdus, func(path string, _ []string) bool { return whole[path] })
-	r.Sorted, err = frames.Sort(job.World, paths)
-	return r, err
+	r.Sorted = frames.Sort(job.World, paths)
+	return r, nil
 }
 
 // files are all that the request reads.

@@ -1,13 +1,13 @@
 package frames
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/mpi"
 )
 
@@ -110,11 +110,8 @@ type Sorted struct {
 }
 
 // Sort finds the images among some files, and their companions on any node. It is collective.
-func Sort(world *mpi.World, paths []string) (Sorted, error) {
-	beside, err := findBeside(world, paths)
-	if err != nil {
-		return Sorted{}, err
-	}
+func Sort(world *mpi.World, paths []string) Sorted {
+	beside := findBeside(world, paths)
 	byStem, listed := map[string][]string{}, map[string]bool{}
 	for _, path := range paths {
 		listed[filepath.Clean(path)] = true
@@ -145,31 +142,29 @@ func Sort(world *mpi.World, paths []string) (Sorted, error) {
 			s.Images = append(s.Images, path)
 		}
 	}
-	return s, nil
+	return s
 }
 
-// findBeside lists the files in the paths' folders that are named like companions.
-func findBeside(world *mpi.World, paths []string) ([]string, error) {
-	found := map[string]bool{}
-	if world.Nodes()[world.NodeOf(world.Rank())].Ranks[0] == world.Rank() {
-		dirs := map[string]bool{}
-		for _, path := range paths {
-			dirs[filepath.Dir(path)] = true
+// findBeside lists the files in the paths' folders that are named like companions. The ranks of each node share the folders.
+func findBeside(world *mpi.World, paths []string) []string {
+	dirs := map[string]bool{}
+	for _, path := range paths {
+		dirs[filepath.Dir(path)] = true
+	}
+	var found []string
+	neighbours := world.Nodes()[world.NodeOf(world.Rank())].Ranks
+	for i, dir := range slices.Sorted(maps.Keys(dirs)) {
+		if neighbours[i%len(neighbours)] != world.Rank() {
+			continue
 		}
-		for dir := range dirs {
-			files, _ := os.ReadDir(dir) // it may be on another node
-			for _, file := range files {
-				owners(filepath.Join(dir, file.Name()), func(_ string, c Companion) { found[c.Path] = true })
-			}
+		files, _ := os.ReadDir(dir) // it may be on another node
+		for _, file := range files {
+			owners(filepath.Join(dir, file.Name()), func(_ string, c Companion) { found = append(found, c.Path) })
 		}
 	}
-	mine, _ := json.Marshal(found) // it cannot fail on such a map
-	for _, theirs := range world.Allgather(mine) {
-		if err := json.Unmarshal(theirs, &found); err != nil {
-			return nil, err
-		}
-	}
-	return slices.Sorted(maps.Keys(found)), nil
+	found = slices.Concat(ranks.Gather(world, slices.Compact(found))...)
+	slices.Sort(found)
+	return ranks.Broadcast(world, slices.Compact(found))
 }
 
 // Files are an image's path and then its companions'.

@@ -101,12 +101,10 @@ func Find(world *mpi.World, o Options) (*List, error) {
 	if err == nil && len(list.entries) > MaxPlates {
 		err = exit.BadInputf("%d plates are more than the limit of %d", len(list.entries), MaxPlates)
 	}
-	if err == nil {
-		err = list.findCompanions(world)
-	}
 	if err != nil {
 		return nil, exit.Shared(err)
 	}
+	list.findCompanions(world)
 	for _, e := range list.entries {
 		list.counts[e.Band]++
 	}
@@ -114,8 +112,8 @@ func Find(world *mpi.World, o Options) (*List, error) {
 }
 
 // findCompanions also takes the masks and the like that a folder or glob brought out of the list.
-func (l *List) findCompanions(world *mpi.World) error {
-	sorted, err := frames.Sort(world, l.Paths())
+func (l *List) findCompanions(world *mpi.World) {
+	sorted := frames.Sort(world, l.Paths())
 	l.companions = sorted.Companions
 	if l.rows == nil {
 		slices.Sort(sorted.NotSky)
@@ -124,7 +122,6 @@ func (l *List) findCompanions(world *mpi.World) error {
 			return found
 		})
 	}
-	return err
 }
 
 func (l *List) expand(world *mpi.World) error {

@@ -57,8 +57,8 @@ func viewerAddress(sky *manifest.Sky, at manifest.Position, before bool) string 
 
 // seamThumbnails shows each seam before and after, in the pyramid's stretch.
 func seamThumbnails(ctx context.Context, record *stitched.Record, sky *manifest.Sky, seams []manifest.Seam, scratch string) (page.HTML, error) {
-	if !record.DrawableHere() {
-		return page.Text("There are no close-ups of the seams: the sky has no store, and some inputs are on other nodes."), nil
+	if record.CheckReadable() != nil {
+		return page.Text("There are no close-ups of the seams: the sky has no store, and some inputs are on other nodes."), nil //nolint:nilerr // the report does without
 	}
 	stretch, err := tiles.NewStretch(sky.Stretch, sky.Range...)
 	if err != nil {

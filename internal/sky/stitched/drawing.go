@@ -1,6 +1,7 @@
 package stitched
 
 import (
+	"fmt"
 	"image"
 	"runtime"
 	"sync"
@@ -95,13 +96,16 @@ func (r *Record) Drawing(world *mpi.World, scratch string, threads int) (*Drawin
 	return r.inputs.drawing, r.inputs.err
 }
 
-// DrawableHere reports whether this rank can draw any part of the sky by itself.
-func (r *Record) DrawableHere() bool {
+// CheckReadable fails unless this rank can draw any part of the sky by itself.
+func (r *Record) CheckReadable() error {
 	if r.HasStore() {
-		return true
+		return nil
 	}
-	d, err := r.Drawing(mpi.Solo(), "", 1)
-	return err == nil && d.Pool.SeesAll()
+	d, err := r.Drawing(mpi.Solo(), "", runtime.GOMAXPROCS(0))
+	if err == nil && !d.Pool.SeesAll() {
+		err = fmt.Errorf("%s: has no store, and some of its inputs are on other nodes", r.Folder)
+	}
+	return err
 }
 
 // A redrawer stands in for a store, and gives the values that one would hold.

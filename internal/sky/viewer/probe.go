@@ -34,6 +34,9 @@ type pixel struct {
 // openProbe keeps the solution open for as long as the program runs.
 func openProbe(dir string) (*probe, error) {
 	record, err := stitched.Load(stitched.Folder(dir))
+	if err == nil {
+		err = record.CheckReadable()
+	}
 	if err != nil {
 		return nil, err
 	}
