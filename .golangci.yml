@@ -50,6 +50,7 @@ linters:
           list-mode: lax
           files: ["**/jobs/**", "!$test"]
           allow:
+            - github.com/terasweep/terasweep/internal/planes/memo
             - github.com/terasweep/terasweep/mpi
             - github.com/terasweep/terasweep/internal/files
             - github.com/terasweep/terasweep/internal/page

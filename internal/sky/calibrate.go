@@ -76,5 +76,8 @@ func (f frame) treatment() []string {
 	if f.Factor != 1 || f.areasVary() {
 		steps = append(steps, fmt.Sprint("factor ", f.Factor, f.areasVary()))
 	}
+	if f.MeanGreen {
+		steps = append(steps, "green after resampling") // which rounds differently
+	}
 	return steps
 }

@@ -129,7 +129,8 @@ func (t tiling) listTasks(q *jobs.Queue) {
 	total, done := cover.Count(toast.Tile{}), 0
 	index := map[toast.Tile]int{}
 	for _, p := range t.parts() {
-		task := jobs.Task{Name: p.name(), Cost: 1, OnRoot: !t.run.SharesDir() && !(p.drawn && t.drawing != nil)}
+		readsFolder := !p.drawn || t.drawing == nil
+		task := jobs.Task{Name: p.name(), Cost: 1, OnRoot: readsFolder && !t.run.SharesDir()}
 		lowest := t.overview.Level
 		if total <= mostDeclared && t.run.SharesDir() {
 			lowest = p.bottom
