@@ -31,7 +31,7 @@ Maintainer: ${DEBFULLNAME:-The terasweep authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: openmpi-bin, nco
-Suggests: cdo
+Suggests: bubblewrap, cdo
 Section: science
 Priority: optional
 Description: data-heavy science under MPI, on a laptop or a cluster

@@ -51,5 +51,5 @@ caches=(--security-opt label=disable --volume "$modules:/root/go/pkg/mod" --volu
   diff -r alone/pyramid three/pyramid
   # These load their libraries only now.
   terasweep synth earth --days 1 --tiles 1 -o modis
-  terasweep reproject modis/archive/MOD07_L2 --var Dew_Point --size 120 -o dew'
+  terasweep reproject modis/archive/MOD07_L2 --var Dew_Point --crs EPSG:3035 --resolution 10000 -o dew'
 echo "In the image localhost/terasweep, three ranks made the same sky as one."
