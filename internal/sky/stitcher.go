@@ -120,7 +120,8 @@ func (s *stitcher) stitchChunk(tile toast.Tile) (err error) {
 	return s.writer.Add(tile, tiles.Chunk{Pixels: s.canvas.Pixels, Labels: s.canvas.Labels})
 }
 
-// countCoverage reports whether the chunk on the canvas has any data.
+// countCoverage reports whether the chunk on the canvas has any data. Of a co-add without a store it counts only
+// the patches that were drawn, which is enough for a sky that has no seams to solve.
 func (s *stitcher) countCoverage(corner image.Point) bool {
 	first := len(s.coverage)
 	for start, end := range stitched.Runs(s.canvas.Labels) {

@@ -44,9 +44,12 @@ func (d *Drawing) Seamed() bool { return d.Stack.Combine == reproject.Deepest }
 func (d *Drawing) Mosaic() *reproject.Mosaic { return d.mosaic }
 
 // Candidates lists the sources that may reach a tile or the pixels next to it.
-func (d *Drawing) Candidates(t toast.Tile) []int {
-	candidates := d.every
-	for level := 1; level <= t.Level; level++ {
+func (d *Drawing) Candidates(t toast.Tile) []int { return d.narrow(d.every, 0, t) }
+
+// narrow takes the candidates of a tile's ancestor at a level down to its own. No level is left out, because a
+// child's cap can reach past its parent's, and a tile must have no candidate that an ancestor lacks.
+func (d *Drawing) narrow(candidates []int, from int, t toast.Tile) []int {
+	for level := from + 1; level <= t.Level; level++ {
 		candidates = d.Among(candidates, t.Ancestor(level))
 	}
 	return candidates
@@ -68,12 +71,7 @@ func (d *Drawing) View(chunk toast.Tile, candidates []int) *reproject.View {
 }
 
 // InputsUnder lists those that the chunks under a tile are drawn from.
-func (d *Drawing) InputsUnder(t toast.Tile) []int {
-	if t.Level <= d.array.TileLevel {
-		return d.Stack.InputsOf(d.Candidates(t))
-	}
-	return d.Stack.InputsOf(d.Among(d.Candidates(t.Ancestor(d.array.TileLevel)), t))
-}
+func (d *Drawing) InputsUnder(t toast.Tile) []int { return d.Stack.InputsOf(d.Candidates(t)) }
 
 // lazyDrawing opens a record's inputs when they are first wanted.
 type lazyDrawing struct {
@@ -129,7 +127,8 @@ func (d *redrawer) Read(at toast.Tile, chunk tiles.Chunk) (err error) {
 		d.unit, d.candidates = unit, d.drawing.Candidates(unit)
 	}
 	whole := image.Rect(0, 0, array.ChunkSide(), array.ChunkSide())
-	if err := d.renderer.Draw(d.drawing.View(at, d.candidates), whole, reproject.Canvas{Pixels: chunk.Pixels, Labels: chunk.Labels}); err != nil {
+	view := d.drawing.View(at, d.drawing.narrow(d.candidates, array.TileLevel, at))
+	if err := d.renderer.Draw(view, whole, reproject.Canvas{Pixels: chunk.Pixels, Labels: chunk.Labels}); err != nil {
 		return err
 	}
 	d.record.Store.Depth.Quantize(chunk.Pixels)
