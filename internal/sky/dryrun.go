@@ -3,6 +3,7 @@ package sky
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -25,7 +26,9 @@ import (
 func dryRun(job Job, predict func(*estimate) error) error {
 	return ranks.Do(job.World, func() error {
 		r, err := rehearse(job, predict)
-		if err != nil {
+		if err != nil && len(job.World.Nodes()) > 1 {
+			return fmt.Errorf("a dry run sees only the files of its first node: %w", err)
+		} else if err != nil {
 			return err
 		}
 		return r.plan().Print(job.Plan)
@@ -134,24 +137,22 @@ func (r *estimate) predictRun(ctx context.Context, job Job, wanted request, o St
 	return r.predictPyramid(ctx, record, r.predictSolve(problem, p.chunks()), p.chunks())
 }
 
-// predictLater forecasts the solve of a finished stitch, or its pyramid.
-func predictLater(ctx context.Context, job Job, o SolveOptions, pyramid bool) error {
-	return dryRun(job, func(r *estimate) error {
-		record, err := stitched.Load(stitched.Folder(job.Dir))
-		if err != nil {
-			return err
-		}
-		problem, err := problemOf(record, o)
-		if err != nil {
-			return err
-		}
-		chunks := float64(record.Cover.Count(toast.Tile{}))
-		r.reads = "the stitch of " + counted(len(record.Sources), "image") + " in " + string(record.Folder)
-		if refining := r.predictSolve(problem, chunks); pyramid {
-			return r.predictPyramid(ctx, record, refining, chunks)
-		}
-		return nil
-	})
+// predictLater forecasts the solve of a finished stitch and, if the job makes one, its pyramid.
+func (r *estimate) predictLater(ctx context.Context, job Job, o SolveOptions) error {
+	record, err := stitched.Load(stitched.Folder(job.Dir))
+	if err != nil {
+		return err
+	}
+	problem, err := problemOf(record, o)
+	if err != nil {
+		return err
+	}
+	chunks := float64(record.Cover.Count(toast.Tile{}))
+	r.reads = "the stitch of " + counted(len(record.Sources), "image") + " in " + string(record.Folder)
+	if refining := r.predictSolve(problem, chunks); r.display.makesPyramid() {
+		return r.predictPyramid(ctx, record, refining, chunks)
+	}
+	return nil
 }
 
 // predictSolve returns the part of the solve that is done while the pyramid is made.

@@ -83,3 +83,14 @@ func TestARunThatCannotFitItsDiskIsRefusedBeforeItStarts(t *testing.T) {
 	testkit.Finish(t, exec.Command("unshare", "-rm", "sh", "-c", script, testkit.Binary(t), disk, table)).
 		Expect(t, 0, "status 2", "would take about", "--tiles jpeg, or --store none")
 }
+
+func TestAPyramidThatCannotFitItsDiskIsRefusedBeforeItStarts(t *testing.T) {
+	testkit.NeedNamespaces(t)
+	folder, disk := writeShots(t, threeShots...), t.TempDir()
+	// The store's own bytes are no room for tiles.
+	script := `mount -t tmpfs -o size=900m tmpfs "$1" && "$0" stitch "$2" --level 8 -o "$1/sky" &&
+		mount -o remount,size=$(($(du -sk "$1" | cut -f1) + 1024))k "$1" && { "$0" pyramid "$1/sky"; echo "status $?" >&2; } &&
+		[ ! -e "$1/sky/solution.bin" ] && mount -o remount,size=900m "$1" && "$0" pyramid "$1/sky"`
+	testkit.Finish(t, exec.Command("unshare", "-rm", "sh", "-c", script, testkit.Binary(t), disk, folder)).
+		Expect(t, 0, "status 2", "would take about", "choose another disk, or pass --tiles jpeg")
+}

@@ -1,7 +1,6 @@
 package sky
 
 import (
-	"context"
 	"math"
 	"os"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/sky/plates"
+	"github.com/terasweep/terasweep/internal/sky/stitched"
 	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
@@ -21,9 +21,9 @@ import (
 type room struct {
 	job     Job
 	run     *jobs.Run
-	wanted  request
-	options StitchOptions
-	solving SolveOptions
+	predict func(*estimate) error
+	// read are the folders in the job's that the run only reads, and so cannot use the space of.
+	read    []string
 	sampled bool
 }
 
@@ -39,30 +39,40 @@ func (r *room) worstBytes() float64 {
 }
 
 // checkSurvey needs only the plates' headers. It is collective.
-func (r *room) checkSurvey(ctx context.Context, survey *plates.Survey) error {
+func (r *room) checkSurvey(survey *plates.Survey, level int) error {
 	area, angle := survey.Extent()
-	if angle /= 2; r.options.Level != AutoLevel {
-		angle = toast.Grid{Level: r.options.Level}.PixelAngle()
+	if angle /= 2; level != AutoLevel {
+		angle = toast.Grid{Level: level}.PixelAngle()
 	}
-	return r.check(ctx, min(area, 4*math.Pi)/(angle*angle))
+	return r.check(min(area, 4*math.Pi) / (angle * angle))
 }
 
 // checkPlan is collective.
-func (r *room) checkPlan(ctx context.Context, p *plan) error {
+func (r *room) checkPlan(p *plan) error {
 	finer := max(p.FullLevel-p.Store.Array.Grid.Level, 0)
-	return r.check(ctx, math.Ldexp(p.Pixels, 2*finer))
+	return r.check(math.Ldexp(p.Pixels, 2*finer))
 }
 
-func (r *room) check(ctx context.Context, pixels float64) error {
+// checkStitch is for the stages after a finished one. It is collective.
+func (r *room) checkStitch(record *stitched.Record) error {
+	r.read = []string{record.Folder.StoreDir(), record.Folder.EdgesDir()}
+	finer := max(record.FullLevel-record.Grid().Level, 0)
+	return r.check(math.Ldexp(float64(record.Cover.Count(toast.Tile{}))*toast.TileSize*toast.TileSize, 2*finer))
+}
+
+func (r *room) check(pixels float64) error {
 	disk, err := files.DiskOf(r.job.Dir)
 	tight := err == nil && disk.Size > 0 && pixels*r.worstBytes() > float64(disk.Free)
 	if r.sampled || !ranks.Broadcast(r.job.World, tight) {
 		return nil
 	}
 	r.sampled = true
-	used := r.bytesUsed()
+	used := r.bytesIn(r.job.Dir) // which this run keeps or replaces
+	for _, dir := range r.read {
+		used -= r.bytesIn(dir)
+	}
 	return ranks.Do(r.job.World, func() error {
-		e, err := rehearse(r.job, func(e *estimate) error { return e.predictRun(ctx, r.job, r.wanted, r.options, r.solving) })
+		e, err := rehearse(r.job, r.predict)
 		// Samples fail where rank 0 lacks inputs, or on bad ones, which the run itself reports.
 		if err != nil || e.disk() <= disk.Free+used {
 			return nil //nolint:nilerr // as said
@@ -72,12 +82,15 @@ func (r *room) check(ctx context.Context, pixels float64) error {
 				r.job.Dir, say.Bytes(e.disk()), say.Bytes(disk.Free+used))
 			return nil
 		}
-		return exit.BadInputf("%s: the run would take about %s, and its disk has room for %s; choose another disk or a lower --level%s",
+		return exit.BadInputf("%s: the run would take about %s, and its disk has room for %s; choose another disk%s",
 			r.job.Dir, say.Bytes(e.disk()), say.Bytes(disk.Free+used), r.savings(e))
 	})
 }
 
 func (r *room) savings(e *estimate) (text string) {
+	if e.stitch != nil {
+		text += " or a lower --level"
+	}
 	if r.job.display.toast.Has(tileformat.PNG) || r.job.display.hips.Has(tileformat.PNG) {
 		text += ", or pass --tiles jpeg"
 	}
@@ -87,11 +100,11 @@ func (r *room) savings(e *estimate) (text string) {
 	return text
 }
 
-// bytesUsed gives rank 0 what earlier runs have written, which this one keeps or replaces. It is collective.
-func (r *room) bytesUsed() int64 {
+// bytesIn gives rank 0 the size of what earlier runs have written in a folder. It is collective.
+func (r *room) bytesIn(dir string) int64 {
 	var total int64
 	const rowDepth = 3 // of a pyramid
-	root := filepath.Clean(r.job.Dir)
+	root := filepath.Clean(dir)
 	_ = r.run.EachFolder(root, rowDepth, func(folder string) error { // which cannot fail
 		total += bytesUnder(folder, math.MaxInt)
 		return nil

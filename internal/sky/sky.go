@@ -48,7 +48,7 @@ func Stitch(ctx context.Context, job Job, o StitchOptions) error {
 // Solve finds the offsets that remove the seams of the stitch in the job's folder.
 func Solve(ctx context.Context, job Job, o SolveOptions) error {
 	if job.Plan != nil {
-		return predictLater(ctx, job, o, false)
+		return dryRun(job, func(e *estimate) error { return e.predictLater(ctx, job, o) })
 	}
 	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
 		err := solve(ctx, run, r, o)
@@ -64,10 +64,16 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
 	if job.display, err = o.display(job, true); err != nil {
 		return err
 	}
+	solving := SolveOptions{StoredLevel: seamless.AutoLevel}
+	predict := func(e *estimate) error { return e.predictLater(ctx, job, solving) }
 	if job.Plan != nil {
-		return predictLater(ctx, job, SolveOptions{StoredLevel: seamless.AutoLevel}, true)
+		return dryRun(job, predict)
 	}
 	return withStitch(job, func(run *jobs.Run, r *stitched.Record) error {
+		room := &room{job: job, run: run, predict: predict}
+		if err := room.checkStitch(r); err != nil {
+			return err
+		}
 		unsolved := ranks.Do(job.World, func() error {
 			solution, err := r.OpenSolution()
 			if err == nil {
@@ -76,7 +82,7 @@ func Pyramid(ctx context.Context, job Job, o PyramidOptions) (err error) {
 			return err
 		})
 		if unsolved != nil {
-			if err := solve(ctx, run, r, SolveOptions{StoredLevel: seamless.AutoLevel}); err != nil {
+			if err := solve(ctx, run, r, solving); err != nil {
 				return err
 			}
 		}
@@ -132,12 +138,13 @@ func stitchThen(ctx context.Context, job Job, o StitchOptions, solving SolveOpti
 	defer func() { err = run.Close(err) }()
 
 	opener := frames.NewOpener(run.Scratch(), o.Planet, run.Threads())
-	survey, room := new(plates.Survey), &room{job: job, run: run, wanted: wanted, options: o, solving: solving}
+	room := &room{job: job, run: run, predict: func(e *estimate) error { return e.predictRun(ctx, job, wanted, o, solving) }}
+	survey := new(plates.Survey)
 	if wanted.survey != nil {
 		if survey, err = plates.Open(ctx, run, wanted.survey, opener, o.SkipBad); err != nil {
 			return err
 		}
-		if err := room.checkSurvey(ctx, survey); err != nil {
+		if err := room.checkSurvey(survey, o.Level); err != nil {
 			return err
 		}
 		if err := survey.Prepare(ctx); err != nil {
@@ -179,7 +186,7 @@ func prepareStitch(ctx context.Context, job Job, run *jobs.Run, c *catalogue, o 
 	if err := job.display.suits(p.Store); err != nil {
 		return nil, err
 	}
-	if err := room.checkPlan(ctx, p); err != nil {
+	if err := room.checkPlan(p); err != nil {
 		return nil, err
 	}
 	for _, note := range c.notes {

@@ -119,6 +119,8 @@ func TestNodesThatShareNoFolderGiveTheBytesOfOneRank(t *testing.T) {
 		}
 	}
 	testkit.SameFiles(t, alone, filepath.Join(nodes.Disk(0), "keep"), "stitch.zarr")
+	nodes.Run(1, slices.Concat([]string{"sky"}, platesOn(nodes.Local), []string{"--dry-run", "-o", filepath.Join(nodes.Local, "plan")})...).
+		Expect(t, 2, "only the files of its first node")
 }
 
 const readWithToasty = `
