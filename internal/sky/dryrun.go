@@ -134,7 +134,8 @@ func (r *estimate) predictRun(ctx context.Context, job Job, wanted request, o St
 	if p.stack != nil {
 		problem.Mode = gradient.None
 	}
-	return r.predictPyramid(ctx, record, r.predictSolve(problem, p.chunks()), p.chunks())
+	chunks := p.chunksOf(record)
+	return r.predictPyramid(ctx, record, r.predictSolve(problem, chunks), chunks)
 }
 
 // predictLater forecasts the solve of a finished stitch and, if the job makes one, its pyramid.

@@ -46,6 +46,10 @@ const (
 	sampleDepth = 3
 	// samplePixels bounds the source pixels under a sample, where the level is coarser than the inputs.
 	samplePixels = 1 << 25
+	// A sky of up to wholeChunks is rehearsed whole. It is mostly rim, of which samples tell little.
+	wholeChunks = 1000
+	// viewerBytes is what the viewer and the report take.
+	viewerBytes = 4 << 20
 )
 
 // spread picks a few of the items at even steps. It takes no more than a quarter of many.
@@ -59,8 +63,23 @@ func spread[T any](items []T) []T {
 	return picked
 }
 
+func (p *plan) isRehearsedWhole() bool {
+	return p.chunks() <= wholeChunks && p.inputPixels() <= 4*samplePixels
+}
+
+// chunksOf is the number that the stitch will have, given the record of its samples.
+func (p *plan) chunksOf(sampled *stitched.Record) float64 {
+	if p.isRehearsedWhole() {
+		return float64(max(sampled.Cover.Count(toast.Tile{}), 1))
+	}
+	return p.chunks()
+}
+
 // samples are units of one level, in Z order.
 func (p *plan) samples() []unit {
+	if p.isRehearsedWhole() {
+		return p.units
+	}
 	array, depth := p.Store.Array, sampleDepth
 	for depth > 0 && math.Ldexp(p.inputPixels()/p.chunks(), 2*depth) > samplePixels {
 		depth--
@@ -142,7 +161,7 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 	for _, result := range results {
 		result.addTo(record)
 	}
-	scale := p.chunks() / float64(max(record.Cover.Count(toast.Tile{}), 1))
+	scale := p.chunksOf(record) / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
 		tasks: float64(len(p.units)), drawn: 1})
 	return record, err
@@ -162,7 +181,9 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	set.overview.Level = record.OverviewLevel(int(chunks))
 	level := max(record.Grid().Level-sampleDepth, 0)
 	samples := slices.Collect(record.Cover.Under(toast.Tile{}, level))
-	if len(samples) > mostSamples {
+	if chunks <= wholeChunks && int(chunks) == record.Cover.Count(toast.Tile{}) {
+		samples = slices.Collect(record.Cover.Under(toast.Tile{}, 0))
+	} else if len(samples) > mostSamples {
 		samples = spread(samples)
 	}
 	sampled := 0
@@ -181,8 +202,15 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	if !record.HasStore() && len(samples) > 0 {
 		cpu = scaled(cpu, 1/bordered(samples[0], record.Grid(), scale))
 	}
-	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(scale * float64(bytesUnder(out, math.MaxInt))),
+	// A preview has about half a byte for each value, and seams call for three.
+	previews := min(chunks*toast.TileSize*toast.TileSize, previewPixels/2) * float64(record.Store.Channels)
+	if set.mended() {
+		previews *= 3
+	}
+	disk := scale*float64(bytesUnder(out, math.MaxInt)) + previews/2 + viewerBytes
+	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk),
 		tasks: math.Ldexp(chunks, 2*(set.overview.Level-record.Grid().Level)), serial: closingCost, drawn: 1})
+	r.memory = max(r.memory, closingBytes+closingChannelBytes*int64(record.Store.Channels))
 	if err == nil && r.display.hips != nil {
 		err = r.predictHiPS(ctx, set, refining, chunks)
 	}

@@ -32,6 +32,8 @@ const (
 	sourceCost = 120 * time.Microsecond
 	// closingCost is that of the previews and the report.
 	closingCost = 400 * time.Millisecond
+	// They take this much memory, however small the sky.
+	closingBytes, closingChannelBytes = 70 << 20, 35 << 20
 	// rankCost is for a further rank to start, and to touch its memory for the first time.
 	rankCost = 600 * time.Millisecond
 	// borderPixels is how far beyond its own piece of the sky a rank works, in decoding and refining.

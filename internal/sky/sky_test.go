@@ -185,7 +185,7 @@ func TestDryRunWritesNothingAndPredictsTheDisk(t *testing.T) {
 		}
 		return err
 	}))
-	if math.Abs(predicted/used-1) > 0.25 {
+	if math.Abs(predicted/used-1) > 0.2 {
 		t.Errorf("predicted %g MiB, and used %g", predicted, used)
 	}
 }
