@@ -54,10 +54,11 @@ func (p Refinement) cachedBlocks(coarsening int) int {
 	return 4*(p.Width>>coarsening)/BlockSize + 32 + 12*runtime.GOMAXPROCS(0)
 }
 
-// Memory is the most bytes of blocks that a Refiner keeps.
-func (p Refinement) Memory() (bytes int64) {
+// Memory is about the bytes of blocks that a Refiner keeps when the given number of cells, which lie together, are read.
+func (p Refinement) Memory(wanted int) (bytes int64) {
+	const cells, around = BlockSize * BlockSize, 9
 	for l := 1; l <= p.Coarsening; l++ {
-		bytes += 4 * int64(min(p.cachedBlocks(l)*BlockSize*BlockSize, p.Grid.Coarsen(l).Cells()))
+		bytes += 4 * int64(min(p.cachedBlocks(l)*cells, wanted>>(2*l)+around*cells, p.Grid.Coarsen(l).Cells()))
 	}
 	return bytes
 }

@@ -163,7 +163,7 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 	}
 	scale := p.chunksOf(record) / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
-		tasks: float64(len(p.units)), drawn: 1})
+		tasks: float64(len(p.units)), files: float64(len(p.units)), drawn: 1})
 	return record, err
 }
 
@@ -208,8 +208,12 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 		previews *= 3
 	}
 	disk := scale*float64(bytesUnder(out, math.MaxInt)) + previews/2 + viewerBytes
-	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk),
-		tasks: math.Ldexp(chunks, 2*(set.overview.Level-record.Grid().Level)), serial: closingCost, drawn: 1})
+	tasks := math.Ldexp(chunks, 2*(set.overview.Level-record.Grid().Level))
+	declared := 2 * tasks
+	if chunks <= mostDeclared {
+		declared += chunks
+	}
+	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk), tasks: tasks, files: declared * 4 / 3, serial: closingCost, drawn: 1})
 	r.memory = max(r.memory, closingBytes+closingChannelBytes*int64(record.Store.Channels))
 	if err == nil && r.display.hips != nil {
 		err = r.predictHiPS(ctx, set, refining, chunks)

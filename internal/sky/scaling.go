@@ -18,6 +18,7 @@ type stage struct {
 	cpu   time.Duration // that the ranks share
 	disk  int64
 	tasks float64 // the pieces that it comes in
+	files float64 // that its tasks declare
 	// serial is what rank 0 does while the others wait.
 	serial time.Duration
 	// drawn is the share of cpu that goes by area, and so is partly repeated along the borders between ranks.
@@ -38,6 +39,8 @@ const (
 	rankCost = 600 * time.Millisecond
 	// borderPixels is how far beyond its own piece of the sky a rank works, in decoding and refining.
 	borderPixels = 128
+	// heldBytes is what rank 0 holds of a task, and of a declared file.
+	heldBytes = 1500
 	// Rank 0 sends an order for each task, and its part of a tree for each source.
 	orderBytes, sourceBytes = 330, 1500
 )
@@ -109,6 +112,7 @@ func (r *estimate) forecast(rankCount int) forecast {
 		scheduling := scaled(taskCost, s.tasks/2)
 		f.wall += s.serial + scheduling + max(parallel+scaled(scheduling, 1/slots), scheduling)
 		f.cpu += s.serial + 2*scheduling + shared
+		f.memory += int64((s.tasks + s.files) * heldBytes)
 		f.sent += int64(s.tasks * orderBytes * (1 - 1/float64(rankCount)))
 	}
 	return f

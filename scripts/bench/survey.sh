@@ -34,7 +34,9 @@ for level in ${LEVELS:-5 6 7}; do
   if ((level == 8)); then
     export -f kill_in_pyramid
     measure bash -c 'kill_in_pyramid "$@"' bash mpirun -n 2 "${sky[@]}"
-    killed_cpu=$cpu killed_wall=$wall note+=", killed and resumed"
+    # mpirun does not wait for killed ranks, so their time comes from the run's last status.
+    killed_cpu=$(tr -d ' \n' <out/.terasweep/status.json | sed -E 's/.*"nodes":\[[^}]*"cpu_seconds":([0-9.]+).*/\1/')
+    killed_wall=$wall note+=", killed and resumed"
     killed_mib=$mib
   fi
   measure mpirun -n 2 "${sky[@]}"

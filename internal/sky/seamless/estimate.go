@@ -61,7 +61,7 @@ func EstimateRanks(p Problem, covered int64, ranks int) RankCost {
 	}
 	g, storedLevel := shape{Level: p.Level}.grid(), p.storedLevel(int(covered))
 	lockstep := multigrid.Problem{Grid: g, Coarsening: storedLevel}.Cost(ranks)
-	blocks := min(multigrid.Refinement{Grid: g, Coarsening: storedLevel}.Memory(), 2*covered) * int64(p.Channels)
+	blocks := multigrid.Refinement{Grid: g, Coarsening: storedLevel}.Memory(int(covered)) * int64(p.Channels)
 	// A rank loads the edges of its own part of the sky, and those around it.
 	loaded := p.likelyEdges(covered) * float64(p.Channels) * min(1, 2/float64(ranks))
 	room := p.cachedWhole(covered)
