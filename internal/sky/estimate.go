@@ -164,7 +164,37 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 	scale := p.chunksOf(record) / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
 		tasks: float64(len(p.units)), files: float64(len(p.units)), drawn: 1})
-	return record, err
+	if err != nil || p.isRehearsedWhole() {
+		return record, err
+	}
+	return record, sampleDensely(record)
+}
+
+// sampleDensely gives the record of a few tiles enough pixels for a stretch. Those of a large sky lie so far apart that
+// all may miss these tiles.
+func sampleDensely(record *stitched.Record) error {
+	const step = 61
+	chunks := slices.Collect(record.Cover.Under(toast.Tile{}, record.Grid().Level))
+	if len(chunks) == 0 {
+		return nil
+	}
+	reader, values := record.NewReader(nil), make([]float32, record.Store.Channels)
+	defer reader.Close()
+	for _, chunk := range spread(chunks) {
+		tile, err := reader.Read(chunk)
+		if err != nil {
+			return err
+		}
+		for i := 0; i < len(tile.Labels); i += step {
+			for c := range values {
+				values[c] = tile.Raw[c*len(tile.Labels)+i]
+			}
+			if tile.Labels[i] != 0 {
+				record.Samples.Add(tile.Labels[i], values)
+			}
+		}
+	}
+	return nil
 }
 
 func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, refining time.Duration, chunks float64) error {

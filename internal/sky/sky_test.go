@@ -189,3 +189,21 @@ func TestDryRunWritesNothingAndPredictsTheDisk(t *testing.T) {
 		t.Errorf("predicted %g MiB, and used %g", predicted, used)
 	}
 }
+
+// Samples with no range of their own would come out white, and take next to no room.
+func TestDryRunOfALargeSkyFindsARange(t *testing.T) {
+	table := smallSurvey(t, filepath.Join(t.TempDir(), "survey"))
+	gibibytes := func(args ...string) (size float64) {
+		args = append(args, "--plates", table, "--level", "13", "--dry-run", "-o", filepath.Join(t.TempDir(), "sky"))
+		plan := testkit.Run(t, 0, append([]string{"sky"}, args...)...).Expect(t, 0).Stdout
+		found := regexp.MustCompile(`Disk: ([0-9.]+) GiB`).FindStringSubmatch(plan)
+		if found == nil {
+			t.Fatal(plan)
+		}
+		must(fmt.Sscan(found[1], &size))
+		return size
+	}
+	if own, given := gibibytes(), gibibytes("--range", "1700,4000"); own < given/2 || own > 2*given {
+		t.Errorf("%g GiB, and %g with a range that suits the plates", own, given)
+	}
+}
