@@ -9,10 +9,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/internal/testkit"
 	"github.com/terasweep/terasweep/jobs"
 	"github.com/terasweep/terasweep/mpi"
@@ -39,15 +39,16 @@ func runEmpty(count int, dir string) {
 		log.Fatal(err)
 	}
 	fmt.Println(merged, "merged,", summary.Reused, "reused")
+	fmt.Fprintln(os.Stderr, rusage.PeakBytes()>>20) // the kernel's figure for a child starts from its parent's
 }
 
 func runEmptyTasks(t *testing.T, dir string, count, reused int) (cpu time.Duration, mebibytes int64) {
 	cmd := exec.Command(os.Args[0], "empty", strconv.Itoa(count), dir)
-	if out := testkit.Finish(t, cmd).Expect(t, 0).Stdout; out != fmt.Sprintln(count, "merged,", reused, "reused") {
-		t.Fatal(out)
+	result := testkit.Finish(t, cmd).Expect(t, 0)
+	if _, err := fmt.Sscan(result.Stderr, &mebibytes); err != nil || result.Stdout != fmt.Sprintln(count, "merged,", reused, "reused") {
+		t.Fatal(result.Stdout, result.Stderr)
 	}
-	state := cmd.ProcessState
-	cpu, mebibytes = state.UserTime()+state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss>>10
+	cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	t.Logf("%d tasks, %d reused: %v of CPU, %d MiB", count, reused, cpu, mebibytes)
 	return cpu, mebibytes
 }
