@@ -20,9 +20,9 @@ test-setup: build
 test: test-setup
 	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -timeout 15m $(TESTFLAGS) ./...
 
-# First the packages whose own tests share memory, then every command. The detector's memory would fail the skipped test.
+# First the packages whose own tests share memory, then every command. The skipped tests are too large for the detector.
 test-race: test-setup
-	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -race -skip QuarterMillion $(TESTFLAGS) \
+	TERASWEEP_BIN="$(BIN)" scripts/go.sh test -count=1 -race -skip 'QuarterMillion|BeyondThose' $(TESTFLAGS) \
 		./mpi ./jobs ./reproject ./tiles ./internal/files/... ./internal/planes/memo ./internal/record/journal
 	scripts/go.sh test -count=1 -race -run 'SameBits|OneRanks' $(TESTFLAGS) ./multigrid
 	scripts/go.sh build -race -o "$(CURDIR)/build/race/terasweep" ./cmd/terasweep
