@@ -9,7 +9,7 @@ import (
 	"github.com/terasweep/terasweep/internal/record/status"
 )
 
-// MaxTasks limits the tasks of one phase. Rank 0 needs about 70 bytes for each, or half a KiB if it has
+// MaxTasks limits the tasks of one phase. Rank 0 needs about 90 bytes for each, or half a KiB if it has
 // outputs, needs other tasks, or belongs on certain ranks.
 const MaxTasks = 50_000_000
 
