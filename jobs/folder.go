@@ -14,7 +14,7 @@ import (
 func (r *Run) SeesDir() bool { return r.seesDir }
 
 // SharesDir reports whether all nodes do.
-func (r *Run) SharesDir() bool { return r.sharesDir }
+func (r *Run) SharesDir() bool { return len(r.seeing) == r.world.Size() }
 
 // OpenFile is a [files.Opener] for the run folder. A node that cannot see the folder reaches the file through
 // rank 0, and remembers what it has read: open it again to see what has been written since.

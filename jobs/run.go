@@ -69,8 +69,8 @@ type Run struct {
 	ioTime  atomic.Int64
 	spans   []span // those of the inventory
 
-	seesDir, sharesDir bool  // this rank's node shares the run folder with rank 0's, and all do
-	seeing             []int // the ranks that see it
+	seesDir bool  // this rank's node shares the run folder with rank 0's
+	seeing  []int // the ranks that see it
 
 	// Only rank 0 has the rest.
 	ledger   *ledger
@@ -185,7 +185,7 @@ func (r *Run) welcome(writable bool) {
 		})
 	}
 	n = ranks.Broadcast(r.world, n)
-	r.spans, r.sharesDir = n.Spans, len(n.Seeing) == r.world.Size()
+	r.spans = n.Spans
 	r.seeing = n.Seeing
 	_ = r.shareFolders(n.Littered, func(dir string) error { // which cannot fail
 		files.RemoveTemps(dir, hasRun)

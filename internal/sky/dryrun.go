@@ -97,7 +97,7 @@ func (r *estimate) predictStitch(ctx context.Context, job Job, wanted request, o
 		return nil, nil, err
 	}
 	r.addInspection(c, headers+decoding)
-	r.stitch, r.stores, r.opening = p, p.keep, headers/time.Duration(len(inputs.Inputs))
+	r.stitch, r.opening = p, headers/time.Duration(len(inputs.Inputs))
 	record, err := r.timeStitch(ctx, p, samples, o.Seams)
 	return p, record, err
 }

@@ -26,7 +26,6 @@ type estimate struct {
 	busy   int
 	area   float64 // of the data in steradians, or 0
 	stages []stage
-	stores bool
 
 	stitch    *plan         // nil if the run does not stitch
 	opening   time.Duration // an input
@@ -163,7 +162,7 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 	}
 	scale := p.chunksOf(record) / float64(max(record.Cover.Count(toast.Tile{}), 1))
 	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
-		tasks: float64(len(p.units)), files: float64(len(p.units)), drawn: 1})
+		tasks: float64(len(p.units)), files: float64(len(p.units)), drawn: true})
 	if err != nil || p.isRehearsedWhole() {
 		return record, err
 	}
@@ -243,7 +242,7 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	if chunks <= mostDeclared {
 		declared += chunks
 	}
-	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk), tasks: tasks, files: declared * 4 / 3, serial: closingCost, drawn: 1})
+	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk), tasks: tasks, files: declared * 4 / 3, serial: closingCost, drawn: true})
 	r.memory = max(r.memory, closingBytes+closingChannelBytes*int64(record.Store.Channels))
 	if err == nil && r.display.hips != nil {
 		err = r.predictHiPS(ctx, set, refining, chunks)

@@ -138,7 +138,9 @@ func (t tiling) listTasks(q *jobs.Queue) {
 		if p.drawn {
 			// Runs of the Z order stay on a rank, where they share their inputs and the solution's coarse blocks.
 			task.Group = 1 + done*t.run.World().Size()/total
-			task.Inputs = t.inputsUnder(p.top)
+			if t.drawing != nil {
+				task.Inputs = t.drawing.Pool.TaskInputs(t.drawing.InputsUnder(p.top))
+			}
 			done += cover.Count(p.top)
 		} else {
 			lowest = p.bottom - 1
@@ -156,14 +158,4 @@ func (t tiling) listTasks(q *jobs.Queue) {
 		}
 		index[p.top] = q.Add(task)
 	}
-}
-
-func (t tiling) inputsUnder(top toast.Tile) (inputs []jobs.Input) {
-	if t.drawing == nil {
-		return nil
-	}
-	for _, i := range t.drawing.InputsUnder(top) {
-		inputs = append(inputs, jobs.Files(t.drawing.Pool.Inputs[i].Files...)...)
-	}
-	return inputs
 }

@@ -94,7 +94,7 @@ func (r *room) savings(e *estimate) (text string) {
 	if r.job.display.toast.Has(tileformat.PNG) || r.job.display.hips.Has(tileformat.PNG) {
 		text += ", or pass --tiles jpeg"
 	}
-	if e.stores && r.job.display.makesPyramid() {
+	if e.stitch != nil && e.stitch.keep && r.job.display.makesPyramid() {
 		text += ", or --store none"
 	}
 	return text

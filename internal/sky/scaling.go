@@ -21,8 +21,8 @@ type stage struct {
 	files float64 // that its tasks declare
 	// serial is what rank 0 does while the others wait.
 	serial time.Duration
-	// drawn is the share of cpu that goes by area, and so is partly repeated along the borders between ranks.
-	drawn float64
+	// drawn says that cpu goes by area, and so is partly repeated along the borders between ranks.
+	drawn bool
 }
 
 // What samples on one rank cannot show. The figures are from profiles of whole surveys on 1 to 64 ranks.
@@ -103,9 +103,9 @@ func (r *estimate) forecast(rankCount int) forecast {
 		f.wall, f.cpu = rankCost, time.Duration(rankCount)*rankCost
 	}
 	for _, s := range r.stages {
-		shared := scaled(s.cpu, 1+s.drawn*widening)
-		if s.drawn > 0 {
-			shared += reopening
+		shared := s.cpu
+		if s.drawn {
+			shared = scaled(s.cpu, 1+widening) + reopening
 		}
 		// The last task to start ends, on average, half its length after the others.
 		parallel := scaled(shared, max(1/slots+(1-1/slots)/(2*s.tasks), 1/s.tasks))

@@ -130,9 +130,10 @@ func (p *plan) listTasks(q *jobs.Queue, drawing *stitched.Drawing, record *stitc
 		u := p.units[i]
 		// Equal costs keep the Z order, in which neighbours find each other's source pixels in the cache.
 		task := jobs.Task{Name: tileName(p.Store.Array, u.tile), Cost: 1, Group: group + 1, Outputs: unitFiles(record, u.tile)}
+		inputs := drawing.Stack.InputsOf(u.candidates)
+		task.Inputs = p.pool.TaskInputs(inputs)
 		var keys []string
-		for _, input := range drawing.Stack.InputsOf(u.candidates) {
-			task.Inputs = append(task.Inputs, jobs.Files(p.pool.Inputs[input].Files...)...)
+		for _, input := range inputs {
 			keys = append(keys, p.pool.Inputs[input].Key)
 		}
 		for _, source := range u.candidates {

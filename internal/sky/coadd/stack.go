@@ -125,10 +125,10 @@ func (s *Stack) InputsOf(sources []int) []int {
 
 // Task reads some frames. Its key changes with their values.
 func (s *Stack) Task(name string, pool *frames.Pool, sources []int) jobs.Task {
-	task := jobs.Task{Name: name, Cost: 1}
+	inputs := s.InputsOf(sources)
+	task := jobs.Task{Name: name, Cost: 1, Inputs: pool.TaskInputs(inputs)}
 	var keys []string
-	for _, input := range s.InputsOf(sources) {
-		task.Inputs = append(task.Inputs, jobs.Files(pool.Inputs[input].Files...)...)
+	for _, input := range inputs {
 		keys = append(keys, pool.Inputs[input].Key)
 	}
 	for _, source := range sources {

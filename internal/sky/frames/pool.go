@@ -48,7 +48,15 @@ func NewPool(inputs []Input) *Pool {
 	return p
 }
 
-// Locate takes a task whose first inputs are the files of some inputs of the pool, in order.
+// TaskInputs are the files of some inputs, in order.
+func (p *Pool) TaskInputs(inputs []int) (all []jobs.Input) {
+	for _, i := range inputs {
+		all = append(all, jobs.Files(p.Inputs[i].Files...)...)
+	}
+	return all
+}
+
+// Locate takes a task whose first inputs are the TaskInputs of the same inputs.
 func (p *Pool) Locate(inputs []int, w *jobs.Work) error {
 	paths := w.Inputs
 	if err := FetchTiles(w); err != nil {
