@@ -1,8 +1,10 @@
 package mpi
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,4 +81,10 @@ func WithoutLauncher(env []string) []string {
 		env = append(env, "OMPI_MCA_ras=^slurm,tm", "PRTE_MCA_ras=^slurm,pbs", "HYDRA_RMK=user")
 	}
 	return env
+}
+
+// OwnSession is the setting that gives one mpirun on this node a session folder to itself. Open MPI 4
+// otherwise shares one among a user's jobs, and a job that ends removes it from under one that starts.
+func OwnSession() string {
+	return "OMPI_MCA_orte_top_session_dir=" + filepath.Join(os.TempDir(), "ompi."+rand.Text())
 }

@@ -40,6 +40,8 @@ case ${1:?usage: $0 DIR NODES RANKS_PER_NODE PROGRAM [ARG...]} in
     mount --bind /run/hosts /etc/hosts
     # mpirun splits the agent's command at spaces, which the checkout's path may have.
     ln -s "$self" /run/agent
+    # Clusters have the same host names, so in one /tmp each would remove the others' session folders.
+    export OMPI_MCA_orte_tmpdir_base=/run
     exec mpirun --allow-run-as-root --mca plm_rsh_agent "/run/agent --agent" --mca plm_rsh_no_tree_spawn 1 --mca pml ob1 \
       --mca btl_vader_single_copy_mechanism none --bind-to none -H "${hosts#,}" -n $(($3 * $4)) "${@:5}"
     ;;

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,7 +38,9 @@ func Binary(t testing.TB) string {
 // MPIRun prepares program on the given number of ranks, however few cores there are.
 func MPIRun(ranks int, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command("mpirun", append([]string{"-n", strconv.Itoa(ranks), program}, args...)...)
-	cmd.Env = mpiEnvironment()
+	// As mpi.OwnSession, which this package cannot import: the tests of mpi import it.
+	session := filepath.Join(os.TempDir(), "ompi."+rand.Text())
+	cmd.Env = append(mpiEnvironment(), "OMPI_MCA_orte_top_session_dir="+session)
 	return cmd
 }
 

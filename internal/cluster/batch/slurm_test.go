@@ -171,7 +171,8 @@ func TestATaskMayBeAnMPIProgram(t *testing.T) {
 #include <stdio.h>
 int main(void) { int n; MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d\n", n); return MPI_Finalize(); }`)
 	cluster.Run(t, "mpicc", "-o", "size", "size.c")
-	const run = "./size {} && mpirun --oversubscribe --bind-to none -n 2 ./size"
+	// With one TMPDIR, Open MPI 4 would race with itself for a session folder, and these tasks get no retry.
+	const run = "export TMPDIR=$(mktemp -d) && ./size {} && mpirun --oversubscribe --bind-to none -n 2 ./size"
 	for _, launcher := range []Launcher{OpenMPI, Srun} {
 		job := submit(t, cluster, launcher, "sweep", "--run", run, "--range", "1..2", "--retries", "0", "-o", string(launcher))
 		job.awaitState("COMPLETED")

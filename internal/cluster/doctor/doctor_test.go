@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,20 @@ func TestAloneItTriesTheLauncher(t *testing.T) {
 	expect(t, findings, "MPI", OK, "1 rank on 1 node")
 	expect(t, findings, "launcher", OK, "starts two ranks that find each other")
 	expect(t, findings, "network", OK, "within a node: latency")
+}
+
+// Another job may take Open MPI's shared session folder away at any moment. A file in its place does so for good.
+func TestTheTrialDoesNotNeedTheSharedSessionFolder(t *testing.T) {
+	t.Parallel()
+	tmp := t.TempDir()
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	if err := os.WriteFile(filepath.Join(tmp, fmt.Sprintf("ompi.%s.%d", host, os.Geteuid())), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	cmd := testkit.Command(t, 0, "doctor", "--json")
+	cmd.Env = append(cmd.Env, "TMPDIR="+tmp)
+	expect(t, examine(t, cmd, 0), "launcher", OK, "starts two ranks that find each other")
 }
 
 func TestALauncherOfAnotherMPI(t *testing.T) {

@@ -72,7 +72,7 @@ func output(ctx context.Context, program string, args ...string) (stdout, stderr
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
 	// The trial must also work as root, and where there is one core.
-	cmd.Env = append(mpi.WithoutLauncher(os.Environ()), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+	cmd.Env = append(mpi.WithoutLauncher(os.Environ()), mpi.OwnSession(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second

@@ -55,6 +55,9 @@ func (s Study) runHere(ctx context.Context, t trial, scratch string) error {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	// Whoever runs a study as root has already chosen to run its ranks as root.
 	cmd.Env = command.Environment("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+	if s.Launcher == nil {
+		cmd.Env = append(cmd.Env, mpi.OwnSession())
+	}
 	cmd.Stdout, cmd.Stderr = log, log
 	// A launcher that is killed outright leaves its ranks behind.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopPatience
