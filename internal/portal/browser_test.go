@@ -156,7 +156,7 @@ func (v visitor) runEarth() string {
 func (v visitor) runSky() {
 	v.visit("/new/sky")
 	v.fill("textarea", "/data/frames\n--levle 11")
-	v.press("Submit")
+	v.press("Check only") // which, unlike Submit, waits for a busy machine
 	v.see("sky.txt:2")
 	v.picture("sky-mistake")
 	v.fill("textarea", "/data/frames\n--level 11")

@@ -123,6 +123,6 @@ func TestAScriptIsTheAddressOfItsResult(t *testing.T) {
 	expect("3", 2)
 	u.sh("ncap2 -s v=3*v data/seed.nc data/second.nc")
 	expect("6", 3)
-	u.get(runRoute("echo\nif", "a.nc.dds")).expect(http.StatusBadRequest, "address.sh:2")
+	u.checked(func() answer { return u.get(runRoute("echo\nif", "a.nc.dds")) }).expect(http.StatusBadRequest, "address.sh:2")
 	u.get(runRoute("ncra /data/absent.nc a.nc", "a.nc.dds")).expect(http.StatusUnprocessableEntity, "absent.nc")
 }

@@ -4,11 +4,11 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -163,13 +163,8 @@ func TestUnsafeSettingsAreRefused(t *testing.T) {
 
 func TestBehindAProxy(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener.Close()
-	s := newSite(t, "--behind-proxy", "--url", "https://portal.example.org", "--listen", listener.Addr().String()).start()
-	s.address = "http://" + listener.Addr().String()
+	s := newSite(t, "--behind-proxy", "--url", "https://portal.example.org").start()
+	s.address = "http://" + regexp.MustCompile(`listening on (\S+)`).FindStringSubmatch(s.server.Stderr())[1]
 	cookie := s.user("ana").session()
 	body, contentType := form("script", "")
 	user{site: s}.ask(http.MethodPost, "/api/jobs", body, "Content-Type", contentType, "Cookie", cookie, "Origin", "https://portal.example.org").expect(http.StatusCreated)

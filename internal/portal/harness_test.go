@@ -17,7 +17,9 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
+	portaljob "github.com/terasweep/terasweep/internal/portal/job"
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
@@ -188,6 +190,24 @@ func (u user) post(kind, text string, parts ...string) answer {
 	return u.ask(http.MethodPost, "/api/jobs", body, "Content-Type", contentType)
 }
 
+// checked repeats a request that took so long that the portal may have given up its check, which it leaves to the run on a busy machine.
+func (u user) checked(request func() answer) (a answer) {
+	u.Helper()
+	testkit.Await(u, "a check ends in time", func() bool {
+		before, began := u.get("/api/jobs").body, time.Now()
+		if a = request(); a.status == http.StatusBadRequest || time.Since(began) < portaljob.CheckTime {
+			return true
+		}
+		for _, j := range decode[[]job](u.get("/api/jobs")) {
+			for !strings.Contains(before, j.ID) && u.get("/api/jobs/"+j.ID).status == http.StatusOK {
+				u.ask(http.MethodDelete, "/api/jobs/"+j.ID, nil)
+			}
+		}
+		return false
+	})
+	return a
+}
+
 func (u user) submit(kind, text string, parts ...string) string {
 	u.Helper()
 	return decode[job](u.post(kind, text, parts...).expect(http.StatusCreated)).ID
@@ -270,6 +290,8 @@ func (m *mailbox) converse(c *textproto.Conn) {
 		switch reply = "250 ok"; {
 		case err != nil:
 			return
+		case strings.HasPrefix(line, "RCPT TO:<full@"):
+			reply = "452 the mailbox is full"
 		case line == "QUIT":
 			reply = "221 bye"
 		case line == "DATA":

@@ -90,7 +90,7 @@ func TestMistakesComeBackAtSubmission(t *testing.T) {
 		{"mosaic", "'/data", "", "mosaic.txt:1"},
 		{"sweep", "", "", "give script, earth"},
 	} {
-		u.post(c.kind, c.text, "args", c.args).expect(http.StatusBadRequest, c.want)
+		u.checked(func() answer { return u.post(c.kind, c.text, "args", c.args) }).expect(http.StatusBadRequest, c.want)
 	}
 	u.post("script", "ncks a.nc b.nc", "dry_run", "true").expect(http.StatusOK, "ncks")
 	if left, _ := os.ReadDir(u.work + "/jobs"); len(left) > 0 {

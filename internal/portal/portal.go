@@ -59,6 +59,9 @@ func Serve(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if o.Address != "" {
+		logger.Print("listening on ", listener.Addr())
+	}
 	if err := greet(os.Stderr, db, o.Work, address); err != nil {
 		return err
 	}

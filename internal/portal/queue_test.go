@@ -33,19 +33,21 @@ func TestEveryJobEndsOnceHoweverTheServerIsKilled(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var ids []string
 	var log string
-	cutShort := 0
 	for i := range jobs {
 		u := people[i%users]
-		ids = append(ids, u.submit("script", fmt.Sprintf("sh -c 'echo %d >>runs; sleep 0.2'", i)))
-		if (i+1)%(jobs/kills) == 0 {
-			time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
-			if state := u.state(ids[i]); state != "done" {
-				cutShort++
-			}
-			killed := s.server
-			s.restart(syscall.SIGKILL)
-			log += killed.Stderr()
+		script := fmt.Sprintf("sh -c 'echo %d >>runs; sleep 0.2'\n", i)
+		if (i+1)%(jobs/kills) != 0 {
+			ids = append(ids, u.submit("script", script))
+			continue
 		}
+		// This one cannot end before the kill, and the others are wherever chance finds them.
+		gate := fmt.Sprint("open", i)
+		ids = append(ids, u.submit("script", script+strings.Replace(gated, "open", gate, 1)))
+		time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
+		killed := s.server
+		s.restart(syscall.SIGKILL)
+		log += killed.Stderr()
+		s.write("data/"+gate, "")
 	}
 	for i, id := range ids {
 		u := people[i%users]
@@ -60,9 +62,6 @@ func TestEveryJobEndsOnceHoweverTheServerIsKilled(t *testing.T) {
 		if strings.Count(log, id+": done") > 1 {
 			t.Errorf("job %s ended twice", id)
 		}
-	}
-	if cutShort < kills/2 {
-		t.Errorf("only %d kills came while a job was under way", cutShort)
 	}
 }
 
@@ -135,14 +134,49 @@ func TestQuotasAndExpiry(t *testing.T) {
 	u := newSite(t, "--quota", "2MiB").start().user("ana")
 	const script = "head -c 1200000 /dev/zero >big"
 	id := u.run("script", script)
-	u.post("script", "", "@upload", strings.Repeat("x", 1200000)).expect(http.StatusRequestEntityTooLarge, "quota")
+	// The server reads on through so small an excess, so the answer cannot be lost to a closed connection.
+	upload := strings.Repeat("x", 950_000)
+	u.post("script", "", "@upload", upload).expect(http.StatusRequestEntityTooLarge, "quota")
 	u.finish(u.submit("script", script), "failed", "of files")
 
 	u.options = append(u.options, "--keep", "1s")
 	u.restart(syscall.SIGTERM)
 	testkit.Await(t, "the job expires", func() bool { return !files.Exists(u.work + "/jobs/" + id) })
 	u.get("/api/jobs/" + id).expect(http.StatusNotFound)
-	u.submit("script", "", "@upload", strings.Repeat("x", 1200000))
+	u.submit("script", "", "@upload", upload)
+}
+
+// Two jobs that run together pass the quota between them.
+func TestAFullQuotaCostsNoJobItsFiles(t *testing.T) {
+	t.Parallel()
+	u := newSite(t, "--quota", "2MiB", "--jobs", "3", "--user-jobs", "3").start().user("ana")
+	const script = "head -c 1200000 /dev/zero >big\necho made\n"
+	resumed := u.submit("script", script+strings.Replace(gated, "open", "later", 1))
+	others := []string{u.submit("script", script+gated), u.submit("script", script+gated)}
+	for _, id := range append(others, resumed) {
+		u.awaitOutput(id, "made")
+	}
+	queued := u.submit("script", "true", "@upload", "mine")
+	u.options = append(u.options, "--jobs", "1")
+	u.restart(syscall.SIGKILL)
+	u.open()
+	u.finish(others[0], "done", "")
+	u.finish(others[1], "done", "")
+
+	u.restart(syscall.SIGTERM)
+	u.write("data/later", "")
+	if big := u.get("/api/jobs/" + u.finish(resumed, "done", "") + "/files/big").body; len(big) != 1200000 {
+		t.Errorf("the resumed job has %d bytes", len(big))
+	}
+	u.get("/api/jobs/"+u.finish(queued, "failed", "your quota is 2.0 MiB")+"/files/upload").expect(http.StatusOK, "mine")
+}
+
+func TestAFullMailboxHoldsUpNoOtherMail(t *testing.T) {
+	t.Parallel()
+	mail := newMailbox(t)
+	s := newSite(t, "--smtp", mail.address).start()
+	s.user("ana", "--email", "full@example.org").run("script", "")
+	mail.about(t, s.user("ben", "--email", "ben@example.org").run("script", ""))
 }
 
 func TestAJobAtItsLimitHarmsNoOther(t *testing.T) {

@@ -38,7 +38,7 @@ const (
 )
 
 // Check works out the job's command and tries it with --dry-run. A mistake has the status of bad input. A
-// plan that takes longer than patience is given up, and leaves the mistakes to the run.
+// plan that takes longer than patience is given up, and leaves the mistakes to the run; the plan then says so.
 func (d *Draft) Check(ctx context.Context, site Site, patience time.Duration) (plan string, err error) {
 	if !slices.Contains(Kinds, d.Kind) {
 		return "", exit.BadInputf("the kind is %.40q; give script, earth, sky, mosaic or events", d.Kind)
@@ -55,8 +55,10 @@ func (d *Draft) Check(ctx context.Context, site Site, patience time.Duration) (p
 		return "", err
 	}
 	if d.Kind == Earth {
-		if err := d.checkNeeds(ctx, site); err != nil || d.Downloads {
+		if err := d.checkNeeds(ctx, site); err != nil {
 			return "", err
+		} else if d.Downloads {
+			return "The job file is in order. Its granules are looked for only when it runs.\n", nil
 		}
 	}
 	site.Limits.Time = patience
@@ -64,8 +66,10 @@ func (d *Draft) Check(ctx context.Context, site Site, patience time.Duration) (p
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
-	case exit.Status(err) != exit.BadInput:
+	case err == nil:
 		return plan, nil
+	case exit.Status(err) != exit.BadInput:
+		return plan + "The check did not finish: " + err.Error() + "\n", nil
 	case d.Kind == Sky || d.Kind == Mosaic:
 		return "", exit.BadInputf("%s", withPlace(err.Error(), words))
 	}

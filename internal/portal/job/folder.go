@@ -91,15 +91,8 @@ func (f Folder) Order() (o Order, err error) {
 	return o, err
 }
 
-// Assign sets where and within which limits the job is to run.
-func (f Folder) Assign(site Site) (Order, error) {
-	o, err := f.Order()
-	if err != nil {
-		return o, err
-	}
-	o.Site = site
-	return o, f.write(orderName, o)
-}
+// Assign stores an order whose Site has been set.
+func (f Folder) Assign(o Order) error { return f.write(orderName, o) }
 
 // Ending returns how the job ended, if it has.
 func (f Folder) Ending() (end Ending, ended bool) {

@@ -33,7 +33,7 @@ func (q *Queue) follow(ctx context.Context, j store.Job) {
 		return
 	}
 	if !ended {
-		end = job.Ending{Status: exit.Failed, Message: err.Error(), Cancelled: f.IsCancelled(), Bytes: sandbox.SpaceIn(string(f))}
+		end = job.Ending{Status: exit.Failed, Message: fmt.Sprint(err), Cancelled: f.IsCancelled(), Bytes: sandbox.SpaceIn(string(f))}
 	}
 	for {
 		err := q.end(j, store.Running, end)
@@ -47,11 +47,16 @@ func (q *Queue) follow(ctx context.Context, j store.Job) {
 // drive starts supervisors until the job has an ending, or else returns why not.
 func (q *Queue) drive(ctx context.Context, j store.Job) error {
 	f := q.Folder(j.ID)
-	site, err := q.siteFor(j)
-	if err != nil {
-		return err
+	if _, ended := f.Ending(); ended {
+		return nil
 	}
-	order, err := f.Assign(site)
+	order, err := f.Order()
+	if err == nil {
+		order.Site, err = q.siteFor(j, order.Site.Limits.Space)
+	}
+	if err == nil {
+		err = f.Assign(order)
+	}
 	if err != nil {
 		return err
 	}

@@ -28,13 +28,21 @@ type Mail struct {
 // announce sends the mail that is due. What the mail server cannot take now is left for later.
 func (q *Queue) announce(ctx context.Context) error {
 	due, err := q.Store.Unannounced()
+	deferred := map[string]bool{} // one user's full mailbox must not hold up the others' mail
 	for _, j := range due {
+		if deferred[j.User] {
+			continue
+		}
 		user, err := q.Store.User(j.User)
 		if err == nil && user.Email != "" && q.Mail.Server != "" {
 			err = q.Mail.send(ctx, user.Email, q.letter(user.Email, j))
 		}
 		if refusal, ok := errors.AsType[*textproto.Error](err); ok && refusal.Code >= 500 {
 			q.report(fmt.Errorf("job %s: the mail was refused: %w", j.ID, err))
+		} else if ok {
+			q.report(fmt.Errorf("job %s: the mail will be tried again: %w", j.ID, err))
+			deferred[j.User] = true
+			continue
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return fmt.Errorf("job %s: the mail will be tried again: %w", j.ID, err)
 		}

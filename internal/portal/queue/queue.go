@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 	"github.com/terasweep/terasweep/internal/portal/job"
 	"github.com/terasweep/terasweep/internal/portal/store"
 	"github.com/terasweep/terasweep/internal/sandbox"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 // Options are the operator's settings.
@@ -217,10 +219,21 @@ func (q *Queue) expire() error {
 }
 
 // siteFor limits a job's files to what is left of its user's quota, and to a share of the disk that leaves room for the other jobs.
-func (q *Queue) siteFor(j store.Job) (job.Site, error) {
+// A job that resumes keeps the space that it was granted, since past its limit it would lose all that it has made.
+func (q *Queue) siteFor(j store.Job, granted int64) (job.Site, error) {
+	site := q.Site
+	if granted > 0 {
+		site.Limits.Space = granted
+		return site, nil
+	}
 	usage, err := q.Store.UsageOf(j.User)
 	disk, diskErr := files.DiskOf(q.Work)
-	site := q.Site
-	site.Limits.Space = max(1, min(site.Limits.Space, j.Bytes+min(q.Quota-usage.Bytes, disk.Free/int64(q.Slots+1))))
-	return site, errors.Join(err, diskErr)
+	if err := errors.Join(err, diskErr); err != nil {
+		return site, err
+	}
+	if usage.Bytes >= q.Quota {
+		return site, fmt.Errorf("it was not started, since your jobs hold %s, and your quota is %s; remove some, and run it again", say.Bytes(usage.Bytes), say.Bytes(q.Quota))
+	}
+	site.Limits.Space = min(site.Limits.Space, j.Bytes+min(q.Quota-usage.Bytes, disk.Free/int64(q.Slots+1)))
+	return site, nil
 }

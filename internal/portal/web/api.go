@@ -14,6 +14,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/portal/job"
 	"github.com/terasweep/terasweep/internal/portal/store"
+	"github.com/terasweep/terasweep/internal/user/say"
 )
 
 const maxWaitSeconds = 60
@@ -94,7 +95,10 @@ func (s *server) result(w http.ResponseWriter, r *http.Request, _ store.User, j 
 	if name != "" && !strings.HasSuffix(name, "/") {
 		return s.results(j).serve(w, r, name)
 	}
-	entries, _, err := s.results(j).list(name)
+	entries, more, err := s.results(j).list(name)
+	if more {
+		return refuse(http.StatusRequestEntityTooLarge, "the folder has over %s names; fetch results.tar, or files by their names", say.Count(maxListed))
+	}
 	if err == nil {
 		writeJSON(w, http.StatusOK, append([]entry{}, entries...))
 	}

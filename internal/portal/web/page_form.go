@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/page"
@@ -70,14 +71,14 @@ func (s *server) formPage(w http.ResponseWriter, r *http.Request, u store.User) 
 		args = page.Markup(`<label>%s<input name="args" value="%s" placeholder="%s" spellcheck="false"></label>`,
 			cmp.Or(f.args, "Options"), strings.ReplaceAll(order.Args, "\n", " "), strings.ReplaceAll(f.argsExample, "/data", served))
 	}
-	body := page.Markup(`<form id="job" data-kind="%s">%s
+	body := page.Markup(`<form id="job" data-kind="%s" data-most-bytes="%s" data-most="%s">%s
 <label>%s<textarea name="job" rows="12" spellcheck="false" placeholder="%s">
 %s</textarea></label>
 <div class="row"><label>Name<input name="name" value="%s" required></label><label>Or load it from a file<input type="file" id="load"></label></div>
 %s<label>%s<input type="file" name="file" multiple></label>%s
 <p class="warning" id="problem" role="alert" hidden></p><pre id="plan" hidden></pre>
 <p class="actions"><button class="main" id="submit">Submit</button><button id="check">Check only</button>%s</p></form>`,
-		string(kind), controls, f.label, strings.ReplaceAll(f.example, "/data", served), text,
+		string(kind), strconv.FormatInt(s.MaxUpload, 10), say.Bytes(s.MaxUpload), controls, f.label, strings.ReplaceAll(f.example, "/data", served), text,
 		cmp.Or(order.Name, kind.DefaultName()), args, f.files, kept, page.HTML(`<a href="/data/" target="_blank">Browse the served data</a>`))
 	return show(w, u, "New "+string(kind)+" job", f.purpose, section("", body))
 }

@@ -33,6 +33,9 @@ async function submit(event) {
   $("problem").hidden = $("plan").hidden = true;
   $("submit").disabled = $("check").disabled = true;
   try {
+    // A browser reports a refusal in mid-upload as a broken connection.
+    const bytes = body.getAll("file").reduce((sum, file) => sum + file.size, 0);
+    if (bytes > form.dataset.mostBytes) throw new Error(`too large: the files may take up to ${form.dataset.most}`);
     const answer = await call("POST", "/api/jobs", body);
     if (checkOnly) Object.assign($("plan"), { hidden: false, textContent: answer.plan || "No mistake was found." });
     else location.assign("/jobs/" + answer.id);
