@@ -40,6 +40,7 @@ unpacked by the product's own rule, which is printed.`,
 	flags.StringArrayVar(&f.Keep, "keep", nil, "keep only the pixels that pass a `TEST`, such as 'QC_Day bits 0-1 = 0' or 'Sensor_Zenith < 40'")
 	flags.StringVar(&f.Unpack, "unpack", "", "`RULE` for scale and offset: cf, hdf, divide, none or reflectance (default: the product's own)")
 	flags.StringVar(&f.Daily, "daily", "", "how a day's steps or overpasses become one value: mean, min, max or sum (default: the sum of amounts, the mean of other steps)")
+	flags.StringVar(&f.Product, "product", "", "take all the files as one product of this `NAME`, such as the tiles of an elevation model (default: by their names)")
 	flags.StringVar(&f.Date, "date", "", "`YYYY-MM-DD` for files that give no date")
 	flags.StringSliceVar(&f.Formats, "format", nil, "also write each variable as `geotiff,npy`")
 	return launched(cmd, "output `folder`", func(ctx context.Context, l *launch, args []string) error {

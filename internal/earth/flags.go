@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/granule"
@@ -20,7 +22,7 @@ import (
 // ReprojectFlags are the settings of a reprojection, as users type them.
 type ReprojectFlags struct {
 	Variables, Tiles, Formats, Keep               []string
-	Method, Overlap, Unpack, Daily, Date          string
+	Method, Overlap, Unpack, Daily, Date, Product string
 	CRS, Resolution, Bounds, Like, Area, Overpass string
 	Size                                          int
 	Radius                                        float64
@@ -48,6 +50,8 @@ func (f ReprojectFlags) reprojection() (r reprojection, err error) {
 	switch {
 	case len(f.Variables) == 0:
 		return r, fmt.Errorf("name a variable with --var; an unknown name, such as --var '?', lists those in the file")
+	case f.Product != "" && (!filepath.IsLocal(f.Product) || f.Product[0] == '.' || strings.Contains(f.Product, "/")):
+		return r, fmt.Errorf("--product %q cannot name a folder", f.Product)
 	case f.Size < 1 || f.Size > regrid.MaxSize:
 		return r, fmt.Errorf("--size %d: give a number from 1 to %d", f.Size, regrid.MaxSize)
 	case !(f.Radius >= 0 && f.Radius <= regrid.MaxRadius):
@@ -58,7 +62,7 @@ func (f ReprojectFlags) reprojection() (r reprojection, err error) {
 			err = cmp.Or(err, fmt.Errorf("--%s: %w", flag, problem))
 		}
 	}
-	r.Size, r.Radius = f.Size, f.Radius
+	r.Size, r.Radius, r.Product = f.Size, f.Radius, f.Product
 	v := regrid.Variable{Request: granule.Request{Daily: granule.Mean, DailyGiven: f.Daily != ""}}
 	note("method", regrid.Choose(&v.Method, f.Method, regrid.Methods))
 	note("overlap", regrid.Choose(&r.Overlap, f.Overlap, regrid.Overlaps))

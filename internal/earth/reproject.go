@@ -28,6 +28,7 @@ type reprojection struct {
 	regrid.Recipe
 	Tiles   []sinusoidal.Tile // nil means all that the files reach
 	Undated *calendar.Day     // the date of files that give none
+	Product string            // of all the files, if not what they say
 	tiling  grids.Tiling
 }
 
@@ -145,6 +146,8 @@ func (r reprojection) reached(s *source) []sinusoidal.Tile {
 	return slices.DeleteFunc(slices.Clone(s.survey.Tiles), func(t sinusoidal.Tile) bool { return r.Tiles != nil && !slices.Contains(r.Tiles, t) })
 }
 
+func (r reprojection) productOf(s *source) string { return cmp.Or(r.Product, s.survey.Product) }
+
 type productDay struct {
 	product string
 	day     calendar.Day
@@ -166,7 +169,7 @@ func (r reprojection) group(sources []*source) (keys []productDay, groups map[pr
 		}
 		tiles := r.reached(s)
 		for _, day := range days {
-			key := productDay{s.survey.Product, day}
+			key := productDay{r.productOf(s), day}
 			if groups[key] == nil {
 				keys, groups[key] = append(keys, key), map[sinusoidal.Tile][]*source{}
 			}
@@ -183,7 +186,7 @@ func (r reprojection) treatments(sources []*source) (list []treatment, err error
 	byProduct := map[string][]*source{}
 	for _, s := range sources {
 		if s.survey != nil {
-			byProduct[s.survey.Product] = append(byProduct[s.survey.Product], s)
+			byProduct[r.productOf(s)] = append(byProduct[r.productOf(s)], s)
 		}
 	}
 	for i, name := range r.Names() {

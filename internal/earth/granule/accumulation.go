@@ -180,7 +180,7 @@ func (c *changes) add(before, now []float64) {
 func (m *Image) sample(s Step) ([]float64, error) {
 	const most = 1 << 14
 	p := m.file.packingOf(m.variable, "")
-	layers, _, err := m.stored(s.index, p.kind)
+	stored, err := m.readStep(s.index, p.kind)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +189,7 @@ func (m *Image) sample(s Step) ([]float64, error) {
 		pixels = append(pixels, int32(i))
 	}
 	values := make([]float64, len(pixels))
-	layers[0](pixels, values)
+	stored.lookups(m.Cols)[0](pixels, values)
 	p.unpack(values)
 	for i, v := range values {
 		if m.variable.Kind.IsInteger() && math.Abs(v) < p.scale { // a packed zero

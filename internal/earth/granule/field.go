@@ -23,8 +23,10 @@ type Field struct {
 	Attributes array.Attributes  // those that stay true after resampling
 
 	// Overlay, if not nil, is a way from pixels to cells that never unpacks them. It fills the gaps in an array of the field's Encoding.
-	Overlay func(layer int, pixels []int32, cells array.Array, start int)
+	Overlay overlay
 }
+
+type overlay = func(layer int, pixels []int32, cells array.Array, start int)
 
 // Read reduces some time steps of a day. If r has a second component, others are the images that may hold it.
 func (m *Image) Read(r Request, day calendar.Day, steps []Step, others ...*Image) (*Field, error) {
@@ -43,11 +45,7 @@ func (m *Image) Read(r Request, day calendar.Day, steps []Step, others ...*Image
 	var bytes int
 	var err error
 	if r.With == "" && (len(steps) == 1 || p.categorical) {
-		var s slab
-		if s, err = m.readStep(steps[0].index, p.kind); err == nil {
-			field.Overlay = m.overlay(r, p, s)
-			field.Layers, bytes, err = m.unpacked(r, steps[0], s)
-		}
+		field.Layers, field.Overlay, bytes, err = m.physical(r, steps[0])
 	} else {
 		field.Encoding = tilefile.Encoding{Kind: array.Float32}
 		field.Layers, bytes, err = m.overDay(r, steps, others)
@@ -88,126 +86,39 @@ func (m *Image) keptAttributes(r Request) array.Attributes {
 	return kept
 }
 
-// physical reads one time step, unpacked and filtered.
-func (m *Image) physical(r Request, step Step) ([]sinusoidal.Values, int, error) {
-	s, err := m.readStep(step.index, m.file.packingOf(m.variable, r.Unpack).kind)
-	if err != nil {
-		return nil, 0, err
-	}
-	return m.unpacked(r, step, s)
-}
-
-// overlay is nil unless the stored numbers are integers that need only the test of one range and one fill value.
-func (m *Image) overlay(r Request, p packing, s slab) func(int, []int32, array.Array, int) {
-	const beyond = 1 << 33 // any integer of 32 bits
-	e := p.encoding()
-	otherFill := func(fill float64) bool { return fill != e.Fill && fill >= p.low && fill <= p.high }
-	if !e.Kind.IsInteger() || e.Kind != p.kind || r.Keep != nil || m.bandQuantity(r.Unpack) != "" ||
-		s.colStride != 1 || s.rowStride != m.Cols || slices.ContainsFunc(p.fills, otherFill) || !(math.Ceil(p.low) <= p.high) {
-		return nil
-	}
-	valid := array.Valid{Low: int64(max(math.Ceil(p.low), -beyond)), High: int64(min(math.Floor(p.high), beyond)), Fill: int64(e.Fill)}
-	return func(layer int, pixels []int32, cells array.Array, start int) {
-		cells.Overlay(start, s.values, s.firsts[layer], pixels, valid)
-	}
-}
-
-func (m *Image) unpacked(r Request, step Step, s slab) (_ []sinusoidal.Values, _ int, err error) {
+// physical reads one time step, unpacked and filtered. It gives a [Field.Overlay] too, or nil.
+func (m *Image) physical(r Request, step Step) (layers []sinusoidal.Values, direct overlay, bytes int, err error) {
 	p := m.file.packingOf(m.variable, r.Unpack)
-	layers, bytes := s.lookups(m.Cols), len(s.values.Bytes)
+	s, err := m.readStep(step.index, p.kind)
+	if err != nil {
+		return nil, nil, 0, err
+	}
+	layers = s.lookups(m.Cols)
 	if p.categorical && p.kind.Size() == 8 && p.kind.IsInteger() {
 		if err := m.checkExact(layers, p); err != nil {
-			return nil, 0, err
+			return nil, nil, 0, err
 		}
 	}
-	tests := make([]sinusoidal.Values, len(r.Keep))
-	for i, filter := range r.Keep {
-		var more int
-		if tests[i], more, err = m.tested(filter, step); err != nil {
-			return nil, 0, err
-		}
-		bytes += more
+	kept, bytes, err := m.keeper(r.Keep, step)
+	if err != nil {
+		return nil, nil, 0, err
 	}
-	var buffer []float64
 	for i, stored := range layers {
 		p, err := m.bandPacking(p, r.Unpack, i)
 		if err != nil {
-			return nil, 0, err
+			return nil, nil, 0, err
 		}
 		layers[i] = func(pixels []int32, out []float64) {
-			stored(pixels, out)
+			stored(kept(pixels), out)
 			p.unpack(out)
-			for k, test := range tests {
-				buffer = slices.Grow(buffer[:0], len(out))[:len(out)]
-				test(pixels, buffer)
-				for j, v := range buffer {
-					if !r.Keep[k].passes(v) {
-						out[j] = math.NaN()
-					}
-				}
-			}
 		}
 	}
-	return layers, bytes, nil
-}
-
-// Check reports whether a filter can be applied to the image.
-func (m *Image) Check(filter Filter) error {
-	_, err := m.filterImage(filter)
-	return err
-}
-
-func (m *Image) filterImage(filter Filter) (*Image, error) {
-	q, err := m.file.Image(filter.Variable)
-	if err != nil {
-		return nil, err
+	if fill := p.overlayer(); fill != nil && s.isByRows(m.Cols) && m.bandQuantity(r.Unpack) == "" {
+		direct = func(layer int, pixels []int32, cells array.Array, start int) {
+			fill(cells, start, s.values, s.firsts[layer], kept(pixels))
+		}
 	}
-	switch v := q.variable; {
-	case q.Layered():
-		return nil, fmt.Errorf("%s has several layers; test one, as in %s[0]", v.Name, v.Name)
-	case filter.Bits > 0 && (!v.Kind.IsInteger() || filter.FirstBit+filter.Bits > 8*v.Kind.Size()):
-		return nil, fmt.Errorf("%s has no bit %d", v.Name, filter.FirstBit+filter.Bits-1)
-	}
-	return q, nil
-}
-
-// tested looks up a filter's variable by this image's pixels, even if it is finer or coarser.
-func (m *Image) tested(filter Filter, step Step) (sinusoidal.Values, int, error) {
-	q, err := m.filterImage(filter)
-	if err != nil {
-		return nil, 0, err
-	}
-	index := 0
-	if i := slices.IndexFunc(q.Steps, func(s Step) bool { return q.Timed && s.At == step.At }); i >= 0 {
-		index = q.Steps[i].index
-	} else if steps := q.StepsOn(step.Day); len(steps) > 0 {
-		index = steps[0].index
-	} else if len(q.Steps) > 1 {
-		return nil, 0, fmt.Errorf("%s has no values for %s to test", q.variable.Name, step.Day)
-	}
-	p := q.file.packingOf(q.variable, "")
-	layers, bytes, err := q.stored(index, p.kind)
-	if err != nil {
-		return nil, 0, err
-	}
-	values := layers[0]
-	if filter.Bits > 0 && p.kind.Size() == 8 {
-		err = q.checkExact(layers, p)
-	} else {
-		p, err = q.bandPacking(p, "", 0)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	if filter.Bits == 0 {
-		values = func(pixels []int32, out []float64) { layers[0](pixels, out); p.unpack(out) }
-	}
-	if q.Rows != m.Rows || q.Cols != m.Cols {
-		// The rows give the ratio, since a scan of 1354 pixels is not a whole number of 5 km cells.
-		scaled := func(i int) int { return (2*i + 1) * q.Rows / (2 * m.Rows) }
-		values = renumbered(m.Cols, func(row, col int) int { return scaled(row)*q.Cols + min(scaled(col), q.Cols-1) }, values)
-	}
-	return values, bytes, nil
+	return layers, direct, bytes + len(s.values.Bytes), nil
 }
 
 // overDay reduces a day's time steps, one at a time. Steps without a value are left out, except that they leave no sum.
@@ -215,7 +126,7 @@ func (m *Image) overDay(r Request, steps []Step, others []*Image) (layers []sinu
 	var totals, counts [][]float64
 	daily := m.Daily(r)
 	for _, step := range steps {
-		if layers, _, err = m.physical(r, step); err == nil && r.With != "" {
+		if layers, _, _, err = m.physical(r, step); err == nil && r.With != "" {
 			err = m.toSpeed(layers, r, step, others)
 		}
 		if err != nil {
@@ -268,7 +179,7 @@ func (m *Image) toSpeed(layers []sinusoidal.Values, r Request, step Step, others
 		if i < 0 || other.Rows != m.Rows || other.Cols != m.Cols {
 			continue
 		}
-		second, _, err := other.physical(Request{Unpack: r.Unpack}, other.Steps[i])
+		second, _, _, err := other.physical(Request{Unpack: r.Unpack}, other.Steps[i])
 		if err != nil {
 			return err
 		}

@@ -50,6 +50,7 @@ type File struct {
 	fields                  map[string]*Field
 	fieldsDay               calendar.Day
 	sourceBytes, fieldBytes int
+	ahead                   readAhead
 }
 
 type reader interface {
@@ -188,6 +189,9 @@ func (f *File) identify(path, outer string) {
 	} else {
 		f.Product = strings.TrimLeft(safeName(cmp.Or(product, productIn(outer))), ".")
 		f.span, f.dated = coverage(start, global.Text("time_coverage_end"), baseName(path)+" "+baseName(outer))
+		if f.tiff != nil && !f.dated {
+			f.identifyByEnding(path)
+		}
 	}
 	if f.end.Before(f.start) {
 		f.end = f.start
@@ -212,7 +216,10 @@ func safeName(name string) string {
 func (f *File) Close() { _ = f.reader.Close() }
 
 // Bytes is about how much memory the file holds on to.
-func (f *File) Bytes() int { return f.sourceBytes + f.fieldBytes }
+func (f *File) Bytes() int { return f.sourceBytes + f.fieldBytes + f.ahead.bytes() }
+
+// IsAnonymous reports whether nothing but its name tells the file from another quantity's or another time's.
+func (f *File) IsAnonymous() bool { return f.tiff != nil && f.Minute < 0 }
 
 // find looks a variable up by its name, and failing that without its group, with
 // underscores for spaces, and in any letter case.

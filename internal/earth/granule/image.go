@@ -163,18 +163,14 @@ func (m *Image) Layered() bool {
 	return m.layer < 0 && slices.ContainsFunc(m.layers, func(i int) bool { return m.variable.Dims[i].Size > 1 })
 }
 
-// stored reads one time step, and returns a lookup of the stored numbers for each selected layer.
-func (m *Image) stored(step int, kind array.Kind) (layers []sinusoidal.Values, bytes int, err error) {
-	s, err := m.readStep(step, kind)
-	return s.lookups(m.Cols), len(s.values.Bytes), err
-}
-
 // A slab is the stored numbers of one time step.
 type slab struct {
 	values               array.Array
 	firsts               []int // of each selected layer
 	rowStride, colStride int
 }
+
+func (s slab) isByRows(cols int) bool { return s.colStride == 1 && s.rowStride == cols }
 
 func (s slab) lookups(cols int) (layers []sinusoidal.Values) {
 	for _, first := range s.firsts {
@@ -193,7 +189,7 @@ func (m *Image) readStep(step int, kind array.Kind) (slab, error) {
 			start[i], rest, count[i] = rest%count[i], rest/count[i], 1
 		}
 	}
-	values, err := m.file.reader.Read(m.variable, start, count)
+	values, err := m.readBox(start, count)
 	if err != nil {
 		return slab{}, err
 	}

@@ -29,7 +29,7 @@ func (f *File) findLayout(v *array.Variable) (*layout, error) {
 		return nil, nil
 	}
 	ways := []func(*array.Variable) (*layout, error){
-		f.tiffLayout, f.borrowedLayout, f.eosLayout, f.projectedLayout, f.rotatedLayout, f.latLonLayout, f.swathLayout, f.assumedLayout, f.sizedLayout,
+		f.tiffLayout, f.borrowedLayout, f.eosLayout, f.projectedLayout, f.rotatedLayout, f.otherDatumLayout, f.latLonLayout, f.swathLayout, f.assumedLayout, f.sizedLayout,
 	}
 	if f.assumed != nil && tilefile.IsTile(f.header.Attributes) {
 		return f.assumedLayout(v)

@@ -48,6 +48,22 @@ func (f *File) projectedLayout(v *array.Variable) (*layout, error) {
 	return l, nil
 }
 
+// otherDatumLayout reads even steps of latitude and longitude on another ellipsoid than WGS 84's, such as ED50's.
+// A model's sphere is not one, and nor is a datum that lies within a metre or two of WGS 84.
+func (f *File) otherDatumLayout(v *array.Variable) (*layout, error) {
+	mapping := f.find(v.Attributes.Text("grid_mapping"))
+	if mapping == nil || mapping.Attributes.Text("grid_mapping_name") != "latitude_longitude" || proj.WKTOf(mapping.Attributes) == "" {
+		return nil, nil
+	}
+	major, flattened := mapping.Attributes.Number("semi_major_axis", proj.WGS84.Axes[0]), mapping.Attributes.Number("inverse_flattening", 0) > 0
+	lat, y := f.axis(v, isLatitude)
+	lon, x := f.axis(v, isLongitude)
+	if major == proj.WGS84.Axes[0] || !flattened || lat == nil || lon == nil || x == y || min(v.Dims[x].Size, v.Dims[y].Size) < 2 {
+		return nil, nil
+	}
+	return f.mappedLayout(mapping.Attributes, lat, lon, y, x)
+}
+
 func isMODISMapping(a array.Attributes) bool {
 	radius := a.Number("earth_radius", a.Number("semi_major_axis", sinusoidal.EarthRadius))
 	meridian := a.Number("longitude_of_central_meridian", a.Number("longitude_of_projection_origin", 0))
@@ -107,7 +123,7 @@ func (f *File) tiffLayout(v *array.Variable) (*layout, error) {
 	if f.tiff == nil {
 		return nil, nil
 	}
-	crs, err := f.tiff.Keys.CRS()
+	crs, err := f.tiff.CRS()
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +166,7 @@ func MapOf(path string) (*grids.Map, error) {
 		if m == nil {
 			continue
 		}
-		// Latitudes and longitudes may be of another datum.
+		// Latitudes and longitudes may be of a kindred datum, such as ETRS89.
 		if mapping := f.find(v.Attributes.Text("grid_mapping")); m.CRS == proj.WGS84 && mapping != nil && proj.WKTOf(mapping.Attributes) != "" {
 			if crs, err := proj.Parse(proj.WKTOf(mapping.Attributes)); err == nil && crs.Geographic {
 				m.CRS = crs

@@ -104,10 +104,32 @@ func stampIn(text string, days calendar.Day) (calendar.Stamp, bool) {
 	return calendar.Stamp{At: at, Elapsed: int64(at)}, ok
 }
 
-var trailingDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-_.](19|20)\d\d.*`) })
+var trailingDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-_.](doy)?(19|20)\d\d.*`) })
 
 // productIn names a product after its file, without the dates that differ from file to file.
 func productIn(path string) string {
 	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	return cmp.Or(trailingDate().ReplaceAllString(stem, ""), stem)
+}
+
+var (
+	bareOrdinal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[-_.])((?:19|20)\d\d[-_.]?\d{3})$`) })
+	bareMonth   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[-_.])((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])$`) })
+	bareYear    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-_.](19|20)\d\d$`) })
+)
+
+// identifyByEnding reads a GeoTIFF's name that ends in a day of the year, a month or a year, since it has no other date.
+// A year stays in the product's name, so that such a file still serves every day of a job.
+func (f *File) identifyByEnding(name string) {
+	stem := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	if m := bareOrdinal().FindStringSubmatch(stem); m != nil {
+		day, err := calendar.Parse(strings.ReplaceAll(m[1], "_", "-"))
+		f.span, f.dated = calendar.OneDay(day), err == nil
+	} else if m := bareMonth().FindStringSubmatch(stem); m != nil {
+		day, _ := calendar.Parse(m[1] + m[2] + "01") // the pattern has checked it
+		first, last := calendar.Month.Span(day)
+		f.span, f.dated = calendar.Span{Day: first, First: first, Last: last}, true
+	} else {
+		f.Product += bareYear().FindString(stem)
+	}
 }

@@ -108,9 +108,11 @@ func (m *Image) Costs(o Overpass, step Step) (sinusoidal.Values, error) {
 	var angles sinusoidal.Values
 	if o.Nadir {
 		filter, _ := m.viewAngle() // CheckOverpass has
-		if angles, _, err = m.tested(filter, step); err != nil {
+		t, err := m.tested(filter, step)
+		if err != nil {
 			return nil, err
 		}
+		angles = t.values
 	}
 	swath, times := source.(*sinusoidal.Swath), m.Times()
 	declination, ahead := sunOn(m.file.start)

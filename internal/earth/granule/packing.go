@@ -186,6 +186,30 @@ func (p *packing) unpack(values []float64) {
 	}
 }
 
+// overlayer copies stored numbers to cells of the packing's encoding, as [array.Array.Overlay] does.
+// It is nil unless they need only the test of one range and one fill value.
+func (p *packing) overlayer() func(cells array.Array, start int, from array.Array, first int, pixels []int32) {
+	const beyond = 1 << 33 // any integer of 32 bits
+	e := p.encoding()
+	if !e.Kind.IsInteger() {
+		e.Fill = slices.Concat(p.fills, []float64{math.NaN()})[0]
+	}
+	otherFill := func(fill float64) bool { return fill != e.Fill && fill >= p.low && fill <= p.high }
+	switch {
+	case e.Kind != p.kind || slices.ContainsFunc(p.fills, otherFill):
+	case e.Kind.IsInteger() && math.Ceil(p.low) <= p.high:
+		valid := array.Valid{Low: int64(max(math.Ceil(p.low), -beyond)), High: int64(min(math.Floor(p.high), beyond)), Fill: int64(e.Fill)}
+		return func(cells array.Array, start int, from array.Array, first int, pixels []int32) {
+			cells.Overlay(start, from, first, pixels, valid)
+		}
+	case !e.Kind.IsInteger() && p.scale == 1 && p.offset == 0:
+		return func(cells array.Array, start int, from array.Array, first int, pixels []int32) {
+			cells.OverlayFloats(start, from, first, pixels, p.low, p.high, e.Fill)
+		}
+	}
+	return nil
+}
+
 // encoding stores the physical values again without loss, with room for a fill value.
 func (p *packing) encoding() tilefile.Encoding {
 	e := tilefile.Encoding{Kind: p.kind, Scale: p.scale, Offset: p.offset}

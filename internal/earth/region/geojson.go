@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/internal/format/proj"
 	"github.com/terasweep/terasweep/internal/user/inputs"
 )
 
@@ -37,6 +38,7 @@ type object struct {
 	Features, Geometries []object
 	Geometry             *object
 	Coordinates          json.RawMessage
+	CRS                  json.RawMessage // from before the standard, and still written by GDAL and QGIS
 }
 
 // Read names each region by the given property, or if that is "" by one that looks like a name. Its errors name the file.
@@ -60,6 +62,10 @@ func read(path, property string) (regions []Region, err error) {
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(inputs.AsUTF8(string(content)), "\ufeff")), &root); err != nil {
 		return nil, fmt.Errorf("not GeoJSON (%w); convert it with ogr2ogr -t_srs EPSG:4326 areas.geojson", err)
 	}
+	system, err := root.system()
+	if err != nil {
+		return nil, fmt.Errorf("its crs: %w", err)
+	}
 	features := root.Features
 	if root.Type != "FeatureCollection" {
 		features = []object{root}
@@ -68,7 +74,7 @@ func read(path, property string) (regions []Region, err error) {
 	for i, feature := range features {
 		name, err := feature.name(property)
 		name = cmp.Or(name, fmt.Sprint("region ", i+1))
-		rings, problem := feature.rings()
+		rings, problem := feature.rings(system)
 		if err := cmp.Or(err, problem); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		} else if rings == nil {
@@ -85,6 +91,15 @@ func read(path, property string) (regions []Region, err error) {
 		return nil, errors.New("it has no polygon; give points as sites")
 	}
 	return regions, nil
+}
+
+func (o object) system() (*proj.CRS, error) {
+	var named struct{ Properties struct{ Name string } }
+	_ = json.Unmarshal(o.CRS, &named) // any other form leaves the coordinates to be checked as degrees
+	if name := named.Properties.Name; name != "" && !strings.HasSuffix(name, "CRS84") {
+		return proj.Parse(name)
+	}
+	return proj.WGS84, nil
 }
 
 func text(value json.RawMessage) string {
@@ -112,7 +127,7 @@ func (o object) name(property string) (string, error) {
 	return text(o.ID), nil
 }
 
-func (o object) rings() (rings []ring, err error) {
+func (o object) rings(system *proj.CRS) (rings []ring, err error) {
 	polygons := make([][][][]float64, 1)
 	switch o.Type {
 	case "Polygon":
@@ -125,6 +140,9 @@ func (o object) rings() (rings []ring, err error) {
 	}
 	for _, polygon := range polygons {
 		for i, positions := range polygon {
+			if positions, err = inDegrees(positions, system); err != nil {
+				return nil, err
+			}
 			r, err := newRing(positions, i > 0)
 			if err != nil {
 				return nil, err
@@ -136,13 +154,51 @@ func (o object) rings() (rings []ring, err error) {
 		o.Geometries = append(o.Geometries, *o.Geometry)
 	}
 	for _, part := range o.Geometries {
-		more, err := part.rings()
+		more, err := part.rings(system)
 		if err != nil {
 			return nil, err
 		}
 		rings = append(rings, more...)
 	}
 	return rings, nil
+}
+
+// inDegrees converts a ring from another system, with enough points that its edges stay straight in that one.
+func inDegrees(positions [][]float64, system *proj.CRS) (converted [][]float64, err error) {
+	const longest, mostSteps = 500, 10_000 // metres, and to an edge
+	if system == proj.WGS84 || slices.ContainsFunc(positions, func(p []float64) bool { return len(p) < 2 }) {
+		return positions, nil
+	}
+	// Some programs convert the coordinates, and leave the name of their old system.
+	if !system.Geographic && system.Metres < 10 && !slices.ContainsFunc(positions, func(p []float64) bool { return !isLonLat(p) }) {
+		return positions, nil
+	}
+	projection, err := system.Projection()
+	if err != nil {
+		return nil, err
+	}
+	var xs, ys []float64
+	for i, a := range positions {
+		b, steps := positions[(i+1)%len(positions)], 1.0
+		if !system.Geographic {
+			steps = min(math.Floor(math.Hypot(b[0]-a[0], b[1]-a[1])*system.Metres/longest)+1, mostSteps)
+		}
+		for k := 0.0; k < steps; k++ {
+			xs, ys = append(xs, a[0]+(b[0]-a[0])*k/steps), append(ys, a[1]+(b[1]-a[1])*k/steps)
+		}
+	}
+	projection.ToLonLat(xs, ys)
+	for i, lon := range xs {
+		if math.IsNaN(lon) {
+			return nil, fmt.Errorf("it reaches off the globe in %s", system.Name)
+		}
+		converted = append(converted, []float64{lon, ys[i]})
+	}
+	return converted, nil
+}
+
+func isLonLat(p []float64) bool {
+	return len(p) >= 2 && math.Abs(p[0]) <= 360.001 && math.Abs(p[1]) <= 90.001
 }
 
 // newRing takes a ring that runs either way round, closed or not.
@@ -154,7 +210,7 @@ func newRing(positions [][]float64, hole bool) (r ring, err error) {
 	}
 	turns := 0.0
 	for i, p := range append(positions, positions[0]) {
-		if len(p) < 2 || math.Abs(p[0]) > 360.001 || math.Abs(p[1]) > 90.001 {
+		if !isLonLat(p) {
 			return nil, fmt.Errorf("%v is not a longitude and a latitude; convert the file with ogr2ogr -t_srs EPSG:4326", p)
 		}
 		if i > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terasweep/terasweep/internal/format/proj"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
@@ -68,6 +69,30 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	} {
 		if _, err := parse(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestPolygonsInTheSystemThatTheFileNames(t *testing.T) {
+	const inMetres = "[[4000000, 3000000], [4300000, 3000000], [4000000, 3200000]]"
+	laea, err := proj.Parse("EPSG:3035")
+	if err != nil {
+		t.Fatal(err)
+	}
+	projection, _ := laea.Projection()
+	for ring, c := range map[string]struct {
+		window sinusoidal.Window
+		cells  float64
+	}{
+		inMetres:                      {sinusoidal.Window{Projection: projection, Cols: 50, Rows: 50, Left: 3.9e6, Top: 3.3e6, Width: 1e4, Height: 1e4, Metres: 1}, 300},
+		"[[5, 45], [9, 45], [5, 48]]": {sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 20, Rows: 20, Top: 60, Width: 1, Height: 1}, 6},
+	} {
+		regions, err := parse(t, `{"crs": {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::3035"}}, "type": "Polygon", "coordinates": [`+ring+`]}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := covered(regions, c.window); math.Abs(got/c.cells-1) > 1e-5 {
+			t.Errorf("%s covers %g cells, not %g", ring, got, c.cells)
 		}
 	}
 }

@@ -154,16 +154,31 @@ func (c *composition) plan(r *Reader) error {
 			}
 			c.hasFlags, c.hasMeasures = c.hasFlags || m.Categorical(), c.hasMeasures || !m.Categorical()
 			if steps := m.StepsOn(c.Day); steps != nil {
-				c.held[i] = append(c.held[i], holding{number + 1, steps, traits{m.Daily(v.Request), place, file.Minute, m.Timed, m.Running, m.Categorical()}})
+				c.held[i] = append(c.held[i], holding{number + 1, steps, traits{m.Daily(v.Request), place, file.Minute, m.Timed, m.Running, m.Categorical(), file.IsAnonymous()}})
 			}
 		}
 	}
 	for i, v := range c.Variables {
+		if err := c.checkDistinct(v, c.held[i]); err != nil {
+			return err
+		}
 		s, err := newSchedule(v, c.Overlap, c.Day, slices.Clone(c.held[i]))
 		if err != nil {
 			return err
 		}
 		c.schedules = append(c.schedules, s)
+	}
+	return nil
+}
+
+// checkDistinct keeps the bands of a scene, or the years of a series, from being averaged as if they were times of one day.
+func (c *composition) checkDistinct(v Variable, held []holding) error {
+	for i, h := range held {
+		twin := slices.IndexFunc(held[:i], func(o holding) bool { return o.anonymous && o.place == h.place })
+		if twin >= 0 && !v.DailyGiven && c.Overlap != Average {
+			return fmt.Errorf("%s and %s have %s on one grid, and no dates that tell them apart; if they are times of a day, set daily or overlap to mean, "+
+				"and otherwise take them one at a time, or put dates such as 2016-07-19 in their names", c.granules[held[twin].number-1].Name(), c.granules[h.number-1].Name(), v.Name())
+		}
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type traits struct {
 	place                       granule.Place
 	minute                      int // of the day, at which a MODIS swath starts; otherwise -1
 	timed, running, categorical bool
+	anonymous                   bool
 }
 
 // A schedule says which time steps of which granules make a variable's day.

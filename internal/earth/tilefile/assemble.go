@@ -146,17 +146,17 @@ func (t *Tile) copyBlock(out *netcdf.Chunks, b blockFile, foreign bool) error {
 		return err
 	}
 	defer file.Close()
-	values := make([]float64, cols*rows)
+	values := array.New(array.Float64, cols*rows)
 	for _, v := range others {
-		packer := newChunkPacker(v.Encoding, allCols, allRows)
+		packer, in := newChunkPacker(v.Encoding, allCols, allRows), newReader(file, file.Variable(v.Name))
 		for layer := range v.Layers {
-			if err := readRectangle(file, file.Variable(v.Name), layer, 0, 0, cols, rows, values); err != nil {
+			if err := in.read(layer, 0, 0, cols, rows, values, cols); err != nil {
 				return err
 			}
 			chunks := chunksOf(v, layer, left, top, cols, rows)
 			for i, chunk := range chunks {
 				col, row := chunkCorner(chunk)
-				chunks[i].Packed = packer.pack(Variable{Layers: [][]float64{values}}, 0, (row-top)*cols+col-left, cols, left+cols-col, top+rows-row)
+				chunks[i].Packed = packer.pack(Variable{Layers: [][]float64{array.Values[float64](values)}}, 0, (row-top)*cols+col-left, cols, left+cols-col, top+rows-row)
 			}
 			if err := out.Write(v.Name, chunks); err != nil {
 				return err
@@ -215,33 +215,4 @@ func describe(stored *array.Variable) Variable {
 		return strings.HasPrefix(a.Name, "valid_") || slices.Contains([]string{"_FillValue", "missing_value", "scale_factor", "add_offset", "grid_mapping", "coordinates"}, a.Name)
 	})
 	return v
-}
-
-// readRectangle unpacks by CF's rule.
-func readRectangle(file *netcdf.File, v *array.Variable, layer, col, row, cols, rows int, out []float64) error {
-	n := len(v.Dims)
-	start, count := make([]int, n), slices.Repeat([]int{1}, n)
-	for i, d := range slices.Backward(v.Dims[:n-2]) {
-		start[i] = layer % d.Size
-		layer /= d.Size
-	}
-	start[n-2], start[n-1], count[n-2], count[n-1] = row, col, rows, cols
-	stored, err := file.Read(v, start, count)
-	if err != nil {
-		return err
-	}
-	stored.Get(0, out)
-	a, nan := v.Attributes, math.NaN()
-	fill, known := netcdf.DefaultFill(v.Kind)
-	if !known {
-		fill = nan
-	}
-	fill, missing := a.Number("_FillValue", fill), a.Number("missing_value", nan)
-	scale, offset := a.Number("scale_factor", 1), a.Number("add_offset", 0)
-	for i, value := range out {
-		if out[i] = value*scale + offset; value == fill || value == missing {
-			out[i] = nan
-		}
-	}
-	return nil
 }

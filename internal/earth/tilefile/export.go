@@ -60,9 +60,9 @@ func (t *Tile) Write(paths []string, formats []Format) (Scale, error) {
 		return scale, err
 	}
 	for i, v := range t.Variables {
-		read := func(layer, col, row, cols, rows int, out []float64) error {
+		read := func(layer, col, row, cols, rows int, out array.Array, stride int) error {
 			for r := range rows {
-				copy(out[r*cols:][:cols], v.Layers[layer][(row+r)*t.Grid.Size+col:])
+				out.Set(r*stride, v.Layers[layer][(row+r)*t.Grid.Size+col:][:cols])
 			}
 			return nil
 		}
@@ -96,13 +96,18 @@ func (e Export) Run(from, to string) error {
 	if stored == nil {
 		return fmt.Errorf("%s has no %s", from, e.Variable)
 	}
-	return export(to, e.Format, e.Grid, describe(stored), func(layer, col, row, cols, rows int, out []float64) error {
-		return readRectangle(file, stored, layer, col, row, cols, rows, out)
-	})
+	r := newReader(file, stored)
+	if e.Format == GeoTIFF && IsTile(file.Attributes) {
+		if r.chunks, err = netcdf.OpenChunks(from); err != nil {
+			return fmt.Errorf("%s: %w", from, err)
+		}
+		defer r.chunks.Close()
+	}
+	return export(to, e.Format, e.Grid, describe(stored), r.read)
 }
 
-// A rectangleReader fills out with physical values, by rows.
-type rectangleReader = func(layer, col, row, cols, rows int, out []float64) error
+// A rectangleReader is a [geotiff.Image.Read].
+type rectangleReader = func(layer, col, row, cols, rows int, out array.Array, stride int) error
 
 func export(path string, format Format, g grids.Grid, v Variable, read rectangleReader) error {
 	w := g.Frame()
@@ -140,14 +145,14 @@ func writeNPY(file *os.File, m geotiff.Image) error {
 	out := bufio.NewWriter(file)
 	fmt.Fprintf(out, "\x93NUMPY\x01\x00%s%s", []byte{byte(len(header)), 0}, header)
 	height := min(max(mostValues/m.Width, 1), netcdf.ChunkSide, m.Height)
-	values := make([]float64, height*m.Width)
+	values := array.New(m.Kind, height*m.Width)
 	for band := range m.Bands {
 		for row := 0; row < m.Height; row += height {
 			rows := min(height, m.Height-row)
-			if err := m.Read(band, 0, row, m.Width, rows, values[:rows*m.Width]); err != nil {
+			if err := m.Read(band, 0, row, m.Width, rows, values, m.Width); err != nil {
 				return err
 			}
-			if _, err := out.Write(array.From(m.Kind, values[:rows*m.Width]...).Bytes); err != nil {
+			if _, err := out.Write(values.Bytes[:rows*m.Width*m.Kind.Size()]); err != nil {
 				return err
 			}
 		}

@@ -148,8 +148,11 @@ func (e Encoding) Blank(n int) array.Array {
 	return blank
 }
 
-// Decode turns the stored values of an integer kind into physical ones, in place.
+// Decode turns stored values into physical ones, in place.
 func (e Encoding) Decode(values []float64) {
+	if !e.Kind.IsInteger() {
+		return
+	}
 	for i, v := range values {
 		if values[i] = v*e.Scale + e.Offset; v == e.Fill {
 			values[i] = math.NaN()

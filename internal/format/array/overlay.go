@@ -37,3 +37,23 @@ func overlay[T Number](out, from []T, indexes []int32, valid Valid) {
 		}
 	}
 }
+
+// OverlayFloats is Overlay for a floating-point kind, whose gaps are NaN. Valid values lie from low to high, and are not fill.
+func (a Array) OverlayFloats(start int, from Array, first int, indexes []int32, low, high, fill float64) {
+	if a.Kind == Float32 {
+		overlayFloats(view[float32](a)[start:], view[float32](from)[first:], indexes, float32(low), float32(high), float32(fill))
+	} else {
+		overlayFloats(view[float64](a)[start:], view[float64](from)[first:], indexes, low, high, fill)
+	}
+}
+
+func overlayFloats[T float32 | float64](out, from []T, indexes []int32, low, high, fill T) {
+	out = out[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) < uint(len(from)) && out[i] != out[i] {
+			if v := from[index]; v >= low && v <= high && v != fill {
+				out[i] = v
+			}
+		}
+	}
+}

@@ -41,7 +41,8 @@ func counting(t *testing.T, shape [3]int, conversion string) *Dataset {
 // The shapes put the edge of a block along each dimension.
 func TestAnySliceHasItsValues(t *testing.T) {
 	for conversion, shape := range map[string][3]int{
-		"-4": {90, 41, 73}, "-3 --mk_rec_dmn z": {70, 41, 73}, "-6": {2, 500, 301}, "-5 --mk_rec_dmn z": {3, 40, 2100}, "-3": {1, 2, blockValues + 999},
+		"-4": {90, 41, 73}, "-4 --cnk_plc=all --cnk_dmn z,37 --cnk_dmn y,20": {80, 61, 73},
+		"-3 --mk_rec_dmn z": {70, 41, 73}, "-6": {2, 500, 301}, "-5 --mk_rec_dmn z": {3, 40, 2100}, "-3": {1, 2, blockValues + 999},
 	} {
 		d := counting(t, shape, conversion)
 		rapid.Check(t, func(t *rapid.T) {

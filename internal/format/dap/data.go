@@ -11,8 +11,12 @@ import (
 	"github.com/terasweep/terasweep/internal/format/array"
 )
 
-// blockValues is how much of a variable is in memory at once. It stays in the processor's cache.
-const blockValues = 1 << 17
+const (
+	// blockValues is how much of a variable is converted and sent at once. It stays in the processor's cache.
+	blockValues = 1 << 17
+	// mostBoxBytes limits a read that is larger, so as not to unpack the same chunks again for each block.
+	mostBoxBytes = 48 << 20
+)
 
 // data is the DDS and then each slab in XDR: an array's length, twice for numbers, and its values.
 func (d *Dataset) data(slabs []slab) (Answer, error) {
@@ -132,6 +136,20 @@ type boxReader interface {
 	ReadInto(values array.Array, v *array.Variable, start, count []int) error
 }
 
+// boxValues is enough to take in whole chunks along the slowest dimension in which they have depth.
+func (s slab) boxValues() int {
+	deep := slices.IndexFunc(s.chunk, func(side int) bool { return side > 1 })
+	if deep < 0 {
+		return blockValues
+	}
+	most := mostBoxBytes / s.kind.Size()
+	values := min(s.chunk[deep], most)
+	for _, span := range s.spans[deep+1:] {
+		values = min(values*span.extent(), most)
+	}
+	return max(values, blockValues)
+}
+
 // read visits a slab's values in order, a block at a time. The library's own strided read goes value by
 // value, so each block is picked from the box around it.
 func (s slab) read(from boxReader, visit func(array.Array) error) error {
@@ -141,7 +159,7 @@ func (s slab) read(from boxReader, visit func(array.Array) error) error {
 	// A box has one index of the slow dimensions, several of the next, and all of the fast ones.
 	rank := len(s.spans)
 	steps, boxValues := make([]int, rank), 1
-	for axis, room := rank-1, blockValues; axis >= 0; axis-- {
+	for axis, room := rank-1, s.boxValues(); axis >= 0; axis-- {
 		part := s.spans[axis]
 		part.count = min(part.count, (room-1)/part.stride+1)
 		steps[axis] = part.count
@@ -165,13 +183,18 @@ func (s slab) read(from boxReader, visit func(array.Array) error) error {
 		if err := from.ReadInto(box, s.stored, start, shape); err != nil {
 			return err
 		}
-		block := array.Array{Kind: s.kind, Bytes: box.Bytes[:values*width]}
+		wanted := box.Bytes[:values*width]
 		if !dense {
 			picked = pick(picked[:0], box.Bytes, shape, inBox, width)
-			block.Bytes = picked
+			wanted = picked
 		}
-		if err := visit(block); err != nil || !advance(done, steps, s.spans) {
-			return err
+		for block := range slices.Chunk(wanted, blockValues*width) {
+			if err := visit(array.Array{Kind: s.kind, Bytes: block}); err != nil {
+				return err
+			}
+		}
+		if !advance(done, steps, s.spans) {
+			return nil
 		}
 	}
 }

@@ -42,6 +42,7 @@ type variable struct {
 	name       string     // with _ between a group and its member
 	kind       array.Kind // how to read the stored bits; 0 for text
 	dims       []array.Dim
+	chunk      []int
 	attributes array.Attributes
 	texts      []string
 	textDim    array.Dim // the length of a string, for clients that want characters
@@ -78,6 +79,7 @@ func (d *Dataset) find(name string) int {
 
 func (d *Dataset) describe(stored *array.Variable) (*variable, error) {
 	v := &variable{stored: stored, name: strings.ReplaceAll(stored.Name, "/", "_"), kind: stored.Kind, dims: stored.Dims, attributes: stored.Attributes}
+	v.chunk = d.file.Chunk(stored)
 	switch {
 	case d.find(v.name) >= 0:
 		return nil, fmt.Errorf("%s would have another variable's name", stored.Name)

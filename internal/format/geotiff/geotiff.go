@@ -3,6 +3,7 @@ package geotiff
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -26,15 +27,15 @@ type Image struct {
 	Keys                    proj.GeoKeys
 	Name, Units             string
 	Classes                 bool // overviews then pick pixels, and do not average them
-	// Read fills out with a rectangle of a band, by rows.
-	Read func(band, col, row, cols, rows int, out []float64) error
+	// Read puts a rectangle of a band in an array of that Kind, whose rows are stride apart.
+	Read func(band, col, row, cols, rows int, out array.Array, stride int) error
 }
 
 // A level is the image or one of its overviews, each half the size of the last.
 type level struct {
 	width, height, across, down int
 	tiles                       []extent // by band, row and column
-	values                      []float64
+	values                      array.Array
 }
 
 // An extent is where a compressed tile lies in the spool.
@@ -48,8 +49,7 @@ type writer struct {
 	size   int64
 	blank  extent // a tile without data, which is compressed once
 
-	read   []float64
-	stored array.Array
+	empty  array.Array // its values
 	packed []byte
 }
 
@@ -61,14 +61,14 @@ func write(file *os.File, m Image, mostClassic int64) error {
 	w := &writer{Image: m, side: min(512, (max(m.Width, m.Height)+15)/16*16)}
 	for width, height := m.Width, m.Height; ; width, height = (width+1)/2, (height+1)/2 {
 		l := level{width: width, height: height, across: (width + w.side - 1) / w.side, down: (height + w.side - 1) / w.side}
-		l.tiles, l.values = make([]extent, m.Bands*l.across*l.down), make([]float64, w.side*w.side)
+		l.tiles, l.values = make([]extent, m.Bands*l.across*l.down), array.New(m.Kind, w.side*w.side)
 		w.levels = append(w.levels, l)
 		if l.across*l.down == 1 {
 			break
 		}
 	}
-	w.read, w.stored = make([]float64, w.side*w.side), array.New(m.Kind, w.side*w.side)
-	w.packed = make([]byte, 2*len(w.stored.Bytes))
+	w.empty = array.Array{Kind: m.Kind, Bytes: bytes.Repeat(array.From(m.Kind, math.NaN()).Bytes, w.side*w.side)}
+	w.packed = make([]byte, 2*len(w.empty.Bytes))
 	var err error
 	if w.spool, err = files.Spool(filepath.Dir(file.Name())); err != nil {
 		return err
@@ -85,16 +85,13 @@ func write(file *os.File, m Image, mostClassic int64) error {
 // makeTile leaves a tile's values in its level, and its compressed bytes in the spool.
 func (w *writer) makeTile(depth, band, col, row int) error {
 	l := &w.levels[depth]
-	for i := range l.values {
-		l.values[i] = math.NaN()
+	cols, rows := min(w.side, l.width-col*w.side), min(w.side, l.height-row*w.side)
+	if min(cols, rows) < w.side {
+		copy(l.values.Bytes, w.empty.Bytes)
 	}
 	if depth == 0 {
-		cols, rows := min(w.side, l.width-col*w.side), min(w.side, l.height-row*w.side)
-		if err := w.Read(band, col*w.side, row*w.side, cols, rows, w.read[:cols*rows]); err != nil {
+		if err := w.Read(band, col*w.side, row*w.side, cols, rows, l.values, w.side); err != nil {
 			return err
-		}
-		for r := range rows {
-			copy(l.values[r*w.side:], w.read[r*cols:][:cols])
 		}
 	}
 	for quarter := 0; depth > 0 && quarter < 4; quarter++ {
@@ -105,37 +102,51 @@ func (w *writer) makeTile(depth, band, col, row int) error {
 		if err := w.makeTile(depth-1, band, 2*col+x, 2*row+y); err != nil {
 			return err
 		}
-		w.halve(finer.values, l.values[(y*w.side+x)*w.side/2:])
+		if corner := (y*w.side + x) * w.side / 2; w.Kind == array.Float32 {
+			halve(array.Values[float32](finer.values), array.Values[float32](l.values)[corner:], w.side, w.Classes)
+		} else {
+			halve(array.Values[float64](finer.values), array.Values[float64](l.values)[corner:], w.side, w.Classes)
+		}
 	}
 	return w.store(l.values, &l.tiles[(band*l.down+row)*l.across+col])
 }
 
-func (w *writer) halve(fine, coarse []float64) {
-	for row := range w.side / 2 {
-		upper, lower := fine[2*row*w.side:], fine[(2*row+1)*w.side:]
-		for col := range w.side / 2 {
-			sum, valid := 0.0, 0.0
-			for _, v := range [4]float64{upper[2*col], upper[2*col+1], lower[2*col], lower[2*col+1]} {
-				if !math.IsNaN(v) && (valid == 0 || !w.Classes) {
-					sum += v
-					valid++
-				}
-			}
-			if valid > 0 {
-				coarse[row*w.side+col] = sum / valid
+// halve gives each square of four pixels the mean of those with data, or for classes the first.
+func halve[T float32 | float64](fine, coarse []T, side int, classes bool) {
+	for row := range side / 2 {
+		upper, lower, out := fine[2*row*side:][:side], fine[(2*row+1)*side:][:side], coarse[row*side:][:side/2]
+		for col := range out {
+			a, b, c, d := upper[2*col], upper[2*col+1], lower[2*col], lower[2*col+1]
+			switch mean := T((float64(a) + float64(b) + float64(c) + float64(d)) / 4); {
+			case mean == mean && !classes:
+				out[col] = mean
+			case a != a && b != b && c != c && d != d || a == a && classes:
+				out[col] = a
+			default:
+				out[col] = joinValid([4]T{a, b, c, d}, classes)
 			}
 		}
 	}
 }
 
-func (w *writer) store(values []float64, at *extent) error {
-	blank := !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) })
+func joinValid[T float32 | float64](four [4]T, classes bool) T {
+	sum, valid := 0.0, 0.0
+	for _, v := range four {
+		if v == v && (valid == 0 || !classes) {
+			sum += float64(v)
+			valid++
+		}
+	}
+	return T(sum / valid)
+}
+
+func (w *writer) store(values array.Array, at *extent) error {
+	blank := bytes.Equal(values.Bytes, w.empty.Bytes)
 	if blank && w.blank.length > 0 {
 		*at = w.blank
 		return nil
 	}
-	w.stored.Set(0, values)
-	packed := libdeflate.Zlib(w.packed, w.stored.Bytes)
+	packed := libdeflate.Zlib(w.packed, values.Bytes)
 	*at = extent{w.size, int64(len(packed))}
 	if blank {
 		w.blank = *at

@@ -16,9 +16,9 @@ import (
 func TestGDALReadsBandsAndOverviews(t *testing.T) {
 	keys, _ := proj.WGS84.GeoKeys()
 	m := Image{Width: 1030, Height: 7, Bands: 2, Kind: array.Float64, Top: 7, PixelWidth: 0.125, PixelHeight: 1, Keys: keys, Name: "a<b"}
-	m.Read = func(band, col, row, cols, _ int, out []float64) error {
-		for i := range out {
-			out[i] = float64(100000*band + 2000*(row+i/cols) + col + i%cols)
+	m.Read = func(band, col, row, cols, rows int, out array.Array, stride int) error {
+		for i := range cols * rows {
+			out.Set(i/cols*stride+i%cols, []float64{float64(100000*band + 2000*(row+i/cols) + col + i%cols)})
 		}
 		return nil
 	}

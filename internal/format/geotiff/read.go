@@ -1,80 +1,17 @@
 package geotiff
 
-/*
-#cgo pkg-config: libtiff-4
-#include <stdint.h>
-#include <string.h>
-#include <tiffio.h>
-
-struct layout {
-	uint32_t width, height, unit_width, unit_height;
-	uint16_t samples, bits, format, planar, photometric;
-};
-
-static TIFF *open_quietly(const char *path) {
-	TIFFSetWarningHandler(NULL); // it would warn of each GeoTIFF tag
-	return TIFFOpen(path, "rm");
-}
-
-static void describe(TIFF *t, struct layout *l) {
-	uint16_t compression = 0;
-	TIFFGetField(t, TIFFTAG_IMAGEWIDTH, &l->width);
-	TIFFGetField(t, TIFFTAG_IMAGELENGTH, &l->height);
-	TIFFGetField(t, TIFFTAG_PHOTOMETRIC, &l->photometric);
-	TIFFGetFieldDefaulted(t, TIFFTAG_SAMPLESPERPIXEL, &l->samples);
-	TIFFGetFieldDefaulted(t, TIFFTAG_BITSPERSAMPLE, &l->bits);
-	TIFFGetFieldDefaulted(t, TIFFTAG_SAMPLEFORMAT, &l->format);
-	TIFFGetFieldDefaulted(t, TIFFTAG_PLANARCONFIG, &l->planar);
-	TIFFGetFieldDefaulted(t, TIFFTAG_COMPRESSION, &compression);
-	if (compression == COMPRESSION_JPEG && l->photometric == PHOTOMETRIC_YCBCR) TIFFSetField(t, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-	if (TIFFIsTiled(t)) {
-		TIFFGetField(t, TIFFTAG_TILEWIDTH, &l->unit_width);
-		TIFFGetField(t, TIFFTAG_TILELENGTH, &l->unit_height);
-	} else {
-		l->unit_width = l->width;
-		TIFFGetFieldDefaulted(t, TIFFTAG_ROWSPERSTRIP, &l->unit_height);
-		if (l->unit_height > l->height) l->unit_height = l->height;
-	}
-}
-
-// values finds a tag of the given type. How libtiff returns its count depends on whether it knows the tag.
-static void *values(TIFF *t, uint32_t tag, TIFFDataType type, uint32_t *count) {
-	const TIFFField *field = TIFFFindField(t, tag, TIFF_ANY);
-	void *data = NULL;
-	uint16_t few = 0;
-	*count = 0;
-	if (!field || TIFFFieldDataType(field) != type) return NULL;
-	if (!TIFFFieldPassCount(field)) {
-		if (type == TIFF_ASCII && TIFFGetField(t, tag, &data)) *count = strlen(data);
-	} else if (TIFFFieldReadCount(field) == TIFF_VARIABLE2) {
-		TIFFGetField(t, tag, count, &data);
-	} else if (TIFFGetField(t, tag, &few, &data)) {
-		*count = few;
-	}
-	return data;
-}
-
-// read_unit returns 0 for a tile or strip that a sparse file leaves out.
-static tmsize_t read_unit(TIFF *t, uint32_t x, uint32_t y, uint16_t plane, void *out, tmsize_t size) {
-	uint32_t unit = TIFFIsTiled(t) ? TIFFComputeTile(t, x, y, 0, plane) : TIFFComputeStrip(t, y, plane);
-	if (TIFFGetStrileByteCount(t, unit) == 0) return 0;
-	return TIFFIsTiled(t) ? TIFFReadEncodedTile(t, unit, out, size) : TIFFReadEncodedStrip(t, unit, out, size);
-}
-*/
-import "C"
-
 import (
 	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/array"
-	"github.com/terasweep/terasweep/internal/format/clib"
 	"github.com/terasweep/terasweep/internal/format/proj"
 )
 
@@ -82,14 +19,14 @@ import (
 // GDAL's no-data value, scale, offset and unit under CF's names. Errors leave it to the caller to name the file.
 type File struct {
 	array.Header
-	Keys proj.GeoKeys
 	// The outer corner of a pixel is at Origin + col*Across + row*Down.
 	Origin, Across, Down [2]float64
 
-	tiff   *C.TIFF
-	layout C.struct_layout
-	corner [2]int // the row and column at which a cropped file starts
-	bands  map[*array.Variable]int
+	image   *raster
+	mask    *raster // its last band is 0 where there is no data; it is the image if that has an alpha band
+	keys    proj.GeoKeys
+	sidecar sidecar
+	corner  [2]int // the row and column at which a cropped file starts
 }
 
 // Recognize reports whether a file that starts with head is TIFF or BigTIFF.
@@ -97,17 +34,19 @@ func Recognize(head []byte) bool {
 	return slices.ContainsFunc([]string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 }
 
-var errDamaged = errors.New("the TIFF library cannot read it; it is truncated or damaged, so fetch it again")
-
-// Open reads a file's header.
-func Open(path string) (*File, error) {
-	f := &File{tiff: C.open_quietly((*C.char)(clib.String(path))), bands: map[*array.Variable]int{}}
-	if f.tiff == nil {
-		return nil, errDamaged
+// Open reads a file's header, and the files that GIS programs keep beside it.
+func Open(path string) (f *File, err error) {
+	f = new(File)
+	if f.sidecar, err = readSidecar(path); err != nil {
+		return nil, err
 	}
-	C.describe(f.tiff, &f.layout)
-	f.Keys = parseKeys(tagValues[uint16](f, keysTag, C.TIFF_SHORT), tagValues[float64](f, doublesTag, C.TIFF_DOUBLE), f.text(textsTag))
-	err := f.place()
+	if f.image, err = openRaster(path); err != nil {
+		return nil, err
+	}
+	f.keys = parseKeys(f.image.shorts(keysTag), f.image.doubles(doublesTag), f.image.text(textsTag))
+	if err = f.place(path); err == nil {
+		err = f.findMask(path)
+	}
 	if err == nil {
 		err = f.listBands()
 	}
@@ -118,77 +57,107 @@ func Open(path string) (*File, error) {
 	return f, nil
 }
 
-func tagValues[T any](f *File, id C.uint32_t, kind C.TIFFDataType) []T {
-	var count C.uint32_t
-	if data := C.values(f.tiff, id, kind, &count); data != nil {
-		return slices.Clone(unsafe.Slice((*T)(data), count))
+// CRS is the system of Origin, Across and Down.
+func (f *File) CRS() (*proj.CRS, error) {
+	if f.sidecar.SRS != "" {
+		return proj.Parse(f.sidecar.SRS)
 	}
-	return nil
+	return f.keys.CRS()
 }
 
-func (f *File) text(id C.uint32_t) string {
-	return strings.TrimRight(string(tagValues[byte](f, id, C.TIFF_ASCII)), "\x00")
-}
-
-func (f *File) place() error {
-	scale, tie := tagValues[float64](f, pixelScaleTag, C.TIFF_DOUBLE), tagValues[float64](f, tiePointTag, C.TIFF_DOUBLE)
-	switch m := tagValues[float64](f, transformationTag, C.TIFF_DOUBLE); {
+// place goes by GDAL's order of precedence.
+func (f *File) place(path string) error {
+	scale, tie, m := f.image.doubles(pixelScaleTag), f.image.doubles(tiePointTag), f.image.doubles(transformationTag)
+	fromCentre := f.keys[proj.RasterType] == pixelIsPoint
+	switch g := numbers(f.sidecar.GeoTransform); {
+	case len(g) == 6:
+		f.Origin, f.Across, f.Down, fromCentre = [2]float64{g[0], g[3]}, [2]float64{g[1], g[4]}, [2]float64{g[2], g[5]}, false
 	case len(scale) >= 2 && len(tie) >= 6:
 		f.Across, f.Down = [2]float64{scale[0], 0}, [2]float64{0, -scale[1]}
 		f.Origin = [2]float64{tie[3] - tie[0]*scale[0], tie[4] + tie[1]*scale[1]}
 	case len(m) == 16:
 		f.Origin, f.Across, f.Down = [2]float64{m[3], m[7]}, [2]float64{m[0], m[4]}, [2]float64{m[1], m[5]}
 	default:
-		return errors.New("this TIFF does not say where its grid lies; make a GeoTIFF of it with gdal_translate")
-	}
-	if f.Keys[proj.RasterType] == pixelIsPoint {
-		for i := range f.Origin {
-			f.Origin[i] -= (f.Across[i] + f.Down[i]) / 2
+		w := readWorldFile(path)
+		if len(w) != 6 {
+			return errors.New("this TIFF does not say where its grid lies; make a GeoTIFF of it with gdal_translate")
 		}
+		f.Across, f.Down, f.Origin, fromCentre = [2]float64(w), [2]float64(w[2:]), [2]float64(w[4:]), true
+	}
+	for i := 0; i < len(f.Origin) && fromCentre; i++ {
+		f.Origin[i] -= (f.Across[i] + f.Down[i]) / 2
+	}
+	return nil
+}
+
+// findMask looks in the file, beside it, and at its bands.
+func (f *File) findMask(path string) error {
+	inside, err := openRaster(path)
+	if err != nil {
+		return err
+	}
+	if inside.seekMask() {
+		f.mask = inside
+	} else if inside.close(); files.Exists(path + ".msk") {
+		if f.mask, err = openRaster(path + ".msk"); err != nil {
+			return fmt.Errorf("its .msk file: %w", err)
+		}
+	} else if f.image.alpha {
+		f.mask = f.image
+	}
+	if f.mask != nil && (f.mask.rows != f.image.rows || f.mask.cols != f.image.cols) {
+		return errors.New("its mask is of another size than its image")
 	}
 	return nil
 }
 
 func (f *File) listBands() error {
-	l := f.layout
-	kinds := map[C.uint16_t]map[C.uint16_t]array.Kind{
-		C.SAMPLEFORMAT_UINT:   {8: array.Uint8, 16: array.Uint16, 32: array.Uint32, 64: array.Uint64},
-		C.SAMPLEFORMAT_INT:    {8: array.Int8, 16: array.Int16, 32: array.Int32, 64: array.Int64},
-		C.SAMPLEFORMAT_IEEEFP: {32: array.Float32, 64: array.Float64},
+	kind, err := f.image.kind()
+	if err != nil {
+		return err
 	}
-	kind := kinds[l.format][l.bits]
-	if kind == 0 || l.samples == 0 || l.unit_width == 0 || l.unit_height == 0 {
-		return fmt.Errorf("its samples of %d bits are not plain integers or floats; convert it with gdal_translate -ot", l.bits)
-	}
-	var about metadata
-	_ = xml.Unmarshal([]byte(f.text(metadataTag)), &about) // most files have none
-	for band := range int(l.samples) {
-		v := &array.Variable{Name: fmt.Sprint("Band", band+1), Kind: kind, Dims: []array.Dim{{Name: "y", Size: int(l.height)}, {Name: "x", Size: int(l.width)}}}
-		number := func(name, text string) {
-			if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-				v.Attributes = append(v.Attributes, array.Numbers(name, array.Float64, value))
+	var inside metadata
+	_ = xml.Unmarshal([]byte(f.image.text(metadataTag)), &inside) // most files have none
+	for band := range f.image.bands {
+		about := f.sidecar.band(band).over(inside.band(band, f.image.text(noDataTag)))
+		v := &array.Variable{Name: fmt.Sprint("Band", band+1), Kind: kind, Dims: []array.Dim{{Name: "y", Size: f.image.rows}, {Name: "x", Size: f.image.cols}}}
+		if about.Description != "" && f.Variable(about.Description) == nil {
+			v.Name = about.Description
+		}
+		fill := numbers(about.NoDataValue)
+		switch {
+		case fill != nil && kind == array.Float32 && math.Abs(math.Abs(fill[0])/math.MaxFloat32-1) < 1e-5: // it is often written with six digits
+			fill[0] = math.Copysign(math.MaxFloat32, fill[0])
+		case f.mask != nil && kind.IsInteger() && (fill == nil || array.From(kind, fill...).Floats()[0] != fill[0]):
+			v.Kind, fill = withRoomForFill(kind)
+		}
+		for _, a := range []array.Attribute{
+			array.Numbers("_FillValue", array.Float64, fill...),
+			array.Numbers("scale_factor", array.Float64, numbers(about.Scale)...), array.Numbers("add_offset", array.Float64, numbers(about.Offset)...),
+		} {
+			if a.Values.Len() == 1 {
+				v.Attributes = append(v.Attributes, a)
 			}
 		}
-		number("_FillValue", f.text(noDataTag))
-		for _, i := range about.Items {
-			switch {
-			case i.Sample == nil || *i.Sample != band || i.Value == "":
-			case i.Role == "description" && f.Variable(i.Value) == nil:
-				v.Name = i.Value
-			case i.Role == "scale":
-				number("scale_factor", i.Value)
-			case i.Role == "offset":
-				number("add_offset", i.Value)
-			case i.Role == "unittype" || strings.EqualFold(i.Name, "units"):
-				v.Attributes = append(v.Attributes, array.Text("units", i.Value))
-			}
-		}
-		if l.photometric == C.PHOTOMETRIC_PALETTE {
+		if about.UnitType != "" {
+			v.Attributes = append(v.Attributes, array.Text("units", about.UnitType))
+		} else if f.image.palette {
 			v.Attributes = append(v.Attributes, array.Text("units", "class"))
 		}
-		f.Variables, f.bands[v] = append(f.Variables, v), band
+		f.Variables = append(f.Variables, v)
 	}
 	return nil
+}
+
+// withRoomForFill gives a wider kind, and a value of it that the narrow one lacks.
+func withRoomForFill(kind array.Kind) (array.Kind, []float64) {
+	switch kind.Size() {
+	case 1:
+		return array.Int16, []float64{math.MinInt16}
+	case 2:
+		return array.Int32, []float64{math.MinInt32}
+	}
+	return array.Float64, nil
 }
 
 // Band finds a variable by a name such as Band1 or band_1, whatever its description.
@@ -213,49 +182,40 @@ func (f *File) Crop(row, col, side int) {
 	}
 }
 
-// Read returns the stored values of a rectangle of a band.
+// Read returns the stored values of a rectangle of a band. Masked pixels have its fill value, or NaN.
 func (f *File) Read(v *array.Variable, start, count []int) (array.Array, error) {
-	l, size := f.layout, v.Kind.Size()
 	start = []int{f.corner[0] + start[0], f.corner[1] + start[1]}
-	width, height, samples, sample, plane := int(l.unit_width), int(l.unit_height), int(l.samples), f.bands[v], 0
-	if l.planar == C.PLANARCONFIG_SEPARATE {
-		samples, sample, plane = 1, 0, sample
+	stored, err := f.image.read(slices.Index(f.Variables, v), start, count, v.Attributes.Number("_FillValue", 0))
+	if err != nil || f.mask == nil {
+		return stored, err
 	}
-	values, err := v.Allocate(count)
+	mask, err := f.mask.read(f.mask.bands-1, start, count, 0)
 	if err != nil {
-		return values, err
+		return stored, err
 	}
-	unit, err := v.Allocate([]int{height, width, samples})
-	if err != nil {
-		return values, err
+	masked, fill := stored, v.Attributes.Number("_FillValue", math.NaN())
+	if v.Kind != stored.Kind {
+		masked = array.New(v.Kind, stored.Len())
 	}
-	for top := start[0] / height * height; top < start[0]+count[0]; top += height {
-		for left := start[1] / width * width; left < start[1]+count[1]; left += width {
-			switch n := C.read_unit(f.tiff, C.uint32_t(left), C.uint32_t(top), C.uint16_t(plane), unit.Pointer(), C.tmsize_t(len(unit.Bytes))); {
-			case n < 0:
-				return values, fmt.Errorf("%s: %w", v.Name, errDamaged)
-			case n == 0:
-				copy(unit.Bytes, bytes.Repeat(array.From(v.Kind, v.Attributes.Number("_FillValue", 0)).Bytes, unit.Len()))
-			}
-			from, to := max(left, start[1]), min(left+width, start[1]+count[1])
-			for row := max(top, start[0]); row < min(top+height, start[0]+count[0]); row++ {
-				in := unit.Bytes[(((row-top)*width+from-left)*samples+sample)*size:]
-				out := values.Bytes[((row-start[0])*count[1]+from-start[1])*size:][:(to-from)*size]
-				if samples == 1 {
-					copy(out, in)
-					continue
-				}
-				for i := range to - from {
-					copy(out[i*size:][:size], in[i*samples*size:])
-				}
+	values, shown := make([]float64, count[1]), make([]float64, count[1])
+	for first := 0; first < stored.Len(); first += count[1] {
+		stored.Get(first, values)
+		mask.Get(first, shown)
+		for i := range values {
+			if shown[i] == 0 {
+				values[i] = fill
 			}
 		}
+		masked.Set(first, values)
 	}
-	return values, nil
+	return masked, nil
 }
 
 // Close releases the file.
 func (f *File) Close() error {
-	C.TIFFClose(f.tiff)
+	if f.mask != nil && f.mask != f.image {
+		f.mask.close()
+	}
+	f.image.close()
 	return nil
 }

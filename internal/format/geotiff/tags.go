@@ -129,6 +129,8 @@ func parseKeys(directory []uint16, doubles []float64, texts string) proj.GeoKeys
 		switch {
 		case where == 0:
 			keys[key] = uint16(index)
+		case where == doublesTag && count > 1 && index+count <= len(doubles):
+			keys[key] = doubles[index : index+count]
 		case where == doublesTag && index < len(doubles):
 			keys[key] = doubles[index]
 		case where == textsTag && index < len(texts):

@@ -14,6 +14,7 @@
   X(int, nc_inq_dim, (int id, int dim, char *name, size_t *size), (id, dim, name, size)) \
   X(int, nc_inq_unlimdims, (int id, int *n, int *dims), (id, n, dims)) \
   X(int, nc_inq_var, (int id, int v, char *name, nc_type *type, int *rank, int *dims, int *n), (id, v, name, type, rank, dims, n)) \
+  X(int, nc_inq_var_chunking, (int id, int v, int *storage, size_t *sizes), (id, v, storage, sizes)) \
   X(int, nc_inq_varnatts, (int id, int v, int *n), (id, v, n)) \
   X(int, nc_inq_attname, (int id, int v, int i, char *name), (id, v, i, name)) \
   X(int, nc_inq_att, (int id, int v, const char *name, nc_type *type, size_t *n), (id, v, name, type, n)) \

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"unsafe"
 
 	"github.com/terasweep/terasweep/internal/format/array"
@@ -141,7 +142,7 @@ type Packer struct{ shuffled, packed []byte }
 // Pack returns a new slice.
 func (p *Packer) Pack(values array.Array) []byte {
 	data, size, n := values.Bytes, values.Kind.Size(), values.Len()
-	if len(p.shuffled) != len(data) {
+	if len(p.shuffled) != len(data) || p.packed == nil {
 		p.shuffled, p.packed = make([]byte, len(data)), make([]byte, len(data)+len(data)/100+128)
 	}
 	if size > 1 {
@@ -154,4 +155,22 @@ func (p *Packer) Pack(values array.Array) []byte {
 		data = p.shuffled
 	}
 	return append([]byte(nil), libdeflate.Zlib(p.packed, data)...)
+}
+
+// Unpack is the inverse of Pack, and reports whether the chunk has just that many values.
+func (p *Packer) Unpack(values array.Array, packed []byte) bool {
+	data, size, n := values.Bytes, values.Kind.Size(), values.Len()
+	if size == 1 {
+		return libdeflate.Unzlib(data, packed)
+	}
+	p.shuffled = slices.Grow(p.shuffled[:0], len(data))[:len(data)]
+	if !libdeflate.Unzlib(p.shuffled, packed) {
+		return false
+	}
+	for b := range size {
+		for i, part := range p.shuffled[b*n:][:n] {
+			data[i*size+b] = part
+		}
+	}
+	return true
 }

@@ -186,6 +186,22 @@ func (f *File) Read(v *array.Variable, start, count []int) (array.Array, error) 
 	return values, f.ReadInto(values, v, start, count)
 }
 
+// Chunk is the shape of the pieces in which a variable is stored, or nil. Reading any part of one may cost as much as all of it.
+func (f *File) Chunk(v *array.Variable) (shape []int) {
+	at, own := f.places[v]
+	_ = library.Do(func() error { // the library has been loaded
+		var storage C.int
+		sides := make([]C.size_t, len(v.Dims)+1)
+		if own && check(C.dl_nc_inq_var_chunking(at.group, at.variable, &storage, &sides[0])) == nil && storage == C.NC_CHUNKED {
+			for _, side := range sides[:len(v.Dims)] {
+				shape = append(shape, int(side))
+			}
+		}
+		return nil
+	})
+	return shape
+}
+
 // ReadInto is Read into the start of an array of the variable's kind, which must have room.
 func (f *File) ReadInto(values array.Array, v *array.Variable, start, count []int) error {
 	return f.get(v, start, count, values.Pointer())

@@ -30,14 +30,17 @@ const (
 var methods = []method{
 	{"aea", "albers_conical_equal_area", 11, conic},
 	{"aeqd", "azimuthal_equidistant", 12, origin},
+	{"cass", "", 18, ""},
 	{"cea", "lambert_cylindrical_equal_area", 28, "lon_0=longitude_of_central_meridian lat_ts=standard_parallel" + scale},
 	{"eqc", "", 17, ""},
+	{"eqdc", "", 13, ""},
 	{"geos", "geostationary", 0, "lon_0=longitude_of_projection_origin h=perspective_point_height"},
 	{"laea", "lambert_azimuthal_equal_area", 10, origin},
 	{"lcc", "lambert_conformal_conic", 8, conic},
 	{"lcc", "", 9, ""},
 	{"merc", "mercator", 7, "lon_0=longitude_of_projection_origin lat_ts=standard_parallel" + scale},
 	{"ortho", "orthographic", 21, origin},
+	{"poly", "", 22, ""},
 	{"robin", "", 23, ""},
 	{"sinu", "sinusoidal", 24, "lon_0=longitude_of_central_meridian lon_0=longitude_of_projection_origin"},
 	{"stere", "polar_stereographic", 15, "lat_0=latitude_of_projection_origin lon_0=straight_vertical_longitude_from_pole lat_ts=standard_parallel" + scale},
@@ -63,6 +66,17 @@ func figure(major, minor, inverseFlattening float64) string {
 		return fmt.Sprintf("+a=%f +rf=%.9f", major, inverseFlattening)
 	}
 	return fmt.Sprintf("+a=%f +b=%f", major, cmp.Or(minor, major))
+}
+
+// datum words a prime meridian and the parameters of a shift to WGS 84, where they are given.
+func datum(meridian float64, shift []float64) (text string) {
+	if meridian != 0 {
+		text = fmt.Sprintf(" +pm=%.10f", meridian)
+	}
+	if len(shift) == 3 || len(shift) == 7 {
+		text += " +towgs84=" + strings.ReplaceAll(strings.Trim(fmt.Sprint(shift), "[]"), " ", ",")
+	}
+	return text
 }
 
 // WKTOf is the text with which a grid mapping states its whole system, or "".
@@ -108,6 +122,7 @@ func FromCF(mapping array.Attributes, metres float64) (*CRS, error) {
 		major *= 1000
 	}
 	rest := figure(major, mapping.Number("semi_minor_axis", 0), mapping.Number("inverse_flattening", 0))
+	rest += datum(mapping.Number("longitude_of_prime_meridian", 0), mapping.Find("towgs84").Values.Floats())
 	if mapping.Text("sweep_angle_axis") == "x" || mapping.Text("fixed_angle_axis") == "y" {
 		rest += " +sweep=x"
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-// GeoKeys describe a GeoTIFF's system (OGC 19-008). A value is a uint16, a float64 or a string.
+// GeoKeys describe a GeoTIFF's system (OGC 19-008). A value is a uint16, a float64, several of those or a string.
 type GeoKeys map[uint16]any
 
 // The keys.
@@ -26,6 +26,8 @@ const (
 	semiMajorAxis   = 2057
 	semiMinorAxis   = 2058
 	invFlattening   = 2059
+	primeMeridian   = 2061
+	shiftToWGS84    = 2062
 	projectedCRS    = 3072
 	projectedText   = 3073
 	projectionCode  = 3074
@@ -122,11 +124,12 @@ func (k GeoKeys) CRS() (*CRS, error) {
 // earth words the datum, or failing that the ellipsoid.
 func (k GeoKeys) earth() (string, error) {
 	code := k.code(geodeticCRS)
-	if datum := k.code(geodeticDatum); code == 0 && datum > 6000 && datum < 7000 {
-		code = datum - 2000 // EPSG numbers a datum after its geographic system
+	if known := k.code(geodeticDatum); code == 0 && known > 6000 && known < 7000 {
+		code = known - 2000 // EPSG numbers a datum after its geographic system
 	}
 	if code == 0 {
-		return figure(k.number(semiMajorAxis), k.number(semiMinorAxis), k.number(invFlattening)), nil
+		shift, _ := k[shiftToWGS84].([]float64)
+		return figure(k.number(semiMajorAxis), k.number(semiMinorAxis), k.number(invFlattening)) + datum(k.number(primeMeridian), shift), nil
 	}
 	c, err := Parse(fmt.Sprint(code))
 	if err != nil {

@@ -1,0 +1,106 @@
+package earth_test
+
+import (
+	"math"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/internal/testkit"
+)
+
+// inFolder runs a script in a new folder, in which n.tif has 60 by 50 pixels of 200 m that hold their numbers. GDAL's t is quiet.
+func inFolder(t *testing.T, script string) string {
+	t.Helper()
+	dir := filepath.Dir(numbered(t, 60, 50, "-a_srs", "EPSG:32632", "-a_ullr", "494000", "5045000", "506000", "5035000"))
+	cmd := exec.Command("bash", "-euc", `mv numbers.tif n.tif; mkdir in; t() { gdal_translate -q "$@"; }; `+script)
+	cmd.Dir = dir
+	testkit.Finish(t, cmd).Expect(t, 0)
+	return dir
+}
+
+var aroundTheNumbers = grid{"EPSG:4326", "0.0021", "8.9,45.45,9.11,45.576"}
+
+func TestGeoTIFFsAsGISProgramsSaveThem(t *testing.T) {
+	t.Parallel()
+	const (
+		// The mask is 0 for the first thousand pixels.
+		masked  = "t -ot Byte -scale 1000 1001 0 255 n.tif m.tif; t -ot Byte -scale 0 3000 0 255 n.tif b.tif; gdalbuildvrt -q -separate both.vrt b.tif m.tif; "
+		shifted = "+ellps=intl +towgs84=-87,-98,-121"
+	)
+	for name, script := range map[string]string{
+		"a mask inside":         masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK YES both.vrt in/a.tif",
+		"a mask beside":         masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK NO both.vrt in/a.tif",
+		"an alpha band":         masked + "t -co ALPHA=YES both.vrt in/a.tif",
+		"no-data of six digits": "gdalwarp -q -ot Float32 -te 490000 5035000 506000 5045000 -dstnodata -3.4028234663852886e38 n.tif in/a.tif; sed -i 's/-3.4028234663852886e+38/-3.4028200000000000e+38/' in/a.tif",
+		"all beside":            "t -co PROFILE=BASELINE -a_scale 0.5 -a_offset 3 -a_nodata 1500 n.tif in/a.tif",
+		"a world file":          "t -co PROFILE=BASELINE -co TFW=YES n.tif in/a.tif; sed -i /GeoTransform/d in/a.tif.aux.xml",
+		"12 bits":               "t -ot UInt16 -co NBITS=12 -srcwin 0 0 59 50 n.tif in/a.tif",
+		"a datum's shift":       "t -a_srs '+proj=utm +zone=32 " + shifted + "' n.tif in/a.tif",
+		"a prime meridian":      "t -a_srs '+proj=tmerc +lon_0=6.66 +x_0=500000 +k=0.9996 +ellps=GRS80 +pm=paris' n.tif in/a.tif",
+		"netCDF of ED50":        "t -a_srs EPSG:4230 -a_ullr 8.92 45.56 9.08 45.46 -of netCDF n.tif in/a.nc",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := inFolder(t, script+"; t -ot Float32 -b 1 -mask mask,1 -unscale in/a.tif plain.tif 2>/dev/null || t in/a.nc plain.tif")
+			got := values(aroundTheNumbers.reproject(t, 0, dir+"/in", "--var", "Band1"), "Band1")
+			expectEqual(t, got, aroundTheNumbers.gdalwarp(t, dir+"/plain.tif"), 0)
+		})
+	}
+}
+
+func TestGeoTIFFsAreNotAveragedByMistake(t *testing.T) {
+	t.Parallel()
+	dir := inFolder(t, `cd in; for name in lc_2015 lc_2016 rain-v2.0.2016.07 rain-v2.0.2016.08 ndvi_2016183 ndvi_2016199 lai_doy2016177_aid1; do cp ../n.tif $name.tif; done
+		cd ..; mkdir bands tiles; cp n.tif bands/s_20160701_B04.tif; cp n.tif bands/s_20160701_B08.tif
+		t -srcwin 0 0 30 50 n.tif tiles/dem_38_03.tif; t -srcwin 30 0 30 50 n.tif tiles/dem_39_03.tif`)
+	run := func(folder string) testkit.Result {
+		return testkit.Run(t, 0, append([]string{"reproject", dir + "/" + folder, "--var", "Band1", "-o", dir + "/of-" + folder}, aroundTheNumbers.flags()...)...)
+	}
+	run("in").Expect(t, 0)
+	made := strings.NewReplacer(dir+"/of-in/", "", "/map.nc", "").Replace(strings.Join(must(filepath.Glob(dir+"/of-in/*/*/map.nc")), " "))
+	if made != "lai/2016-06-25 lc_2015/undated lc_2016/undated ndvi/2016-07-01 ndvi/2016-07-17 rain-v2.0/2016-07-01 rain-v2.0/2016-08-01" {
+		t.Error(made)
+	}
+	run("bands").Expect(t, 3, "s_20160701_B04.tif and s_20160701_B08.tif have Band1 on one grid")
+	want := aroundTheNumbers.gdalwarp(t, dir+"/n.tif")
+	expectEqual(t, values(aroundTheNumbers.reproject(t, 0, dir+"/bands", "--var", "Band1", "--daily", "max"), "Band1"), want, 0)
+	expectEqual(t, values(aroundTheNumbers.reproject(t, 0, dir+"/tiles", "--var", "Band1", "--product", "dem"), "Band1"), want, 0)
+}
+
+// Each pixel holds its number, in a float and in a flag of each size that a filter reads in its own way.
+func TestFloatsAndFiltersOnAMap(t *testing.T) {
+	t.Parallel()
+	const side = 300
+	dims := []array.Dim{{Name: "lat", Size: side}, {Name: "lon", Size: side}}
+	numbers := func(n int, f func(i int) float64) []float64 { return over(0, n-1, 1, f) }
+	flag := func(name string, kind array.Kind) array.Data {
+		return variable(name, kind, dims, numbers(side*side, func(i int) float64 { return float64(i%200 - 100) }))
+	}
+	path := t.TempDir() + "/grid.nc"
+	writeGrid(t, path, nil,
+		variable("lat", array.Float64, dims[:1], numbers(side, func(i int) float64 { return 29.95 - float64(i)/10 })),
+		variable("lon", array.Float64, dims[1:], numbers(side, func(i int) float64 { return 0.05 + float64(i)/10 })),
+		variable("v", array.Float32, dims, numbers(side*side, func(i int) float64 { return float64(i) }),
+			array.Numbers("_FillValue", array.Float32, 590), array.Numbers("valid_max", array.Float32, 80000)),
+		flag("a", array.Int8), flag("b", array.Int16), flag("c", array.Int32))
+	got := values(grid{"EPSG:4326", "0.1", "0,0,30,30"}.reproject(t, 0, path, "--var", "v", "--keep", "a > -90", "--keep", "b bit 0 = 0", "--keep", "c < 95"), "v")
+	for i, v := range got {
+		kept := i%200 > 10 && i%2 == 0 && i%200 < 195 && i != 590 && i <= 80000
+		if kept && v != float64(i) || !kept && !math.IsNaN(v) {
+			t.Fatalf("cell %d is %v", i, v)
+		}
+	}
+}
+
+func TestChunksThatSpanManySteps(t *testing.T) {
+	t.Parallel()
+	in, hourly := t.TempDir(), over(0, 71, 1, func(hour int) float64 { return float64(hour) })
+	writeGrid(t, in+"/plain", nil, stamps(0, 71, 1), series("u", hourly), series("late", hourly))
+	tool(t, "ncks", "-4", "--cnk_plc=all", "--cnk_dmn", "time,31", in+"/plain", in+"/deep.nc")
+	if got := byDay(t, in, "u", "--keep", "late > 3"); got != "07-01=13.5 07-02=35.5 07-03=59.5" {
+		t.Error(got)
+	}
+}

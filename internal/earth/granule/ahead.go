@@ -1,0 +1,69 @@
+package granule
+
+import (
+	"slices"
+
+	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/internal/format/netcdf"
+)
+
+// A run holds a day of ERA5's hours for the whole globe, and a file keeps two, for the components of a wind.
+const runBytes, aheadBytes = 96 << 20, 2 * runBytes
+
+// A run is successive time steps of an image.
+type run struct {
+	image      *Image
+	first, end int
+	values     array.Array
+}
+
+// readAhead spares a file whose chunks span many time steps, as the Climate Data Store's do, their unpacking for each step.
+type readAhead []run // the latest last
+
+func (a readAhead) bytes() (n int) {
+	for _, r := range a {
+		n += len(r.values.Bytes)
+	}
+	return n
+}
+
+// readBox reads a box of one time step.
+func (m *Image) readBox(start, count []int) (array.Array, error) {
+	f, v := m.file, m.variable
+	step, stepBytes := start[0], v.Kind.Size()
+	for _, n := range count {
+		stepBytes = min(stepBytes*n, runBytes)
+	}
+	i := slices.IndexFunc(f.ahead, func(r run) bool { return r.image == m && r.first <= step && step < r.end })
+	if i < 0 {
+		end := min(m.endOfChunk(step), step+runBytes/stepBytes)
+		if end <= step+1 {
+			return f.reader.Read(v, start, count)
+		}
+		f.ahead = slices.DeleteFunc(f.ahead, func(r run) bool { return r.image == m })
+		for f.ahead.bytes()+(end-step)*stepBytes > aheadBytes {
+			f.ahead = slices.Delete(f.ahead, 0, 1)
+		}
+		values, err := f.reader.Read(v, start, slices.Concat([]int{end - step}, count[1:]))
+		if err != nil {
+			return values, err
+		}
+		i, f.ahead = len(f.ahead), append(f.ahead, run{m, step, end, values})
+	}
+	r, values := f.ahead[i], array.New(v.Kind, stepBytes/v.Kind.Size())
+	copy(values.Bytes, r.values.Bytes[(step-r.first)*stepBytes:])
+	if step+1 == r.end {
+		f.ahead = slices.Delete(f.ahead, i, i+1)
+	}
+	return values, nil
+}
+
+// endOfChunk is the first time step that is not stored together with the given one.
+func (m *Image) endOfChunk(step int) int {
+	if file, ok := m.file.reader.(*netcdf.File); ok && slices.Equal(m.time, []int{0}) {
+		if chunk := file.Chunk(m.variable); chunk != nil {
+			return min((step/chunk[0]+1)*chunk[0], m.variable.Dims[0].Size)
+		}
+	}
+	return step + 1
+}
