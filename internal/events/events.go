@@ -26,7 +26,7 @@ import (
 )
 
 // resultVersion is part of every key. Raise it when maps, totals or parts change their form or meaning.
-const resultVersion = 3
+const resultVersion = 4
 
 // Options describe a run.
 type Options struct {

@@ -1,17 +1,12 @@
 package events
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
-	"os"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/terasweep/terasweep/internal/events/compile"
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -20,12 +15,6 @@ import (
 
 // An event that two data streams hold counts once, in the first input that has it. A sweep reads the
 // keys. Rank 0 deals them by their hashes into heaps on disk, and searches one heap at a time.
-
-const (
-	heapEvents = 1 << 18
-	// pieceBytes of a heap are written at a time.
-	pieceBytes = 8 << 10
-)
 
 type eventKey [compile.MaxKey]int64
 
@@ -90,7 +79,7 @@ func (j *job) readKeys(ctx context.Context, w *jobs.Work) ([]byte, error) {
 		return nil, err
 	}
 	defer reader.Close()
-	keys := []byte{byte(len(branches))}
+	keys := append(make([]byte, 0, 4*(s.End-s.First)+1), byte(len(branches)))
 	var last eventKey
 	for {
 		n, columns, err := reader.Next(ctx, 1<<12)
@@ -103,103 +92,6 @@ func (j *job) readKeys(ctx context.Context, w *jobs.Work) ([]byte, error) {
 				keys, last[i] = binary.AppendVarint(keys, value-last[i]), value
 			}
 		}
-	}
-}
-
-// keyHeaps hold records of a length, a key, a range and an entry within that, in the order of the inputs.
-type keyHeaps struct {
-	spool   *os.File
-	written int64
-	heaps   []keyHeap
-}
-
-type keyHeap struct {
-	pieces [][2]int64 // the offset and length of each in the spool
-	tail   []byte
-}
-
-func (h *keyHeaps) open(scratch string, events int64) (err error) {
-	h.heaps = make([]keyHeap, events/heapEvents+1)
-	h.spool, err = files.Spool(scratch)
-	return err
-}
-
-func (h *keyHeaps) close() {
-	if h.spool != nil {
-		h.spool.Close()
-	}
-}
-
-// deal adds what readKeys gave for a range.
-func (h *keyHeaps) deal(index int, keys []byte) error {
-	var last eventKey
-	var key []byte
-	width, keys := keys[0], keys[1:]
-	for entry := uint64(0); len(keys) > 0; entry++ {
-		key = key[:0]
-		for i := range width {
-			difference, size := binary.Varint(keys)
-			last[i], keys = last[i]+difference, keys[size:]
-			key = binary.AppendVarint(key, last[i])
-		}
-		heap := &h.heaps[xxhash.Sum64(key)%uint64(len(h.heaps))]
-		heap.tail = append(append(heap.tail, byte(len(key))), key...)
-		heap.tail = binary.AppendUvarint(binary.AppendUvarint(heap.tail, uint64(index)), entry)
-		if len(heap.tail) < pieceBytes {
-			continue
-		}
-		if _, err := h.spool.Write(heap.tail); err != nil {
-			return err
-		}
-		heap.pieces = append(heap.pieces, [2]int64{h.written, int64(len(heap.tail))})
-		h.written, heap.tail = h.written+int64(len(heap.tail)), heap.tail[:0]
-	}
-	return nil
-}
-
-func (h *keyHeaps) search(ranges []*entryRange) error {
-	var records []byte
-	seen := make([]int32, 4*heapEvents) // an open table of where keys start in records, or 0
-	for _, heap := range h.heaps {
-		records = records[:0]
-		for _, piece := range heap.pieces {
-			start := len(records)
-			records = slices.Grow(records, int(piece[1]))[:start+int(piece[1])]
-			if _, err := h.spool.ReadAt(records[start:], piece[0]); err != nil {
-				return err
-			}
-		}
-		records = append(records, heap.tail...)
-		clear(seen)
-		markRepeats(records, seen, ranges)
-	}
-	return nil
-}
-
-// markRepeats searches one heap. That has at most about heapEvents distinct keys, so the table never fills.
-func markRepeats(records []byte, seen []int32, ranges []*entryRange) {
-	for at := 0; at < len(records); {
-		start, end := at+1, at+1+int(records[at])
-		key := records[start:end]
-		index, indexSize := binary.Uvarint(records[end:])
-		entry, entrySize := binary.Uvarint(records[end+indexSize:])
-		at = end + indexSize + entrySize
-		r := ranges[index]
-		if r.file.cause != "" {
-			continue
-		}
-		slot := xxhash.Sum64(key) >> 32 % uint64(len(seen))
-		for seen[slot] != 0 && !bytes.HasPrefix(records[seen[slot]:], key) {
-			slot = (slot + 1) % uint64(len(seen))
-		}
-		if seen[slot] == 0 {
-			seen[slot], r.file.hasKeys = int32(start), true
-			continue
-		}
-		if r.repeats == nil {
-			r.repeats = make([]byte, (r.End-r.First+7)/8)
-		}
-		r.repeats[entry/8] |= 1 << (entry % 8)
 	}
 }
 

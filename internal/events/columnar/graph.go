@@ -36,6 +36,7 @@ const (
 	opLookup
 	opApply
 	opArgument
+	opMatrix
 	opGather
 
 	opEvents

@@ -78,24 +78,41 @@ func (g *Graph) Gather(column, indexes, otherwise *Node) *Node {
 	case column.op == opIdentity && otherwise == nil:
 		return indexes
 	case column.op == opMember && column.Rows.op == opConcat && indexes.op == opRepeat && otherwise == nil:
-		return g.column(define(opRepeatedMember, Indexes, indexes, g.Owners(indexes)).with(column.whole), indexes)
-	case column.op == opGather && column.args[2] == nil && otherwise == nil:
+		return g.column(define(opRepeatedMember, Indexes, indexes).with(column.whole), indexes)
+	case column.op == opGather && column.args[2] == nil && otherwise == nil && !indexes.leadsToMembers():
 		// Going straight to the source lets all fields of an object share one column of indexes.
 		return g.Gather(column.args[0], g.Gather(column.args[1], indexes, nil), nil)
 	}
 	return g.column(define(opGather, column.Kind, column, indexes, otherwise), indexes.Rows)
 }
 
+// leadsToMembers reports whether indexes end in the members of combinations. There are more of those than of
+// the rows that they lead to, so the steps from there on are better taken once for each row.
+func (n *Node) leadsToMembers() bool {
+	n = n.lastStep()
+	return n.op == opMember && n.Rows.op != opConcat
+}
+
+// lastStep returns the indexes that a route leads through last.
+func (n *Node) lastStep() *Node {
+	for n.op == opGather && n.args[2] == nil {
+		n = n.args[0]
+	}
+	return n
+}
+
 func (m *Machine) gather(n *Node, r *result) {
-	source, indexes, otherwise := n.args[0], m.indexes(n.args[1]), n.args[2]
-	switch n.Kind {
-	case Numbers:
+	source, indexes, otherwise := n.args[0], m.Indexes(n.args[1]), n.args[2]
+	switch {
+	case n.Kind == Numbers && n.args[1].op == opIdentity: // as Narrow leaves it
+		r.numbers = m.Numbers(source)
+	case n.Kind == Numbers:
 		r.numbers = take[float64](m, len(indexes))
 		gather(bitsOf(r.numbers), bitsOf(m.Numbers(source)), indexes, bitsOf(m.Numbers(otherwise)))
-	case Indexes:
+	case n.Kind == Indexes:
 		r.indexes = take[int32](m, len(indexes))
-		gather(r.indexes, m.indexes(source), indexes, m.indexes(otherwise))
-	case Vectors:
+		gather(r.indexes, m.Indexes(source), indexes, m.Indexes(otherwise))
+	default:
 		r.vectors = take[Vector](m, len(indexes))
 		gatherVectors(r.vectors, m.vectorsAt(source, indexes), indexes, m.vectors(otherwise))
 	}
@@ -111,17 +128,18 @@ func gather[T int32 | int64](out, source []T, indexes []int32, otherwise []T) {
 	if out = out[:len(indexes)]; len(source) == 0 {
 		source = []T{0}
 	}
+	to, from, size, done := unsafe.SliceData(out), unsafe.Pointer(&source[0]), int(unsafe.Sizeof(source[0])), 0
 	if otherwise == nil {
-		done := gatherVector(unsafe.Pointer(unsafe.SliceData(out)), unsafe.Pointer(&source[0]), int(unsafe.Sizeof(source[0])), len(source), indexes)
-		for i := done; i < len(indexes); i++ {
-			none := indexes[i] >> 31
-			out[i] = source[indexes[i]&^none] | T(none)
-		}
-		return
+		done = gatherVector(unsafe.Pointer(to), from, size, len(source), indexes)
 	}
-	for i, index := range indexes {
-		none := index >> 31
-		out[i] = source[index&^none]&^T(none) | otherwise[i]&T(none)
+	if size == 8 && done < len(out) {
+		done += gatherOrVector(unsafe.Pointer(&out[done]), from, unsafe.Pointer(unsafe.SliceData(otherwise)), len(source), indexes[done:])
+	}
+	for i := done; i < len(indexes); i++ {
+		none := indexes[i] >> 31
+		if out[i] = source[indexes[i]&^none] | T(none); otherwise != nil {
+			out[i] &= otherwise[i] | ^T(none)
+		}
 	}
 }
 
@@ -183,22 +201,22 @@ func (m *Machine) makeIndexes(n *Node) []int32 {
 		return m.parents(m.Offsets(x))
 	case opMember:
 		if x.op != opConcat {
-			return m.indexes(x)[n.whole*m.get(x).stride:][:m.Count(x)]
+			return m.Indexes(x)[n.whole*m.get(x).stride:][:m.Count(x)]
 		}
 	}
 	out := take[int32](m, m.Count(n.Rows))
 	switch n.op {
 	case opMember:
-		m.concatMember(out, x, n.whole)
+		m.concatMember(out, x, n.whole, m.Offsets(x), m.ascending(len(m.Offsets(x))-1))
 	case opRepeatedMember:
-		m.repeatedMember(out, x, m.indexes(y), n.whole)
+		m.concatMember(out, x.args[0], n.whole, m.Offsets(x), m.Indexes(x.args[1]))
 	case opMask:
 		for i, v := range m.Numbers(x) {
 			out[i] = int32(i) | (bit(v > 0) - 1)
 		}
 	case opInterleave:
 		for member, column := range n.args[:n.whole] {
-			for i, index := range m.indexes(column) {
+			for i, index := range m.Indexes(column) {
 				out[i*n.whole+member] = index
 			}
 		}
@@ -287,13 +305,11 @@ func (m *Machine) reduce(n *Node, out []float64) {
 	case opSum:
 		clear(out)
 		values := m.Numbers(n.args[1])
-		for i, parent := range m.indexes(n.args[2]) {
+		for i, parent := range m.Indexes(n.args[2]) {
 			out[parent] += values[i]
 		}
 	case opMultiply:
-		for i := range out {
-			out[i] = 1
-		}
+		fill(out, 1)
 		values := m.Numbers(n.args[1])
 		for i, parent := range m.parents(offsets) {
 			out[parent] *= values[i]

@@ -123,6 +123,14 @@ func binaryOp(name string, out, x, y []float64) {
 		for i, v := range x {
 			out[i] = v / y[i]
 		}
+	case "min":
+		for i, v := range x {
+			out[i] = min(v, y[i])
+		}
+	case "max":
+		for i, v := range x {
+			out[i] = max(v, y[i])
+		}
 	case "dphi":
 		for i, v := range x {
 			d := v - y[i]
@@ -178,7 +186,7 @@ func compare(name string, out, x, y []float64) {
 }
 
 var rareOperators = map[string]func(x, y float64) float64{
-	"min": math.Min, "max": math.Max, "atan2": math.Atan2, "%": math.Mod,
+	"atan2": math.Atan2, "%": math.Mod,
 	"^": func(x, y float64) float64 {
 		if y == 2 {
 			return x * x

@@ -81,7 +81,8 @@ func (m *Machine) Count(set *Node) int { return m.get(set).rows }
 // Offsets returns where each parent's rows start in a list, and where the last one's end.
 func (m *Machine) Offsets(list *Node) []int32 { return m.get(list).offsets }
 
-func (m *Machine) indexes(n *Node) []int32 { return m.get(n).indexes }
+// Indexes returns a column of indexes that was given to Evaluate.
+func (m *Machine) Indexes(n *Node) []int32 { return m.get(n).indexes }
 
 func (m *Machine) get(n *Node) *result {
 	if n == nil {
@@ -96,6 +97,8 @@ func (m *Machine) get(n *Node) *result {
 			m.gather(n, r)
 		case n.op == opFinite:
 			r.numbers = m.finite(n)
+		case n.op == opMatrix:
+			r.numbers = m.matrix(n)
 		case n.Kind == Vectors:
 			m.makeVectors(n, r)
 		case n.Kind == Indexes:
@@ -139,4 +142,11 @@ func take[T float64 | int32 | bool | Vector](m *Machine, n int) []T {
 	out := unsafe.Slice((*T)(unsafe.Pointer(&a.free[0])), n)
 	a.free = a.free[words:]
 	return out
+}
+
+// fill doubles what is done, since copy is much faster than a loop.
+func fill[T any](out []T, v T) {
+	for done := copy(out, []T{v}); done < len(out); done *= 2 {
+		copy(out[done:], out[:done])
+	}
 }

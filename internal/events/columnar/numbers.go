@@ -64,13 +64,20 @@ func (g *Graph) Finite(x, unless *Node, message string) *Node {
 }
 
 func (m *Machine) finite(n *Node) []float64 {
-	values, unless := m.Numbers(n.args[0]), m.Numbers(n.args[1])
-	for i := finiteVector(values); i < len(values); i++ {
-		if v := values[i]; math.IsNaN(v-v) && (unless == nil || !math.IsNaN(unless[i])) {
-			panic(fault{errors.New(n.name)})
-		}
+	values := m.Numbers(n.args[0])
+	if !areFinite(values, m.Numbers(n.args[1])) {
+		panic(fault{errors.New(n.name)})
 	}
 	return values
+}
+
+func areFinite(values, unless []float64) bool {
+	for i := finiteVector(values); i < len(values); i++ {
+		if v := values[i]; math.IsNaN(v-v) && (unless == nil || !math.IsNaN(unless[i])) {
+			return false
+		}
+	}
+	return true
 }
 
 // Factors calls visit with each factor of a product, and with whether it divides. It looks through
@@ -164,9 +171,7 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 	switch n.op {
 	case opSpread:
 		v, _ := x.Value()
-		for i := range out {
-			out[i] = v
-		}
+		fill(out, v)
 	case opLoad, opLoadLow:
 		m.load(n, out)
 	case opExact:
@@ -196,8 +201,8 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 	case opMeasure:
 		m.measure(n.name, x, out)
 	case opSame:
-		others := m.indexes(y)
-		for i, index := range m.indexes(x) {
+		others := m.Indexes(y)
+		for i, index := range m.Indexes(x) {
 			out[i] = float64(bit(index >= 0) & bit(index == others[i]))
 		}
 	default:

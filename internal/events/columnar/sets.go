@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/terasweep/terasweep/internal/format/root"
 )
@@ -97,7 +98,7 @@ func (m *Machine) makeSet(n *Node, r *result) {
 		m.keep(r, m.Offsets(x), m.Numbers(y))
 		return
 	case opRepeat:
-		m.repeat(r, m.Offsets(x), m.indexes(y))
+		m.repeat(r, m.Offsets(x), m.Indexes(y))
 	case opSort:
 		r.offsets, r.indexes = m.Offsets(x), m.identity(m.Count(x))
 		sortLists(r.indexes, r.offsets, m.Numbers(y))
@@ -121,10 +122,12 @@ func (m *Machine) makeSet(n *Node, r *result) {
 
 func (m *Machine) keep(r *result, offsets []int32, condition []float64) {
 	kept, before := take[int32](m, len(condition)+1), take[int32](m, len(condition)+1)
-	count := int32(0)
-	for i, v := range condition {
+	before[0] = 0
+	done := keepVector(kept, before, condition)
+	count := before[done]
+	for i := done; i < len(condition); i++ {
 		kept[count], before[i] = int32(i), count
-		count += bit(v > 0)
+		count += bit(condition[i] > 0)
 	}
 	before[len(condition)] = count
 	r.rows, r.indexes = int(count), kept[:count]
@@ -150,26 +153,21 @@ func (m *Machine) newOffsets(parents int) []int32 {
 	return offsets
 }
 
-// shortList is how many rows are written for every list, however few it has. The next list writes
-// over the excess. That costs less than a loop whose length cannot be predicted.
-const shortList = 4
-
 func (m *Machine) repeat(r *result, offsets, owners []int32) {
-	total := m.layOut(r, len(owners), func(i int) int {
-		if owners[i] < 0 {
-			return 0
-		}
-		return int(offsets[owners[i]+1] - offsets[owners[i]])
-	})
-	out := take[int32](m, total+shortList)
+	r.offsets = m.newOffsets(len(owners))
+	ends, total := r.offsets[1:][:len(owners)], 0
 	for i, owner := range owners {
-		start, at := offsets[max(owner, 0)], r.offsets[i]
-		*(*[shortList]int32)(out[at:]) = [shortList]int32{start, start + 1, start + 2, start + 3}
-		for j := at + shortList; j < r.offsets[i+1]; j++ {
-			out[j] = start + j - at
+		if owner >= 0 {
+			total += int(offsets[owner+1] - offsets[owner])
+		}
+		ends[i] = int32(total)
+	}
+	r.indexes = take[int32](m, total)
+	for i := repeatVector(r.indexes, r.offsets, offsets, owners); i < len(owners); i++ {
+		for j := range ends[i] - r.offsets[i] {
+			r.indexes[r.offsets[i]+j] = offsets[owners[i]] + j
 		}
 	}
-	r.indexes = out[:total]
 }
 
 func sortLists(order, offsets []int32, keys []float64) {
@@ -333,26 +331,25 @@ func (m *Machine) concat(r *result, a, b []int32) {
 	}
 }
 
-// concatMember leads from the rows of a Concat to those of one of its lists.
-func (m *Machine) concatMember(out []int32, concat *Node, member int) {
-	for i := range out {
-		out[i] = -1
-	}
-	// A row moves up by the rows of the other list that come before it.
-	others := m.Offsets(concat.args[1-member])[member:]
-	for i, parent := range m.parents(m.Offsets(concat.args[member])) {
-		out[int32(i)+others[parent]] = int32(i)
-	}
-}
+// shortList is how many rows are written for every list, however few it has. The next list writes
+// over the excess. That costs less than a loop whose length cannot be predicted.
+const shortList = 4
 
-// repeatedMember is concatMember for a Repeat of a Concat.
-func (m *Machine) repeatedMember(out []int32, repeat *Node, parents []int32, member int) {
-	concat, offsets := repeat.args[0], m.Offsets(repeat)
+// concatMember leads from copies of a Concat's lists, which have offsets and owners as in a Repeat, to the rows of one of its members.
+func (m *Machine) concatMember(out []int32, concat *Node, member int, offsets, owners []int32) {
 	first, own := m.Offsets(concat.args[0]), m.Offsets(concat.args[member])
-	owners := m.indexes(repeat.args[1])
-	for i, parent := range parents {
-		owner := owners[parent]
-		row := own[owner] + int32(i) - offsets[parent] - int32(member)*(first[owner+1]-first[owner])
-		out[i] = row | -(bit(row < own[owner]) | bit(row >= own[owner+1]))
+	fill(out, -1)
+	out = unsafe.Slice(unsafe.SliceData(out), len(out)+shortList) // which take has left room for
+	for i, owner := range owners {
+		if owner < 0 {
+			continue
+		}
+		at, start, end := offsets[i]+int32(member)*(first[owner+1]-first[owner]), own[owner], own[owner+1]
+		row := func(j int32) int32 { return (start + j) | (end-1-start-j)>>31 }
+		short := (*[shortList]int32)(out[at:])
+		short[0], short[1], short[2], short[3] = row(0), row(1), row(2), row(3)
+		for j := int32(shortList); j < end-start; j++ {
+			out[at+j] = start + j
+		}
 	}
 }

@@ -24,10 +24,10 @@ func directionsVector(out []Vector, eta, phi []float64, rows []int32) int
 //go:noescape
 func polarVector(out, directions []Vector, pt, mass []float64, rows []int32) int
 
-// massesVector also stops at an index of none. c is nil for pairs.
+// sumsVector also stops at an index of none. c is nil for pairs.
 //
 //go:noescape
-func massesVector(out []float64, a, b, c *Vector, inA, inB, inC *int32) int
+func sumsVector(out []float64, a, b, c *Vector, inA, inB, inC *int32, isPt bool) int
 
 // shiftedVector may write seven elements past n, and read as many.
 //
@@ -45,6 +45,21 @@ func countVector(out []float64, offsets []int32) int
 //go:noescape
 func nthVector(out, offsets []int32, position int32) int
 
+// accumulateVector does the columns of a matrix eight at a time, and so may read seven numbers past its end.
+//
+//go:noescape
+func accumulateVector(sums, squares, matrix []float64, width int, rows []int32, weights []float64) int
+
+// keepVector also sets the element of before that follows those it did.
+//
+//go:noescape
+func keepVector(kept, before []int32, condition []float64) int
+
+// repeatVector may write eight elements past the end of out.
+//
+//go:noescape
+func repeatVector(out, starts, offsets, owners []int32) int
+
 // finiteVector stops before the first value that is not finite.
 //
 //go:noescape
@@ -54,6 +69,11 @@ func finiteVector(values []float64) int
 //
 //go:noescape
 func gatherVector(out, source unsafe.Pointer, size, length int, indexes []int32) int
+
+// gatherOrVector takes elements of 8 bytes, and stops only past the source's length. otherwise may be nil.
+//
+//go:noescape
+func gatherOrVector(out, source, otherwise unsafe.Pointer, length int, indexes []int32) int
 
 // The places of the assembly's constants.
 //
@@ -77,7 +97,20 @@ const (
 
 //nolint:unused // the assembly reads them
 var (
-	lanes     = [4]float64{0, 1, 2, 3}
+	lanes = [4]float64{0, 1, 2, 3}
+	ramp  = [8]int32{0, 1, 2, 3, 4, 5, 6, 7}
+	// keeps has, for each pattern of four conditions, the places that hold and how many do up to each place.
+	keeps = func() (table [16]struct{ places, counts [4]int32 }) {
+		for pattern := range table {
+			count := int32(0)
+			for i := range int32(4) {
+				table[pattern].places[count] = i
+				count += int32(pattern) >> i & 1
+				table[pattern].counts[i] = count
+			}
+		}
+		return table
+	}()
 	constants = func() (table [kEven + 8][4]float64) {
 		for i, v := range [...]float64{
 			kOne: 1, kHalf: 0.5, kFour: 4, kPi: math.Pi, kTurn: 2 * math.Pi, kInfinity: math.Inf(1),

@@ -4,6 +4,11 @@
 // K is four copies of one of the constants.
 #define K(name) ·constants+(32*name)(SB)
 
+// BROADCAST fills every 32-bit lane of Y8.
+#define BROADCAST(register) \
+	VMOVD        register, X8 \
+	VPBROADCASTD X8, Y8
+
 // TRANSPOSE turns four rows into four columns. It spoils Y12 to Y15.
 #define TRANSPOSE(a, b, c, d) \
 	VUNPCKLPD  b, a, Y12 \
@@ -309,7 +314,7 @@ none:
 	LATER(2, indexes, vectors, Y2) \
 	LATER(3, indexes, vectors, Y3)
 
-TEXT ·massesVector(SB), NOSPLIT, $0-80
+TEXT ·sumsVector(SB), NOSPLIT, $0-88
 	MOVQ   out_base+0(FP), DI
 	MOVQ   out_len+8(FP), CX
 	MOVQ   a+24(FP), SI
@@ -343,19 +348,24 @@ summed:
 	VMULPD  Y2, Y2, Y2
 	VMULPD  Y3, Y3, Y3
 	TRANSPOSE(Y0, Y1, Y2, Y3)
+	VADDPD  Y1, Y0, Y4
+	CMPB    isPt+72(FP), $0
+	JNE     squared
 	VSUBPD  Y0, Y3, Y3
 	VSUBPD  Y1, Y3, Y3
 	VSUBPD  Y2, Y3, Y3
-	VMAXPD  Y3, Y8, Y3 // keeps a NaN
-	VSQRTPD Y3, Y3
-	VMOVUPD Y3, (DI)(AX*8)
+	VMAXPD  Y3, Y8, Y4 // keeps a NaN
+
+squared:
+	VSQRTPD Y4, Y4
+	VMOVUPD Y4, (DI)(AX*8)
 	NEXT(4)
 
 stop:
 	VZEROUPPER
 
 none:
-	MOVQ AX, ret+72(FP)
+	MOVQ AX, ret+80(FP)
 	RET
 
 #define SHIFT(member) \
@@ -373,8 +383,7 @@ TEXT ·shiftedVector(SB), NOSPLIT, $0-56
 	MOVL         shift+40(FP), BX
 	ADDQ         $7, CX
 	START(8)
-	VMOVD        BX, X8
-	VPBROADCASTD X8, Y8
+	BROADCAST(BX)
 
 loop:
 	SHIFT(0)
@@ -461,8 +470,7 @@ TEXT ·nthVector(SB), NOSPLIT, $0-64
 	MOVQ         offsets_base+24(FP), SI
 	MOVL         position+48(FP), BX
 	START(8)
-	VMOVD        BX, X8
-	VPBROADCASTD X8, Y8
+	BROADCAST(BX)
 	VPCMPEQD     Y9, Y9, Y9
 
 loop:
@@ -476,6 +484,115 @@ loop:
 
 none:
 	MOVQ AX, ret+56(FP)
+	RET
+
+#define ACCUMULATE(offset, sums, squares) \
+	VMULPD offset(R13), Y4, Y5 \
+	VADDPD Y5, sums, sums \
+	VMULPD Y5, Y5, Y5 \
+	VADDPD Y5, squares, squares
+
+TEXT ·accumulateVector(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), DI
+	MOVQ sums_len+8(FP), CX
+	MOVQ squares_base+24(FP), DX
+	MOVQ matrix_base+48(FP), SI
+	MOVQ width+72(FP), R8
+	MOVQ rows_base+80(FP), R9
+	MOVQ rows_len+88(FP), R10
+	MOVQ weights_base+104(FP), R11
+	START(8)
+
+loop:
+	VMOVUPD (DI)(AX*8), Y0
+	VMOVUPD 32(DI)(AX*8), Y1
+	VMOVUPD (DX)(AX*8), Y2
+	VMOVUPD 32(DX)(AX*8), Y3
+	LEAQ    (SI)(AX*8), R12
+	XORL    BX, BX
+
+row:
+	MOVL         (R9)(BX*4), R13
+	IMULQ        R8, R13
+	LEAQ         (R12)(R13*8), R13
+	VBROADCASTSD (R11)(BX*8), Y4
+	ACCUMULATE(0, Y0, Y2)
+	ACCUMULATE(32, Y1, Y3)
+	INCQ         BX
+	CMPQ         BX, R10
+	JLT          row
+
+	VMOVUPD Y0, (DI)(AX*8)
+	VMOVUPD Y1, 32(DI)(AX*8)
+	VMOVUPD Y2, (DX)(AX*8)
+	VMOVUPD Y3, 32(DX)(AX*8)
+	NEXT(8)
+
+none:
+	MOVQ AX, ret+128(FP)
+	RET
+
+// The count so far is in DX and in each lane of X6, and the row in each lane of X7.
+TEXT ·keepVector(SB), NOSPLIT, $0-80
+	MOVQ   kept_base+0(FP), DI
+	MOVQ   before_base+24(FP), BX
+	MOVQ   condition_base+48(FP), SI
+	MOVQ   condition_len+56(FP), CX
+	START(4)
+	LEAQ   ·keeps(SB), R8
+	XORL   DX, DX
+	VPXOR  X6, X6, X6
+	VPXOR  X7, X7, X7
+	VXORPD Y9, Y9, Y9
+	SPLAT(4, X8, Y8)
+
+loop:
+	VCMPPD    $0x11, (SI)(AX*8), Y9, Y0
+	VMOVMSKPD Y0, R9
+	SHLL      $5, R9
+	VPADDD    (R8)(R9*1), X7, X0
+	VMOVDQU   X0, (DI)(DX*4)
+	VPADDD    16(R8)(R9*1), X6, X1
+	VMOVDQU   X1, 4(BX)(AX*4)
+	VPSHUFD   $0xff, X1, X6
+	ADDL      28(R8)(R9*1), DX
+	VPADDD    X8, X7, X7
+	NEXT(4)
+
+none:
+	MOVQ AX, ret+72(FP)
+	RET
+
+// Each list gets eight rows at least, and the next writes over the excess.
+TEXT ·repeatVector(SB), NOSPLIT, $0-104
+	MOVQ out_base+0(FP), DI
+	MOVQ starts_base+24(FP), DX
+	MOVQ offsets_base+48(FP), SI
+	MOVQ owners_base+72(FP), BX
+	MOVQ owners_len+80(FP), CX
+	START(1)
+	SPLAT(8, X8, Y8)
+
+loop:
+	MOVLQSX      (BX)(AX*4), R8
+	TESTQ        R8, R8
+	JLT          next
+	MOVL         (DX)(AX*4), R9
+	VPBROADCASTD (SI)(R8*4), Y0
+	VPADDD       ·ramp(SB), Y0, Y0
+
+rows:
+	VMOVDQU Y0, (DI)(R9*4)
+	VPADDD  Y8, Y0, Y0
+	ADDL    $8, R9
+	CMPL    R9, 4(DX)(AX*4)
+	JLT     rows
+
+next:
+	NEXT(1)
+
+none:
+	MOVQ AX, ret+96(FP)
 	RET
 
 TEXT ·finiteVector(SB), NOSPLIT, $0-32
@@ -508,7 +625,7 @@ label: \
 	VPCMPEQD  X0, X8, X0 \
 	VMOVMSKPS X0, R8 \
 	TESTL     R8, R8 \
-	JNE       none \
+	JNE       stop \
 	ROWS(BX) \
 	move      (SI)(R8*size), R8 \
 	move      (SI)(R9*size), R9 \
@@ -521,7 +638,7 @@ label: \
 	ADDQ      $4, AX \
 	CMPQ      AX, CX \
 	JLT       label \
-	JMP       none
+	JMP       stop
 
 TEXT ·gatherVector(SB), NOSPLIT, $0-64
 	MOVQ         out+0(FP), DI
@@ -531,12 +648,54 @@ TEXT ·gatherVector(SB), NOSPLIT, $0-64
 	MOVQ         indexes_base+32(FP), BX
 	MOVQ         indexes_len+40(FP), CX
 	START(4)
-	VMOVD        R8, X8
-	VPBROADCASTD X8, X8
+	BROADCAST(R8)
 	CMPQ         DX, $8
 	JEQ          wide
 	GATHER(narrow, MOVL, 4)
 	GATHER(wide, MOVQ, 8)
+
+stop:
+	VZEROUPPER
+
+none:
+	MOVQ AX, ret+56(FP)
+	RET
+
+TEXT ·gatherOrVector(SB), NOSPLIT, $0-64
+	MOVQ     out+0(FP), DI
+	MOVQ     source+8(FP), SI
+	MOVQ     otherwise+16(FP), DX
+	MOVQ     length+24(FP), R8
+	MOVQ     indexes_base+32(FP), BX
+	MOVQ     indexes_len+40(FP), CX
+	START(4)
+	BROADCAST(R8)
+	VPXOR    X9, X9, X9
+	VPCMPEQD Y3, Y3, Y3
+
+loop:
+	VPMAXSD   (BX)(AX*4), X9, X0
+	VPCMPGTD  X0, X8, X1
+	VMOVMSKPS X1, R8
+	CMPL      R8, $15
+	JNE       stop
+	VMOVD     X0, R8
+	VPEXTRD   $1, X0, R9
+	VPEXTRD   $2, X0, R10
+	VPEXTRD   $3, X0, R11
+	PICK(SI, X1, Y1)
+	TESTQ     DX, DX
+	JEQ       blend
+	VMOVUPD   (DX)(AX*8), Y3
+
+blend:
+	VPMOVSXDQ (BX)(AX*4), Y2
+	VBLENDVPD Y2, Y3, Y1, Y1
+	VMOVUPD   Y1, (DI)(AX*8)
+	NEXT(4)
+
+stop:
+	VZEROUPPER
 
 none:
 	MOVQ AX, ret+56(FP)

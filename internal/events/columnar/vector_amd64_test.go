@@ -44,7 +44,7 @@ func TestAssemblyGivesTheBitsOfItsTwins(t *testing.T) {
 		for i := 1; i < k; i++ {
 			sum = g.AddVectors(sum, g.Gather(momenta, g.Member(combinations, i), nil))
 		}
-		nodes = append(nodes, g.Measure("mass", sum))
+		nodes = append(nodes, g.Measure("mass", sum), g.Measure("pt", sum))
 	}
 	var results [2][]string
 	for i := range results {

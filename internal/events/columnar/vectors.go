@@ -169,7 +169,7 @@ func approach(p, u, q, v Vector) Vector {
 }
 
 func (m *Machine) measure(name string, n *Node, out []float64) {
-	if name == "mass" && m.massOfMembers(n, out) {
+	if (name == "mass" || name == "pt") && m.measureMembers(name == "pt", n, out) {
 		return
 	}
 	f := measures[name]
@@ -178,55 +178,59 @@ func (m *Machine) measure(name string, n *Node, out []float64) {
 	}
 }
 
-// massOfMembers takes the mass of a sum of two or three gathered vectors without storing any of
+// measureMembers takes the mass or pt of a sum of two or three gathered vectors without storing any of
 // them, since that is what runs over every combination. It reports whether n is such a sum.
-func (m *Machine) massOfMembers(n *Node, out []float64) bool {
+func (m *Machine) measureMembers(isPt bool, n *Node, out []float64) bool {
 	isMember := func(n *Node) bool { return n.op == opGather && n.args[2] == nil }
 	isPair := func(n *Node) bool { return n.op == opAddVectors && isMember(n.args[0]) && isMember(n.args[1]) }
 	lists := map[[2]*Node][]Vector{}
 	member := func(n *Node) ([]Vector, []int32) {
 		source, route := n.args[0], n.args[1]
 		if !isMember(route) || m.Count(route.args[0].Rows) > len(out) {
-			indexes := m.indexes(route)
+			indexes := m.Indexes(route)
 			return m.vectorsAt(source, indexes), indexes[:len(out)]
 		}
 		// The members come from a selection, whose vectors are fewer than the combinations' indexes.
 		key := [2]*Node{source, route.args[0]}
 		if lists[key] == nil {
-			selected := m.indexes(route.args[0])
+			selected := m.Indexes(route.args[0])
 			lists[key] = take[Vector](m, len(selected))
 			gatherVectors(lists[key], m.vectorsAt(source, selected), selected, nil)
 		}
-		return lists[key], m.indexes(route.args[1])[:len(out)]
+		return lists[key], m.Indexes(route.args[1])[:len(out)]
 	}
 	switch {
 	case isPair(n):
 		a, inA := member(n.args[0])
 		b, inB := member(n.args[1])
-		masses(out, a, b, nil, inA, inB, inB)
+		measureSums(isPt, out, a, b, nil, inA, inB, inB)
 	case n.op == opAddVectors && isPair(n.args[0]) && isMember(n.args[1]):
 		a, inA := member(n.args[0].args[0])
 		b, inB := member(n.args[0].args[1])
 		c, inC := member(n.args[1])
-		masses(out, a, b, c, inA, inB, inC)
+		measureSums(isPt, out, a, b, c, inA, inB, inC)
 	default:
 		return false
 	}
 	return true
 }
 
-// masses adds up two members, or three if c is not nil.
-func masses(out []float64, a, b, c []Vector, inA, inB, inC []int32) {
+// measureSums adds up two members, or three if c is not nil.
+func measureSums(isPt bool, out []float64, a, b, c []Vector, inA, inB, inC []int32) {
+	measure := mass
+	if isPt {
+		measure = transverse
+	}
 	for i := 0; i < len(out); i++ {
-		i += massesVector(out[i:], unsafe.SliceData(a), unsafe.SliceData(b), unsafe.SliceData(c), &inA[i], &inB[i], &inC[i])
+		i += sumsVector(out[i:], unsafe.SliceData(a), unsafe.SliceData(b), unsafe.SliceData(c), &inA[i], &inB[i], &inC[i], isPt)
 		switch {
 		case i == len(out):
 		case inA[i]|inB[i]|inC[i] < 0:
 			out[i] = math.NaN()
 		case c == nil:
-			out[i] = mass(add(a[inA[i]], b[inB[i]]))
+			out[i] = measure(add(a[inA[i]], b[inB[i]]))
 		default:
-			out[i] = mass(add(add(a[inA[i]], b[inB[i]]), c[inC[i]]))
+			out[i] = measure(add(add(a[inA[i]], b[inB[i]]), c[inC[i]]))
 		}
 	}
 }

@@ -147,13 +147,25 @@ func (c *compiler) isNominal() bool { return len(c.program.Passes) == 0 }
 
 func (c *compiler) run(variation lang.Variation) Pass {
 	c.pass.Name = variation.Name
-	s := selection{env: env{frame: c.events}}
 	if c.isNominal() {
 		c.normalise()
 	}
 	c.applyAll(c.analysis.Calibrations)
 	c.applyAll(variation.Changes)
-	for _, change := range slices.Concat(c.analysis.Calibrations, variation.Changes) {
+	c.block(c.analysis.Body, c.weighedBy(slices.Concat(c.analysis.Calibrations, variation.Changes)), true)
+	return c.pass
+}
+
+// factor compiles a variation that changes nothing but the weight.
+func (c *compiler) factor(variation lang.Variation) *node {
+	c.applyAll(c.analysis.Calibrations)
+	return c.writtenWeight(c.weighedBy(variation.Changes), c.events)
+}
+
+// weighedBy returns all events, with the weight that the changes give them.
+func (c *compiler) weighedBy(changes []lang.Change) selection {
+	s := selection{env: env{frame: c.events}}
+	for _, change := range changes {
 		if !changesWeight(change) {
 			continue
 		}
@@ -162,6 +174,5 @@ func (c *compiler) run(variation lang.Variation) Pass {
 		}
 		s = c.weigh(s, change.Operator, change.Value)
 	}
-	c.block(c.analysis.Body, s, true)
-	return c.pass
+	return s
 }

@@ -34,6 +34,14 @@ func (c *compiler) path(from, f *frame) *node {
 	return c.graph.Gather(c.path(from, f.outer), f.toOuter, nil)
 }
 
+// eventsOf leads from the rows of a frame to their events.
+func (c *compiler) eventsOf(f *frame) *node {
+	if f == c.events {
+		return c.graph.Identity(f.rows)
+	}
+	return c.path(c.events, f)
+}
+
 // A binding is a name in scope. One without a name offers the fields of its value.
 type binding struct {
 	name     string

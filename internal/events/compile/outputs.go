@@ -30,7 +30,7 @@ func (c *compiler) histogram(h *lang.Hist, s selection) {
 	}
 	c.each(h.Pos, s.frame, args, func(f *frame, args []value) value {
 		column := func(i int, x *lang.Expr) *node { return c.graph.Spread(c.asNumber(x.Pos, args[i]).node, f.rows) }
-		fill := Fill{X: column(0, h.Values[0].Value), Weight: c.weightOf(s, f)}
+		fill := Fill{X: column(0, h.Values[0].Value), Weight: c.weightOf(s, f), Events: c.eventsOf(f)}
 		if len(h.Values) == 2 {
 			fill.Y = column(1, h.Values[1].Value)
 		}

@@ -142,7 +142,8 @@ func (c *compiler) physics(x *lang.Expr, name string, f *frame, args []value) va
 	case "mt":
 		a, b := two(x, args)
 		product := g.Binary("*", g.Binary("*", g.Constant(2), c.measure(x.Pos, "pt", a)), c.measure(x.Pos, "pt", b))
-		opening := g.Unary("cos", g.Binary("-", c.measure(x.Pos, "phi", a), c.measure(x.Pos, "phi", b)))
+		angle, zero := g.Binary("-", c.measure(x.Pos, "phi", a), c.measure(x.Pos, "phi", b)), g.Constant(0)
+		opening := g.Measure("px", g.Polar(g.Constant(1), zero, g.Spread(angle, f.rows), zero, columnar.Mass)) // a faster cosine
 		return real(g.Unary("sqrt", g.Binary("*", product, g.Binary("-", g.Constant(1), opening))))
 	case "approach":
 		a, b := two(x, args)

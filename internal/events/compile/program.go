@@ -41,6 +41,11 @@ type Program struct {
 	Skims  []Skim
 	Emit   *Skim
 
+	// Reweighted are the passes that only multiply each event's weight. They hold the nominal's fills and counts,
+	// and Factors is the matrix of what they multiply by.
+	Reweighted []int
+	Factors    *node
+
 	// The sample's weights are multiplied by Scale and, if it has a cross section, normalised.
 	Scale         float64
 	Normalisation Normalisation
@@ -62,11 +67,11 @@ type Pass struct {
 	Counts []Count
 }
 
-// A Fill is what goes into a histogram. Y and Weight may be nil.
-type Fill struct{ X, Y, Weight *node }
+// A Fill is what goes into a histogram. Y and Weight may be nil. Events leads from its rows to their events.
+type Fill struct{ X, Y, Weight, Events *node }
 
 // A Count is the events that are left at a step. Weight may be nil.
-type Count struct{ Rows, Weight *node }
+type Count struct{ Rows, Weight, Events *node }
 
 // A Skim is columns of the events in Rows.
 type Skim struct {
@@ -102,6 +107,15 @@ func (p *Program) Outputs() []*node {
 			nodes = append(nodes, c.Rows, c.Weight)
 		}
 	}
+	if p.Factors != nil {
+		nodes = append(nodes, p.Factors)
+		for _, f := range p.Passes[0].Fills {
+			nodes = append(nodes, f.Events)
+		}
+		for _, c := range p.Passes[0].Counts {
+			nodes = append(nodes, c.Events)
+		}
+	}
 	skims := p.Skims
 	if p.Emit != nil {
 		skims = append(slices.Clone(skims), *p.Emit)
@@ -124,14 +138,25 @@ func Compile(a *lang.Analysis, lookups *Lookups, sample *lang.Sample, branches [
 	p := &Program{Graph: columnar.NewGraph(), Scale: 1}
 	s := newShared(a, sample, branches, p)
 	s.lookups = lookups
-	for _, variation := range append([]lang.Variation{{Name: Nominal}}, a.Variations...) {
-		if variation.Name != Nominal && !sample.Takes(variation) {
-			p.Passes = append(p.Passes, Pass{variation.Name, p.Passes[0].Fills, p.Passes[0].Counts})
-		} else {
-			p.Passes = append(p.Passes, newCompiler(s).run(variation))
+	nominal := newCompiler(s).run(lang.Variation{Name: Nominal})
+	p.Passes = []Pass{nominal}
+	var factors []*node
+	for _, variation := range a.Variations {
+		pass := Pass{variation.Name, nominal.Fills, nominal.Counts}
+		switch {
+		case !sample.Takes(variation):
+		case slices.ContainsFunc(variation.Changes, func(change lang.Change) bool { return !changesWeight(change) }):
+			pass = newCompiler(s).run(variation)
+		default:
+			p.Reweighted, factors = append(p.Reweighted, len(p.Passes)), append(factors, newCompiler(s).factor(variation))
 		}
+		p.Passes = append(p.Passes, pass)
+	}
+	if factors != nil {
+		p.Factors = p.Graph.Matrix(factors)
 	}
 	checkFit(a.Fit, p.Hists)
+	p.Graph.Narrow(p.Outputs())
 	read := columnar.Branches(p.Outputs())
 	if !read[Repeats.Name] {
 		p.Key = nil

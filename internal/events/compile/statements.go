@@ -14,7 +14,7 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 	}
 	count := func() {
 		if open >= 0 {
-			c.pass.Counts[open] = Count{s.rows, c.weightOf(s, s.frame)}
+			c.pass.Counts[open] = Count{s.rows, c.weightOf(s, s.frame), c.eventsOf(s.frame)}
 		}
 	}
 	if isTop {

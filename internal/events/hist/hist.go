@@ -64,18 +64,19 @@ func bin(a *root.Axis, x float64) int {
 
 // Placed is values with their cells, which can be filled under any number of weights.
 type Placed struct {
-	inside, outside []placedValue
+	Inside, Outside []Value
 	missing         int
 }
 
-type placedValue struct {
-	row, cell int32
-	x, y      float64
+// A Value is a row of the columns that were placed.
+type Value struct {
+	Row, Cell int32
+	X, Y      float64
 }
 
 // Find places values. y is nil for one dimension.
 func (p *Placed) Find(axes []root.Axis, x, y []float64) {
-	p.inside, p.outside, p.missing = p.inside[:0], p.outside[:0], 0
+	p.Inside, p.Outside, p.missing = p.Inside[:0], p.Outside[:0], 0
 	for i, u := range x {
 		v := 0.0
 		if y != nil {
@@ -91,34 +92,34 @@ func (p *Placed) Find(axes []root.Axis, x, y []float64) {
 			row := bin(&axes[1], v)
 			cell, inside = cell+row*(axes[0].Bins+2), inside && row > 0 && row <= axes[1].Bins
 		}
-		if value := (placedValue{int32(i), int32(cell), u, v}); inside {
-			p.inside = append(p.inside, value)
+		if value := (Value{int32(i), int32(cell), u, v}); inside {
+			p.Inside = append(p.Inside, value)
 		} else {
-			p.outside = append(p.outside, value)
+			p.Outside = append(p.Outside, value)
 		}
 	}
 }
 
 // Fill adds values. weights is nil if all are 1.
 func (h *Hist) Fill(p *Placed, weights []float64) {
-	add := func(value *placedValue) float64 {
-		w, cell := 1.0, &h.Cells[value.cell]
+	add := func(value *Value) float64 {
+		w, cell := 1.0, &h.Cells[value.Cell]
 		if weights != nil {
-			w = weights[value.row]
+			w = weights[value.Row]
 		}
 		cell.W, cell.W2 = cell.W+w, cell.W2+w*w
 		return w
 	}
 	x, x2, y, y2, xy := h.X, h.X2, h.Y, h.Y2, h.XY
-	for i := range p.inside {
-		u, v, w := p.inside[i].x, p.inside[i].y, add(&p.inside[i])
+	for i := range p.Inside {
+		u, v, w := p.Inside[i].X, p.Inside[i].Y, add(&p.Inside[i])
 		x, x2, y, y2, xy = x+w*u, x2+w*u*u, y+w*v, y2+w*v*v, xy+w*u*v
 	}
 	h.X, h.X2, h.Y, h.Y2, h.XY = x, x2, y, y2, xy
-	for i := range p.outside {
-		h.Outside += add(&p.outside[i]) * p.outside[i].x
+	for i := range p.Outside {
+		h.Outside += add(&p.Outside[i]) * p.Outside[i].X
 	}
-	h.Entries, h.Missing = h.Entries+int64(len(p.inside)+len(p.outside)), h.Missing+int64(p.missing)
+	h.Entries, h.Missing = h.Entries+int64(len(p.Inside)+len(p.Outside)), h.Missing+int64(p.missing)
 }
 
 // Count is Fill for equal bins and no weights. It gives the same bits, and calls nothing, so that

@@ -83,7 +83,7 @@ func Run(ctx context.Context, job Job) (*Totals, error) {
 		}
 	}
 	p.tally.Events, p.tally.Bytes = job.End-job.First, reader.Fetched()
-	return &p.tally.Totals, nil
+	return p.tally.finish(), nil
 }
 
 // withRepeats adds the column compile.Repeats to a batch, if the program reads it.

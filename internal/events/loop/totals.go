@@ -32,6 +32,7 @@ type tally struct {
 	// Variations of the weight fill the same bins, and count the same rows.
 	likeFills, likeCounts [][]int
 	placed                hist.Placed
+	wide                  reweighted
 }
 
 type fill struct {
@@ -58,6 +59,7 @@ func newTally(p *compile.Program) *tally {
 	t.Yields = make([]Yield, len(t.counts))
 	t.likeFills = grouped(t.fills, func(f fill) fill { f.Weight = nil; return f })
 	t.likeCounts = grouped(t.counts, func(c compile.Count) *columnar.Node { return c.Rows })
+	t.wide = t.newReweighted()
 	return t
 }
 
@@ -105,6 +107,7 @@ func (t *tally) add(m *columnar.Machine) {
 	for _, like := range t.likeCounts {
 		t.count(m, like)
 	}
+	t.addReweighted(m)
 }
 
 // count adds to yields of the same rows. It takes four at a time, as each sum must wait for its last addition.

@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // The types of an Input.
@@ -81,7 +83,7 @@ func (c *Correction) Evaluate(out []float64, columns []Column, needed []float64)
 	}
 	for i, column := range columns {
 		isInt := c.Inputs[i].Type == Int
-		if !isInt && !slices.ContainsFunc(column.Values, math.IsNaN) {
+		if !isInt && !math.IsNaN(floats.Sum(column.Values)) {
 			continue
 		}
 		kept := rows[:0]
@@ -99,8 +101,26 @@ func (c *Correction) Evaluate(out []float64, columns []Column, needed []float64)
 	return e.err
 }
 
+// pick fills out with an input's value in each of the rows, which rise.
+func (e *evaluation) pick(out []float64, input int, rows []int32) []float64 {
+	column := e.columns[input].Values
+	if len(rows) == len(column) {
+		copy(out, column)
+		return out
+	}
+	for i, row := range rows {
+		out[i] = column[row]
+	}
+	return out
+}
+
+// matters reports whether a failure in a row would be the one to report.
+func (e *evaluation) matters(row int32) bool {
+	return e.err == nil && (e.needed == nil || e.needed[row] > 0)
+}
+
 func (e *evaluation) fail(row int32, input int, cause string) {
-	if e.err != nil || e.needed != nil && !(e.needed[row] > 0) {
+	if !e.matters(row) {
 		return
 	}
 	column := e.columns[input]

@@ -24,47 +24,48 @@ type term struct {
 // An expression is a parsed formula, which many bins share.
 type expression struct {
 	*term
-	parameters int // how many it needs
+	count int // of the parameters that it needs
 }
 
 type formula struct {
-	*term
+	expression
 	parameters []float64
 }
 
 func (f *formula) evaluate(e *evaluation, rows []int32, out []float64) {
-	for i, v := range f.values(e, f.term, rows) {
+	for i, v := range f.values(e, rows, func(number int, values []float64) { fill(values, f.parameters[number]) }) {
 		out[rows[i]] = v
 	}
 }
 
-// values leaves a term's value for each of the rows on the stack.
-func (f *formula) values(e *evaluation, t *term, rows []int32) []float64 {
+func fill(values []float64, v float64) {
+	for i := range values {
+		values[i] = v
+	}
+}
+
+// values leaves a term's value for each of the rows on the stack. parameter gives the values of a parameter.
+func (t *term) values(e *evaluation, rows []int32, parameter func(number int, values []float64)) []float64 {
 	if len(t.args) == 0 {
-		values, number := e.floats.push(len(rows)), t.number
-		if t.parameter >= 0 {
-			number = f.parameters[t.parameter]
-		}
-		if t.input < 0 {
-			for i := range values {
-				values[i] = number
-			}
-			return values
-		}
-		column := e.columns[t.input].Values
-		for i, row := range rows {
-			values[i] = column[row]
+		values := e.floats.push(len(rows))
+		switch {
+		case t.input >= 0:
+			e.pick(values, t.input, rows)
+		case t.parameter >= 0:
+			parameter(t.parameter, values)
+		default:
+			fill(values, t.number)
 		}
 		return values
 	}
-	values := f.values(e, t.args[0], rows)
+	values := t.args[0].values(e, rows, parameter)
 	if t.unary != nil {
 		for i, x := range values {
 			values[i] = t.unary(x)
 		}
 		return values
 	}
-	switch others := f.values(e, t.args[1], rows); t.name {
+	switch others := t.args[1].values(e, rows, parameter); t.name {
 	case "+":
 		floats.Add(values, others)
 	case "-":

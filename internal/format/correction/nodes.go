@@ -19,6 +19,9 @@ type children struct {
 	values   []float64 // NaN where the child is no constant
 	nodes    []node    // nil where it is one, or where there is no child
 	hasNodes bool
+	// If all nodes are one formula, as in jet energy corrections, it runs once over all rows with each one's parameters.
+	common     *term
+	parameters [][]float64 // by number, and then by child
 }
 
 func (c *children) add(child node) {
@@ -31,8 +34,48 @@ func (c *children) add(child node) {
 	c.values, c.nodes, c.hasNodes = append(c.values, float64(value)), append(c.nodes, child), c.hasNodes || child != nil
 }
 
+// findCommon is called after the last add.
+func (c *children) findCommon() {
+	var common expression
+	for _, child := range c.nodes {
+		if f, ok := child.(*formula); ok && (common.term == nil || f.expression == common) {
+			common = f.expression
+		} else if child != nil {
+			return
+		}
+	}
+	c.common = common.term
+	for number := range common.count {
+		values := make([]float64, len(c.nodes))
+		for i, child := range c.nodes {
+			if child != nil {
+				values[i] = child.(*formula).parameters[number]
+			}
+		}
+		c.parameters = append(c.parameters, values)
+	}
+}
+
+func (c *children) evaluateCommon(e *evaluation, rows, chosen []int32, out []float64) {
+	results := c.common.values(e, rows, func(number int, values []float64) {
+		byChild := c.parameters[number]
+		for i, child := range chosen {
+			values[i] = byChild[child]
+		}
+	})
+	for i, child := range chosen {
+		if out[rows[i]] = results[i]; c.nodes[child] == nil {
+			out[rows[i]] = c.values[child]
+		}
+	}
+}
+
 // share gives each row to the child that chosen names.
 func (c *children) share(e *evaluation, rows, chosen []int32, out []float64) {
+	if c.common != nil {
+		c.evaluateCommon(e, rows, chosen, out)
+		return
+	}
 	for i, row := range rows {
 		out[row] = c.values[chosen[i]]
 	}
@@ -97,36 +140,42 @@ const (
 var flows = map[string]flow{"clamp": clamp, "wrap": wrap, "error": refuse}
 
 func (b *binning) evaluate(e *evaluation, rows []int32, out []float64) {
-	outside := int32(len(b.values) - 1)
-	cells := e.ints.push(len(rows))
-	clear(cells)
-	for _, a := range b.axes {
-		values, low, high := e.columns[a.input].Values, a.edges[0], a.edges[len(a.edges)-1]
-		xs, bins := e.floats.push(len(rows)), e.ints.push(len(rows))
-		for i, row := range rows {
-			xs[i] = values[row]
+	cells, xs, bins := e.ints.push(len(rows)), e.floats.push(len(rows)), e.ints.push(len(rows))
+	var strays []int // among the rows
+	for number, a := range b.axes {
+		a.find(bins, e.pick(xs, a.input, rows))
+		if b.flow != clamp {
+			strays = b.placeStrays(e, &a, rows, xs, bins, strays)
 		}
-		a.find(bins, xs)
-		for i, x := range xs {
-			switch {
-			case b.flow == clamp || low <= x && x < high && (b.flow != wrap || a.isUniform):
-			case b.flow == wrap:
-				bins[i] = a.wrapped(x)
-			case b.flow == refuse:
-				e.fail(rows[i], a.input, fmt.Sprintf("outside its bins from %v up to %v", low, high))
-				cells[i] = -1
-			default:
-				cells[i] = -1
-			}
-			cells[i] = max(cells[i]*int32(a.bins)+bins[i], -1)
+		if number == 0 {
+			cells, bins = bins, cells
+			continue
+		}
+		for i, bin := range bins {
+			cells[i] = cells[i]*int32(a.bins) + bin
 		}
 	}
-	for i, cell := range cells {
-		if cell < 0 {
-			cells[i] = outside
-		}
+	for _, i := range strays {
+		cells[i] = int32(len(b.values) - 1)
 	}
 	b.share(e, rows, cells, out)
+}
+
+// placeStrays wraps the values outside an axis, or adds their positions to strays.
+func (b *binning) placeStrays(e *evaluation, a *axis, rows []int32, xs []float64, bins []int32, strays []int) []int {
+	low, high, wrapsAll := a.edges[0], a.edges[len(a.edges)-1], b.flow == wrap && !a.isUniform
+	for i, x := range xs {
+		switch {
+		case low <= x && x < high && !wrapsAll:
+		case b.flow == wrap:
+			bins[i] = a.wrapped(x)
+		default:
+			if strays = append(strays, i); b.flow == refuse && e.matters(rows[i]) {
+				e.fail(rows[i], a.input, fmt.Sprintf("outside its bins from %v up to %v", low, high))
+			}
+		}
+	}
+	return strays
 }
 
 // find gives each value its bin, from 0, or else the nearest. The order of the arithmetic settles values on an edge as
@@ -138,17 +187,28 @@ func (a *axis) find(bins []int32, xs []float64) {
 		}
 		return
 	}
-	clear(bins)
+	const few = 5
+	if clear(bins); a.bins <= few {
+		for _, edge := range a.edges[1:a.bins] {
+			for i, x := range xs {
+				bins[i] += passes(x, edge)
+			}
+		}
+		return
+	}
 	for n := int32(a.bins); n > 1; n -= n / 2 {
 		half, edges := n/2, a.edges[n/2:]
 		for i, x := range xs {
-			var passes int32
-			if x >= edges[bins[i]] {
-				passes = 1
-			}
-			bins[i] += half & -passes
+			bins[i] += half & -passes(x, edges[bins[i]])
 		}
 	}
+}
+
+func passes(x, edge float64) int32 {
+	if x >= edge {
+		return 1
+	}
+	return 0
 }
 
 func (a *axis) uniformBin(share float64) int32 {
@@ -193,7 +253,7 @@ func (c *category) evaluate(e *evaluation, rows []int32, out []float64) {
 		if chosen[i] = child; found {
 			continue
 		}
-		if chosen[i] = other; !c.hasDefault && e.err == nil {
+		if chosen[i] = other; !c.hasDefault && e.matters(row) {
 			e.fail(row, c.input, fmt.Sprintf("and its categories are %.300s", strings.Join(c.keys, ", ")))
 		}
 	}

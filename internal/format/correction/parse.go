@@ -196,9 +196,9 @@ func (p *parser) expression(o object) expression {
 }
 
 func withParameters(e expression, o object) node {
-	f := &formula{e.term, numbers(o, "parameters")}
-	if len(f.parameters) < e.parameters {
-		refusef("a formula needs %d parameters, and has %d", e.parameters, len(f.parameters))
+	f := &formula{e, numbers(o, "parameters")}
+	if len(f.parameters) < e.count {
+		refusef("a formula needs %d parameters, and has %d", e.count, len(f.parameters))
 	}
 	return f
 }
@@ -245,6 +245,7 @@ func (p *parser) binning(o object, inputs []int, edges []any) node {
 	} else {
 		b.add(constant(number(o["flow"], "flow")))
 	}
+	b.findCommon()
 	return b
 }
 
@@ -275,5 +276,6 @@ func (p *parser) category(o object) node {
 	} else {
 		c.add(nil)
 	}
+	c.findCommon()
 	return c
 }

@@ -13,9 +13,22 @@ static int unpack(const void *in, size_t in_size, void *out, size_t out_size) {
 */
 import "C"
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
+
+var frames = sync.Pool{New: func() any { return new([]byte) }}
 
 // Unzstd reports whether the frames in fill out exactly.
 func Unzstd(out, in []byte) bool {
+	frame := frames.Get().(*[]byte)
+	defer frames.Put(frame)
+	var isChanged bool
+	*frame, isChanged = withTreesApart((*frame)[:0], in)
+	return isChanged && unpack(out, *frame) || unpack(out, in) // only the frame as written can count as damaged
+}
+
+func unpack(out, in []byte) bool {
 	return C.unpack(unsafe.Pointer(unsafe.SliceData(in)), C.size_t(len(in)), unsafe.Pointer(unsafe.SliceData(out)), C.size_t(len(out))) != 0
 }

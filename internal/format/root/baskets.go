@@ -68,7 +68,7 @@ func (r *basketReader) sum(ctx context.Context, counter *Branch, first, end int6
 func (r *basketReader) close() {
 	r.dropWindow()
 	for _, c := range r.cursors {
-		buffers.Put(c.expanded)
+		c.expanded.release()
 	}
 }
 

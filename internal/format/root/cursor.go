@@ -16,7 +16,7 @@ type cursor struct {
 	current  Basket
 	content  Content
 	position int // in content.Data, of a Counted branch
-	expanded *[]byte
+	expanded expansion
 	joined   []byte
 	unpacked []byte
 	offsets  [][]int32 // by level
@@ -25,7 +25,7 @@ type cursor struct {
 }
 
 func newCursor(b *Branch, out *Column, first, end, fileSize int64) (*cursor, error) {
-	c := &cursor{Branch: b, out: out, expanded: buffers.Get().(*[]byte), size: b.Packing.size(b.Type)}
+	c := &cursor{Branch: b, out: out, size: b.Packing.size(b.Type)}
 	c.offsets, c.objects.members = make([][]int32, len(b.Levels)), b.Members
 	if b.Type == Text || b.Counts {
 		c.offsets = append(c.offsets, nil)
@@ -230,11 +230,11 @@ func (c *cursor) expand(basket fetched) error {
 	if b.finish(h.keyLength); b.err != nil || h.class != "TBasket" || h.length != basket.Length {
 		return corruptf("there is no basket at byte %d", basket.Offset)
 	}
-	plain, err := expand(*c.expanded, b.data[b.at:], h.plainLength)
+	plain, err := c.expanded.expand(b.data[b.at:], h.plainLength)
 	if err != nil {
 		return err
 	}
-	*c.expanded, b = plain, buffer{data: plain}
+	b = buffer{data: plain}
 	c.content = Content{Entries: h.entries, KeyLength: h.keyLength, Data: b.take(h.last - h.keyLength)}
 	if !c.hasTable() {
 		return b.err

@@ -3,6 +3,7 @@ package root
 import (
 	"cmp"
 	"context"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -17,11 +18,34 @@ const (
 )
 
 // The pools keep memory from one Reader for the next, since a run makes one for each split. In a
-// single pool, the buffer of every branch would in time grow to the size of a window.
+// single pool, the buffer of every branch would in time grow to the size of the largest.
 var (
 	windows = sync.Pool{New: func() any { return new(window) }}
-	buffers = sync.Pool{New: func() any { return new([]byte) }}
+	buffers [bits.UintSize + 1]sync.Pool // by the bits of their first size
 )
+
+// An expansion holds the latest basket or page of a branch.
+type expansion struct {
+	data *[]byte
+	pool *sync.Pool
+}
+
+func (e *expansion) expand(body []byte, size int) (_ []byte, err error) {
+	if e.data == nil {
+		e.pool = &buffers[bits.Len(uint(size))]
+		if e.data, _ = e.pool.Get().(*[]byte); e.data == nil {
+			e.data = new([]byte)
+		}
+	}
+	*e.data, err = expand(*e.data, body, size)
+	return *e.data, err
+}
+
+func (e *expansion) release() {
+	if e.data != nil {
+		e.pool.Put(e.data)
+	}
+}
 
 // A window holds the records that were fetched together.
 type window struct {

@@ -36,7 +36,7 @@ type stream struct {
 	current  Basket
 	position int
 	end      uint64 // of the last collection so far, within its cluster
-	expanded *[]byte
+	expanded expansion
 	values   []byte
 	numbers  []float64
 }
@@ -84,9 +84,7 @@ func newPageReader(ctx context.Context, source storage.File, branches []*Branch,
 
 func (r *pageReader) close() {
 	for _, s := range r.streams {
-		if s.expanded != nil {
-			buffers.Put(s.expanded)
-		}
+		s.expanded.release()
 	}
 }
 
@@ -198,7 +196,7 @@ func (r *pageReader) consume(ctx context.Context, s *stream, n int, use func(pag
 		}
 		var page []byte
 		if s.current.Length > 0 {
-			page = *s.expanded
+			page = *s.expanded.data
 		}
 		count := min(n, s.current.Page.Elements-s.position)
 		if err := use(page, s.position, count); err != nil {
@@ -236,11 +234,7 @@ func (r *pageReader) advance(ctx context.Context, s *stream) error {
 		}
 		body = body[:len(body)-ntuple.ChecksumBytes]
 	}
-	if s.expanded == nil {
-		s.expanded = buffers.Get().(*[]byte)
-	}
-	plain, err := expand(*s.expanded, body, next.Page.PageBytes(next.Page.Elements))
-	*s.expanded = plain
+	_, err := s.expanded.expand(body, next.Page.PageBytes(next.Page.Elements))
 	return err
 }
 

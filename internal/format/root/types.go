@@ -90,14 +90,21 @@ func (t Type) Decode(out []float64, raw []byte) {
 
 // Whole returns one of the stored values of a type of whole numbers. A Uint64 keeps its bits.
 func (t Type) Whole(raw []byte, i int) int64 {
-	var bits uint64
-	for _, c := range raw[i*t.Size():][:t.Size()] {
-		bits = bits<<8 | uint64(c)
+	switch t {
+	case Int8:
+		return int64(int8(raw[i]))
+	case Int16:
+		return int64(int16(big.Uint16(raw[2*i:])))
+	case Uint16:
+		return int64(big.Uint16(raw[2*i:]))
+	case Int32:
+		return int64(int32(big.Uint32(raw[4*i:])))
+	case Uint32:
+		return int64(big.Uint32(raw[4*i:]))
+	case Int64, Uint64:
+		return int64(big.Uint64(raw[8*i:]))
 	}
-	if unused := 64 - 8*t.Size(); t == Int8 || t == Int16 || t == Int32 {
-		return int64(bits<<unused) >> unused
-	}
-	return int64(bits)
+	return int64(raw[i])
 }
 
 // DecodeLow fills out with what Decode rounds off the values of an Int64 or Uint64.
