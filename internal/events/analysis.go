@@ -33,7 +33,8 @@ type analysis struct {
 
 	lookups     *compile.Lookups
 	lookupFiles []string
-	lookupsKey  string // changes with what is used of them
+	eventless   []string // those of corrections that have no tree
+	lookupsKey  string   // changes with what is used of them
 }
 
 // A shape is all that a program depends on besides the analysis. Most files of a sample share one.

@@ -124,9 +124,10 @@ correction line = %[2]q "line"; correction spread = %[2]q "line" errors; correct
 		by(if x == 1 then "up" else "down", 0, x), line(5 * x), spread(x), plane(x, 2.5 - x), cube(0, x, 0)`, file),
 		"1 0 nan 0.5 7 5 6 0 3 1 2 1.5 2 2 0 8 0 0 2 0.5 2 2 5 8")
 	for text, want := range map[string]string{
-		"emit strict(4 * x)":        "at entry 2: the input x of the correction edges_error is 8, outside its bins from -1 up to 8",
-		`emit by("upp", 0, x)`:      `the input s of the correction categories is "upp", and its categories are up, down`,
-		`emit by("down", x / 2, x)`: "at entry 1: the input n of the correction categories is 0.5, and must be a whole number",
+		"calibrate x = strict(4 * x)\ncut x < 2\nemit x": "at entry 2",
+		"emit strict(4 * x)":                             "at entry 2: the input x of the correction edges_error is 8, outside its bins from -1 up to 8",
+		`emit by("upp", 0, x)`:                           `the input s of the correction categories is "upp", and its categories are up, down`,
+		`emit by("down", x / 2, x)`:                      "at entry 1: the input n of the correction categories is 0.5, and must be a whole number",
 	} {
 		_, result := analyse(t, 0, analysis(t, header+text), file)
 		result.Expect(t, 1, "a.root", want)
@@ -175,4 +176,48 @@ hist h(1, 0, 1) = x`), dir))["h"]
 		equal(t, name, h.Samples["both"].Variations[name].bins(t), []float64{want})
 	}
 	equal(t, "the nominal", append(h.bins(t), float64(len(h.Samples))), []float64{11, 1})
+}
+
+func TestACorrectionSparesTheEventsThatAreCutBeforeItIsUsed(t *testing.T) {
+	nodes := filepath.Join(testkit.Root(), "internal", "format", "correction", "testdata", "nodes.json")
+	file := numbered(t, "a.root", 0, 3, roottest.List("Jet_pt", []float64{0}, []float64{4, 0}, []float64{8}))
+	text := fmt.Sprintf("correction strict = %q \"edges_error\"\ncalibrate Jet.pt = strict(pt)\ncut x < 2\nemit Jet.pt", nodes)
+	equal(t, "the values", emitted(t, text, file), "1 3,1")
+}
+
+func TestAnInputThatHoldsACorrectionStillCounts(t *testing.T) {
+	t.Parallel()
+	dir := withUproot(t, `
+write("a.root", Events=dict(x=[1]))
+write("b.root", Events=dict(x=[2]))
+with uproot.update("b.root") as both, uproot.recreate("c.root") as alone:
+    both["h"] = alone["h"] = np.array([5.0]), np.array([0.0, 9.0])`)
+	text := fmt.Sprintf("correction b = %q \"h\"\ncorrection c = %q \"h\"\nemit x * b(x) * c(x)", filepath.Join(dir, "b.root"), filepath.Join(dir, "c.root"))
+	equal(t, "the values", emitted(t, text, dir), "25 50")
+}
+
+func TestWeightsAndVariationsThatNameSamples(t *testing.T) {
+	dir := t.TempDir()
+	for name, branch := range map[string]string{"data": "x", "fakes": "rate", "top": "top_weight"} {
+		roottest.Write(t, filepath.Join(dir, name+".root"), 9, roottest.Scalar(branch, root.Float64, 3))
+	}
+	const samples = `sample data = "data.root" data; sample fakes = "fakes.root" data; sample top = "top.root"` + "\n"
+	h := histograms(t, succeed(t, 0, analysis(t, samples+`weight if in_sample(fakes) then rate else 2
+weight if not in_sample(top) then 1 else top_weight
+hist h(1, 0, 1) = 0`), dir))["h"]
+	for name, want := range map[string]float64{"data": 1, "fakes": 3, "top": 6} {
+		equal(t, name, h.Samples[name].bins(t), []float64{want})
+	}
+	_, result := analyse(t, 0, analysis(t, samples+"vary rate for fakes: weight *= 2"), dir)
+	result.Expect(t, 2, "fakes is data, which is never varied")
+}
+
+func TestRepeatsFollowAChangeOfAnEarlierFile(t *testing.T) {
+	dir, out, a := t.TempDir(), temp(t, "out"), analysis(t, "cut unique(event)\nemit event")
+	roottest.Write(t, filepath.Join(dir, "b.root"), 9, roottest.Scalar("event", root.Int32, 1, 2))
+	for want, first := range map[string][]float64{"1 2": {1}, "2 3 1": {2, 3}} {
+		roottest.Write(t, filepath.Join(dir, "a.root"), 9, roottest.Scalar("event", root.Int32, first...))
+		testkit.Run(t, 0, "events", a, dir, "-o", out).Expect(t, 0)
+		equal(t, "the events", strings.Fields(read(t, out, "output.txt")), strings.Fields(want))
+	}
 }

@@ -51,6 +51,7 @@ type job struct {
 	streams  streams
 	files    []*file
 	plan     plan
+	sumParts []string // what the tasks of job.sum write
 }
 
 // A file is an input. Only rank 0 knows more than its path and sample.
@@ -158,6 +159,9 @@ func (j *job) sweeps(ctx context.Context) error {
 		return err
 	}
 	if err := ranks.Do(j.run.World(), func() error { return cmp.Or(j.requireFiles(exit.Failed), j.requireFirsts()) }); err != nil {
+		return err
+	}
+	if err := j.sum(ctx, totals, key); err != nil {
 		return err
 	}
 	if err := j.join(ctx, key); err != nil {

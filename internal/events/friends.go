@@ -42,14 +42,14 @@ func (a *analysis) friendPath(f lang.Friend, input string) string {
 	return a.beside(filled)
 }
 
-// withoutFriends drops the files that are friends of others, and those that corrections come from.
+// withoutFriends drops the files that are friends of others, and those that hold only corrections.
 func (a *analysis) withoutFriends(paths []string) []string {
 	absolute := func(path string) string {
 		whole, _ := filepath.Abs(path) // without a working folder, it cannot be opened anyway
 		return whole
 	}
 	others := map[string]bool{}
-	for _, path := range a.lookupFiles {
+	for _, path := range a.eventless {
 		others[absolute(path)] = true
 	}
 	for _, f := range a.Friends {

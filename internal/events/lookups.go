@@ -35,6 +35,8 @@ type excerpt struct {
 	Edges [][]float64
 	Cells []float64
 	Runs  []byte
+	// HasEvents says that a histogram's file has a tree too, and so may be an input.
+	HasEvents bool
 }
 
 // beside resolves a path that the analysis names.
@@ -57,7 +59,9 @@ func (a *analysis) readLookups(ctx context.Context, world *mpi.World) error {
 		if err != nil {
 			return a.faultOf(k.Pos, k.File, err)
 		}
-		a.lookupFiles = append(a.lookupFiles, a.beside(k.File))
+		if a.lookupFiles = append(a.lookupFiles, a.beside(k.File)); !e.HasEvents {
+			a.eventless = append(a.eventless, a.beside(k.File))
+		}
 	}
 	for i, path := range a.Certified {
 		if a.lookups.Certified[path.Text], err = correction.ReadCertified(excerpts[len(a.Corrections)+i].Runs); err != nil {
@@ -162,6 +166,7 @@ func histogramExcerpt(ctx context.Context, path string, k *lang.Correction) (e e
 	if err != nil {
 		return e, err
 	}
+	e.HasEvents = slices.ContainsFunc(f.Objects, root.Object.IsTree)
 	for _, axis := range h.Axes {
 		e.Edges = append(e.Edges, hist.Edges(axis))
 	}

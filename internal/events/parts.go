@@ -18,7 +18,7 @@ import (
 	"github.com/terasweep/terasweep/jobs"
 )
 
-// A part is one task's share of a skim or of the text. Skims come compressed, so joining parts only
+// A part is one task's share of a skim, of the text or of the sums. Skims come compressed, so joining parts only
 // copies bytes. Parts stay after the run, so that a change to one input redoes only its splits.
 
 const textPart = "text"
@@ -29,10 +29,13 @@ func (j *job) part(task, kind string) string {
 	return filepath.Join(j.partsDir(), jobs.Key(task)+"."+kind)
 }
 
-// partsOf lists what a split writes: a part of each skim, and then its text if there is any.
+// partsOf lists what a split writes: a part of each skim, and then its sums and its text if it has such parts.
 func (j *job) partsOf(f *file, split string) (paths []string) {
 	for i := range j.plan.Skims[f.sample] {
 		paths = append(paths, j.part(split, strconv.Itoa(i)))
+	}
+	if j.plan.SumsInParts {
+		paths = append(paths, j.part(split, sumsPart))
 	}
 	if j.streams.hasText {
 		paths = append(paths, j.part(split, textPart))
@@ -81,7 +84,7 @@ func (j *job) claimJoined() error {
 // join makes the skims and the text from their parts. The key is that of all splits.
 func (j *job) join(ctx context.Context, key string) error {
 	if len(j.analysis.Outputs()) == 0 && !j.streams.hasText {
-		return nil
+		return ranks.Do(j.run.World(), func() error { return j.removeOtherParts(nil) })
 	}
 	text, key, err := j.reduce(ctx, key)
 	if err != nil {
@@ -162,7 +165,7 @@ func joinText(ctx context.Context, out *os.File, parts []string) (string, error)
 // removeOtherParts deletes what earlier runs left for other splits than this run's.
 func (j *job) removeOtherParts(reduced []string) error {
 	current := map[string]bool{}
-	for _, path := range reduced {
+	for _, path := range slices.Concat(reduced, j.sumParts) {
 		current[path] = true
 	}
 	for _, f := range j.files {

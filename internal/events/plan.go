@@ -10,6 +10,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/compile"
 	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/events/results"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -18,9 +19,11 @@ import (
 
 // A plan is what every rank needs to know of the maps.
 type plan struct {
-	Shapes  map[string]shape // by their key
-	Skims   [][]skim         // by sample; none for a sample without files
-	HasKeys bool             // some sample removes repeated events
+	Shapes      map[string]shape // by their key
+	Skims       [][]skim         // by sample; none for a sample without files
+	HasKeys     bool             // some sample removes repeated events
+	SumsInParts bool             // see job.sum
+	Layout      results.Layout   // if so: its variations, histograms and steps
 }
 
 // makePlan checks the maps against each other on rank 0, and shares the outcome.
@@ -163,11 +166,15 @@ func (j *job) cutRanges() error {
 	if err != nil {
 		return err
 	}
-	size := j.splitBytes(p)
+	size, splits := j.splitBytes(p), int64(0)
 	for _, f := range j.goodFiles() {
 		for _, c := range cut(f.Clusters, size) {
 			f.ranges = append(f.ranges, &entryRange{file: f, Cluster: c})
+			splits++
 		}
+	}
+	if j.plan.SumsInParts = splits > sumInputs && splits*histogramBytes(p) > rootSumBytes; j.plan.SumsInParts {
+		j.plan.Layout = *results.LayoutOf(&lang.Analysis{}, p)
 	}
 	return nil
 }

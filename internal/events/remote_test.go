@@ -173,8 +173,11 @@ func TestNodesReadTheirOwnDisks(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	// A node that runs ahead takes over the splits of others. The pause keeps them in step on a busy machine.
-	cluster.Run(1, "events", a, filepath.Join(cluster.Local, "data*.root"), everyCluster, "--threads=1", "--mapper", "sleep 0.25; cat",
+	// A node that runs ahead takes over the splits of others, so each waits until all have begun as many as it has.
+	inStep := fmt.Sprintf(`echo >>%q; echo >>%q; own=$(wc -l <%[1]q)
+		until all=$(wc -l <%[2]q); [ "$all" -ge $((own * %d)) ] || [ "$all" -ge %d ]; do sleep 0.02; done; cat`,
+		filepath.Join(cluster.Local, "begun"), temp(t, "begun"), nodes, phase(t, want, "events").Total)
+	cluster.Run(1, "events", a, filepath.Join(cluster.Local, "data*.root"), everyCluster, "--threads=1", "--mapper", inStep,
 		"-o", filepath.Join(cluster.Local, "out"), "--scratch", cluster.Local).Expect(t, 0)
 	dir := filepath.Join(cluster.Disk(0), "out")
 	testkit.SameFiles(t, want, dir, "histograms.root", "s.root", "output.txt")

@@ -75,3 +75,37 @@ func TestHistogramsKeepTheirFormat(t *testing.T) {
 	dir := succeed(t, 0, analysis(t, text), numbered(t, "a.root", 0, 4))
 	equal(t, "histograms.json", read(t, dir, "histograms.json"), read(t, testkit.Root(), "testdata", "formats", "histograms-v1.json"))
 }
+
+func TestAllRanksAddUpLargeHistograms(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	file := func(name string, first, n int) {
+		roottest.Write(t, filepath.Join(folder, name), 1, roottest.Scalar("x", root.Float64, roottest.Sequence(first, n)...))
+	}
+	file("a.root", 0, 150)
+	file("b.root", 150, 3)
+	a := analysis(t, `sample a = "a.root"; sample b = "b.root", "damaged.root"
+vary w(i = 1 to 2): weight *= i
+vary others(i = 1 to 118) for b: weight *= i
+weight 0.1
+hist h(1000, 0, 1000) = x`)
+	check := func(dir string, events int) {
+		t.Helper()
+		want := make([]float64, 1000)
+		for i := range events {
+			want[i] = 0.2
+		}
+		equal(t, "the second member", histograms(t, dir)["h"].Variations["w_2"].bins(t), want)
+	}
+	dir := succeed(t, 0, a, folder, everyCluster)
+	check(dir, 153)
+	equal(t, "the tasks that add up", phase(t, dir, "sums").Total, 5+1+1)
+	testkit.SameFiles(t, dir, succeed(t, 3, a, folder, everyCluster), "histograms.root", "cutflow.csv")
+
+	file("b.root", 150, 2)
+	testkit.Run(t, 0, "events", a, folder, damaged(t), "-o", dir, everyCluster, "--skip-bad").Expect(t, 3)
+	check(dir, 152)
+	equal(t, "the splits that were kept", phase(t, dir, "events").Reused, 150)
+	parts, _ := os.ReadDir(filepath.Join(dir, ".terasweep", "parts"))
+	equal(t, "the parts", len(parts), 152+2+5)
+}

@@ -3,7 +3,6 @@ package events
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,7 +67,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 	sums := &totals{job: j}
 	var owners []*file // by task
 	summary, err := j.run.Sweep(ctx, jobs.Phase{
-		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, j.analysis.lookupsKey, string(marshal(j.Settings)), j.streams.mapperKey), FailFast: !j.SkipBad,
+		Name: "events", Key: jobs.Key(resultVersion, j.analysis.source, j.analysis.lookupsKey, string(marshal(j.Settings)), j.streams.mapperKey, j.plan.SumsInParts), FailFast: !j.SkipBad,
 		List: func(_ context.Context, q *jobs.Queue) error {
 			program, err := j.anyProgram()
 			if err != nil {
@@ -91,9 +90,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 			} else if err != nil {
 				return nil, j.classify(naming(w, err), exit.Failed)
 			}
-			var encoded bytes.Buffer
-			err = gob.NewEncoder(&encoded).Encode(t)
-			return encoded.Bytes(), err
+			return encode(t)
 		},
 		Merge: func(r jobs.Result) error {
 			f := owners[r.Index]
@@ -101,12 +98,11 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 				j.leaveOut(f, r.Err)
 				return nil
 			}
-			var t loop.Totals
-			if err := gob.NewDecoder(bytes.NewReader(r.Data)).Decode(&t); err != nil {
-				return err
+			t, err := decode[loop.Totals](bytes.NewReader(r.Data))
+			if err == nil {
+				sums.add(f, t)
 			}
-			sums.add(f, &t)
-			return nil
+			return err
 		},
 	})
 	return sums, summary.Key, err
@@ -159,13 +155,18 @@ func (j *job) runSplit(ctx context.Context, w *jobs.Work) (t *loop.Totals, err e
 	if pass.Branches, err = root.UnpackBaskets(s.program.Branches, s.Baskets); err != nil {
 		return nil, err
 	}
-	err = writeSkimParts(w.Outputs, j.plan.Skims[j.plan.Shapes[s.Shape].Sample], nil, func(skims []loop.Skim) error {
+	skims := j.plan.Skims[j.plan.Shapes[s.Shape].Sample]
+	err = writeSkimParts(w.Outputs, skims, nil, func(skims []loop.Skim) error {
 		return j.throughMapper(ctx, w, s.split, func(emit io.Writer) (err error) {
 			pass.Skims, pass.Emit = skims, emit
 			t, err = loop.Run(ctx, pass)
 			return err
 		})
 	})
+	if err == nil && j.plan.SumsInParts {
+		err = writePart(w.Outputs[len(skims)], t)
+		t.Hists, t.Yields, t.HistIndex, t.StepIndex = nil, nil, nil, nil
+	}
 	if isWriteError(err) { // fatal, so that --skip-bad does not take the input for bad
 		return nil, jobs.Fatal(fmt.Errorf("cannot write to %s: %w", j.Dir, err))
 	}

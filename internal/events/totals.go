@@ -29,13 +29,16 @@ func (t *totals) begin(p *compile.Program) {
 
 // add takes the splits in the order of their files and entries.
 func (t *totals) add(f *file, split *loop.Totals) {
+	t.bytes += split.Bytes
+	f.sumW += split.SumW
+	f.generatorSumW += split.GeneratorSumW
+	if t.plan.SumsInParts {
+		return
+	}
 	if t.owner != f {
 		t.ofFile, t.owner, t.splits = t.layout.NewSums(), f, 0
 	}
 	t.ofFile.AddTotals(split)
-	t.bytes += split.Bytes
-	f.sumW += split.SumW
-	f.generatorSumW += split.GeneratorSumW
 	if t.splits++; t.splits == len(f.ranges) {
 		t.bySample[f.sample].Add(t.ofFile, 1)
 	}

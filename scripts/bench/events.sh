@@ -4,8 +4,8 @@
 # The input is 2 million events of "synth events", which ROOT's hadd rewrites with zlib and with zstd and its
 # importer turns into an RNTuple, in a warm cache.
 # Neither time includes starting the program, which would favour terasweep: RDataFrame's is its event loop after
-# a warm-up, and terasweep's is the run, from reading the header to writing the histograms. Every bin of the two
-# must agree. The MET histogram and the dimuon mass take the best of three runs.
+# a warm-up, and terasweep's is the run, from reading the header to adding up the histograms. Every bin of the two
+# must agree. The MET histogram, query 8, the dimuon mass and the example without a cutflow take the best of three runs.
 # shellcheck source=scripts/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 cern=$("$scripts/cern-root.sh")
@@ -49,7 +49,7 @@ for query in "${queries[@]}"; do
   awk -v RS= -v wanted="hist $query" '!/^region/ || index($0, wanted) { print; print "" }' "$adl" |
     awk -v wanted="hist $query" '!/^hist/ || index($0, wanted)' >"$query.events"
 done
-runs=("${queries[@]}" q1 dimuon q1 dimuon)
+runs=("${queries[@]}" q1 q8 dimuon q1 q8 dimuon)
 for compression in zlib zstd rntuple; do
   warm_up=small/data_1.root
   [[ $compression != rntuple ]] || warm_up=small-rntuple.root
@@ -74,12 +74,15 @@ grep -v '^ *skim ' "$examples/top-pairs.events" >top-pairs.events
 for events in 1000 1000000; do
   "$terasweep" synth events --challenge --events $events --compression zstd -q -o challenge-$events
 done
-ours top-pairs.events challenge-1000000
+for _ in 1 2 3; do
+  ours top-pairs.events challenge-1000000
+  theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root)
+  printf 'ours %s\ntheirs %s\n' "$(run_cpu)" "$theirs"
+done >both.txt
 note="CPU, without either's start"
 theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root cutflow)
 row "Top pairs, 110 variations, zstd" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "$note"
-theirs=$(./top_pairs challenge-1000 challenge-1000000 results/histograms.root)
-row "The same, against a peer without the cutflow" "$(run_cpu)" "RDataFrame, compiled" "$theirs" "$note"
+row "The same, against a peer without the cutflow" "$(best_of ours both.txt)" "RDataFrame, compiled" "$(best_of theirs both.txt)" "$note"
 
 rm -rf tenfold
 for i in {0..9}; do

@@ -33,7 +33,6 @@ const (
 	opUnary
 	opBinary
 	opChoose
-	opLookup
 	opApply
 	opArgument
 	opMatrix
@@ -95,7 +94,6 @@ type definition struct {
 	text     string
 	whole    int
 	bits     uint64 // of a constant
-	table    *Table
 	function Function
 }
 

@@ -70,28 +70,38 @@ func (m *Machine) loadItems(out []float64, width int, first *Node, run int) bool
 
 const sumsAtOnce = 8
 
-// Sums are those of each column of a Matrix, and of its squares. They may have further, meaningless, elements.
-type Sums struct{ Values, Squares []float64 }
-
-// NewSums returns n empty sums for a matrix of a width.
-func NewSums(n, width int) []Sums {
-	room := (width + sumsAtOnce - 1) &^ (sumsAtOnce - 1)
-	all, memory := make([]Sums, n), make([]float64, 2*n*room)
-	for i := range all {
-		all[i], memory = Sums{memory[:room], memory[room : 2*room]}, memory[2*room:]
-	}
-	return all
+// Sums are, in each of some cells, those of each column of a Matrix and of its squares.
+type Sums struct {
+	width, room int
+	values      []float64 // by cell: room for the sums, and as much for the squares
 }
 
-// Add adds, in order, some events of a Matrix, each multiplied by its weight.
-func (s Sums) Add(matrix []float64, width int, events []int32, weights []float64) {
-	if len(events) == 0 || accumulateVector(s.Values, s.Squares, matrix, width, events, weights) > 0 {
+// NewSums returns empty sums for a matrix of a width.
+func NewSums(cells, width int) Sums {
+	room := width
+	if width > sumsAtOnce {
+		room = (width + sumsAtOnce - 1) &^ (sumsAtOnce - 1)
+	}
+	return Sums{width, room, make([]float64, 2*cells*room)}
+}
+
+// Add adds some events of a Matrix to a cell, in order, each multiplied by its weight.
+func (s *Sums) Add(cell int, matrix []float64, events []int32, weights []float64) {
+	sums, squares := s.values[2*cell*s.room:][:s.room], s.values[(2*cell+1)*s.room:][:s.room]
+	if len(events) == 0 || accumulateVector(sums, squares, matrix, s.width, events, weights) > 0 {
 		return
 	}
-	for row, event := range events {
-		for i, factor := range matrix[int(event)*width:][:width] {
-			w := factor * weights[row]
-			s.Values[i], s.Squares[i] = s.Values[i]+w, s.Squares[i]+w*w
+	for i := range s.width {
+		sum, square := sums[i], squares[i]
+		for row, event := range events {
+			w := matrix[int(event)*s.width+i] * weights[row]
+			sum, square = sum+w, square+w*w
 		}
+		sums[i], squares[i] = sum, square
 	}
+}
+
+// At returns the sums of a column in a cell.
+func (s *Sums) At(cell, column int) (sum, squares float64) {
+	return s.values[2*cell*s.room+column], s.values[(2*cell+1)*s.room+column]
 }

@@ -91,7 +91,7 @@ func (g *Graph) withoutLastStep(route *Node) *Node {
 
 func (n *Node) isRowByRow() bool {
 	switch n.op {
-	case opUnary, opBinary, opChoose, opLookup, opApply, opArgument, opDirections, opPolar, opCartesian, opAddVectors, opScaleVector, opMeasure:
+	case opUnary, opBinary, opChoose, opApply, opArgument, opDirections, opPolar, opCartesian, opAddVectors, opScaleVector, opMeasure:
 		return true
 	}
 	return false

@@ -3,7 +3,6 @@ package columnar
 import (
 	"errors"
 	"math"
-	"sort"
 )
 
 // Constant is the same number for every row of any set.
@@ -153,19 +152,6 @@ func (g *Graph) Choose(condition, x, y *Node) *Node {
 	return g.over(define(opChoose, Numbers, condition, x, y))
 }
 
-// A Table holds a value for each bin of up to four axes, with the last axis running fastest.
-type Table struct {
-	Edges  [][]float64
-	Values []float64
-}
-
-// Lookup finds columns in a table. A value outside an axis takes the nearest bin.
-func (g *Graph) Lookup(table *Table, at ...*Node) *Node {
-	d := define(opLookup, Numbers, at...)
-	d.table = table
-	return g.over(d)
-}
-
 func (m *Machine) fillNumbers(n *Node, out []float64) {
 	x, y := n.args[0], n.args[1]
 	switch n.op {
@@ -196,8 +182,6 @@ func (m *Machine) fillNumbers(n *Node, out []float64) {
 		for i, condition := range m.Numbers(x) {
 			out[i] = results[bit(condition > 0)][i]
 		}
-	case opLookup:
-		m.lookup(n, out)
 	case opMeasure:
 		m.measure(n.name, x, out)
 	case opSame:
@@ -218,22 +202,4 @@ func (m *Machine) load(n *Node, out []float64) {
 		return
 	}
 	c.Type.DecodeLow(out, raw)
-}
-
-func (m *Machine) lookup(n *Node, out []float64) {
-	clear(out) // first holds the cell, which a missing value turns into NaN
-	for axis, edges := range n.table.Edges {
-		inner := edges[1 : len(edges)-1]
-		for i, v := range m.Numbers(n.args[axis]) {
-			bin := sort.Search(len(inner), func(e int) bool { return v < inner[e] })
-			if out[i] = out[i]*float64(len(edges)-1) + float64(bin); math.IsNaN(v) {
-				out[i] = v
-			}
-		}
-	}
-	for i, cell := range out {
-		if !math.IsNaN(cell) {
-			out[i] = n.table.Values[int(cell)]
-		}
-	}
 }

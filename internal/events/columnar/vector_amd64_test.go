@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/root"
@@ -46,6 +47,10 @@ func TestAssemblyGivesTheBitsOfItsTwins(t *testing.T) {
 		}
 		nodes = append(nodes, g.Measure("mass", sum), g.Measure("pt", sum))
 	}
+	kept := g.Keep(g.Events, g.Unary("exists", g.Gather(x[0], g.Nth(rows, g.Constant(1)), nil)))
+	nodes = append(nodes, g.Gather(x[1], g.Repeat(rows, kept), nil), g.Gather(x[2], g.Keep(rows, x[0]), nil), g.Gather(x[2], g.Mask(rows, x[0]), x[3]))
+	matrix := g.Matrix(slices.Repeat([]*Node{g.Count(rows), g.Unary("sqrt", g.Count(rows))}, 5))
+	nodes = append(nodes, matrix)
 	var results [2][]string
 	for i := range results {
 		useAVX2 = i == 0
@@ -56,6 +61,9 @@ func TestAssemblyGivesTheBitsOfItsTwins(t *testing.T) {
 		for _, n := range nodes {
 			results[i] = append(results[i], fmt.Sprint(m.Numbers(n)))
 		}
+		sums := NewSums(1, 10)
+		sums.Add(0, m.Numbers(matrix), m.Indexes(kept), m.Numbers(matrix))
+		results[i][len(nodes)-1] += fmt.Sprint(sums.At(0, 0)) + fmt.Sprint(sums.At(0, 9))
 	}
 	for i, n := range nodes {
 		if results[0][i] != results[1][i] {

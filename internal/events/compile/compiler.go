@@ -6,6 +6,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/correction"
 	"github.com/terasweep/terasweep/internal/format/root"
 )
 
@@ -23,7 +24,7 @@ type shared struct {
 	defines     map[string]*lang.Define // those outside regions, which may be used before their line
 	tables      map[string]*lang.Table
 	corrections map[string]*lang.Correction
-	builtTables map[*lang.Table]*columnar.Table
+	builtTables map[*lang.Table]*correction.Correction
 	collections map[string]*collection // by name; nil for a name that is none
 	byPrefix    map[string]*collection
 
@@ -56,7 +57,7 @@ func newShared(a *lang.Analysis, sample *lang.Sample, branches []*root.Branch, p
 	s := &shared{
 		analysis: a, sample: sample, tree: newTree(branches), program: p, graph: p.Graph, events: &frame{rows: p.Graph.Events},
 		units: unitsOf(a), defines: map[string]*lang.Define{}, tables: map[string]*lang.Table{}, corrections: map[string]*lang.Correction{},
-		builtTables: map[*lang.Table]*columnar.Table{}, collections: map[string]*collection{}, byPrefix: map[string]*collection{},
+		builtTables: map[*lang.Table]*correction.Correction{}, collections: map[string]*collection{}, byPrefix: map[string]*collection{},
 	}
 	names := uniqueNames{}
 	for _, statement := range a.Body {

@@ -221,11 +221,16 @@ func (c *compiler) operate(x *lang.Expr, a, b value) value {
 	panic(x.Errorf("%s does not apply to %s and %s", operator, a.describe(), b.describe()))
 }
 
-// equal compares two objects, or a string branch and a literal. It returns nil for anything else.
+// equal compares two objects, two strings that are literals or choices, or a string branch and a literal. It returns nil for anything else.
 func (c *compiler) equal(a, b value) *node {
 	if o, ok := a.(object); ok {
 		if other, ok := b.(object); ok {
 			return c.same(o, other)
+		}
+	}
+	if s, ok := c.choiceOf(a); ok {
+		if t, ok := c.choiceOf(b); ok {
+			return c.graph.Binary("==", c.positionAmong(s, s.options), c.positionAmong(t, s.options))
 		}
 	}
 	s, _ := a.(text)
@@ -237,6 +242,16 @@ func (c *compiler) equal(a, b value) *node {
 		s, t = t, s
 	}
 	return c.graph.Gather(c.graph.TextIs(s.branch, s.rows, t.literal), s.index, nil)
+}
+
+// positionAmong is where the string that a choice picks first stands among options, or -1.
+func (c *compiler) positionAmong(s choice, options []string) *node {
+	g, position := c.graph, c.graph.Constant(math.NaN())
+	for i, option := range s.options {
+		isPicked := g.Binary("==", s.picked.node, g.Constant(float64(i)))
+		position = g.Choose(isPicked, g.Constant(float64(slices.Index(options, option))), position)
+	}
+	return position
 }
 
 // withDefault stands in for a branch that the file lacks, and for missing values.
@@ -269,13 +284,17 @@ func (c *compiler) withDefault(x *lang.Expr, e env) value {
 }
 
 func (c *compiler) conditional(x *lang.Expr, e env) value {
-	// Data files lack the branches of simulation, so the side that does not apply is not checked.
-	test, isData := x.Args[0], c.sample.IsData
-	if test.Kind == lang.Unary && test.Text == "not" {
-		test, isData = test.Args[0], !isData
+	// Samples differ in their branches, so the side that does not apply is not checked.
+	test, sides := x.Args[0], map[bool]*lang.Expr{true: x.Args[1], false: x.Args[2]}
+	isNegated := test.Kind == lang.Unary && test.Text == "not"
+	if isNegated {
+		test = test.Args[0]
 	}
 	if test.Kind == lang.Name && test.Text == "is_data" {
-		return c.expression(x.Args[map[bool]int{true: 1, false: 2}[isData]], e)
+		return c.expression(sides[c.sample.IsData != isNegated], e)
+	}
+	if c.isInSample(test) {
+		return c.expression(sides[(c.fixed(test, e) > 0) != isNegated], e)
 	}
 	when := c.expression(x.Args[0], e)
 	args := []value{when, c.guarded(x.Args[1], e, guard{when, true}), c.guarded(x.Args[2], e, guard{when, false})}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/events/columnar"
 	"github.com/terasweep/terasweep/internal/events/lang"
+	"github.com/terasweep/terasweep/internal/format/correction"
 	"github.com/terasweep/terasweep/internal/format/root"
 )
 
@@ -121,14 +122,8 @@ func (c *compiler) callDefined(x *lang.Expr, e env) value {
 		return nil
 	}
 	table := c.table(c.tables[x.Text])
-	checkArguments(x, len(table.Edges), len(table.Edges))
-	return c.each(x.Pos, e.frame, c.arguments(x, e), func(f *frame, args []value) value {
-		at := make([]*node, len(args))
-		for i, arg := range args {
-			at[i] = c.graph.Spread(c.asNumber(x.Args[i].Pos, arg).node, f.rows)
-		}
-		return real(c.graph.Lookup(table, at...))
-	})
+	checkArguments(x, len(table.Inputs), len(table.Inputs))
+	return c.correct(x, table, e)
 }
 
 func (c *compiler) mathematics(x *lang.Expr, name string, args []value) value {
@@ -240,7 +235,7 @@ func (c *compiler) reduction(at lang.Pos, name string, l list, key value) value 
 }
 
 // table builds a table once, so that every variation has the same one.
-func (c *compiler) table(t *lang.Table) *columnar.Table {
+func (c *compiler) table(t *lang.Table) *correction.Correction {
 	if c.builtTables[t] != nil {
 		return c.builtTables[t]
 	}
@@ -249,14 +244,16 @@ func (c *compiler) table(t *lang.Table) *columnar.Table {
 	}
 	c.underway[t] = true
 	defer delete(c.underway, t)
-	table, e := &columnar.Table{}, env{frame: c.events}
+	e := env{frame: c.events}
+	var edges [][]float64
+	var values []float64
 	for _, axis := range t.Axes {
-		table.Edges = append(table.Edges, c.edges(axis, e))
+		edges = append(edges, c.edges(axis, e))
 	}
 	var read func(x *lang.Expr, axes [][]float64)
 	read = func(x *lang.Expr, axes [][]float64) {
 		if len(axes) == 0 {
-			table.Values = append(table.Values, c.fixed(x, e))
+			values = append(values, c.fixed(x, e))
 			return
 		}
 		if bins := len(axes[0]) - 1; x.Kind != lang.List || len(x.Args) != bins {
@@ -266,9 +263,9 @@ func (c *compiler) table(t *lang.Table) *columnar.Table {
 			read(item, axes[1:])
 		}
 	}
-	read(t.Values, table.Edges)
-	c.builtTables[t] = table
-	return table
+	read(t.Values, edges)
+	c.builtTables[t] = correction.Table(t.Name, edges, values)
+	return c.builtTables[t]
 }
 
 func (c *compiler) edges(x *lang.Expr, e env) (edges []float64) {

@@ -193,6 +193,10 @@ func (c *compiler) eventFunction(x *lang.Expr, name string, e env) value {
 	})
 }
 
+func (c *compiler) isInSample(x *lang.Expr) bool {
+	return x.Kind == lang.Call && strings.EqualFold(x.Text, "in_sample") && len(definitions(c.analysis.Body, x.Text)) == 0
+}
+
 func (c *compiler) truth(holds bool) number {
 	if holds {
 		return condition(c.graph.Constant(1))

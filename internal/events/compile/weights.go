@@ -60,10 +60,11 @@ func (c *compiler) times(weight, factor *node) *node {
 	return c.graph.Binary("*", weight, factor)
 }
 
-// partForData returns the factors of a weight that speak of is_data, or nil. The rest is for simulation.
+// partForData returns the factors of a weight that speak of is_data or name the sample, or nil. The rest is for simulation.
 func (c *compiler) partForData(x *lang.Expr) *lang.Expr {
 	c.step(x.Pos)
-	if !c.mentions(x, "is_data") {
+	namesSample := func(x *lang.Expr) bool { return c.isInSample(x) && slices.ContainsFunc(x.Args, c.sample.Is) }
+	if !c.mentions(x, "is_data") && !c.has(x, namesSample) {
 		return nil
 	}
 	if d := c.definitionOf(x); d != nil && d == c.defines[x.Text] && !c.underway[d] {
@@ -88,7 +89,7 @@ func (c *compiler) partForData(x *lang.Expr) *lang.Expr {
 // requireUse refuses a weight that no sample would get, unless it is plainly that of a generator.
 func (c *compiler) requireUse(factor *lang.Expr) {
 	hasSimulation := slices.ContainsFunc(c.analysis.Samples, func(s lang.Sample) bool { return !s.IsData })
-	if !hasSimulation && !c.mentions(factor, "is_data") && !c.mentions(factor, generatorBranches...) {
+	if !hasSimulation && !c.mentions(factor, "is_data", "in_sample") && !c.mentions(factor, generatorBranches...) {
 		panic(factor.Errorf(`only simulation is weighted, and every sample is data; to weight data, write "if is_data then FACTOR else 1"`))
 	}
 }
@@ -117,15 +118,25 @@ func definitions(statements []lang.Statement, name string) (found []*lang.Define
 
 // mentions reports whether an expression, or a definition that it uses, has one of the names.
 func (c *compiler) mentions(x *lang.Expr, names ...string) bool {
+	return c.has(x, func(x *lang.Expr) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, x.Text) })
+	})
+}
+
+// has reports whether an expression, or a definition that it uses, has a name or a call that is wanted.
+func (c *compiler) has(x *lang.Expr, wanted func(*lang.Expr) bool) bool {
 	seen := map[string]bool{}
 	for pending := []*lang.Expr{x}; len(pending) > 0; pending = pending[1:] {
 		x := pending[0]
 		pending = append(pending, x.Args...)
-		if x.Kind != lang.Name && x.Kind != lang.Call || seen[x.Text] {
+		if x.Kind != lang.Name && x.Kind != lang.Call {
 			continue
 		}
-		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, x.Text) }) {
+		if wanted(x) {
 			return true
+		}
+		if seen[x.Text] {
+			continue
 		}
 		seen[x.Text] = true
 		for _, d := range definitions(c.analysis.Body, x.Text) {

@@ -174,6 +174,13 @@ func (p *parser) link(a *Analysis) {
 	for _, name := range p.mentioned {
 		a.RequireSample(name)
 	}
+	for _, v := range a.Variations {
+		for _, name := range v.Only {
+			if slices.ContainsFunc(a.Samples, func(s Sample) bool { return s.IsData && s.Is(name) }) {
+				panic(name.Errorf("%s is data, which is never varied", name.Text))
+			}
+		}
+	}
 	for _, s := range a.Samples {
 		if s.Replaces == nil {
 			continue

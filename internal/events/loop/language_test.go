@@ -107,6 +107,7 @@ var meanings = [][2]string{
 	{"cut x == 1\nemit mt(Jet[1], MET), mass(Jet[0] + Jet[1]), px(Jet[0] - 2 * Muon[0]), pz(Jet[2])", "44.72136 77.459667 20 35.256036"},
 	{"cut x == 1\nemit mass(pxpypze(3, 0, 0, 5)), p(ptetaphim(3, 0, 1, 4)), rapidity(pxpypze(0, 0, 3, 5)), eta(ptetaphie(1, 2, 0, 9))", "4 3 0.693147 2"},
 	{"cut count(Track) == 2\nemit approach(Track[0], Track[1])", "7 4 1 2|nan nan nan nan"},
+	{`define s = "up"; define c = if x > 1 then "up" else "down"; emit s == "up", s != "up", c == s, "down" == c, c == "other"`, "1 0 0 1 0|1 0 1 0 0|1 0 1 0 0"},
 	{"table sf(pt = [35, 45, 50], n = [0, 2, 9]) = [[1, 2], [3, 4]]\nemit sf(Jet.pt, x)", "1,3,1||2"},
 	{"calibrate Jet.pt *= 2, MET.pt += x\ndefine Jet.half = pt / 2\nemit Jet_pt, Jet.half, MET_pt", "60,100,60 30,50,30 11|  22|80 40 36"},
 	{"define twice(v) = 2 * v\nemit twice(x), twice(Muon.pt)", "2 10|4 |12 90,90"},

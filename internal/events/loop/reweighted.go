@@ -12,14 +12,15 @@ import (
 // reweighted sums all the variations that only multiply the weight at once, side by side.
 type reweighted struct {
 	width   int
-	hists   []wideHist      // for each of the nominal's fills
-	yields  []columnar.Sums // for each of its distinct counts
-	factors []float64       // of the batch
+	hists   []wideHist // for each of the nominal's fills
+	counts  int        // the distinct ones of the nominal
+	yields  columnar.Sums
+	factors []float64 // of the batch
 	ones    []float64
 }
 
 type wideHist struct {
-	cells                     []columnar.Sums
+	cells                     columnar.Sums
 	x, x2, y, y2, xy, outside []float64 // as in a hist.Hist
 }
 
@@ -32,7 +33,8 @@ func (t *tally) newReweighted() reweighted {
 		sums := func() []float64 { return make([]float64, r.width) }
 		r.hists = append(r.hists, wideHist{columnar.NewSums(spec.Cells(), r.width), sums(), sums(), sums(), sums(), sums(), sums()})
 	}
-	r.yields = columnar.NewSums(slices.Max(t.StepIndex[0])+1, r.width)
+	r.counts = slices.Max(t.StepIndex[0]) + 1
+	r.yields = columnar.NewSums(r.counts, r.width)
 	return r
 }
 
@@ -45,9 +47,9 @@ func (t *tally) addReweighted(m *columnar.Machine) {
 		events := m.Indexes(f.Events)
 		r.fill(&r.hists[i], &t.placed, events, r.orOnes(m.Numbers(f.Weight), len(events)))
 	}
-	for i, yield := range r.yields {
-		events := m.Indexes(t.counts[i].Events)
-		yield.Add(r.factors, r.width, events, r.orOnes(m.Numbers(t.counts[i].Weight), len(events)))
+	for i, count := range t.counts[:r.counts] {
+		events := m.Indexes(count.Events)
+		r.yields.Add(i, r.factors, events, r.orOnes(m.Numbers(count.Weight), len(events)))
 	}
 }
 
@@ -63,7 +65,7 @@ func (r *reweighted) orOnes(weights []float64, n int) []float64 {
 
 func (r *reweighted) fill(h *wideHist, p *hist.Placed, events []int32, weights []float64) {
 	add := func(value hist.Value) (factors []float64, weight float64) {
-		h.cells[value.Cell].Add(r.factors, r.width, events[value.Row:][:1], weights[value.Row:])
+		h.cells.Add(int(value.Cell), r.factors, events[value.Row:][:1], weights[value.Row:])
 		return r.factors[int(events[value.Row])*r.width:][:r.width], weights[value.Row]
 	}
 	for _, value := range p.Inside {
@@ -88,17 +90,18 @@ func (t *tally) finish() *Totals {
 		for i, wide := range t.wide.hists {
 			h := *t.Hists[i]
 			h.X, h.X2, h.Y, h.Y2, h.XY, h.Outside = wide.x[v], wide.x2[v], wide.y[v], wide.y2[v], wide.xy[v], wide.outside[v]
-			h.Cells = make([]hist.Cell, len(wide.cells))
-			for cell, sums := range wide.cells {
-				h.Cells[cell] = hist.Cell{W: sums.Values[v], W2: sums.Squares[v]}
+			h.Cells = make([]hist.Cell, len(h.Cells))
+			for cell := range h.Cells {
+				h.Cells[cell].W, h.Cells[cell].W2 = wide.cells.At(cell, v)
 			}
 			t.HistIndex[pass][i], t.Hists = len(t.Hists), append(t.Hists, &h)
 		}
 		for step := range t.StepIndex[pass] {
 			t.StepIndex[pass][step] += len(t.Yields)
 		}
-		for i, sums := range t.wide.yields {
-			t.Yields = append(t.Yields, Yield{t.Yields[i].Events, hist.Cell{W: sums.Values[v], W2: sums.Squares[v]}})
+		for i, yield := range t.Yields[:t.wide.counts] {
+			yield.W, yield.W2 = t.wide.yields.At(i, v)
+			t.Yields = append(t.Yields, yield)
 		}
 	}
 	return &t.Totals

@@ -144,27 +144,39 @@ func (s *stack[T]) push(n int) []T {
 	return s.data[s.used-n : s.used : s.used]
 }
 
-// Histogram returns a correction that looks up cells in ROOT's order, with underflow and overflow. A value
-// outside an axis takes the nearest bin.
-func Histogram(name string, edges [][]float64, cells []float64) (*Correction, error) {
-	c, b := &Correction{Name: name}, &binning{flow: clamp}
-	bins := 1
+// Table returns a correction that looks up values, with the last axis running fastest. Its edges must rise.
+// A value outside an axis takes the nearest bin.
+func Table(name string, edges [][]float64, values []float64) *Correction {
+	b := &binning{flow: clamp}
+	c := &Correction{Name: name, root: b}
 	for i, edges := range edges {
+		c.Inputs = append(c.Inputs, Input{Name: "xyzt"[i : i+1], Type: Real})
+		b.axes = append(b.axes, axis{input: i, bins: len(edges) - 1, edges: edges})
+	}
+	for _, v := range values {
+		b.add(constant(v))
+	}
+	b.add(nil)
+	return c
+}
+
+// Histogram is a Table of cells in ROOT's order, with underflow and overflow.
+func Histogram(name string, edges [][]float64, cells []float64) (*Correction, error) {
+	bins := 1
+	for _, edges := range edges {
 		if len(edges) < 2 || !isRising(edges) {
 			return nil, fmt.Errorf("the edges of %s do not rise", name)
 		}
-		c.Inputs = append(c.Inputs, Input{Name: "xyz"[i : i+1], Type: Real})
-		b.axes = append(b.axes, axis{input: i, bins: len(edges) - 1, edges: edges})
 		bins *= len(edges) - 1
 	}
-	for bin := range bins {
-		cell := 0
-		for _, a := range slices.Backward(b.axes) {
-			cell, bin = cell*(a.bins+2)+bin%a.bins+1, bin/a.bins
+	values := make([]float64, bins)
+	for i := range values {
+		cell, bin := 0, i
+		for _, edges := range slices.Backward(edges) {
+			n := len(edges) - 1
+			cell, bin = cell*(n+2)+bin%n+1, bin/n
 		}
-		b.add(constant(cells[cell]))
+		values[i] = cells[cell]
 	}
-	b.add(nil)
-	c.root = b
-	return c, nil
+	return Table(name, edges, values), nil
 }

@@ -214,7 +214,7 @@ func isRising(edges []float64) bool {
 
 func (p *parser) binning(o object, inputs []int, edges []any) node {
 	b, content, cells := &binning{}, get[[]any](o, "content"), 1.0
-	if len(edges) != len(inputs) {
+	if len(edges) != len(inputs) || len(inputs) == 0 {
 		refusef("a binning has %d inputs and %d axes", len(inputs), len(edges))
 	}
 	for i, input := range inputs {
