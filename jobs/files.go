@@ -111,6 +111,7 @@ func (q fileRequest) answer() (reply fileReply) {
 		}
 	case syncFiles:
 		err = files.Sync(q.Paths...)
+		files.Evict(q.Paths...)
 	case publishDraft:
 		reply, err = q.Draft.receive()
 	}

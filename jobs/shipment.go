@@ -19,7 +19,7 @@ type shipment struct {
 func (w *Work) PutFile(path string, content []byte) error {
 	j := w.job
 	if j.worker.run.seesDir {
-		j.unsynced = append(j.unsynced, path)
+		j.put = append(j.put, path)
 		return files.WriteBytes(path, content)
 	}
 	if i := slices.Index(j.Outputs, path); i >= 0 {

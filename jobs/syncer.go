@@ -19,13 +19,16 @@ type syncer struct {
 	mu      sync.Mutex
 	endings []*ending
 	paths   []string
+	put     []string    // those of the paths that came from PutFile
 	timer   *time.Timer // nil while no group waits
 }
 
-func (s *syncer) add(e *ending, paths []string) {
+func (s *syncer) add(e *ending, j *job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.endings, s.paths = append(s.endings, e), append(s.paths, paths...)
+	s.endings = append(s.endings, e)
+	s.paths = append(append(s.paths, j.unsynced...), j.put...)
+	s.put = append(s.put, j.put...)
 	if s.timer == nil {
 		s.timer = time.AfterFunc(linger, s.flush)
 	}
@@ -44,12 +47,13 @@ func (s *syncer) flush() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.mu.Lock()
-	endings, paths := s.endings, s.paths
-	s.endings, s.paths, s.timer = nil, nil, nil
+	endings, paths, put := s.endings, s.paths, s.put
+	s.endings, s.paths, s.put, s.timer = nil, nil, nil, nil
 	s.mu.Unlock()
 	failure := faultOf(files.Sync(paths...))
 	for _, e := range endings {
 		e.Fault = failure
 		s.send(e)
 	}
+	files.Evict(put...)
 }

@@ -111,6 +111,7 @@ type job struct {
 	staging  time.Duration
 	fetched  int64
 	unsynced []string
+	put      []string // by PutFile, and not yet synced
 	shipment shipment
 
 	beside       []*cached // under the worker's lock

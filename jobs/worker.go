@@ -183,11 +183,11 @@ func (w *worker) report(ctx context.Context, j *job, began time.Time, e *ending,
 		err, e.Returned = context.Cause(ctx), j.ctx.Err() != nil
 	}
 	e.Fault, e.Streams = faultOf(err), [2][]byte{j.streams[0].rest(), j.streams[1].rest()}
-	if err != nil || len(j.unsynced) == 0 {
+	if err != nil || len(j.unsynced)+len(j.put) == 0 {
 		w.send(e)
 	} else {
 		w.tell(notice{Made: &made{j.Token, e.Outputs}})
-		w.syncer.add(e, j.unsynced)
+		w.syncer.add(e, j)
 	}
 	w.hurryIfIdle()
 	return true

@@ -34,11 +34,12 @@ func (p patch) paste(from piece, src patch) {
 	}
 	at, next, width := p.offset(from.place(r.Min.X, r.Min.Y)), src.offset(r.Min.X, r.Min.Y), r.Dx()
 	for range r.Dy() {
-		if values := src.values[next:][:width]; from.step.X > 0 {
+		// A block's margin is a column or two, for which a call costs more than a loop.
+		if values := src.values[next:][:width]; from.step.X > 0 && width > 4 {
 			copy(p.values[at:], values)
 		} else {
 			for i, v := range values {
-				p.values[at-i] = v
+				p.values[at+i*from.step.X] = v
 			}
 		}
 		at, next = at+from.step.Y*p.stride, next+src.stride

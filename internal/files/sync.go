@@ -73,6 +73,14 @@ func flush(path string, call func(descriptor int) error) error {
 	return CannotWrite(path, &fs.PathError{Op: "sync", Path: path, Err: err})
 }
 
+// Evict drops synced files from the page cache. A stream of results that nothing reads back would otherwise
+// drive out the inputs, and each new file would take cold pages where it can now take these.
+func Evict(paths ...string) {
+	for _, path := range paths {
+		_ = flush(path, func(descriptor int) error { return unix.Fadvise(descriptor, 0, 0, unix.FADV_DONTNEED) }) // it is only advice
+	}
+}
+
 // SyncTree is Sync for a folder and all that it holds.
 func SyncTree(dir string) error {
 	var paths []string

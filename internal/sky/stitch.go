@@ -99,7 +99,9 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 	r.Fields = p.fields()
 	r.Skipped = p.skipped
 	r.PreviewLevel, r.FullLevel = p.PreviewLevel, p.FullLevel
+	r.MeanGreen = p.Store.Channels == 3
 	for i, f := range p.frames {
+		r.MeanGreen = r.MeanGreen && f.MeanGreen
 		r.FinestPixel = min(cmp.Or(r.FinestPixel, math.Pi), f.Footprint.PixelAngle)
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
 		if f.Factor != 1 {

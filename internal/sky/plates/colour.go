@@ -33,15 +33,9 @@ func (c *colour) ReadRect(window image.Rectangle, pixels []float32) error {
 			have[b] = plane[b]
 		}
 	}
-	for _, b := range []band{green, red, blue} {
-		switch {
-		case have[b] != nil:
-		case b != green:
+	for _, b := range []band{red, blue} {
+		if have[b] == nil {
 			copy(plane[b], plane[green])
-		case have[red] != nil:
-			copy(plane[b], plane[red])
-		default:
-			copy(plane[b], plane[blue])
 		}
 	}
 	for _, from := range have {
@@ -50,11 +44,16 @@ func (c *colour) ReadRect(window image.Rectangle, pixels []float32) error {
 	return nil
 }
 
-func (c *colour) greenIsMean() bool {
-	return c.read[green] == nil && c.read[red] != nil && c.read[blue] != nil
-}
+func (c *colour) greenIsMean() bool { return c.read[green] == nil }
 
 func (c *colour) readRedAndBlue(window image.Rectangle, reds, blues []float32) error {
+	for _, alone := range []band{red, blue} {
+		if c.read[red+blue-alone] == nil {
+			err := c.read[alone](window, reds)
+			copy(blues, reds)
+			return err
+		}
+	}
 	if err := c.read[red](window, reds); err != nil {
 		return err
 	}

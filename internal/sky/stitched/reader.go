@@ -57,6 +57,8 @@ type Reader struct {
 	runs     []labelRun
 }
 
+const red, green, blue = 0, 1, 2
+
 type labelRun struct {
 	start, end int
 	label      uint32
@@ -127,6 +129,9 @@ func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 	}
 	tile.Mended = r.mended
 	for c, constants := range r.solution.Constants {
+		if r.record.MeanGreen && c == green {
+			continue
+		}
 		from, to := tile.Raw[c*size:][:size], tile.Mended[c*size:][:size]
 		if r.solution.Smooth {
 			if err := r.solution.Offset(c, area, to); err != nil {
@@ -140,6 +145,9 @@ func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 				planes.Shift(to[run.start:run.end], from[run.start:], constants[run.label])
 			}
 		}
+	}
+	if r.record.MeanGreen {
+		planes.Mean(tile.Mended[green*size:][:size], tile.Mended[red*size:], tile.Mended[blue*size:])
 	}
 	return tile, nil
 }

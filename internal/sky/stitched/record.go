@@ -85,6 +85,8 @@ type Record struct {
 	Marks Marks `json:"marks"`
 	// Samples are evenly spread pixels, from which the default range is taken.
 	Samples Samples `json:"samples"`
+	// MeanGreen says that every source's green is the mean of its red and blue, and so the mended sky's is too.
+	MeanGreen bool `json:"mean_green,omitempty"`
 	// Combine is empty unless the sources were co-added, and Tally then counts what went into the pixels.
 	Combine reproject.Combine `json:"combine,omitempty"`
 	Tally   reproject.Tally   `json:"tally,omitzero"`
