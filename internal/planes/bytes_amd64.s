@@ -129,3 +129,16 @@ loop:
 none:
 	MOVQ AX, ret+24(FP)
 	RET
+
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	ANDQ $-64, SI
+
+loop:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	CMPQ       SI, CX
+	JCS        loop
+	RET

@@ -1,5 +1,7 @@
 package planes
 
+import "unsafe"
+
 // useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
 var useAVX2 = AVX2 // see vector_amd64.h
 
@@ -80,3 +82,6 @@ func meanVector(dst, a, b []float32) int
 
 //go:noescape
 func quantizeVector(values []float32, lo, hi float32) int
+
+//go:noescape
+func prefetch(start unsafe.Pointer, bytes int)

@@ -2,6 +2,8 @@
 
 package planes
 
+import "unsafe"
+
 func fromBigFloat32Vector(dst []float32, raw []byte) int                           { return 0 }
 func fromBigInt16Vector(dst []float32, raw []byte, zero float32) int               { return 0 }
 func fromUint8Vector(dst []float32, src []uint8) int                               { return 0 }
@@ -28,3 +30,5 @@ func extremesVector(values []float32, least, most *[8]float32) int              
 func skipNaNsVector(values []float32) int                                          { return 0 }
 func meanVector(dst, a, b []float32) int                                           { return 0 }
 func quantizeVector(values []float32, lo, hi float32) int                          { return 0 }
+
+func prefetch(unsafe.Pointer, int) {}

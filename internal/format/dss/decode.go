@@ -18,7 +18,8 @@ type decoder struct {
 	low, high [4][]uint64
 
 	nodes, children []node
-	coefficients    []int32
+	coefficients    []int32 // of the upper quadrants
+	rows            []int32
 	ranks           [256][8]uint8 // for each bit of a byte, how many lower bits are set
 	transform       inverse
 }
@@ -60,40 +61,58 @@ func newDecoder() *decoder {
 	return d
 }
 
-// decode returns the stream's pixels in rows of width values. They are valid
-// until the next call.
-func (d *decoder) decode(stream []byte) (pixels []int32, width, height int, err error) {
-	h, err := parseStreamHeader(stream)
-	if err != nil {
-		return nil, 0, 0, err
-	}
+// decode hands the stream's rows to emit, from the first. Each is valid only during its call.
+//
+// The last level of the transform is three quarters of the work. It is done a row at a time, as the lower
+// quadrants' signs are read, so that neither they nor the pixels pass through memory at full width.
+func (d *decoder) decode(h streamHeader, stream []byte, emit func(y int, row []int32)) error {
 	d.in = bitReader{data: stream[headerSize:]}
 	parts := quadrants(h.width, h.height)
 	for i, q := range parts {
 		if err := d.readMagnitudes(i, q, int(h.planes[q.class])); err != nil {
-			return nil, 0, 0, err
+			return err
 		}
 	}
 	if d.in.nybble() != 0 {
-		return nil, 0, 0, errors.New("the bit planes do not end where they should")
+		return errors.New("the bit planes do not end where they should")
 	}
 	d.in.alignToByte()
 
-	d.coefficients = resized(d.coefficients, h.width*h.height)
-	for y := range h.height {
-		for i, q := range parts {
-			if y >= q.y && y < q.y+q.height {
-				row := d.coefficients[y*h.width+q.x:][:q.width]
-				d.unpackRow(row, i, y-q.y)
-				d.readSigns(row, h.scale)
-			}
+	left, top := parts[0].width, parts[0].height
+	d.coefficients, d.rows = resized(d.coefficients, top*h.width), resized(d.rows, 3*h.width)
+	for y := range top {
+		d.readRow(d.coefficients[y*h.width:][:h.width], 0, y, h.scale)
+	}
+	d.coefficients[0] = h.sum * h.scale
+	sums := d.transform.sums(d.coefficients, h.width, h.height)
+	below, upper, lower := d.rows[:h.width], d.rows[h.width:2*h.width], d.rows[2*h.width:]
+	for y := range top {
+		if 2*y+1 < h.height {
+			d.readRow(below, 2, y, h.scale)
+		} else {
+			clear(below)
+		}
+		if h.width*h.height == 1 {
+			upper = d.coefficients
+		} else {
+			invertRow(upper, lower, sums[y*left:], d.coefficients[y*h.width:], below, 0)
+		}
+		if emit(2*y, upper); 2*y+1 < h.height {
+			emit(2*y+1, lower)
 		}
 	}
 	if d.in.overrun() {
-		return nil, 0, 0, errTruncated
+		return errTruncated
 	}
-	d.coefficients[0] = h.sum * h.scale
-	return d.transform.apply(d.coefficients, h.width, h.height), h.width, h.height, nil
+	return nil
+}
+
+// readRow fills row y of a quadrant and of the one to its right.
+func (d *decoder) readRow(row []int32, quadrant, y int, scale int32) {
+	left := halve(len(row), 1)
+	d.unpackRow(row[:left], quadrant, y)
+	d.unpackRow(row[left:], quadrant+1, y)
+	d.readSigns(row, scale)
 }
 
 func (d *decoder) readMagnitudes(i int, q quadrant, planes int) error {

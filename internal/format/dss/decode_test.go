@@ -80,13 +80,21 @@ func fpack(t *testing.T, pixels []int32, width, height, scale int) (stream []byt
 	return slices.Concat(stream[:14], stream[18:]), int16Pixels(data, len(pixels))
 }
 
+func (d *decoder) decodeAll(stream []byte) (pixels []int32, width, height int, err error) {
+	h, err := parseStreamHeader(stream)
+	if err == nil {
+		err = d.decode(h, stream, func(_ int, row []int32) { pixels = append(pixels, row...) })
+	}
+	return pixels, h.width, h.height, err
+}
+
 func checkAgainstFpack(t *testing.T, d *decoder, pixels []int32, width, height, scale int) {
 	t.Helper()
 	stream, want := fpack(t, pixels, width, height, scale)
 	if lossless := slices.Equal(want, pixels); lossless != (scale == 0) {
 		t.Fatalf("%d x %d at scale %d: lossless is %v", width, height, scale, lossless)
 	}
-	got, w, h, err := d.decode(stream)
+	got, w, h, err := d.decodeAll(stream)
 	if err != nil || w != width || h != height {
 		t.Fatalf("%d x %d at scale %d: got %d x %d, %v", width, height, scale, w, h, err)
 	}
@@ -123,7 +131,7 @@ func TestDecoderIsBitExactOnRealPixels(t *testing.T) {
 func TestLossyEncodingKeepsWhatFpackKeeps(t *testing.T) {
 	pixels := starField(5, 131, 77, 3000, 200)
 	_, want := fpack(t, pixels, 131, 77, 500)
-	got, _, _, err := newDecoder().decode(new(encoder).encode(pixels, 131, 77, 500))
+	got, _, _, err := newDecoder().decodeAll(new(encoder).encode(pixels, 131, 77, 500))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +148,7 @@ func TestLosslessRoundTrip(t *testing.T) {
 		width, height := rapid.IntRange(1, 70).Draw(t, "width"), rapid.IntRange(1, 70).Draw(t, "height")
 		want := starField(rapid.Uint64().Draw(t, "seed"), width, height,
 			rapid.Float64Range(-30000, 30000).Draw(t, "sky"), rapid.Float64Range(0, 9000).Draw(t, "noise"))
-		got, _, _, err := d.decode(e.encode(slices.Clone(want), width, height, 1))
+		got, _, _, err := d.decodeAll(e.encode(slices.Clone(want), width, height, 1))
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("pixels differ; error %v", err)
 		}
@@ -150,7 +158,7 @@ func TestLosslessRoundTrip(t *testing.T) {
 func TestEveryTruncationIsRefused(t *testing.T) {
 	d, stream := newDecoder(), new(encoder).encode(starField(1, 24, 19, 3000, 50), 24, 19, 1)
 	for n := range len(stream) {
-		if _, _, _, err := d.decode(stream[:n]); err == nil {
+		if _, _, _, err := d.decodeAll(stream[:n]); err == nil {
 			t.Fatalf("%d of %d bytes decoded", n, len(stream))
 		}
 	}
@@ -164,13 +172,13 @@ func FuzzDecode(f *testing.F) {
 	}
 	d, twin := newDecoder(), newDecoder()
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		pixels, width, height, err := d.decode(stream)
+		pixels, width, height, err := d.decodeAll(stream)
 		if err == nil && len(pixels) != width*height {
 			t.Fatalf("%d pixels for %d x %d", len(pixels), width, height)
 		}
 		defer func(was bool) { planes.AVX2 = was }(planes.AVX2)
 		planes.AVX2 = false
-		if same, _, _, twinErr := twin.decode(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
+		if same, _, _, twinErr := twin.decodeAll(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
 			t.Fatalf("the twins differ; errors %v and %v", err, twinErr)
 		}
 	})
@@ -181,8 +189,9 @@ func BenchmarkDecode(b *testing.B) {
 		b.Run(fmt.Sprint("scale ", scale), func(b *testing.B) {
 			d, stream := newDecoder(), new(encoder).encode(starField(1, 768, 768, 3000, 200), 768, 768, scale)
 			b.SetBytes(768 * 768)
+			h, _ := parseStreamHeader(stream)
 			for b.Loop() {
-				if _, _, _, err := d.decode(stream); err != nil {
+				if err := d.decode(h, stream, func(int, []int32) {}); err != nil {
 					b.Fatal(err)
 				}
 			}

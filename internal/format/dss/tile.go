@@ -20,10 +20,14 @@ type tile struct {
 
 // copyTo fills the part of a window that the tile's area covers.
 func (t *tile) copyTo(pixels []float32, window, area image.Rectangle) {
+	const rowsAhead = 3
 	part := area.Intersect(window)
 	for y := part.Min.Y; y < part.Max.Y; y++ {
 		from := t.pixels[(y-area.Min.Y)*t.width+part.Min.X-area.Min.X:][:part.Dx()]
 		to := pixels[(y-window.Min.Y)*window.Dx()+part.Min.X-window.Min.X:][:len(from)]
+		if ahead := (y + rowsAhead - area.Min.Y) * t.width; y+rowsAhead < part.Max.Y {
+			planes.Prefetch(t.pixels[ahead+part.Min.X-area.Min.X:][:part.Dx()])
+		}
 		planes.FromUint16(to, from, t.base)
 	}
 }
@@ -34,43 +38,42 @@ func (t *tile) read(d *decoder, path string) error {
 		return err
 	}
 	d.stream = stream
-	pixels, width, height, err := d.decode(stream)
+	h, err := parseStreamHeader(stream)
 	if err != nil {
 		return corrupt(err)
 	}
-	*t = tile{width: width, height: height, base: math.MinInt16, pixels: resized(t.pixels, len(pixels))}
-	if t.pack(pixels) {
-		return nil
-	}
-	t.base = 0
-	if t.pack(pixels) {
-		return nil
-	}
-	// Lossy coding can overshoot either range a little; garbage does so by far.
-	low, high := pixels[0], pixels[0]
-	for _, v := range pixels {
-		low, high = min(low, v), max(high, v)
-	}
+	*t = tile{width: h.width, height: h.height, pixels: resized(t.pixels, h.width*h.height)}
+	low, high, err := t.fill(d, h, math.MaxInt32)
+	// Lossy coding can overshoot a signed or an unsigned range a little; garbage does so by far.
 	const overshoot = 1 << 12
-	if low < math.MinInt16-overshoot || high > math.MaxUint16+overshoot {
-		return corrupt(errors.New("its pixels do not fit in 16 bits"))
+	if err == nil && (low < math.MinInt16-overshoot || high > math.MaxUint16+overshoot) {
+		err = errors.New("its pixels do not fit in 16 bits")
 	}
-	t.base = low
-	for i, v := range pixels {
-		t.pixels[i] = uint16(min(v, low+math.MaxUint16))
+	if err == nil && high-low > math.MaxUint16 {
+		_, _, err = t.fill(d, h, low+math.MaxUint16)
+	}
+	if t.base = low; err != nil {
+		return corrupt(err)
 	}
 	return nil
 }
 
-// pack stores pixels and reports whether they all fitted.
-func (t *tile) pack(pixels []int32) bool {
-	packed, base := t.pixels[:len(pixels)], t.base
-	i, all := packVector(packed, pixels, base)
-	for ; i < len(pixels); i++ {
-		packed[i] = uint16(pixels[i])
-		all |= pixels[i] - base
-	}
-	return all>>16 == 0
+// An extent is the least and the greatest of some values, kept for each vector lane.
+type extent struct{ low, high [8]int32 }
+
+// fill decodes the pixels, cut off at a ceiling, and returns their extremes.
+func (t *tile) fill(d *decoder, h streamHeader, ceiling int32) (low, high int32, err error) {
+	var e extent
+	planes.Fill(e.low[:], math.MaxInt32)
+	planes.Fill(e.high[:], math.MinInt32)
+	err = d.decode(h, d.stream, func(y int, row []int32) {
+		packed := t.pixels[y*t.width:][:len(row)]
+		for i := packVector(packed, row, ceiling, &e); i < len(row); i++ {
+			v := min(row[i], ceiling)
+			packed[i], e.low[0], e.high[0] = uint16(v), min(e.low[0], v), max(e.high[0], v)
+		}
+	})
+	return slices.Min(e.low[:]), slices.Max(e.high[:]), err
 }
 
 // readUpTo reuses buffer. A survey has millions of small files, and an os.File would double the system calls for each.

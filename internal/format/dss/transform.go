@@ -13,37 +13,38 @@ type inverse struct {
 	zeros  []int32    // the differences that an odd height lacks
 }
 
-// apply returns the pixels for width x height coefficients.
-func (t *inverse) apply(coefficients []int32, width, height int) []int32 {
+// sums undoes every level but the last of width x height coefficients, and needs only their upper half.
+func (t *inverse) sums(coefficients []int32, width, height int) []int32 {
 	depth := halvings(width, height)
-	if depth == 0 {
-		return coefficients
-	}
 	t.spare, t.zeros = resized(t.spare, width), resized(t.zeros, width)
 	sums := []int32{roundTo(coefficients[0], 2<<depth)}
-	for level := depth - 1; level >= 0; level-- {
+	for level := depth - 1; level > 0; level-- {
 		w, h := halve(width, level), halve(height, level)
 		left, top := halve(w, 1), halve(h, 1)
 		out := resized(t.levels[level&1], w*h)
 		t.levels[level&1] = out
 		for y := range top {
-			upper, lower, below := out[2*y*w:][:w], t.spare[:w], t.zeros
+			lower, below := t.spare[:w], t.zeros
 			if 2*y+1 < h {
 				lower, below = out[(2*y+1)*w:][:w], coefficients[(top+y)*width:]
 			}
-			rowSums, down := sums[y*left:][:left], below[:left]
-			across, diagonal := coefficients[y*width:][left:w], below[left:w]
-			shift := uint(2 - min(level, 1))
-			invertSums(upper, lower, rowSums, down, across, diagonal, 1<<level, shift)
-			if w%2 == 1 {
-				var a, b [2]int32
-				invertSums(a[:], b[:], rowSums[left-1:], down[left-1:], t.zeros[:1], t.zeros, 1<<level, shift)
-				upper[w-1], lower[w-1] = a[0], b[0]
-			}
+			invertRow(out[2*y*w:][:w], lower, sums[y*left:], coefficients[y*width:], below, level)
 		}
 		sums = out
 	}
 	return sums
+}
+
+// invertRow makes two rows from their sums, and from their rows of the upper and the lower coefficients.
+func invertRow(upper, lower, sums, above, below []int32, level int) {
+	width, left := len(upper), halve(len(upper), 1)
+	shift := uint(2 - min(level, 1))
+	invertSums(upper, lower, sums, below, above[left:width], below[left:width], 1<<level, shift)
+	if width%2 == 1 {
+		var a, b, none [2]int32
+		invertSums(a[:], b[:], sums[left-1:], below[left-1:], none[:1], none[:], 1<<level, shift)
+		upper[width-1], lower[width-1] = a[0], b[0]
+	}
 }
 
 // roundTo rounds v to a multiple of unit, a power of two above 1, halves away

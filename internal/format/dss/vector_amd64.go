@@ -38,12 +38,12 @@ func invertVector(upper, lower, sums, downs, across, diagonals []int32, unit int
 	return n
 }
 
-// packVector also returns the OR of all the values less base.
-func packVector(packed []uint16, pixels []int32, base int32) (n int, all int32) {
-	if n = vectors(len(packed)) &^ 15; n > 0 {
-		all = packAVX2(&packed[0], &pixels[0], n, base)
+func packVector(packed []uint16, pixels []int32, ceiling int32, e *extent) int {
+	n := vectors(len(packed)) &^ 15
+	if n > 0 {
+		packAVX2(&packed[0], &pixels[0], n, ceiling, e)
 	}
-	return n, all
+	return n
 }
 
 //go:noescape
@@ -56,4 +56,4 @@ func signsAVX2(row *int32, n int, data *byte, at uint, ranks *[256][8]uint8, sca
 func invertAVX2(upper, lower, sums, downs, across, diagonals *int32, n int, unit int32, shift uint32)
 
 //go:noescape
-func packAVX2(packed *uint16, pixels *int32, n int, base int32) (all int32)
+func packAVX2(packed *uint16, pixels *int32, n int, ceiling int32, e *extent)

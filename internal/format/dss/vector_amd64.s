@@ -149,39 +149,37 @@ loop:
 	VZEROUPPER
 	RET
 
-// func packAVX2(packed *uint16, pixels *int32, n int, base int32) (all int32)
-TEXT ·packAVX2(SB), NOSPLIT, $0-36
-	MOVQ  packed+0(FP), DI
-	MOVQ  pixels+8(FP), SI
-	MOVQ  n+16(FP), CX
-	MOVL  base+24(FP), AX
+// func packAVX2(packed *uint16, pixels *int32, n int, ceiling int32, e *extent)
+TEXT ·packAVX2(SB), NOSPLIT, $0-40
+	MOVQ    packed+0(FP), DI
+	MOVQ    pixels+8(FP), SI
+	MOVQ    n+16(FP), CX
+	MOVL    ceiling+24(FP), AX
 	SPLAT(AX, X8, Y8)
-	VPBROADCASTW X8, Y9
-	VPXOR Y2, Y2, Y2
-	XORQ  AX, AX
+	MOVQ    e+32(FP), BX
+	VMOVDQU (BX), Y2
+	VMOVDQU 32(BX), Y3
+	VPXOR   Y9, Y9, Y9
+	XORQ    AX, AX
 
 loop:
-	VMOVDQU   (SI)(AX*4), Y0
-	VMOVDQU   32(SI)(AX*4), Y1
-	VPSUBD    Y8, Y0, Y0
-	VPSUBD    Y8, Y1, Y1
-	VPOR      Y0, Y2, Y2
-	VPOR      Y1, Y2, Y2
-	VPACKUSDW Y1, Y0, Y0
-	VPERMQ    $0xd8, Y0, Y0
-	VPADDW    Y9, Y0, Y0
-	VMOVDQU   Y0, (DI)(AX*2)
-	ADDQ      $16, AX
-	CMPQ      AX, CX
-	JLT       loop
+	VPMINSD    (SI)(AX*4), Y8, Y0
+	VPMINSD    32(SI)(AX*4), Y8, Y1
+	VPMINSD    Y0, Y1, Y4
+	VPMAXSD    Y0, Y1, Y5
+	VPMINSD    Y4, Y2, Y2
+	VPMAXSD    Y5, Y3, Y3
+	VPBLENDW   $0xaa, Y9, Y0, Y0
+	VPBLENDW   $0xaa, Y9, Y1, Y1
+	VPACKUSDW  Y1, Y0, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VMOVDQU    Y0, (DI)(AX*2)
+	PREFETCHT0 3072(DI)(AX*2) // a recycled tile is cold
+	ADDQ       $16, AX
+	CMPQ       AX, CX
+	JLT        loop
 
-	VEXTRACTI128 $1, Y2, X0
-	VPOR         X0, X2, X2
-	VPSHUFD      $0x4e, X2, X0
-	VPOR         X0, X2, X2
-	VPSHUFD      $0xb1, X2, X0
-	VPOR         X0, X2, X2
-	VMOVD        X2, AX
-	MOVL         AX, all+32(FP)
+	VMOVDQU Y2, (BX)
+	VMOVDQU Y3, 32(BX)
 	VZEROUPPER
 	RET

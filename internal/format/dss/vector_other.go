@@ -5,4 +5,4 @@ package dss
 func unpackVector([]int32, []uint64, int) int                    { return 0 }
 func (*decoder) signsVector([]int32, int32) int                  { return 0 }
 func invertVector(_, _, _, _, _, _ []int32, _ int32, _ uint) int { return 0 }
-func packVector([]uint16, []int32, int32) (n int, all int32)     { return 0, 0 }
+func packVector([]uint16, []int32, int32, *extent) int           { return 0 }
