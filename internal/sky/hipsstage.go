@@ -25,7 +25,8 @@ func newSurvey(sky *stitched.Sky, d display) *hips.Survey {
 	return &hips.Survey{
 		Dir: sky.Folder.Path(manifest.HiPSName), Overview: sky.Overview(false).Dir,
 		Order: order, Channels: sky.Store.Channels, Formats: d.hips, Scale: sky.Scale,
-		Meets: sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
+		FromStore: sky.HasStore() && !sky.FromInputs(),
+		Meets:     sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -121,6 +122,20 @@ func TestNodesThatShareNoFolderGiveTheBytesOfOneRank(t *testing.T) {
 	testkit.SameFiles(t, alone, filepath.Join(nodes.Disk(0), "keep"), "stitch.zarr")
 	nodes.Run(1, slices.Concat([]string{"sky"}, platesOn(nodes.Local), []string{"--dry-run", "-o", filepath.Join(nodes.Local, "plan")})...).
 		Expect(t, 2, "only the files of its first node")
+}
+
+func TestNodesThatShareOnlyTheInputsAllDrawAHiPS(t *testing.T) {
+	nodes, shots := testkit.Nodes(t, 2), writeShots(t, threeShots...)
+	for _, combine := range []string{"deepest", "clipped"} {
+		args := []string{shots, "--combine", combine, "--store", "none", "--pyramid", "hips"}
+		nodes.Run(1, slices.Concat([]string{"sky", "-o", filepath.Join(nodes.Local, combine)}, args)...).Expect(t, 0)
+		dir := filepath.Join(nodes.Disk(0), combine)
+		testkit.SameFiles(t, makeSky(t, 0, args...), dir, "hips")
+		testkit.Run(t, 0, "status", dir, "--csv", dir+".csv").Expect(t, 0)
+		if !regexp.MustCompile(`(?m)^hips,[^,]+,done,1,n2,`).Match(must(os.ReadFile(dir + ".csv"))) {
+			t.Errorf("%s: the node without the folder drew nothing", combine)
+		}
+	}
 }
 
 const readWithToasty = `

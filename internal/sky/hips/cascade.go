@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/tileformat"
 	"github.com/terasweep/terasweep/reproject"
@@ -60,17 +59,20 @@ type cascade struct {
 
 	part    part
 	written contents
-	paths   []string
+	save    saver
 }
+
+// A saver writes a file.
+type saver func(path string, content []byte) error
 
 func (s *Survey) newCascade() *cascade {
 	return &cascade{Survey: s, encoder: encoder{stretch: s.Stretch}}
 }
 
-func (c *cascade) begin(p part) {
+func (c *cascade) begin(p part, save saver) {
 	c.part = p
 	c.written = c.noContents()
-	c.paths = nil
+	c.save = save
 	for len(c.tiles) <= p.bottom-p.top.Order {
 		c.tiles = append(c.tiles, newRaster(image.Pt(TileSide, TileSide), c.Channels))
 	}
@@ -78,8 +80,8 @@ func (c *cascade) begin(p part) {
 
 // write makes a part's tiles, and leaves its top in the overview: halved, as its parent needs it, or whole at order 0.
 // A part with no data leaves an empty file.
-func (c *cascade) write(ctx context.Context, p part) error {
-	c.begin(p)
+func (c *cascade) write(ctx context.Context, p part, save saver) error {
+	c.begin(p, save)
 	hasData, err := c.writeTree(ctx, p.top)
 	if err != nil {
 		return err
@@ -93,7 +95,7 @@ func (c *cascade) write(ctx context.Context, p part) error {
 	}
 	content := make([]byte, 4*len(top.pixels))
 	planes.ToBigFloat32(content, top.pixels)
-	return files.WriteBytes(c.overviewPath(p.top), content)
+	return save(c.overviewPath(p.top), content)
 }
 
 // readOverview fills m with the top of a part, if that has data.
@@ -125,13 +127,11 @@ func (c *cascade) writeTree(ctx context.Context, cell Cell) (hasData bool, err e
 	}
 	cards := slices.Concat(cell.header(), scaleCards(c.Scale, cell.Order))
 	return true, c.encoder.encode(c.tileOf(cell), cards, c.Formats, func(format tileformat.Format, content []byte) error {
-		path := c.tilePath(cell, format)
-		c.paths = append(c.paths, path)
 		c.written.Bytes += int64(len(content))
 		if format == tileformat.FITS {
 			c.written.LinearBytes += int64(len(content))
 		}
-		return files.WriteBytes(path, content)
+		return c.save(c.tilePath(cell, format), content)
 	})
 }
 

@@ -30,6 +30,8 @@ type Survey struct {
 	Stretch  *tiles.Stretch
 	Scale    photometry.Scale
 
+	// FromStore says that Draw reads the run's folder, and not the inputs.
+	FromStore bool
 	// Meets reports whether the sky may have data in a cap. It may err towards true.
 	Meets func(reproject.Cap) bool
 	// Draw fills a block with an area of a grid that has the deepest order's pixels. It is called on several goroutines.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/reproject"
 )
@@ -34,7 +35,7 @@ func (s *Survey) Rehearse(ctx context.Context, area float64, clock func() time.D
 		return err
 	}
 	c, start := sample.newCascade(), clock()
-	c.begin(part{Cell{Order: s.Order}, s.Order})
+	c.begin(part{Cell{Order: s.Order}, s.Order}, files.WriteBytes)
 	for _, cell := range middle(cells, mostSamples) {
 		if _, err := c.writeTree(ctx, cell); err != nil {
 			return 0, 0, err

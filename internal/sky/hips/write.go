@@ -53,7 +53,7 @@ type Summary struct {
 // returns the same summary on every rank.
 func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*Summary, error) {
 	parts, drawn := s.parts()
-	declareAll := drawn > 0 && drawn<<(2*(s.Order-parts[0].top.Order)) <= mostDeclared
+	declareAll := drawn > 0 && drawn<<(2*(s.Order-parts[0].top.Order)) <= mostDeclared && run.SharesDir()
 	idle := make(chan *cascade, run.Threads())
 	all := s.noContents()
 	key := jobs.Key(s.Key, s.Order, s.Formats.String())
@@ -71,10 +71,7 @@ func (s *Survey) Write(ctx context.Context, run *jobs.Run, about Description) (*
 				c = s.newCascade()
 			}
 			defer func() { idle <- c }()
-			err := c.write(ctx, parts[w.Index])
-			if !declareAll {
-				w.Sync(c.paths...)
-			}
+			err := c.write(ctx, parts[w.Index], w.PutFile)
 			return ranks.Encode(c.written), err
 		},
 		Merge: func(r jobs.Result) error {
@@ -104,7 +101,7 @@ func (s *Survey) listTasks(q *jobs.Queue, parts []part, drawn int, declareAll bo
 	index := map[Cell]int{}
 	for i, p := range parts {
 		task := jobs.Task{Name: fmt.Sprintf("Norder%d/Npix%d", p.top.Order, p.top.Index), Cost: 1, Outputs: []string{s.overviewPath(p.top)}}
-		task.OnRoot = !run.SharesDir()
+		task.OnRoot = (i >= drawn || s.FromStore) && !run.SharesDir()
 		lowest := p.bottom
 		if i < drawn {
 			// Runs of neighbours stay on a rank, where they share its cached pixels.
