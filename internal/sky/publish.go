@@ -51,7 +51,7 @@ func finish(ctx context.Context, job Job, run *jobs.Run, r *stitched.Record) err
 	if r.FullLevel > 0 {
 		r.Tally = survey.Tally
 	}
-	if err := publish(ctx, run, set, sky.Solution, survey, key); err != nil {
+	if err := publish(ctx, run, set, sky, survey, key); err != nil {
 		return err
 	}
 	run.Conclude(set.summary(survey), "view", job.Dir)
@@ -74,7 +74,7 @@ func (set *tileSet) summary(survey *hips.Summary) string {
 }
 
 // publish finishes the pyramids with the WTML, previews, manifest, page and report.
-func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamless.Solution, survey *hips.Summary, key string) error {
+func publish(ctx context.Context, run *jobs.Run, set *tileSet, sky *stitched.Sky, survey *hips.Summary, key string) error {
 	step := jobs.Step{Name: "preview", Key: jobs.Key(key, skippedKey(set.record.Skipped), hipsKey(survey))}
 	if len(set.formats) > 0 {
 		step.Outputs = []string{set.pyramid(set.formats[0]).WTMLPath()}
@@ -86,12 +86,12 @@ func publish(ctx context.Context, run *jobs.Run, set *tileSet, solution *seamles
 		if err := set.pruneTiles(run); err != nil {
 			return nil, err
 		}
-		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, solution, survey, run.Threads()) })
+		return nil, ranks.Do(run.World(), func() error { return set.writeIndexes(ctx, sky.Solution, survey, run.Threads()) })
 	})
 	if err != nil {
 		return err
 	}
-	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(ctx, run, set.record)) })
+	return ranks.Do(run.World(), func() error { return cmp.Or(writePage(run), report(ctx, run, sky)) })
 }
 
 func (set *tileSet) writeIndexes(ctx context.Context, solution *seamless.Solution, survey *hips.Summary, threads int) error {
@@ -141,12 +141,12 @@ func writePage(run *jobs.Run) error {
 	return viewer.WriteSite(run.Dir())
 }
 
-func report(ctx context.Context, run *jobs.Run, r *stitched.Record) error {
+func report(ctx context.Context, run *jobs.Run, solved *stitched.Sky) error {
 	sky, err := manifest.Read(run.Dir())
 	if err != nil {
 		return err
 	}
-	sections, err := skyreport.Sections(ctx, r, sky, run.Scratch())
+	sections, err := skyreport.Sections(ctx, solved, sky)
 	for _, s := range slices.Backward(sections) {
 		run.AddOverview(s.Title, s.Body...)
 	}

@@ -18,7 +18,7 @@ import (
 // listedSeams is how many of the plainest seams are listed and ringed.
 const listedSeams = 10
 
-func seamSection(ctx context.Context, record *stitched.Record, sky *manifest.Sky, preview preview, scratch string) page.Section {
+func seamSection(ctx context.Context, solved *stitched.Sky, sky *manifest.Sky, preview preview) page.Section {
 	seams, names := sky.Seams[:min(len(sky.Seams), listedSeams)], sky.ShortNames()
 	text := func(cell string) page.HTML { return page.Markup("%s", cell) }
 	var rows [][]page.HTML
@@ -32,7 +32,7 @@ func seamSection(ctx context.Context, record *stitched.Record, sky *manifest.Sky
 			rings = append(rings, preview.ring(*seam.Spot, i+1, one+"\n"+other, address))
 		}
 	}
-	thumbnails, err := seamThumbnails(ctx, record, sky, seams, scratch)
+	thumbnails, err := seamThumbnails(ctx, solved, sky, seams)
 	if err != nil {
 		thumbnails = page.Warning("The seams' close-ups could not be drawn: " + err.Error())
 	}
@@ -56,32 +56,26 @@ func viewerAddress(sky *manifest.Sky, at manifest.Position, before bool) string 
 }
 
 // seamThumbnails shows each seam before and after, in the pyramid's stretch.
-func seamThumbnails(ctx context.Context, record *stitched.Record, sky *manifest.Sky, seams []manifest.Seam, scratch string) (page.HTML, error) {
-	if record.CheckReadable() != nil {
+func seamThumbnails(ctx context.Context, solved *stitched.Sky, sky *manifest.Sky, seams []manifest.Seam) (page.HTML, error) {
+	if solved.CheckReadable() != nil {
 		return page.Text("There are no close-ups of the seams: the sky has no store, and some inputs are on other nodes."), nil //nolint:nilerr // the report does without
 	}
 	stretch, err := tiles.NewStretch(sky.Stretch, sky.Range...)
 	if err != nil {
 		return "", err
 	}
-	solved, err := record.Open(scratch, 1)
-	if err != nil {
-		return "", err
-	}
-	defer solved.Close()
 	unsolved := *solved
 	unsolved.Solution = nil
-	angle := record.Grid().PixelAngle()
 	states := []struct {
 		name string
-		flat *stitched.Flat
-	}{{"before", unsolved.Flat(angle)}, {"after", solved.Flat(angle)}}
+		sky  *stitched.Sky
+	}{{"before", &unsolved}, {"after", solved}}
 
 	var figures []page.HTML
 	for i, seam := range seams {
 		var pair []page.HTML
 		for _, state := range states {
-			picture, err := previews.CloseUp(ctx, record, state.flat, seam.At, stretch)
+			picture, err := previews.CloseUp(ctx, state.sky, seam.At, stretch)
 			if err != nil {
 				return "", err
 			}

@@ -16,8 +16,8 @@ import (
 )
 
 // Sections describes a finished sky, and writes in its folder the table of offsets that it links to.
-// scratch is a node-local folder.
-func Sections(ctx context.Context, record *stitched.Record, sky *manifest.Sky, scratch string) ([]page.Section, error) {
+func Sections(ctx context.Context, solved *stitched.Sky, sky *manifest.Sky) ([]page.Section, error) {
+	record := solved.Record
 	dir := string(record.Folder)
 	preview, err := openPreview(dir)
 	if err != nil {
@@ -28,7 +28,7 @@ func Sections(ctx context.Context, record *stitched.Record, sky *manifest.Sky, s
 		sections = append(sections, skipped(sky))
 	}
 	if len(sky.Seams) > 0 {
-		sections = append(sections, seamSection(ctx, record, sky, preview, scratch))
+		sections = append(sections, seamSection(ctx, solved, sky, preview))
 	}
 	if record.Combine != "" {
 		stack := Stack{Combine: record.Combine, Tally: record.Tally, Unit: sky.Unit}
