@@ -107,6 +107,9 @@ func (r *estimate) addInspection(c *catalogue, cpu time.Duration) {
 	r.add(stage{name: "inspect", cpu: cpu, tasks: inputs, serial: time.Duration(len(c.frames)) * sourceCost})
 	if c.stack != nil {
 		r.add(stage{name: "match", cpu: c.matchCost(), tasks: inputs})
+		// Samples leave much of a deep stack's cache empty.
+		cached := min(int64(c.stack.CacheBytes(r.threads)), 4*int64(c.inputPixels())*int64(c.stack.Channels()))
+		r.memory = max(r.memory, closingBytes+closingChannelBytes+cached)
 	}
 }
 

@@ -49,6 +49,10 @@ const (
 	wholeChunks = 1000
 	// viewerBytes is what the viewer and the report take.
 	viewerBytes = 4 << 20
+	// sourceDisk is a source's share of the recipe, the manifests and the journal.
+	sourceDisk = 10 << 10
+	// overviewPacking is what compression leaves of a noisy picture.
+	overviewPacking = 0.85
 )
 
 // spread picks a few of the items at even steps. It takes no more than a quarter of many.
@@ -161,7 +165,9 @@ func (r *estimate) timeStitch(ctx context.Context, p *plan, samples []unit, mode
 		result.addTo(record)
 	}
 	scale := p.chunksOf(record) / float64(max(record.Cover.Count(toast.Tile{}), 1))
-	r.add(stage{name: "stitch", cpu: scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)), disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
+	// The samples found their inputs open.
+	cpu := scaled(watch(), scale/bordered(samples[0].tile, p.Store.Array.Grid, scale)) + r.opening*time.Duration(len(p.pool.Inputs))
+	r.add(stage{name: "stitch", cpu: cpu, disk: int64(scale * float64(bytesUnder(record.Store.Dir, math.MaxInt))),
 		tasks: float64(len(p.units)), files: float64(len(p.units)), drawn: true})
 	if err != nil || p.isRehearsedWhole() {
 		return record, err
@@ -200,8 +206,13 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	if err := r.display.suits(record.Store); err != nil {
 		return err
 	}
-	noOffsets := slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels)
-	set, err := newTileSet(record, r.display.lookOf(record, noOffsets), r.display.toast, refining > 0)
+	// With their seams left in, the samples would get another range, and some would be clipped to black.
+	var solution seamless.Solution
+	solution.Constants = slices.Repeat([][]float32{make([]float32, len(record.Sources)+1)}, record.Store.Channels)
+	if refining > 0 {
+		solution.Constants = record.Samples.Levelling(record.Store.Channels, len(record.Sources)+1)
+	}
+	set, err := newTileSet(record, r.display.lookOf(record, solution.Constants), r.display.toast, refining > 0)
 	if err != nil {
 		return err
 	}
@@ -219,7 +230,7 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	for _, top := range samples {
 		sampled += record.Cover.Count(top)
 	}
-	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, record.NewReader(nil)) })
+	watch, tilers := startWatch(), newWorkers(func() *tiler { return newTiler(set, record.NewReader(&solution)) })
 	err = ranks.Each(ctx, r.busy, len(samples), func(i int) error {
 		p := tilers.take()
 		defer tilers.give(p)
@@ -236,13 +247,21 @@ func (r *estimate) predictPyramid(ctx context.Context, record *stitched.Record, 
 	if set.mended() {
 		previews *= 3
 	}
-	disk := scale*float64(bytesUnder(out, math.MaxInt)) + previews/2 + viewerBytes
 	tasks := math.Ldexp(chunks, 2*(set.overview.Level-record.Grid().Level))
+	overview := float64(bytesUnder(set.overview.Dir, 1))
+	if scale > 1 { // the overview is then mostly above the samples
+		overview = tasks * 4 / 3 * float64(set.overview.Planes) * toast.TileSize * toast.TileSize * overviewPacking
+	}
+	disk := scale*float64(bytesUnder(set.dir, math.MaxInt)) + overview + previews/2 + viewerBytes + float64(len(record.Sources))*sourceDisk
+	closing := closingCost
+	if set.mended() {
+		closing += seamsCost
+	}
 	declared := 2 * tasks
 	if chunks <= mostDeclared {
 		declared += chunks
 	}
-	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk), tasks: tasks, files: declared * 4 / 3, serial: closingCost, drawn: true})
+	r.add(stage{name: "pyramid", cpu: cpu + refining, disk: int64(disk), tasks: tasks, files: declared * 4 / 3, serial: closing, drawn: true})
 	r.memory = max(r.memory, closingBytes+closingChannelBytes*int64(record.Store.Channels))
 	if err == nil && r.display.hips != nil {
 		err = r.predictHiPS(ctx, set, refining, chunks)

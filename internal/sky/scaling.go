@@ -31,8 +31,8 @@ const (
 	taskCost = 150 * time.Microsecond
 	// sourceCost is rank 0's for each source or plate: in evening out, the catalogue and the report.
 	sourceCost = 120 * time.Microsecond
-	// closingCost is that of the previews and the report.
-	closingCost = 400 * time.Millisecond
+	// closingCost is that of the previews and the report, and seamsCost what mended seams add to it.
+	closingCost, seamsCost = 100 * time.Millisecond, 300 * time.Millisecond
 	// They take this much memory, however small the sky.
 	closingBytes, closingChannelBytes = 70 << 20, 35 << 20
 	// rankCost is for a further rank to start, and to touch its memory for the first time.

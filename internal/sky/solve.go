@@ -21,11 +21,13 @@ type SolveOptions struct {
 
 // problem is the solve that the plan will lead to, at its largest.
 func (p *plan) problem(mode gradient.Mode, storedLevel int) seamless.Problem {
-	return seamless.Problem{Level: p.Store.Array.Grid.Level, Channels: p.Store.Channels, Sources: len(p.frames) + 1, Mode: mode, StoredLevel: storedLevel}
+	return seamless.Problem{Level: p.Store.Array.Grid.Level, Channels: p.Store.Channels, Sources: len(p.frames) + 1,
+		MeanGreen: p.meanGreen(), Mode: mode, StoredLevel: storedLevel}
 }
 
 func problemOf(r *stitched.Record, o SolveOptions) (seamless.Problem, error) {
-	p := seamless.Problem{Level: r.Grid().Level, Channels: r.Store.Channels, Sources: len(r.Sources) + 1, StoredLevel: o.StoredLevel}
+	p := seamless.Problem{Level: r.Grid().Level, Channels: r.Store.Channels, Sources: len(r.Sources) + 1,
+		MeanGreen: r.MeanGreen, StoredLevel: o.StoredLevel}
 	if err := p.Mode.Set(r.SeamMode); err != nil {
 		return p, exit.BadInputf("%s: %w", r.Folder.RecordPath(), err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/ranks"
@@ -99,9 +100,8 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 	r.Fields = p.fields()
 	r.Skipped = p.skipped
 	r.PreviewLevel, r.FullLevel = p.PreviewLevel, p.FullLevel
-	r.MeanGreen = p.Store.Channels == 3
+	r.MeanGreen = p.meanGreen()
 	for i, f := range p.frames {
-		r.MeanGreen = r.MeanGreen && f.MeanGreen
 		r.FinestPixel = min(cmp.Or(r.FinestPixel, math.Pi), f.Footprint.PixelAngle)
 		r.Sources = append(r.Sources, stitched.Source{Name: p.name(f), Center: positionOf(f.Footprint.Bound.Center), Outline: f.Outline})
 		if f.Factor != 1 {
@@ -115,6 +115,10 @@ func (p *plan) newRecord(folder stitched.Folder, key string, mode gradient.Mode)
 		}
 	}
 	return r
+}
+
+func (p *plan) meanGreen() bool {
+	return !slices.ContainsFunc(p.frames, func(f frame) bool { return !f.MeanGreen })
 }
 
 // groups gives each unit a rank to start on. A rank's run of the Z order is a compact piece of the sky, which

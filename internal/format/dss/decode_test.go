@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"image"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -197,5 +198,33 @@ func BenchmarkDecode(b *testing.B) {
 			}
 			b.ReportMetric(2*768*768/float64(len(stream)), "compression")
 		})
+	}
+}
+
+func TestATileKeepsSignedUnsignedAndOvershootingPixels(t *testing.T) {
+	for _, c := range []struct{ low, high, kept int32 }{
+		{math.MinInt16, math.MaxInt16, math.MaxInt16},
+		{0, math.MaxUint16, math.MaxUint16},
+		{-20, 40000, 40000},
+		{-20, math.MaxUint16 + 20, math.MaxUint16 - 20},
+	} {
+		const width, height = 37, 5
+		pixels := starField(1, width, height, 3000, 50)
+		pixels[3], pixels[5], pixels[width-1] = c.low, c.high, c.high
+		path := filepath.Join(t.TempDir(), "tile")
+		if err := os.WriteFile(path, new(encoder).encode(slices.Clone(pixels), width, height, 1), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		var decoded tile
+		if err := decoded.read(newDecoder(), path); err != nil {
+			t.Fatal(err)
+		}
+		got, area := make([]float32, len(pixels)), image.Rect(0, 0, width, height)
+		decoded.copyTo(got, area, area)
+		for i, v := range pixels {
+			if want := float32(min(v, c.kept)); got[i] != want {
+				t.Fatalf("%+v: pixel %d is %g, want %g", c, i, got[i], want)
+			}
+		}
 	}
 }

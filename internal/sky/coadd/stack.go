@@ -85,11 +85,16 @@ func (s *Stack) Seamed(pool *frames.Pool, pixelAngle float64, threads int) *repr
 	return reproject.NewMosaic(sources, pixelAngle, (4+4*threads)*s.Channels()<<20)
 }
 
-// prepare lets the pool keep a deep stack open, and returns the memory for its pixels: enough for a few
-// blocks of each frame, up to a limit.
+// prepare lets the pool keep a deep stack open, and returns the memory for its pixels.
 func (s *Stack) prepare(pool *frames.Pool, threads int) (cacheBytes int) {
-	const eachFrame, most, openFiles = 1 << 20, 256 << 20, 512
+	const openFiles = 512
 	pool.KeepOpen(openFiles)
+	return s.CacheBytes(threads)
+}
+
+// CacheBytes is enough for a few blocks of each frame, up to a limit.
+func (s *Stack) CacheBytes(threads int) int {
+	const eachFrame, most = 1 << 20, 256 << 20
 	return min((8<<20+len(s.Frames)*eachFrame/2)*threads*s.Channels(), most)
 }
 

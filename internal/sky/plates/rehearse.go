@@ -56,11 +56,16 @@ func Rehearse(ctx context.Context, run *jobs.Run, list *List, opener *frames.Ope
 	}
 	s.groups = sample.groups
 	s.pair()
-	stored, err := os.Stat(s.measurePath(like))
-	if err != nil {
-		return nil, Cost{}, err
+	var stored int64
+	for _, p := range sample.plates {
+		info, err := os.Stat(s.measurePath(p))
+		if err != nil {
+			return nil, Cost{}, err
+		}
+		stored += info.Size()
 	}
-	return new(s.colours()), Cost{CPU: headers + time.Duration(rest), Disk: int64(len(s.plates)) * stored.Size(), Plates: len(s.plates)}, nil
+	stored = stored * int64(len(s.plates)) / int64(len(sample.plates))
+	return new(s.colours()), Cost{CPU: headers + time.Duration(rest), Disk: stored, Plates: len(s.plates)}, nil
 }
 
 // neighbourhood is the plates around a typical one, as many as take a second or so to measure.

@@ -44,7 +44,15 @@ func (p Problem) likelyEdges(covered int64) float64 {
 	if p.Mode == gradient.None {
 		return 0
 	}
-	return 2.7 * math.Sqrt(float64(covered)) * max(math.Sqrt(float64(p.Sources))-1, 0)
+	return 2.7 * math.Sqrt(float64(covered)) * max(math.Sqrt(float64(p.Sources-1))-1, 0) // label 0 is no source
+}
+
+// refined is how many channels' offsets are read.
+func (p Problem) refined() int {
+	if p.MeanGreen {
+		return p.Channels - 1
+	}
+	return p.Channels
 }
 
 // cachedWhole is how many edges' right-hand sides, of any channel, the cache holds.
@@ -61,9 +69,9 @@ func EstimateRanks(p Problem, covered int64, ranks int) RankCost {
 	}
 	g, storedLevel := shape{Level: p.Level}.grid(), p.storedLevel(int(covered))
 	lockstep := multigrid.Problem{Grid: g, Coarsening: storedLevel}.Cost(ranks)
-	blocks := multigrid.Refinement{Grid: g, Coarsening: storedLevel}.Memory(int(covered)) * int64(p.Channels)
+	blocks := multigrid.Refinement{Grid: g, Coarsening: storedLevel}.Memory(int(covered)) * int64(p.refined())
 	// A rank loads the edges of its own part of the sky, and those around it.
-	loaded := p.likelyEdges(covered) * float64(p.Channels) * min(1, 2/float64(ranks))
+	loaded := p.likelyEdges(covered) * float64(p.refined()) * min(1, 2/float64(ranks))
 	room := p.cachedWhole(covered)
 	cached := min(loaded, room) + min(loaded, coarsePerWhole*room)*coarseShare
 	return RankCost{Memory: max(min(lockstep.Memory, rankMemory), int64(cached*bytesPerCachedEdge)+blocks*5/4),
@@ -85,7 +93,7 @@ func Estimate(p Problem, covered int64) Cost {
 
 	unit := timeUnits(storedLevel, p.Mode)
 	refining := edges * unit.restriction
-	if edges*channels > room {
+	if edges*float64(p.refined()) > room {
 		refining *= buildsPerPart
 	}
 	for k := range storedLevel {
@@ -100,7 +108,7 @@ func Estimate(p Problem, covered int64) Cost {
 	perEdge := unit.median*(channels+filesPerMedian) + unit.restriction*channels*(1+again)
 	opening := min(pixels/(1<<16), maxTiles) * tilePerMedian * unit.median
 	cost.Solve = time.Duration(opening + edges*perEdge + float64(stored)*storedPerSmoothed*unit.smoothing*channels)
-	cost.Refine = time.Duration(refining * channels)
+	cost.Refine = time.Duration(refining * float64(p.refined()))
 	return cost
 }
 

@@ -40,7 +40,9 @@ type Problem struct {
 	Level    int // of the TOAST image
 	Channels int // 1 to 3
 	Sources  int // all labels are below this
-	Mode     gradient.Mode
+	// MeanGreen tells an estimate that the readers will not refine green.
+	MeanGreen bool
+	Mode      gradient.Mode
 	// StoredLevel is --stored-level: the coarsening (see package multigrid) of the grid that is solved in lockstep and stored.
 	StoredLevel int
 	Tiles       []Tile // those that have data, in any order

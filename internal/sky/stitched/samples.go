@@ -50,6 +50,29 @@ func (s Samples) ChannelRange(constants [][]float32, channel int) [2]float64 {
 	return s.Range(only)
 }
 
+// Levelling returns constants, by channel and label, that give every source the same median. They stand in for a solve.
+func (s Samples) Levelling(channels, labels int) [][]float32 {
+	constants := make([][]float32, channels)
+	for c := range constants {
+		ofLabel, all := make([][]float32, labels), []float32(nil)
+		for sample := range slices.Chunk(s, 4+4*channels) {
+			label, value := le.Uint32(sample), math.Float32frombits(le.Uint32(sample[4+4*c:]))
+			ofLabel[label], all = append(ofLabel[label], value), append(all, value)
+		}
+		constants[c] = make([]float32, labels)
+		if len(all) == 0 {
+			continue
+		}
+		common := planes.Nth(all, len(all)/2)
+		for label, values := range ofLabel {
+			if len(values) > 0 {
+				constants[c][label] = common - planes.Nth(values, len(values)/2)
+			}
+		}
+	}
+	return constants
+}
+
 // values leaves out the channels that have no constants.
 func (s Samples) values(constants [][]float32) (values []float32) {
 	for size := 4 + 4*len(constants); len(s) >= size; s = s[size:] {
