@@ -88,9 +88,16 @@ with netCDF4.Dataset(sys.argv[1] + "/types.nc", "w") as f:
 with netCDF4.Dataset(sys.argv[1] + "/long.nc", "w") as f:
     f.createVariable("id", "i8")[:] = 2**53 + 1
     f.createVariable("x", "f4")[:] = 1
+    f.createDimension("time", None)
+    f.createDimension("öst", 2)
+    f.createVariable("unwritten", "f4", ("time", "öst"))
+    f.createVariable("évaporation", "f4", "öst")[:] = [3, 4]
 `, u.data)
 	testkit.Python(t, sameInXarray, u.data+"/types.nc", u.url("/dap/data/data/types.nc"))
 	u.get("/dap/data/data/long.nc.das").expect(http.StatusOK, "dap_left_out", "9007199254740993")
+	if dump := u.sh(`ncdump "$1"`, u.url("/dap/data/data/long.nc")); !strings.Contains(dump, "vaporation = 3, 4 ;") || !strings.Contains(dump, "unwritten has no values") {
+		t.Error(dump)
+	}
 	u.get("/dap/data/data/long.nc.dods?id").expect(http.StatusBadRequest)
 	for _, constraint := range []string{"absent", "i2[3]", "i2[2:1]", "i2[0:0:2]", "i2[-1]", "i2[0][0]", "i2[0", "i2&i2>1", "i2[99999999999999999999]"} {
 		u.get("/dap/data/data/types.nc.dods?"+constraint).expect(http.StatusBadRequest, "Error {")

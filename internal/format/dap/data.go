@@ -153,9 +153,6 @@ func (s slab) boxValues() int {
 // read visits a slab's values in order, a block at a time. The library's own strided read goes value by
 // value, so each block is picked from the box around it.
 func (s slab) read(from boxReader, visit func(array.Array) error) error {
-	if s.size() == 0 {
-		return nil
-	}
 	// A box has one index of the slow dimensions, several of the next, and all of the fast ones.
 	rank := len(s.spans)
 	steps, boxValues := make([]int, rank), 1

@@ -78,11 +78,13 @@ func (d *Dataset) find(name string) int {
 }
 
 func (d *Dataset) describe(stored *array.Variable) (*variable, error) {
-	v := &variable{stored: stored, name: strings.ReplaceAll(stored.Name, "/", "_"), kind: stored.Kind, dims: stored.Dims, attributes: stored.Attributes}
+	v := &variable{stored: stored, name: plainStart(strings.ReplaceAll(stored.Name, "/", "_")), kind: stored.Kind, dims: stored.Dims, attributes: stored.Attributes}
 	v.chunk = d.file.Chunk(stored)
 	switch {
 	case d.find(v.name) >= 0:
 		return nil, fmt.Errorf("%s would have another variable's name", stored.Name)
+	case slices.Contains(stored.Shape(), 0): // netCDF's client would then fail to read the small variables
+		return nil, fmt.Errorf("%s has no values", stored.Name)
 	case d.file.IsText(stored):
 		return v, d.readText(v)
 	case v.kind == 0:

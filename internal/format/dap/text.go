@@ -10,11 +10,24 @@ import (
 	"github.com/terasweep/terasweep/internal/format/array"
 )
 
+func isPlain(c byte) bool {
+	letter := c | 0x20
+	return letter >= 'a' && letter <= 'z' || c >= '0' && c <= '9' || strings.IndexByte("_-+", c) >= 0
+}
+
+// plainStart keeps a name from starting with an escape, for which netCDF's client would refuse the whole file.
+func plainStart(name string) string {
+	if name == "" || isPlain(name[0]) {
+		return name
+	}
+	return "_" + name
+}
+
 // identifier escapes what the grammar reserves in a name.
 func identifier(name string) string {
 	var b strings.Builder
-	for _, c := range []byte(name) {
-		if letter := c | 0x20; letter >= 'a' && letter <= 'z' || c >= '0' && c <= '9' || strings.IndexByte("_-+", c) >= 0 {
+	for _, c := range []byte(plainStart(name)) {
+		if isPlain(c) {
 			b.WriteByte(c)
 		} else {
 			fmt.Fprintf(&b, "%%%02X", c)
