@@ -164,7 +164,7 @@ func (r *Raster) project(lon, lat []float64) {
 }
 
 func (g *LatLon) project(lon, lat []float64) {
-	centre := g.lon.centres[0] - g.lon.pitch()/2 + min(g.lon.pitch()*float64(len(g.lon.centres)), 360)/2
+	centre := (g.lon.centres[0] + g.lon.centres[len(g.lon.centres)-1]) / 2 // also if the last column repeats the first
 	for i := range lon {
 		lon[i] = g.lon.evenIndex(nearest(g.lon.sign*(lon[i]+tieBreak*g.lon.pitch()), centre, 360))
 		lat[i] = g.lat.evenIndex(g.lat.sign * (lat[i] - tieBreak*g.lat.pitch()))

@@ -32,3 +32,26 @@ func TestAWindowTakesTheContainingPixels(t *testing.T) {
 		}
 	})
 }
+
+// Many global grids have both -180 and 180. The values rise evenly towards that meridian from either side.
+func TestBilinearOnAGridThatRepeatsItsFirstColumn(t *testing.T) {
+	lons := []float64{-180, -90, 0, 90, 180}
+	grid, err := NewLatLon([]float64{-10, 10}, lons)
+	if err != nil {
+		t.Fatal(err)
+	}
+	values := func(pixels []int32, out []float64) {
+		for i, p := range pixels {
+			out[i] = math.Abs(lons[max(p, 0)%5])
+		}
+	}
+	got := make([]float64, 36)
+	for strip := range (Window{Geographic{}, 36, 1, -180, 5, 10, 10, 1e5}).Strips(grid, false) {
+		strip.Sample(Bilinear, values, got[strip.Start:][:len(strip.Pixel)])
+	}
+	for i, v := range got {
+		if lon := float64(10*i - 175); !(math.Abs(v-math.Abs(lon)) < 1e-3) {
+			t.Errorf("%g at longitude %g", v, lon)
+		}
+	}
+}
