@@ -62,7 +62,16 @@ type request struct {
 // readers run the orders that open HDF4 or netCDF files.
 type readers struct{ isolate.Pool }
 
-func newReaders() *readers { return &readers{isolate.Pool{Args: []string{ReaderCommand}}} }
+func newReaders() *readers {
+	collectLater()
+	return &readers{isolate.Pool{Args: []string{ReaderCommand}}}
+}
+
+// collectLater raises the heap at which the collector first runs, since its early cycles are 7% of the time for one tile.
+// The ballast is never touched, so it takes no memory.
+func collectLater() { ballast = make([]byte, 16<<20) }
+
+var ballast []byte //nolint:unused // only its size matters
 
 func (r *readers) run(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	return r.call(ctx, request{w.Data, w.Inputs, w.Outputs})
@@ -92,6 +101,7 @@ func ask[T any](ctx context.Context, r *readers, o order) (value T, err error) {
 
 // ServeReads makes this process a reader for the one that started it.
 func ServeReads() {
+	collectLater()
 	var granules regrid.Reader
 	isolate.Serve(func(message []byte, reading func(string)) ([]byte, error) {
 		q, err := decoded[request](message)

@@ -56,6 +56,8 @@ compare "1 tile to UTM" 1 EPSG:32631 400 200000,3300000,1400000,4500000
 compare "12 tiles to UTM" 12 EPSG:32631 400 -2200000,1100000,2500000,4800000
 compare "12 tiles to EPSG:4326" 12 EPSG:4326 0.004 -26.2,10,26.2,40
 dozen=$cpu dozen_mib=$mib
+fastest ours 12 EPSG:4326 0.004 -26.2,10,26.2,40 --keep 'FparLai_QC bit 0 = 0'
+row "the same with --keep, which reads a second variable" "$cpu" "without it" "$dozen" "$mib MiB"
 ours 120 EPSG:4326 0.004 -131,-20,131,40
 row "120 tiles to EPSG:4326 (CPU)" "$cpu" "ten times 12 tiles" "$(awk "BEGIN { print 10 * $dozen }")" "$mib MiB in the largest process, against $dozen_mib"
 fastest ours "${one[@]}" --format geotiff

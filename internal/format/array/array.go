@@ -5,6 +5,8 @@ package array
 import (
 	"math"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // A Kind is a type of number. The zero Kind is anything else, such as text.
@@ -56,7 +58,19 @@ type Array struct {
 func New(kind Kind, n int) Array {
 	words := make([]uint64, (n*kind.Size()+7)/8+1) // aligned for every kind, and with room for a vector's last load
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+	adviseHuge(bytes)
 	return Array{kind, bytes[:n*kind.Size()]}
+}
+
+// adviseHuge asks for huge pages under a large array, since faults on small ones cost as much as resampling it.
+// The heap's arenas are aligned to them, so rounding outwards stays inside it.
+func adviseHuge(bytes []byte) {
+	const page = 2 << 20
+	if len(bytes) >= page {
+		start := uintptr(unsafe.Pointer(&bytes[0]))
+		from, to := start&^(page-1), (start+uintptr(len(bytes))+page-1)&^(page-1)
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_HUGEPAGE) // only advice
+	}
 }
 
 // From converts values, which must fit the kind.
