@@ -3,8 +3,11 @@ package granule
 import (
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/netcdf"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // A run holds a day of ERA5's hours for the whole globe, and a file keeps two, for the components of a wind.
@@ -14,7 +17,7 @@ const runBytes, aheadBytes = 96 << 20, 2 * runBytes
 type run struct {
 	image      *Image
 	first, end int
-	values     array.Array
+	memory     []byte // outside the heap, where it would let as much garbage gather
 }
 
 // readAhead spares a file whose chunks span many time steps, as the Climate Data Store's do, their unpacking for each step.
@@ -22,9 +25,14 @@ type readAhead []run // the latest last
 
 func (a readAhead) bytes() (n int) {
 	for _, r := range a {
-		n += len(r.values.Bytes)
+		n += len(r.memory)
 	}
 	return n
+}
+
+func (a *readAhead) drop(i int) {
+	_ = unix.Munmap((*a)[i].memory) // it was mapped
+	*a = slices.Delete(*a, i, i+1)
 }
 
 // readBox reads a box of one time step.
@@ -40,20 +48,23 @@ func (m *Image) readBox(start, count []int) (array.Array, error) {
 		if end <= step+1 {
 			return f.reader.Read(v, start, count)
 		}
-		f.ahead = slices.DeleteFunc(f.ahead, func(r run) bool { return r.image == m })
 		for f.ahead.bytes()+(end-step)*stepBytes > aheadBytes {
-			f.ahead = slices.Delete(f.ahead, 0, 1)
+			f.ahead.drop(0)
 		}
-		values, err := f.reader.Read(v, start, slices.Concat([]int{end - step}, count[1:]))
+		memory, err := planes.MapHuge((end - step) * stepBytes)
 		if err != nil {
-			return values, err
+			return array.Array{}, err
 		}
-		i, f.ahead = len(f.ahead), append(f.ahead, run{m, step, end, values})
+		i, f.ahead = len(f.ahead), append(f.ahead, run{m, step, end, memory})
+		if err := f.reader.(*netcdf.File).ReadInto(array.Array{Kind: v.Kind, Bytes: memory}, v, start, slices.Concat([]int{end - step}, count[1:])); err != nil {
+			f.ahead.drop(i)
+			return array.Array{}, err
+		}
 	}
 	r, values := f.ahead[i], array.New(v.Kind, stepBytes/v.Kind.Size())
-	copy(values.Bytes, r.values.Bytes[(step-r.first)*stepBytes:])
+	copy(values.Bytes, r.memory[(step-r.first)*stepBytes:])
 	if step+1 == r.end {
-		f.ahead = slices.Delete(f.ahead, i, i+1)
+		f.ahead.drop(i)
 	}
 	return values, nil
 }

@@ -213,7 +213,12 @@ func safeName(name string) string {
 }
 
 // Close releases the file.
-func (f *File) Close() { _ = f.reader.Close() }
+func (f *File) Close() {
+	for len(f.ahead) > 0 {
+		f.ahead.drop(0)
+	}
+	_ = f.reader.Close()
+}
 
 // Bytes is about how much memory the file holds on to.
 func (f *File) Bytes() int { return f.sourceBytes + f.fieldBytes + f.ahead.bytes() }
