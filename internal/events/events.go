@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -68,6 +69,9 @@ type file struct {
 
 // Run does the job. It is collective.
 func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
+	// This is never touched, so it takes no memory. It keeps the collector from running all the time on a small heap.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	j := &job{Options: o}
 	if err := exit.Shared(j.prepare(ctx, world)); err != nil {
 		return err

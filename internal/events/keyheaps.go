@@ -17,17 +17,18 @@ const (
 	// the key: among 10^12 events, the chance that two differ and share it is below 10^-14.
 	hashBytes   = 16
 	recordBytes = hashBytes + 4 + 4
-	// pieceBytes of a heap are written at a time.
-	pieceBytes = 256 * recordBytes
+	// The heaps keep heldRecords in memory together, or leastPiece each, and write those as one piece.
+	heldRecords, leastPiece = 1 << 20, 256
 )
 
 var little = binary.LittleEndian
 
 // keyHeaps hold records in the order of the inputs.
 type keyHeaps struct {
-	spool   *os.File
-	written int64
-	heaps   []keyHeap
+	spool      *os.File
+	written    int64
+	pieceBytes int
+	heaps      []keyHeap
 }
 
 type keyHeap struct {
@@ -37,6 +38,10 @@ type keyHeap struct {
 
 func (h *keyHeaps) open(scratch string, events int64) (err error) {
 	h.heaps = make([]keyHeap, events/heapEvents+1)
+	h.pieceBytes = recordBytes * max(heldRecords/len(h.heaps), leastPiece)
+	for i := range h.heaps {
+		h.heaps[i].tail = make([]byte, 0, h.pieceBytes)
+	}
 	h.spool, err = files.Spool(scratch)
 	return err
 }
@@ -59,14 +64,14 @@ func (h *keyHeaps) deal(index int, keys []byte) error {
 		hash := xxh3.Hash128(key)
 		heap := &h.heaps[hash.Hi>>32*uint64(len(h.heaps))>>32]
 		record := little.AppendUint64(little.AppendUint64(heap.tail, hash.Lo), hash.Hi)
-		if heap.tail = little.AppendUint32(little.AppendUint32(record, uint32(index)), entry); len(heap.tail) < pieceBytes {
+		if heap.tail = little.AppendUint32(little.AppendUint32(record, uint32(index)), entry); len(heap.tail) < h.pieceBytes {
 			continue
 		}
 		if _, err := h.spool.Write(heap.tail); err != nil {
 			return err
 		}
 		heap.pieces, heap.tail = append(heap.pieces, h.written), heap.tail[:0]
-		h.written += pieceBytes
+		h.written += int64(h.pieceBytes)
 	}
 	return nil
 }
@@ -75,9 +80,9 @@ func (h *keyHeaps) search(ranges []*entryRange) error {
 	var records []byte
 	seen := new([tableSlots]int32)
 	for _, heap := range h.heaps {
-		records = slices.Grow(records[:0], (len(heap.pieces)+1)*pieceBytes)[:len(heap.pieces)*pieceBytes]
+		records = slices.Grow(records[:0], len(heap.pieces)*h.pieceBytes+len(heap.tail))[:len(heap.pieces)*h.pieceBytes]
 		for i, offset := range heap.pieces {
-			if _, err := h.spool.ReadAt(records[i*pieceBytes:][:pieceBytes], offset); err != nil {
+			if _, err := h.spool.ReadAt(records[i*h.pieceBytes:][:h.pieceBytes], offset); err != nil {
 				return err
 			}
 		}

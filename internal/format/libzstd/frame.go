@@ -9,37 +9,30 @@ import "encoding/binary"
 // So a tree is moved to an empty block of its own. The terms are those of RFC 8878.
 
 const (
-	magic           = 0xfd2fb528
-	blockHeader     = 3
-	compressedBlock = 2
+	magic                      = 0xfd2fb528
+	blockHeader                = 3
+	compressedBlock, lastBlock = 0b100, 0b001
 	// The first four bits of large literals in four streams, and of few in one.
 	newTree, lastTree, newTreeOneStream = 0b1110, 0b1111, 0b0010
 	literalsHeader                      = 5
 )
 
-// withTreesApart appends to out a frame of the same content, or returns false if it would be no faster.
-// It checks only what it must to stay within the frame, and leaves the rest to the library.
-func withTreesApart(out, frame []byte) (_ []byte, isChanged bool) {
-	copied := 0
-	for at, isLast := firstBlock(frame), false; !isLast && at+blockHeader < len(frame); {
-		header := int(binary.LittleEndian.Uint32(frame[at:]) & (1<<24 - 1))
-		end := at + blockHeader + header>>3
-		if header>>1&3 != compressedBlock || end > len(frame) {
-			break
-		}
-		block := frame[at+blockHeader : end]
-		if tree := slowTree(block); tree != nil {
-			out, copied = append(out, frame[copied:at]...), at+blockHeader+literalsHeader+len(tree)
-			out = appendTreeBlock(out, tree)
-			out = appendBits(out, uint64(header-len(tree)<<3), blockHeader)
-			out = appendBits(out, binary.LittleEndian.Uint64(block)-uint64(len(tree))<<22|lastTree, literalsHeader)
-		}
-		at, isLast = end, header&1 != 0
-	}
-	if copied == 0 {
+// withTreeApart appends to out a frame of the same content. It returns false if that would be no faster, or if
+// the frame has several blocks, of which only the last would gain. The library checks all the rest.
+func withTreeApart(out, frame []byte) (_ []byte, isChanged bool) {
+	at := firstBlock(frame)
+	if at+blockHeader >= len(frame) {
 		return out, false
 	}
-	return append(out, frame[copied:]...), true
+	header, block := uint64(binary.LittleEndian.Uint32(frame[at:])), frame[at+blockHeader:]
+	tree := slowTree(block)
+	if tree == nil || header&7 != compressedBlock|lastBlock {
+		return out, false
+	}
+	out = appendTreeBlock(append(out, frame[:at]...), tree)
+	out = appendBits(out, header-uint64(len(tree))<<3, blockHeader)
+	out = appendBits(out, binary.LittleEndian.Uint64(block)-uint64(len(tree))<<22|lastTree, literalsHeader)
+	return append(out, block[literalsHeader+len(tree):]...), true
 }
 
 // firstBlock returns the length of a frame's header, or of the whole if it is no frame.
@@ -73,7 +66,7 @@ func slowTree(block []byte) []byte {
 
 func appendTreeBlock(out, tree []byte) []byte {
 	const shortHeader, emptyStream, noSequences = 3, 1, 0
-	out = appendBits(out, uint64(shortHeader+len(tree)+2)<<3|compressedBlock<<1, blockHeader)
+	out = appendBits(out, uint64(shortHeader+len(tree)+2)<<3|compressedBlock, blockHeader)
 	out = appendBits(out, uint64(len(tree)+1)<<14|newTreeOneStream, shortHeader)
 	return append(append(out, tree...), emptyStream, noSequences)
 }

@@ -25,7 +25,7 @@ func Unzstd(out, in []byte) bool {
 	frame := frames.Get().(*[]byte)
 	defer frames.Put(frame)
 	var isChanged bool
-	*frame, isChanged = withTreesApart((*frame)[:0], in)
+	*frame, isChanged = withTreeApart((*frame)[:0], in)
 	return isChanged && unpack(out, *frame) || unpack(out, in) // only the frame as written can count as damaged
 }
 

@@ -83,7 +83,25 @@ func (r *basketReader) available(ctx context.Context, limit int) (n int, err err
 	if r.next == r.windowEnd {
 		err = r.load(ctx)
 	}
-	return int(min(int64(limit), r.windowEnd-r.next)), err
+	end := r.windowEnd
+	if first, last := r.longestBasket(); last-first >= int64(limit) { // a batch within one basket needs no copying
+		end = min(end, last)
+	}
+	return int(min(int64(limit), end-r.next)), err
+}
+
+// longestBasket returns the entries of the basket that reaches furthest, of those that have the next entry.
+func (r *basketReader) longestBasket() (first, end int64) {
+	for _, c := range r.cursors {
+		basket := c.current
+		if basket.End <= r.next {
+			basket = c.pending[0].Basket
+		}
+		if basket.End > end {
+			first, end = basket.First, basket.End
+		}
+	}
+	return first, end
 }
 
 func (r *basketReader) read(_ context.Context, n int) error {
