@@ -38,7 +38,7 @@ is a text file such as:
 	flags.StringVar(&o.Tree, "tree", "", "`NAME` of the TTree or RNTuple (default: the only one, or the usual name for events)")
 	flags.StringArrayVar(&settings, "set", nil, "`NAME=VALUE` for a param of the analysis; may be repeated")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "leave out whole files that cannot be read, and end with status 3")
-	flags.Float64Var(&splitMiB, "split-size", 0, "`MiB` of compressed baskets for each task (default: 2 to 128, by the size of the job)")
+	flags.Float64Var(&splitMiB, "split-size", 0, "`MiB` of compressed baskets for each task (default: 4 to 128, by the size of the job)")
 	flags.StringVar(&o.Mapper, "mapper", "", "`command` that gets each split's emitted lines, or {} {tree} {first} {end}")
 	flags.StringVar(&o.Reducer, "reducer", "", "`command` that gets the mapper's or the emitted lines, sorted by their first column")
 	flags.IntVar(&o.Reducers, "reducers", 1, "how many reducers share the keys")

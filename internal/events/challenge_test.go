@@ -101,15 +101,15 @@ func TestFriendsAddBranches(t *testing.T) {
 	result.Expect(t, 2, "gone/a_x.root")
 }
 
-// There are enough events for several heaps, and numbers that no float tells apart.
+// There are enough events for several heaps on disk, and numbers that no float tells apart.
 func TestARepeatedEventCountsWhereItFirstStands(t *testing.T) {
 	t.Parallel()
 	dir := withUproot(t, `
-for name, numbers in dict(a=np.arange(0, 600_000, 2), b=np.arange(0, 600_000, 3), mc=np.zeros(5, int)).items():
+for name, numbers in dict(a=np.arange(0, 1_500_000, 2), b=np.arange(0, 1_500_000, 3), mc=np.zeros(5, int)).items():
     write(name + ".root", Events=dict(run=(numbers % 5).astype("u4"), event=(numbers // 5 + 2**60).astype("u8")))`)
 	text := "sample a = \"a.root\" data\nsample b = \"b.root\" data\nsample mc = \"mc.root\"\ncut unique(run, event)\nhist h(1, 0, 5) = run"
 	samples := histograms(t, succeed(t, 0, analysis(t, text), dir))["h"].Samples
-	equal(t, "the events", []int{samples["a"].Entries, samples["b"].Entries, samples["mc"].Entries}, []int{300_000, 100_000, 5})
+	equal(t, "the events", []int{samples["a"].Entries, samples["b"].Entries, samples["mc"].Entries}, []int{750_000, 250_000, 5})
 }
 
 func TestCorrectionsInAnAnalysis(t *testing.T) {

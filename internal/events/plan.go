@@ -145,7 +145,7 @@ func (j *job) bytes() (total int64) {
 // splitBytes aims for thousands of splits, each of which reads more than its histograms take.
 // It moves in steps, so that more files seldom change the splits of the others.
 func (j *job) splitBytes(p *compile.Program) int64 {
-	const least, most, wanted = 2 << 20, 128 << 20, 8192
+	const least, most, wanted = 4 << 20, 128 << 20, 8192
 	if j.SplitBytes > 0 {
 		return j.SplitBytes
 	}

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	largestBatch = 4096
+	largestBatch = 2048
 	// Batches shrink towards smallBatch until their columns fit the cache, and further only to stay
 	// within batchBytes.
-	smallBatch = 512
+	smallBatch = 1024
 	cacheBytes = 1 << 20
 	batchBytes = 32 << 20
 	// MaxEventBytes is what the columns of a single event may take.
