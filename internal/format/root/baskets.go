@@ -132,11 +132,15 @@ func (r *basketReader) load(ctx context.Context) (err error) {
 
 // chooseWindow returns the last entry at which the baskets that start before it still fit a window.
 func (r *basketReader) chooseWindow() int64 {
+	size := windowBytes
+	if !r.source.Info().OnServer {
+		size /= diskShare
+	}
 	over := sort.Search(int(r.end-r.next), func(n int) bool {
 		bytes := 0
 		for _, c := range r.cursors {
 			for i := 0; i < len(c.pending) && c.pending[i].First <= r.next+int64(n); i++ {
-				if bytes += c.pending[i].Length; bytes > windowBytes && c.pending[i].First > r.next {
+				if bytes += c.pending[i].Length; bytes > size && c.pending[i].First > r.next {
 					return true
 				}
 			}

@@ -13,6 +13,8 @@ import (
 const (
 	// windowBytes is how much is fetched at a time, unless one basket of each branch is more.
 	windowBytes = 8 << 20
+	// From a disk, only one part in diskShare of that is, so that the same warm memory serves again.
+	diskShare = 16
 	// A request runs on across a gap while gaps are at most one part in gapShare of it.
 	gapShare = 10
 )

@@ -239,11 +239,11 @@ func (r *pageReader) advance(ctx context.Context, s *stream) error {
 }
 
 // load fetches pages until each stream has its share of a window, and one page at least.
-// From a disk, only the stream in need reads, and only a little, so that the same warm memory serves again.
+// From a disk, only the stream in need reads.
 func (r *pageReader) load(ctx context.Context, inNeed *stream) error {
 	streams, part := r.streams, 1
 	if !r.source.Info().OnServer {
-		streams, part = []*stream{inNeed}, 16
+		streams, part = []*stream{inNeed}, diskShare
 	}
 	var wanted []*fetched
 	for _, s := range streams {
