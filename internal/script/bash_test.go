@@ -174,6 +174,24 @@ cdo -s -f grb copy "$PWD/tmp.nc" "$PWD/last.grb"`)
 	}
 }
 
+func TestCDOTreatsOutputsAndSettingsAsUnderBash(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, `c() { cdo -s --no_history -f nc "$@" 2>/dev/null </dev/null; }
+c -settaxis,2000-01-01,0:00,1day -duplicate,3 -topo,r4x2 a.nc
+c cat a.nc joined.nc
+c cat a.nc joined.nc
+c merge a.nc joined.nc || echo kept
+c runmean,3 a.nc mean.nc
+c showdate mean.nc`)
+	d.matchBash(0)
+	d.sh("rm joined.nc")
+	d.env = append(d.env, "RUNSTAT_DATE=first")
+	d.run(0).Expect(t, 0)
+	if got := d.sh("cdo -s showdate mean.nc"); strings.TrimSpace(got) != "2000-01-01" {
+		t.Errorf("the mean is dated %s", got)
+	}
+}
+
 func TestHistoryDiffersOnlyInTimeStamps(t *testing.T) {
 	t.Parallel()
 	d := styleDesk(t, "testdata/history.sh")

@@ -24,7 +24,8 @@ type environment struct {
 }
 
 // settings are the prefixes of inherited variables that may change what NCO, CDO and text tools produce.
-var settings = strings.Fields("NCO_ CDO_ CDI_ REMAP_ GRIB_ ECCODES_ SKIP_SAME_TIME= IGNORE_ATT_ PLANET_ OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_")
+var settings = strings.Fields(`NCO_ CDO_ CDI_ REMAP_ GRIB_ ECCODES_ SKIP_SAME_TIME= IGNORE_ATT_ PLANET_ EXTRAPOLATE= RUNSTAT_DATE=
+	EXT_PRECISION= SRV_PRECISION= OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_`)
 
 func (h *host) environmentOf(c shell.Command) *environment {
 	e := &h.environment
