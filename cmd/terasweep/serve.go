@@ -42,7 +42,7 @@ Downloads for earth jobs use $EARTHDATA_TOKEN, and mail uses $TERASWEEP_SMTP_USE
 	flags.StringVar(&user.Name, "add-user", "", "print a new token for the user of this `name`, and end")
 	flags.StringVar(&user.Email, "email", "", "with --add-user: the `address` to tell when a job ends")
 	flags.BoolVar(&user.Operator, "operator", false, "with --add-user: let the user see everyone's usage")
-	flags.StringVar(&revoked, "revoke", "", "end the token and the sessions of the user of this `name`, and end")
+	flags.StringVar(&revoked, "revoke", "", "end the token, the sessions and the jobs of the user of this `name`, and end")
 	addPortalFlags(flags, &o)
 	addPortalLimits(flags, &o)
 	o.Batch.AddSiteFlags(flags)

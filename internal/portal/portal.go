@@ -189,7 +189,7 @@ func AddUser(out io.Writer, work string, u store.User) error {
 	return err
 }
 
-// Revoke signs a user out for good. The server may be running.
+// Revoke signs a user out for good, and cancels their jobs. The server may be running.
 func Revoke(work, name string) error {
 	db, err := open(work)
 	if err != nil {
@@ -198,6 +198,8 @@ func Revoke(work, name string) error {
 	defer db.Close()
 	if err = db.Revoke(name); errors.Is(err, store.ErrNotFound) {
 		return exit.BadInputf("%s has no user %q", work, name)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return queue.CancelAll(work, db, name)
 }

@@ -111,6 +111,23 @@ func TestCancellingEndsEveryProcess(t *testing.T) {
 	}
 }
 
+func TestRevokingCancelsJobsAndANewTokenDoesNot(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "--jobs", "1").start()
+	ana, ben := s.user("ana"), s.user("ben")
+	running := ana.submit("script", "echo started\n"+gated)
+	ana.awaitOutput(running, "started")
+	queued, bens := ana.submit("script", "echo ran"), ben.submit("script", "echo ran")
+	ben = s.user("ben")
+	s.sh("terasweep serve --work portal --revoke ana")
+	ana = s.user("ana")
+	if state := ana.state(queued); state != "cancelled" {
+		t.Fatalf("the queued job is %s", state)
+	}
+	ana.finish(running, "cancelled", "")
+	ben.finish(bens, "done", "")
+}
+
 func TestUsersTakeTurns(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "--jobs", "3", "--user-jobs", "2").start()

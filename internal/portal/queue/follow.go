@@ -50,6 +50,10 @@ func (q *Queue) drive(ctx context.Context, j store.Job) error {
 	if _, ended := f.Ending(); ended {
 		return nil
 	}
+	// The job may have been on its way in while its user was revoked.
+	if _, err := q.Store.User(j.User); errors.Is(err, store.ErrNotFound) {
+		q.report(f.Cancel())
+	}
 	order, err := f.Order()
 	if err == nil {
 		order.Site, err = q.siteFor(j, order.Site.Limits.Space)

@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -126,6 +127,18 @@ func (q *Queue) Cancel(j store.Job) error {
 		return err
 	}
 	return q.end(j, store.Queued, job.Ending{Cancelled: true, Bytes: j.Bytes})
+}
+
+// CancelAll cancels a user's jobs from outside the server, which may be running.
+func CancelAll(work string, s *store.Store, user string) error {
+	q := &Queue{Options: Options{Work: work}, Store: s, log: log.New(io.Discard, "", 0), changed: make(chan struct{})}
+	jobs, err := s.JobsOf(user)
+	for _, j := range jobs {
+		if !j.State.Ended() {
+			err = errors.Join(err, q.Cancel(j))
+		}
+	}
+	return err
 }
 
 // Remove deletes a job that has ended, with its results.
