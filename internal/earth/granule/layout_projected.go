@@ -48,18 +48,30 @@ func (f *File) projectedLayout(v *array.Variable) (*layout, error) {
 	return l, nil
 }
 
-// otherDatumLayout reads even steps of latitude and longitude on another ellipsoid than WGS 84's, such as ED50's.
-// A model's sphere is not one, and nor is a datum that lies within a metre or two of WGS 84.
+// otherDatumLayout reads even steps of latitude and longitude on another datum than WGS 84, such as ED50.
+// A model's sphere is not one, and nor is a datum that lies within a few metres of WGS 84.
 func (f *File) otherDatumLayout(v *array.Variable) (*layout, error) {
+	const alike = 3 // metres
 	mapping := f.find(v.Attributes.Text("grid_mapping"))
-	if mapping == nil || mapping.Attributes.Text("grid_mapping_name") != "latitude_longitude" || proj.WKTOf(mapping.Attributes) == "" {
+	if mapping == nil || mapping.Attributes.Text("grid_mapping_name") != "latitude_longitude" || !proj.StatesDatum(mapping.Attributes) {
 		return nil, nil
 	}
-	major, flattened := mapping.Attributes.Number("semi_major_axis", proj.WGS84.Axes[0]), mapping.Attributes.Number("inverse_flattening", 0) > 0
 	lat, y := f.axis(v, isLatitude)
 	lon, x := f.axis(v, isLongitude)
-	if major == proj.WGS84.Axes[0] || !flattened || lat == nil || lon == nil || x == y || min(v.Dims[x].Size, v.Dims[y].Size) < 2 {
+	if lat == nil || lon == nil || x == y || min(v.Dims[x].Size, v.Dims[y].Size) < 2 {
 		return nil, nil
+	}
+	crs, crsErr := proj.FromCF(mapping.Attributes, 1)
+	if crsErr != nil && mapping.Attributes.Number("semi_major_axis", proj.WGS84.Axes[0]) == proj.WGS84.Axes[0] || crsErr == nil && !crs.Geographic {
+		return nil, nil // the axes say enough
+	}
+	lons, lonErr := f.readAll(lon)
+	lats, latErr := f.readAll(lat)
+	if err := cmp.Or(crsErr, lonErr, latErr); err != nil {
+		return nil, err
+	}
+	if shift, err := crs.Shift(lons[len(lons)/2], lats[len(lats)/2]); !(shift > alike) {
+		return nil, err
 	}
 	return f.mappedLayout(mapping.Attributes, lat, lon, y, x)
 }
@@ -88,7 +100,7 @@ func (f *File) mappedLayout(mapping array.Attributes, northing, easting *array.V
 			return nil, err
 		}
 	}
-	if metres == 0 && units != "" && proj.WKTOf(mapping) == "" {
+	if metres == 0 && units != "" && proj.WKTOf(mapping) == "" && !crs.Geographic {
 		return nil, fmt.Errorf("its axes are in %q; give them in m or km, or add crs_wkt to its grid mapping", units)
 	}
 	unit := cmp.Or(metres, crs.Metres) / crs.Metres

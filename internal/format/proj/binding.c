@@ -13,3 +13,11 @@ const char *one_line_wkt(const PJ *p, PJ_WKT_TYPE type) {
   const char *options[] = {"MULTILINE=NO", NULL};
   return dl_proj_as_wkt(NULL, p, type, options);
 }
+
+// PROJ chooses a shift of datum for each point. Beyond the areas of those it has, its "ballpark" makes
+// none, which would put a step of 100 m or so in a map. So that serves only if it has no shift at all.
+PJ *best_operation(const PJ *from, const PJ *to) {
+  const char *options[] = {"ALLOW_BALLPARK=NO", NULL};
+  PJ *operation = dl_proj_create_crs_to_crs_from_pj(NULL, from, to, NULL, options);
+  return operation ? operation : dl_proj_create_crs_to_crs_from_pj(NULL, from, to, NULL, NULL);
+}

@@ -29,3 +29,4 @@ PROJ_FUNCTIONS(CLIB_DECLARE)
 
 const char *bind_proj(void *handle);
 const char *one_line_wkt(const PJ *p, PJ_WKT_TYPE type);
+PJ *best_operation(const PJ *from, const PJ *to);

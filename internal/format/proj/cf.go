@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +96,9 @@ func FromCF(mapping array.Attributes, metres float64) (*CRS, error) {
 		return Parse(wkt)
 	}
 	name := mapping.Text("grid_mapping_name")
+	if name == "latitude_longitude" {
+		return onEarthOf(mapping, "+proj=longlat")
+	}
 	i := slices.IndexFunc(methods, func(m method) bool { return name != "" && m.cf == name })
 	if i < 0 {
 		if text := cmp.Or(mapping.Text("epsg_code"), mapping.Text("proj4"), mapping.Text("proj4text"), mapping.Text("proj4_params")); text != "" {
@@ -117,16 +121,50 @@ func FromCF(mapping array.Attributes, metres float64) (*CRS, error) {
 	if _, given := p["lat_0"]; !given && name == "polar_stereographic" {
 		p["lat_0"] = math.Copysign(90, p["lat_ts"])
 	}
+	sweep := ""
+	if mapping.Text("sweep_angle_axis") == "x" || mapping.Text("fixed_angle_axis") == "y" {
+		sweep = "+sweep=x"
+	}
+	return onEarthOf(mapping, definition(methods[i].proj, p, sweep))
+}
+
+// StatesDatum reports whether a grid mapping says more of its Earth than the shape.
+func StatesDatum(mapping array.Attributes) bool {
+	return cmp.Or(WKTOf(mapping), mapping.Text("horizontal_datum_name"), mapping.Text("geographic_crs_name")) != "" || mapping.Find("towgs84").Values.Len() > 0
+}
+
+var datumInWKT = regexp.MustCompile(`\bDATUM\["([^"]*)"`)
+
+// onEarthOf completes a PROJ string with a grid mapping's ellipsoid and datum.
+func onEarthOf(mapping array.Attributes, projection string) (*CRS, error) {
 	major := mapping.Number("earth_radius", mapping.Number("semi_major_axis", 0))
 	if major < 10_000 { // kilometres, as NCEP's grids have it
 		major *= 1000
 	}
 	rest := figure(major, mapping.Number("semi_minor_axis", 0), mapping.Number("inverse_flattening", 0))
-	rest += datum(mapping.Number("longitude_of_prime_meridian", 0), mapping.Find("towgs84").Values.Floats())
-	if mapping.Text("sweep_angle_axis") == "x" || mapping.Text("fixed_angle_axis") == "y" {
-		rest += " +sweep=x"
+	shift := mapping.Find("towgs84").Values.Floats()
+	crs, err := Parse(projection + " " + rest + datum(mapping.Number("longitude_of_prime_meridian", 0), shift))
+	if err != nil || major == 0 || len(shift) > 0 {
+		return crs, err
 	}
-	return Parse(definition(methods[i].proj, p, rest))
+	name := datumName(mapping)
+	if name == "" {
+		return crs, nil
+	}
+	// PROJ finds a datum's shifts by its name, which a PROJ string cannot hold.
+	return Parse(datumInWKT.ReplaceAllLiteralString(crs.WKT, `DATUM["`+strings.ReplaceAll(name, `"`, "")+`"`))
+}
+
+// datumName is that of the geographic system if PROJ knows it, since a datum's own has many spellings.
+func datumName(mapping array.Attributes) string {
+	if name := mapping.Text("geographic_crs_name"); name != "" {
+		if crs, err := Parse(name); err == nil && crs.Geographic {
+			if found := datumInWKT.FindStringSubmatch(crs.WKT); found != nil {
+				return found[1]
+			}
+		}
+	}
+	return mapping.Text("horizontal_datum_name")
 }
 
 // CF gives the attributes of a grid mapping. A projection that CF has no name for has only its crs_wkt.

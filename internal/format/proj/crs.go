@@ -206,7 +206,7 @@ func (c *CRS) Projection() (sinusoidal.Projection, error) {
 	defer C.dl_proj_destroy(to)
 	t := &transformation{crs: c}
 	if from != nil && to != nil {
-		if operation := C.dl_proj_create_crs_to_crs_from_pj(nil, from, to, nil, nil); operation != nil {
+		if operation := C.best_operation(from, to); operation != nil {
 			t.operation = C.dl_proj_normalize_for_visualization(nil, operation)
 			C.dl_proj_destroy(operation)
 		}
@@ -228,6 +228,17 @@ func (c *CRS) Projection() (sinusoidal.Projection, error) {
 	}
 	projections[c.WKT] = t
 	return t, nil
+}
+
+// Shift is how many metres a point of a geographic system lies from the one with the same numbers in WGS 84.
+func (c *CRS) Shift(lon, lat float64) (float64, error) {
+	projection, err := c.Projection()
+	if err != nil {
+		return 0, err
+	}
+	x, y := []float64{lon}, []float64{lat}
+	projection.ToLonLat(x, y)
+	return metresPerDegree * math.Hypot(math.Remainder(x[0]-lon, 360)*math.Cos(lat*math.Pi/180), y[0]-lat), nil
 }
 
 type transformation struct {
