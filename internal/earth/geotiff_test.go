@@ -1,7 +1,14 @@
 package earth_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -31,16 +38,17 @@ func TestGeoTIFFsAsGISProgramsSaveThem(t *testing.T) {
 		shifted = "+ellps=intl +towgs84=-87,-98,-121"
 	)
 	for name, script := range map[string]string{
-		"a mask inside":         masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK YES both.vrt in/a.tif",
-		"a mask beside":         masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK NO both.vrt in/a.tif",
-		"an alpha band":         masked + "t -co ALPHA=YES both.vrt in/a.tif",
-		"no-data of six digits": "gdalwarp -q -ot Float32 -te 490000 5035000 506000 5045000 -dstnodata -3.4028234663852886e38 n.tif in/a.tif; sed -i 's/-3.4028234663852886e+38/-3.4028200000000000e+38/' in/a.tif",
-		"all beside":            "t -co PROFILE=BASELINE -a_scale 0.5 -a_offset 3 -a_nodata 1500 n.tif in/a.tif",
-		"a world file":          "t -co PROFILE=BASELINE -co TFW=YES n.tif in/a.tif; sed -i /GeoTransform/d in/a.tif.aux.xml",
-		"12 bits":               "t -ot UInt16 -co NBITS=12 -srcwin 0 0 59 50 n.tif in/a.tif",
-		"a datum's shift":       "t -a_srs '+proj=utm +zone=32 " + shifted + "' n.tif in/a.tif",
-		"a prime meridian":      "t -a_srs '+proj=tmerc +lon_0=6.66 +x_0=500000 +k=0.9996 +ellps=GRS80 +pm=paris' n.tif in/a.tif",
-		"netCDF of ED50":        "t -a_srs EPSG:4230 -a_ullr 8.92 45.56 9.08 45.46 -of netCDF n.tif in/a.nc",
+		"a mask inside":                masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK YES both.vrt in/a.tif",
+		"a mask beside":                masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK NO both.vrt in/a.tif",
+		"an alpha band":                masked + "t -co ALPHA=YES both.vrt in/a.tif",
+		"no-data of six digits":        "gdalwarp -q -ot Float32 -te 490000 5035000 506000 5045000 -dstnodata -3.4028234663852886e38 n.tif in/a.tif; sed -i 's/-3.4028234663852886e+38/-3.4028200000000000e+38/' in/a.tif",
+		"all beside":                   "t -co PROFILE=BASELINE -a_scale 0.5 -a_offset 3 -a_nodata 1500 n.tif in/a.tif",
+		"a world file":                 "t -co PROFILE=BASELINE -co TFW=YES n.tif in/a.tif; sed -i /GeoTransform/d in/a.tif.aux.xml",
+		"12 bits":                      "t -ot UInt16 -co NBITS=12 -srcwin 0 0 59 50 n.tif in/a.tif",
+		"a datum's shift":              "t -a_srs '+proj=utm +zone=32 " + shifted + "' n.tif in/a.tif",
+		"a prime meridian":             "t -a_srs '+proj=tmerc +lon_0=6.66 +x_0=500000 +k=0.9996 +ellps=GRS80 +pm=paris' n.tif in/a.tif",
+		"netCDF on WGS 84's ellipsoid": "t -a_srs '+proj=longlat +ellps=GRS80 +towgs84=-200,75,247' -a_ullr 8.92 45.56 9.08 45.46 -of netCDF n.tif in/a.nc",
+		"netCDF of ED50":               "t -a_srs EPSG:4230 -a_ullr 8.92 45.56 9.08 45.46 -of netCDF n.tif in/a.nc",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -49,6 +57,86 @@ func TestGeoTIFFsAsGISProgramsSaveThem(t *testing.T) {
 			expectEqual(t, got, aroundTheNumbers.gdalwarp(t, dir+"/plain.tif"), 0)
 		})
 	}
+}
+
+// GDAL is given the same grid with its EPSG code.
+func TestDatumsGivenByName(t *testing.T) {
+	t.Parallel()
+	const projected, geographic = "-a_srs EPSG:23032", "-a_srs EPSG:4230 -a_ullr 8.92 45.56 9.08 45.46"
+	for _, c := range [][2]string{
+		{projected, "horizontal_datum_name,,c,c,European Datum 1950"},
+		{projected, "geographic_crs_name,,c,c,ED50"},
+		{geographic, "horizontal_datum_name,,c,c,European_Datum_1950"},
+	} {
+		dir := inFolder(t, fmt.Sprintf(`t %s n.tif coded.tif; t -of netCDF coded.tif in/a.nc
+			ncatted -a crs_wkt,,d,, -a spatial_ref,,d,, -a '%s' in/a.nc`, c[0], c[1]))
+		got := values(aroundTheNumbers.reproject(t, 0, dir+"/in", "--var", "Band1"), "Band1")
+		expectEqual(t, got, aroundTheNumbers.gdalwarp(t, dir+"/coded.tif"), 0)
+	}
+}
+
+const allBeside = "t -co PROFILE=BASELINE -a_scale 2 n.tif in/a.tif; "
+
+func expectScaled(t *testing.T, path string, want []float64, scale float64) {
+	t.Helper()
+	got := values(path, "Band1")
+	for i := range got {
+		got[i] /= scale
+	}
+	expectEqual(t, got, want, 0)
+}
+
+func TestSidecarsArePartOfTheirImage(t *testing.T) {
+	t.Parallel()
+	dir := inFolder(t, allBeside+`mkdir esri; t -co PROFILE=BASELINE -co TFW=YES n.tif esri/a.tif; rm esri/*.xml; mv esri/a.tfw esri/a.WLD
+		gdalsrsinfo -o wkt_esri n.tif > esri/a.prj`)
+	want := aroundTheNumbers.gdalwarp(t, dir+"/n.tif")
+	run := func(input string) string {
+		testkit.Run(t, 0, append([]string{"reproject", dir + "/" + input, "--var", "Band1", "-o", dir + "/of-" + input}, aroundTheNumbers.flags()...)...).Expect(t, 0)
+		return only(t, dir, "of-"+input, "*/*/map.nc")
+	}
+	expectScaled(t, run("esri"), want, 1)
+	expectScaled(t, run("in"), want, 2)
+	aux := dir + "/in/a.tif.aux.xml"
+	write(t, aux, strings.Replace(read(aux), "<Scale>2<", "<Scale>16<", 1))
+	expectScaled(t, run("in"), want, 16)
+
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	if err := cmp.Or(archive.AddFS(os.DirFS(dir+"/in")), archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir+"/a.zip", packed.String())
+	expectScaled(t, run("a.zip"), want, 16)
+
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	job := write(t, dir+"/job.toml", fmt.Sprintf(`first = 2016-07-01
+last = 2016-07-01
+crs = %q
+resolution = %s
+bounds = [%s]
+products.local = { source = "in", variables = ["Band1"] }
+products.folder = { source = "%s/in/", variables = ["Band1"] }
+products.file = { source = "%[4]s/in/a.tif", variables = ["Band1"] }
+`, aroundTheNumbers[0], aroundTheNumbers[1], aroundTheNumbers[2], server.URL))
+	testkit.Run(t, 0, "earth", job, "-o", dir+"/job").Expect(t, 0)
+	for _, product := range []string{"local", "folder", "file"} {
+		expectScaled(t, only(t, dir, "job/tiles", product, "*/map.nc"), want, 16)
+	}
+}
+
+func TestSidecarsReachOtherNodes(t *testing.T) {
+	cluster := testkit.Nodes(t, 2)
+	dir := inFolder(t, allBeside+"mkdir -p 0/in 1/in; mv in/a.tif 0/in; mv in/a.tif.aux.xml 1/in")
+	for node := range 2 {
+		if err := os.CopyFS(cluster.Disk(node), os.DirFS(fmt.Sprint(dir, "/", node))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	args := []string{"reproject", cluster.Local + "/in", "--var", "Band1", "--scratch", cluster.Local, "-o", cluster.Local + "/out"}
+	cluster.Run(1, append(args, aroundTheNumbers.flags()...)...).Expect(t, 0)
+	expectScaled(t, only(t, cluster.Disk(0), "out/*/*/map.nc"), aroundTheNumbers.gdalwarp(t, dir+"/n.tif"), 2)
 }
 
 func TestGeoTIFFsAreNotAveragedByMistake(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/files/fetch"
+	"github.com/terasweep/terasweep/internal/format/geotiff"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
@@ -81,7 +82,13 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 			if g.URL != "" {
 				p.fetch(q, a.product.Geolocation, g)
 			}
-			a.geolocation = append(a.geolocation, granulePath(p.run.Dir(), a.product.Geolocation, g))
+			a.others = append(a.others, granulePath(p.run.Dir(), a.product.Geolocation, g))
+		}
+		for _, g := range a.Sidecars {
+			if g.URL != "" {
+				p.fetch(q, a.product, g)
+			}
+			a.others = append(a.others, granulePath(p.run.Dir(), a.product, g))
 		}
 		if p.reaches(Reproject) {
 			a.task = q.Add(a.surveyTask(name, a.product.Recipe))
@@ -113,7 +120,11 @@ func (p *pipeline) fetch(q *jobs.Queue, product *jobfile.Product, g collect.Gran
 }
 
 func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule) error {
-	err := p.client.Download(ctx, p.addresses[g.Name], w.Outputs[0], fetch.Expect{Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum, Check: granule.Sniff})
+	expected := fetch.Expect{Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum}
+	if !geotiff.IsSidecar(g.Name) {
+		expected.Check = granule.Sniff
+	}
+	err := p.client.Download(ctx, p.addresses[g.Name], w.Outputs[0], expected)
 	if fetch.IsLocal(err) || ctx.Err() != nil {
 		return err
 	}

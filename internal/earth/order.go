@@ -115,7 +115,7 @@ func ServeReads() {
 		granules.Reading = reading
 		switch {
 		case o.Survey != nil:
-			return encoded(granules.Survey(granule.Part{Path: q.Inputs[0], Geolocation: append([]string(nil), q.Inputs[1:]...)}, *o.Survey))
+			return encoded(granules.Survey(granule.PartOf(q.Inputs[0], q.Inputs[1:]), *o.Survey))
 		case o.Place != nil:
 			return encoded(o.Place.placement())
 		case o.Cut != nil:

@@ -28,11 +28,11 @@ const (
 
 // A source is a granule and its survey.
 type source struct {
-	path        string
-	geolocation []string // the files that may place it
-	task        int
-	survey      *regrid.Survey // nil until it has been awaited, or if it failed
-	failure     string
+	path    string
+	others  []string // its geolocation files or sidecars
+	task    int
+	survey  *regrid.Survey // nil until it has been awaited, or if it failed
+	failure string
 }
 
 // surveyTask reads what a granule covers.
@@ -44,7 +44,7 @@ func (s *source) surveyTask(name string, r regrid.Recipe) jobs.Task {
 	return jobs.Task{Name: "read " + name, Key: surveyKey(s.path, recipe), Data: order{Survey: &recipe}.data(), Inputs: jobs.Files(s.files()...), Cost: surveyCost}
 }
 
-func (s *source) files() []string { return append([]string{s.path}, s.geolocation...) }
+func (s *source) files() []string { return append([]string{s.path}, s.others...) }
 
 func (s *source) await(ctx context.Context, q *jobs.Queue) (err error) {
 	if s.survey == nil && s.failure == "" {
@@ -121,14 +121,14 @@ func compose(q *jobs.Queue, dir, folder string, t regrid.TileDay, sources []*sou
 	plain := true
 	for _, s := range sources {
 		part := regrid.Part{Input: len(inputs)}
-		for i := range s.geolocation {
-			part.Geolocation = append(part.Geolocation, len(inputs)+1+i)
+		for i := range s.others {
+			part.Others = append(part.Others, len(inputs)+1+i)
 		}
 		for _, part.Member = range s.survey.MembersOn(t.Day) {
 			t.Parts = append(t.Parts, part)
 		}
 		inputs = append(inputs, s.files()...)
-		plain = plain && s.geolocation == nil && s.survey.Members == nil
+		plain = plain && len(s.others) == 0 && s.survey.Members == nil
 	}
 	if plain {
 		t.Parts = nil

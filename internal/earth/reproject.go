@@ -52,6 +52,7 @@ func (r reprojection) run(ctx context.Context, world *mpi.World, pool *readers, 
 	}
 	newest := granule.Newest(paths, func(path string) string { return path })
 	sources := pair(newest)
+	addSidecars(world, sources)
 	if options.Plan != nil {
 		return ranks.Do(world, func() error { return r.plan(ctx, pool, sources, options.Plan) })
 	}
@@ -91,12 +92,28 @@ func pair(paths []string) (sources []*source) {
 	serves := slices.ContainsFunc(paths, func(path string) bool { return granule.Overflight(path) != "" && !isGeolocation(path) })
 	for _, path := range paths {
 		if !isGeolocation(path) {
-			sources = append(sources, &source{path: path, geolocation: geolocation[granule.Overflight(path)]})
+			sources = append(sources, &source{path: path, others: geolocation[granule.Overflight(path)]})
 		} else if !serves {
 			sources = append(sources, &source{path: path})
 		}
 	}
 	return sources
+}
+
+// addSidecars gives rank 0 those of every node.
+func addSidecars(world *mpi.World, sources []*source) {
+	here := map[string]bool{}
+	for i := 0; i < len(sources) && ranks.LeadsNode(world); i++ {
+		for _, path := range granule.SidecarsOf(sources[i].path) {
+			here[path] = true
+		}
+	}
+	for _, theirs := range ranks.Gather(world, here) {
+		maps.Copy(here, theirs)
+	}
+	for _, s := range sources {
+		s.others = slices.Concat(s.others, slices.DeleteFunc(granule.SidecarNames(s.path), func(path string) bool { return !here[path] }))
+	}
 }
 
 // layOut fits a map without bounds to the sources, and cuts it into blocks.

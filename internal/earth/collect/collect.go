@@ -46,6 +46,7 @@ type Granule struct {
 	Size                int64             `json:",omitempty"`
 	Algorithm, Checksum string            `json:",omitempty"`
 	Tiles               []sinusoidal.Tile `json:",omitempty"` // those of the area that it may touch; nil if that is unknown
+	Sidecars            []Granule         `json:",omitempty"` // of a GeoTIFF
 }
 
 // MayTouch reports whether the lookup leaves it open that the granule reaches any of some tiles of the area.
@@ -94,7 +95,11 @@ func (s Search) listFolders(source Source) (found []Granule, err error) {
 			continue // not every date has a folder
 		}
 		for _, path := range paths {
-			found = append(found, Granule{Name: path})
+			g := Granule{Name: path}
+			for _, sidecar := range granule.SidecarsOf(path) {
+				g.Sidecars = append(g.Sidecars, Granule{Name: sidecar})
+			}
+			found = append(found, g)
 		}
 	}
 	return found, nil

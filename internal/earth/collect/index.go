@@ -34,12 +34,16 @@ func (s Search) key(source Source) string {
 
 // Save stores what Find found, without the secrets that addresses may hold.
 func (s Search) Save(path string, source Source, found []Granule) error {
-	found = slices.Clone(found)
-	for i := range found {
-		found[i].URL = fetch.Redact(found[i].URL)
-	}
-	content, _ := json.Marshal(index{indexVersion, s.key(source), found}) // it holds nothing that cannot be encoded
+	content, _ := json.Marshal(index{indexVersion, s.key(source), redacted(found)}) // it holds nothing that cannot be encoded
 	return files.WriteBytes(path, content)
+}
+
+func redacted(granules []Granule) []Granule {
+	granules = slices.Clone(granules)
+	for i, g := range granules {
+		granules[i].URL, granules[i].Sidecars = fetch.Redact(g.URL), redacted(g.Sidecars)
+	}
+	return granules
 }
 
 // Load returns what was saved for the same search.

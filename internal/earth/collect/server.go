@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/files/fetch"
@@ -34,13 +35,34 @@ func (s Search) listServer(ctx context.Context, source Source) ([]Granule, error
 		}
 		return g
 	}
+	withSidecars := func(address, folder string, listed map[string]string) Granule {
+		g := named(address, folder)
+		for _, name := range granule.SidecarNames(fetch.Name(address)) {
+			if listed[name] != "" {
+				g.Sidecars = append(g.Sidecars, named(listed[name], folder))
+			}
+		}
+		return g
+	}
+	var listings sync.Map // by folder, a function that lists it once
+	beside := func(ctx context.Context, folder string) map[string]string {
+		list, _ := listings.LoadOrStore(folder, sync.OnceValue(func() map[string]string {
+			addresses, _ := s.Client.List(ctx, folder) // the folder of a single file need not be open to listing
+			return byName(addresses)
+		}))
+		return list.(func() map[string]string)()
+	}
 	return each(ctx, s.Parallel, s.expand(source.URL, source.Period), func(ctx context.Context, place string) (found []Granule, err error) {
 		location, _, _ := strings.Cut(place, "?")
 		query := place[len(location):]
 		folder, glob := path.Split(location)
 		if !strings.Contains(glob, "*") {
-			if granule.HasDataSuffix(fetch.Name(place)) {
-				return []Granule{named(place, folder)}, nil
+			if name := fetch.Name(place); granule.HasDataSuffix(name) {
+				var listed map[string]string
+				if granule.SidecarNames(name) != nil {
+					listed = beside(ctx, folder+query)
+				}
+				return []Granule{withSidecars(place, folder, listed)}, nil
 			}
 			folder, glob = location, "*"
 		}
@@ -50,11 +72,20 @@ func (s Search) listServer(ctx context.Context, source Source) ([]Granule, error
 		} else if err != nil {
 			return nil, err
 		}
+		listed := byName(addresses)
 		for _, address := range addresses {
 			if matches, _ := path.Match(glob, fetch.Name(address)); matches && granule.HasDataSuffix(fetch.Name(address)) {
-				found = append(found, named(address, folder))
+				found = append(found, withSidecars(address, folder, listed))
 			}
 		}
 		return found, nil
 	})
+}
+
+func byName(addresses []string) map[string]string {
+	listed := make(map[string]string, len(addresses))
+	for _, address := range addresses {
+		listed[fetch.Name(address)] = address
+	}
+	return listed
 }

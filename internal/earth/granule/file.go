@@ -104,10 +104,10 @@ func sniff(path string) (format, error) {
 }
 
 // Open reads a file's header.
-func Open(path string) (*File, error) { return open(path, path, path) }
+func Open(path string) (*File, error) { return open(path, path, path, SidecarsOf(path)) }
 
 // open takes the name of the granule, and that of the file that users know it by, which may be a zip.
-func open(path, name, outer string) (*File, error) {
+func open(path, name, outer string, sidecars []string) (*File, error) {
 	kind, err := sniff(path)
 	if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func open(path, name, outer string) (*File, error) {
 			f.header, f.reader, f.structure = &f.hdf.Header, f.hdf, f.hdf.Structure
 		}
 	case tiffFormat:
-		if f.tiff, err = geotiff.Open(path); err == nil {
+		if f.tiff, err = geotiff.Open(path, sidecars); err == nil {
 			f.header, f.reader = &f.tiff.Header, f.tiff
 		}
 	case netCDFFormat:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/files"
@@ -19,19 +20,46 @@ import (
 // A Part is a granule as it lies on disk.
 type Part struct {
 	Path        string
-	Member      string   // one of those that [Members] lists
+	Member      string   // one of those that [Part.Members] lists
 	Geolocation []string // files of the same minutes, which may say where its pixels lie
+	Sidecars    []string // of a GeoTIFF
+}
+
+// PartOf sorts the files that come with a granule.
+func PartOf(path string, others []string) Part {
+	p := Part{Path: path}
+	for _, other := range others {
+		if geotiff.IsSidecar(other) {
+			p.Sidecars = append(p.Sidecars, other)
+		} else {
+			p.Geolocation = append(p.Geolocation, other)
+		}
+	}
+	return p
+}
+
+// SidecarNames lists the files that belong to a granule if they exist. It has none if its name says that it is no GeoTIFF.
+func SidecarNames(name string) []string {
+	if HasDataSuffix(name) && !strings.HasPrefix(strings.ToLower(path.Ext(name)), ".tif") {
+		return nil
+	}
+	return geotiff.SidecarNames(name)
+}
+
+// SidecarsOf lists those that this node has.
+func SidecarsOf(name string) []string {
+	return slices.DeleteFunc(SidecarNames(name), func(sidecar string) bool { return !files.Exists(sidecar) })
 }
 
 // Members lists the data files in a zip, such as the Climate Data Store delivers whatever its name,
 // or the pieces of a GeoTIFF that is too large to read whole. For another file it gives nil.
-func Members(name string) (members []string, err error) {
-	if kind, err := sniff(name); kind == tiffFormat {
-		return pieces(name)
+func (p Part) Members() (members []string, err error) {
+	if kind, err := sniff(p.Path); kind == tiffFormat {
+		return p.pieces()
 	} else if kind != zipFormat {
 		return nil, err
 	}
-	archive, err := zip.OpenReader(name)
+	archive, err := zip.OpenReader(p.Path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; it may be truncated, so fetch it again", err)
 	}
@@ -53,8 +81,8 @@ const (
 	mostPieces = 1024
 )
 
-func pieces(name string) (members []string, err error) {
-	f, err := geotiff.Open(name)
+func (p Part) pieces() (members []string, err error) {
+	f, err := geotiff.Open(p.Path, p.Sidecars)
 	if err != nil {
 		return nil, err
 	}
@@ -89,9 +117,9 @@ func (p Part) Name() string {
 // Open reads the headers. The geolocation's variables count as the granule's own, unless it has one of that name.
 func (p Part) Open() (f *File, err error) {
 	if p.Member == "" {
-		f, err = Open(p.Path)
+		f, err = open(p.Path, p.Path, p.Path, p.Sidecars)
 	} else if row, col, isPiece := p.piece(); isPiece {
-		if f, err = Open(p.Path); err == nil && f.tiff != nil {
+		if f, err = open(p.Path, p.Path, p.Path, p.Sidecars); err == nil && f.tiff != nil {
 			f.tiff.Crop(row, col, pieceSide)
 		}
 	} else if f, err = p.openMember(); err != nil {
@@ -124,31 +152,37 @@ func (p Part) openMember() (*File, error) {
 		return nil, err
 	}
 	defer archive.Close()
-	var packed *zip.File
-	for _, f := range archive.File {
-		if f.Name == p.Member {
-			packed = f
+	var unpacked []string
+	for i, name := range append([]string{p.Member}, SidecarNames(p.Member)...) {
+		at := slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == name })
+		if at < 0 && i == 0 {
+			return nil, errors.New("the zip no longer holds it")
+		} else if at < 0 {
+			continue
 		}
+		ending := strings.TrimPrefix(name, strings.TrimSuffix(p.Member, path.Ext(p.Member)))
+		out, err := os.CreateTemp("", "terasweep-member-*"+ending)
+		if err != nil {
+			return nil, err
+		}
+		defer os.Remove(out.Name())
+		if err := cmp.Or(unpackMember(out, archive.File[at]), out.Close()); err != nil {
+			return nil, err
+		}
+		unpacked = append(unpacked, out.Name())
 	}
-	if packed == nil {
-		return nil, errors.New("the zip no longer holds it")
-	}
+	return open(unpacked[0], p.Member, p.Path, unpacked[1:])
+}
+
+func unpackMember(out io.Writer, packed *zip.File) error {
 	if disk, err := files.DiskOf(os.TempDir()); err == nil && packed.UncompressedSize64 > uint64(disk.Free) {
-		return nil, fmt.Errorf("it unpacks to more than the %s free in %s; set TMPDIR to a larger disk", say.Bytes(disk.Free), os.TempDir())
+		return fmt.Errorf("it unpacks to more than the %s free in %s; set TMPDIR to a larger disk", say.Bytes(disk.Free), os.TempDir())
 	}
 	in, err := packed.Open()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer in.Close()
-	out, err := os.CreateTemp("", "terasweep-member-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(out.Name())
 	_, err = io.Copy(out, in)
-	if err := cmp.Or(err, out.Close()); err != nil {
-		return nil, err
-	}
-	return open(out.Name(), p.Member, p.Path)
+	return err
 }

@@ -28,9 +28,9 @@ type TileDay struct {
 
 // A Part is a [granule.Part] with the numbers of a task's inputs for its paths.
 type Part struct {
-	Input       int
-	Member      string `json:",omitempty"`
-	Geolocation []int  `json:",omitempty"`
+	Input  int
+	Member string `json:",omitempty"`
+	Others []int  `json:",omitempty"` // its geolocation or sidecars
 }
 
 // Grid is the cells to make.
@@ -41,10 +41,12 @@ func (t TileDay) granules(inputs []string) (parts []granule.Part) {
 		parts = append(parts, granule.Part{Path: inputs[i]})
 	}
 	for _, p := range t.Parts {
-		part := granule.Part{Path: inputs[p.Input], Member: p.Member}
-		for _, i := range p.Geolocation {
-			part.Geolocation = append(part.Geolocation, inputs[i])
+		var others []string
+		for _, i := range p.Others {
+			others = append(others, inputs[i])
 		}
+		part := granule.PartOf(inputs[p.Input], others)
+		part.Member = p.Member
 		parts = append(parts, part)
 	}
 	return parts

@@ -21,7 +21,7 @@ type Survey struct {
 	Tiles    []sinusoidal.Tile
 	Findings []Finding                 // by variable
 	Extent   grids.Extent              // on the recipe's map, if it has one
-	Members  map[calendar.Day][]string // see [granule.Members]
+	Members  map[calendar.Day][]string // see [granule.Part.Members]
 }
 
 // A Finding is how one variable will be treated, or the Problem that keeps it from being read.
@@ -46,7 +46,7 @@ func (s *Survey) Usable() bool {
 // Survey reads the header and geolocation of a granule, or of each member of a file.
 func (r *Reader) Survey(part granule.Part, recipe Recipe) (*Survey, error) {
 	r.Reading(part.Path)
-	members, err := granule.Members(part.Path)
+	members, err := part.Members()
 	if err != nil {
 		return nil, err
 	} else if members == nil {

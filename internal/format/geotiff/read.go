@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/internal/format/proj"
 )
@@ -22,11 +21,12 @@ type File struct {
 	// The outer corner of a pixel is at Origin + col*Across + row*Down.
 	Origin, Across, Down [2]float64
 
-	image   *raster
-	mask    *raster // its last band is 0 where there is no data; it is the image if that has an alpha band
-	keys    proj.GeoKeys
-	sidecar sidecar
-	corner  [2]int // the row and column at which a cropped file starts
+	image  *raster
+	mask   *raster // its last band is 0 where there is no data; it is the image if that has an alpha band
+	keys   proj.GeoKeys
+	aux    auxiliary
+	prj    string // the text of the .prj file
+	corner [2]int // the row and column at which a cropped file starts
 }
 
 // Recognize reports whether a file that starts with head is TIFF or BigTIFF.
@@ -34,18 +34,21 @@ func Recognize(head []byte) bool {
 	return slices.ContainsFunc([]string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 }
 
-// Open reads a file's header, and the files that GIS programs keep beside it.
-func Open(path string) (f *File, err error) {
+// Open reads a file's header, and those of its [SidecarNames] that are given.
+func Open(path string, beside []string) (f *File, err error) {
 	f = new(File)
-	if f.sidecar, err = readSidecar(path); err != nil {
+	if f.aux, err = readAuxiliary(beside); err != nil {
+		return nil, err
+	}
+	if f.prj, err = sidecars(beside).read(systemEndings); err != nil {
 		return nil, err
 	}
 	if f.image, err = openRaster(path); err != nil {
 		return nil, err
 	}
 	f.keys = parseKeys(f.image.shorts(keysTag), f.image.doubles(doublesTag), f.image.text(textsTag))
-	if err = f.place(path); err == nil {
-		err = f.findMask(path)
+	if err = f.place(beside); err == nil {
+		err = f.findMask(path, beside)
 	}
 	if err == nil {
 		err = f.listBands()
@@ -59,17 +62,21 @@ func Open(path string) (f *File, err error) {
 
 // CRS is the system of Origin, Across and Down.
 func (f *File) CRS() (*proj.CRS, error) {
-	if f.sidecar.SRS != "" {
-		return proj.Parse(f.sidecar.SRS)
+	if f.aux.SRS != "" {
+		return proj.Parse(f.aux.SRS)
 	}
-	return f.keys.CRS()
+	crs, err := f.keys.CRS()
+	if err != nil && f.prj != "" {
+		return proj.Parse(f.prj)
+	}
+	return crs, err
 }
 
 // place goes by GDAL's order of precedence.
-func (f *File) place(path string) error {
+func (f *File) place(beside sidecars) error {
 	scale, tie, m := f.image.doubles(pixelScaleTag), f.image.doubles(tiePointTag), f.image.doubles(transformationTag)
 	fromCentre := f.keys[proj.RasterType] == pixelIsPoint
-	switch g := numbers(f.sidecar.GeoTransform); {
+	switch g := numbers(f.aux.GeoTransform); {
 	case len(g) == 6:
 		f.Origin, f.Across, f.Down, fromCentre = [2]float64{g[0], g[3]}, [2]float64{g[1], g[4]}, [2]float64{g[2], g[5]}, false
 	case len(scale) >= 2 && len(tie) >= 6:
@@ -78,7 +85,11 @@ func (f *File) place(path string) error {
 	case len(m) == 16:
 		f.Origin, f.Across, f.Down = [2]float64{m[3], m[7]}, [2]float64{m[0], m[4]}, [2]float64{m[1], m[5]}
 	default:
-		w := readWorldFile(path)
+		text, err := beside.read(worldEndings)
+		if err != nil {
+			return err
+		}
+		w := numbers(text) // the steps across and down, and the first pixel's centre
 		if len(w) != 6 {
 			return errors.New("this TIFF does not say where its grid lies; make a GeoTIFF of it with gdal_translate")
 		}
@@ -91,15 +102,15 @@ func (f *File) place(path string) error {
 }
 
 // findMask looks in the file, beside it, and at its bands.
-func (f *File) findMask(path string) error {
+func (f *File) findMask(path string, beside sidecars) error {
 	inside, err := openRaster(path)
 	if err != nil {
 		return err
 	}
 	if inside.seekMask() {
 		f.mask = inside
-	} else if inside.close(); files.Exists(path + ".msk") {
-		if f.mask, err = openRaster(path + ".msk"); err != nil {
+	} else if inside.close(); beside.find(maskEndings) != "" {
+		if f.mask, err = openRaster(beside.find(maskEndings)); err != nil {
 			return fmt.Errorf("its .msk file: %w", err)
 		}
 	} else if f.image.alpha {
@@ -119,7 +130,7 @@ func (f *File) listBands() error {
 	var inside metadata
 	_ = xml.Unmarshal([]byte(f.image.text(metadataTag)), &inside) // most files have none
 	for band := range f.image.bands {
-		about := f.sidecar.band(band).over(inside.band(band, f.image.text(noDataTag)))
+		about := f.aux.band(band).over(inside.band(band, f.image.text(noDataTag)))
 		v := &array.Variable{Name: fmt.Sprint("Band", band+1), Kind: kind, Dims: []array.Dim{{Name: "y", Size: f.image.rows}, {Name: "x", Size: f.image.cols}}}
 		if about.Description != "" && f.Variable(about.Description) == nil {
 			v.Name = about.Description
