@@ -21,7 +21,7 @@ ENV PATH=/opt/go/bin:$PATH GOFLAGS="-trimpath -buildvcs=false"
 WORKDIR /src
 COPY scripts/setup.sh scripts/
 COPY scripts/packages/build.txt scripts/packages/
-RUN scripts/setup.sh build && apt-get install -y -qq --no-install-recommends make >/dev/null
+RUN scripts/setup.sh build && apt-get install -y -qq --no-install-recommends make python3 >/dev/null
 COPY . .
 RUN go mod download && make build
 # The image that users run needs only the packages whose libraries the binary loads, at its start or on first use.

@@ -4,4 +4,4 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export TERASWEEP_BIN=${TERASWEEP_BIN:-$PWD/bin/terasweep}
 "$TERASWEEP_BIN" doctor
-go test -count=1 -timeout 20m "$@" ./mpi ./jobs ./internal/{doctor,sweep,poisson,sky}
+go test -count=1 -timeout 20m "$@" ./mpi ./jobs ./internal/{cluster/doctor,sweep,solve,sky}
