@@ -79,3 +79,18 @@ func TestTheLibraryIsNotLoadedAtStart(t *testing.T) {
 		t.Errorf("the binary is linked to libnetcdf:\n%s", out)
 	}
 }
+
+func TestAChildInheritsNeitherALockNorTheSettingThatPreventsIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.nc")
+	variable := array.Variable{Name: "v", Kind: array.Int16, Dims: []array.Dim{{Name: "x", Size: 1}}}
+	if err := Write(path, nil, []array.Data{{Variable: variable, Values: array.From(array.Int16, 1)}}); err != nil {
+		t.Fatal(err)
+	}
+	f, err := Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	child := exec.Command("sh", "-ec", `test -z "$HDF5_USE_FILE_LOCKING"; flock --nonblock "$0" true`, path)
+	testkit.Finish(t, child).Expect(t, 0)
+}

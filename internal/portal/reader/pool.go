@@ -52,8 +52,6 @@ type process struct {
 // NewPool starts workers in box as they are needed.
 func NewPool(box sandbox.Box) *Pool {
 	box.Limits = sandbox.Limits{Memory: workerBytes}
-	// A file that is open here must stay writable for its owner.
-	box.Env = append(box.Env, "HDF5_USE_FILE_LOCKING=FALSE")
 	return &Pool{box: box}
 }
 
