@@ -19,6 +19,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -68,10 +69,7 @@ func newReaders() *readers {
 }
 
 // collectLater raises the heap at which the collector first runs, since its early cycles are 7% of the time for one tile.
-// The ballast is never touched, so it takes no memory.
-func collectLater() { ballast = make([]byte, 16<<20) }
-
-var ballast []byte //nolint:unused // only its size matters
+func collectLater() { planes.SetBallast(16 << 20) }
 
 func (r *readers) run(ctx context.Context, w *jobs.Work) ([]byte, error) {
 	return r.call(ctx, request{w.Data, w.Inputs, w.Outputs})

@@ -13,11 +13,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/events/results"
+	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
@@ -69,9 +69,7 @@ type file struct {
 
 // Run does the job. It is collective.
 func Run(ctx context.Context, world *mpi.World, o Options) (err error) {
-	// This is never touched, so it takes no memory. It keeps the collector from running all the time on a small heap.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
+	planes.SetBallast(16 << 20)
 	j := &job{Options: o}
 	if err := exit.Shared(j.prepare(ctx, world)); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/format/root"
 	"github.com/terasweep/terasweep/internal/format/root/storage"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -90,7 +90,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 			} else if err != nil {
 				return nil, j.classify(naming(w, err), exit.Failed)
 			}
-			return encode(t)
+			return ranks.Encode(t), nil
 		},
 		Merge: func(r jobs.Result) error {
 			f := owners[r.Index]
@@ -98,7 +98,7 @@ func (j *job) loop(ctx context.Context) (*totals, string, error) {
 				j.leaveOut(f, r.Err)
 				return nil
 			}
-			t, err := decode[loop.Totals](bytes.NewReader(r.Data))
+			t, err := ranks.Decode[*loop.Totals](r.Data)
 			if err == nil {
 				sums.add(f, t)
 			}

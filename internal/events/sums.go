@@ -1,7 +1,6 @@
 package events
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/gob"
@@ -14,6 +13,7 @@ import (
 	"github.com/terasweep/terasweep/internal/events/loop"
 	"github.com/terasweep/terasweep/internal/events/results"
 	"github.com/terasweep/terasweep/internal/files"
+	"github.com/terasweep/terasweep/internal/ranks"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -28,19 +28,13 @@ const (
 	sumsPart  = "sums"
 )
 
-func encode(value any) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(value)
-	return encoded.Bytes(), err
-}
-
-func decode[T any](in io.Reader) (*T, error) {
-	value := new(T)
-	return value, gob.NewDecoder(in).Decode(value)
-}
-
 func writePart(path string, value any) error {
 	return files.Write(path, func(out *os.File) error { return gob.NewEncoder(out).Encode(value) })
+}
+
+func readPart[T any](in io.Reader) (*T, error) {
+	value := new(T)
+	return value, gob.NewDecoder(in).Decode(value)
 }
 
 // sum gives the totals the histograms that the splits have left in parts. The key is that of all splits.
@@ -68,7 +62,7 @@ func (j *job) sum(ctx context.Context, t *totals, key string) error {
 		Run: j.runSum,
 		Merge: func(r jobs.Result) (err error) {
 			if sample, isLast := lastOf[r.Index]; isLast {
-				t.bySample[sample], err = decode[results.Sums](bytes.NewReader(r.Data))
+				t.bySample[sample], err = ranks.Decode[*results.Sums](r.Data)
 			}
 			return err
 		},
@@ -106,7 +100,7 @@ func (j *job) runSum(ctx context.Context, w *jobs.Work) ([]byte, error) {
 		}
 	}
 	if len(w.Outputs) == 0 {
-		return encode(sums)
+		return ranks.Encode(sums), nil
 	}
 	return nil, writePart(w.Outputs[0], sums)
 }
@@ -119,13 +113,13 @@ func addPart(sums *results.Sums, w *jobs.Work, input int, isOfSplit bool) error 
 	defer part.Close()
 	in := io.NewSectionReader(part, 0, w.Size(input))
 	if isOfSplit {
-		split, err := decode[loop.Totals](in)
+		split, err := readPart[loop.Totals](in)
 		if err == nil {
 			sums.AddTotals(split)
 		}
 		return err
 	}
-	others, err := decode[results.Sums](in)
+	others, err := readPart[results.Sums](in)
 	if err == nil {
 		sums.Add(others, 1)
 	}

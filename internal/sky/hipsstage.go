@@ -25,14 +25,13 @@ func newSurvey(sky *stitched.Sky, d display) *hips.Survey {
 	return &hips.Survey{
 		Dir: sky.Folder.Path(manifest.HiPSName), Overview: sky.Overview(false).Dir,
 		Order: order, Channels: sky.Store.Channels, Formats: d.hips, Scale: sky.Scale,
-		FromStore: sky.HasStore() && !sky.FromInputs(),
-		Meets:     sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
+		FromStore: sky.FromStore(), Meets: sky.Meets, Draw: sky.Flat(hips.PixelAngle(order)).Read,
 	}
 }
 
 // confineHiPS has a HiPS read the store, unless every node sees the inputs. It is collective.
 func confineHiPS(run *jobs.Run, sky *stitched.Sky, d display) error {
-	if d.hips == nil || sky.HasStore() && !sky.FromInputs() {
+	if d.hips == nil || sky.FromStore() {
 		return nil
 	}
 	drawing, _ := sky.Drawing(run.World(), run.Scratch(), run.Threads()) // opening the sky has found it

@@ -142,9 +142,9 @@ type Packer struct{ shuffled, packed []byte }
 // Pack returns a new slice.
 func (p *Packer) Pack(values array.Array) []byte {
 	data, size, n := values.Bytes, values.Kind.Size(), values.Len()
-	if len(p.shuffled) != len(data) || p.packed == nil {
-		p.shuffled, p.packed = make([]byte, len(data)), make([]byte, len(data)+len(data)/100+128)
-	}
+	room := len(data) + len(data)/100 + 128
+	p.shuffled = slices.Grow(p.shuffled[:0], len(data))[:len(data)]
+	p.packed = slices.Grow(p.packed[:0], room)[:room]
 	if size > 1 {
 		for b := range size {
 			plane := p.shuffled[b*n:][:n]

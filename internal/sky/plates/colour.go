@@ -47,12 +47,14 @@ func (c *colour) ReadRect(window image.Rectangle, pixels []float32) error {
 func (c *colour) greenIsMean() bool { return c.read[green] == nil }
 
 func (c *colour) readRedAndBlue(window image.Rectangle, reds, blues []float32) error {
-	for _, alone := range []band{red, blue} {
-		if c.read[red+blue-alone] == nil {
-			err := c.read[alone](window, reds)
-			copy(blues, reds)
-			return err
+	if c.read[red] == nil || c.read[blue] == nil {
+		read := c.read[red]
+		if read == nil {
+			read = c.read[blue]
 		}
+		err := read(window, reds)
+		copy(blues, reds)
+		return err
 	}
 	if err := c.read[red](window, reds); err != nil {
 		return err

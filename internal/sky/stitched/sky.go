@@ -58,6 +58,9 @@ func (r *Record) open(world *mpi.World, open files.Opener, scratch string, threa
 // those, with one interpolation.
 func (s *Sky) FromInputs() bool { return s.coadd != nil }
 
+// FromStore reports whether other grids are drawn from the store, and so need no inputs.
+func (s *Sky) FromStore() bool { return s.HasStore() && !s.FromInputs() }
+
 // UseStore makes a co-add read its store, as it must where some of its inputs cannot be seen.
 func (s *Sky) UseStore() { s.coadd = nil }
 
