@@ -1,6 +1,10 @@
 package multigrid
 
-import "image"
+import (
+	"image"
+
+	"github.com/terasweep/terasweep/internal/planes"
+)
 
 // patch holds the values of a rectangle of cells, by rows.
 type patch struct {
@@ -33,14 +37,14 @@ func (p patch) paste(from piece, src patch) {
 		return
 	}
 	at, next, width := p.offset(from.place(r.Min.X, r.Min.Y)), src.offset(r.Min.X, r.Min.Y), r.Dx()
+	// A block's margin is a column or two, for which a call costs more than a loop.
+	if from.step == image.Pt(1, 1) && width > 4 {
+		planes.CopyRect(planes.Rect{Width: width, Rows: r.Dy(), DstStride: p.stride, SrcStride: src.stride}, p.values[at:], src.values[next:])
+		return
+	}
 	for range r.Dy() {
-		// A block's margin is a column or two, for which a call costs more than a loop.
-		if values := src.values[next:][:width]; from.step.X > 0 && width > 4 {
-			copy(p.values[at:], values)
-		} else {
-			for i, v := range values {
-				p.values[at+i*from.step.X] = v
-			}
+		for i, v := range src.values[next:][:width] {
+			p.values[at+i*from.step.X] = v
 		}
 		at, next = at+from.step.Y*p.stride, next+src.stride
 	}

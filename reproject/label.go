@@ -3,6 +3,8 @@ package reproject
 import (
 	"image"
 	"slices"
+
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // Undrawn is the patches of a view, 256 pixels wide at most, whose labels are on a canvas, but not their pixels.
@@ -25,7 +27,7 @@ func (r *Renderer) Label(v *View, area image.Rectangle, canvas Canvas) (undrawn 
 		return 0, err
 	}
 	if winsOutright(rivals) && rivals[0].isSolid() {
-		fillRows(canvas.Labels[area.Min.Y*v.size+area.Min.X:], v.size, area.Size(), uint32(rivals[0].source+1))
+		planes.FillRect(canvas.Labels[area.Min.Y*v.size+area.Min.X:], v.size, area.Size(), uint32(rivals[0].source+1))
 		return allUndrawn, nil
 	}
 	for y := area.Min.Y; y < area.Max.Y; y += PatchSize {
@@ -36,7 +38,7 @@ func (r *Renderer) Label(v *View, area image.Rectangle, canvas Canvas) (undrawn 
 				return undrawn, err
 			}
 			if winsOutright(rivals) && rivals[0].isSolid() {
-				fillRows(canvas.Labels[y*v.size+x:], v.size, patch.Size(), uint32(rivals[0].source+1))
+				planes.FillRect(canvas.Labels[y*v.size+x:], v.size, patch.Size(), uint32(rivals[0].source+1))
 				undrawn |= undrawnAt(patch.Min)
 			} else if err := r.drawRivals(rivals, v, patch, canvas); err != nil {
 				return undrawn, err

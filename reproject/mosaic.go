@@ -23,6 +23,8 @@ type Source struct {
 	Draft bool
 	// ChunkSize, if not 0, is the side of the aligned squares in which it is best read.
 	ChunkSize int
+	// Tiled says that it is stored in small tiles, so that a window need not be wide to be cheap.
+	Tiled bool
 	// Blank, if not nil, reports that a window holds no data, and so need not be read.
 	Blank func(window image.Rectangle) bool
 	// Open may be called often and from several goroutines. The image must last until release is called.

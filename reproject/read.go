@@ -9,14 +9,22 @@ import (
 	"github.com/terasweep/terasweep/toast"
 )
 
-// blockSize is wide because files are stored by rows. At a power of two, its rows would compete for the same lines of cache.
-var blockSize = image.Pt(528, 64)
+// At a power of two, a block's rows would compete for the same lines of cache.
+var (
+	// rowBlock is wide because most files are stored by rows.
+	rowBlock = image.Pt(528, 64)
+	// tileBlock is nearly square, so that a view reads little beyond its own outline.
+	tileBlock = image.Pt(208, 160)
+)
 
 // blockAround is the area of the block that holds a pixel of the layer.
 func (l *layer) blockAround(p image.Point) image.Rectangle {
-	size := blockSize
-	if l.ChunkSize > 0 {
+	size := rowBlock
+	switch {
+	case l.ChunkSize > 0:
 		size = image.Pt(l.ChunkSize, l.ChunkSize)
+	case l.Tiled:
+		size = tileBlock
 	}
 	corner := image.Pt(p.X-p.X%size.X, p.Y-p.Y%size.Y)
 	return image.Rectangle{corner, corner.Add(size)}.Intersect(l.bounds)

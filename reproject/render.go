@@ -129,18 +129,15 @@ func (r *Renderer) findRivals(v *View, area image.Rectangle) ([]rival, error) {
 
 // drawLayer is sampler.draw, with the channels of a colour mosaic that the layer lacks.
 func (r *Renderer) drawLayer(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
+	rows := planes.Rect{Width: area.Dx(), Rows: area.Dy(), DstStride: dst.stride, SrcStride: dst.stride}
 	if c.layer.Channels == 2 {
 		holes, err = r.sampler.draw(c, area, surface{dst.pixels, dst.claims, dst.stride, 2 * dst.plane})
-		for at := 0; at < area.Dy()*dst.stride; at += dst.stride {
-			planes.Mean(dst.pixels[dst.plane+at:][:area.Dx()], dst.pixels[at:], dst.pixels[2*dst.plane+at:])
-		}
+		rows.Mean(dst.pixels[dst.plane:], dst.pixels, dst.pixels[2*dst.plane:])
 		return holes, err
 	}
 	holes, err = r.sampler.draw(c, area, dst)
 	for channel := c.layer.Channels; channel < r.mosaic.channels; channel++ {
-		for y := range area.Dy() {
-			copy(dst.pixels[channel*dst.plane+y*dst.stride:][:area.Dx()], dst.pixels[y*dst.stride:])
-		}
+		planes.CopyRect(rows, dst.pixels[channel*dst.plane:], dst.pixels)
 	}
 	return holes, err
 }
@@ -162,7 +159,7 @@ func (r *Renderer) drawRivals(rivals []rival, v *View, area image.Rectangle, can
 	best := r.best[:size.X*size.Y]
 	if first := &rivals[0]; winsOutright(rivals) {
 		holes, err := r.drawLayer(&first.cover, area, out)
-		fillRows(labels, v.size, size, uint32(first.source+1))
+		planes.FillRect(labels, v.size, size, uint32(first.source+1))
 		if err != nil || !holes {
 			return err
 		}
@@ -187,9 +184,9 @@ func (r *Renderer) drawRivals(rivals []rival, v *View, area image.Rectangle, can
 }
 
 func (r *Renderer) clearPatch(out surface, labels []uint32, size image.Point) {
-	fillRows(labels, out.stride, size, 0)
+	planes.FillRect(labels, out.stride, size, 0)
 	for channel := range r.mosaic.channels {
-		fillRows(out.pixels[channel*out.plane:], out.stride, size, planes.NaN)
+		planes.FillRect(out.pixels[channel*out.plane:], out.stride, size, planes.NaN)
 	}
 }
 

@@ -99,10 +99,10 @@ func (s *sampler) draw(c *cover, area image.Rectangle, dst surface) (holes bool,
 func (s *sampler) drawSamples(c *cover, area image.Rectangle, dst surface) (holes bool, err error) {
 	if holes = !c.whole; holes {
 		for channel := range c.layer.Channels {
-			fillRows(dst.pixels[channel*dst.plane:], dst.stride, area.Size(), planes.NaN)
+			planes.FillRect(dst.pixels[channel*dst.plane:], dst.stride, area.Size(), planes.NaN)
 		}
 		if dst.claims != nil {
-			fillRows(dst.claims, dst.stride, area.Size(), planes.NaN)
+			planes.FillRect(dst.claims, dst.stride, area.Size(), planes.NaN)
 		}
 	}
 	// Most pieces lie in one block, which is then their window. A window for all would more often be a copy.
@@ -190,12 +190,4 @@ func (s *sampler) fillNearHoles(row []float32, xs, ys []int32, l *layer, w *wind
 		}
 	}
 	return holes
-}
-
-func fillRows[T any](dst []T, stride int, size image.Point, value T) {
-	first := dst[:size.X]
-	planes.Fill(first, value)
-	for y := 1; y < size.Y; y++ {
-		copy(dst[y*stride:], first)
-	}
 }

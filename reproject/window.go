@@ -87,9 +87,7 @@ func (r *windowReader) gather(l *layer, w *window, shift int) error {
 		for c := range l.Channels {
 			to := w.pixels[(c*area.Dy()+part.Min.Y-area.Min.Y)*area.Dx()+part.Min.X-area.Min.X:]
 			from := b.pixels[(c*b.area.Dy()+part.Min.Y-b.area.Min.Y)*b.area.Dx()+part.Min.X-b.area.Min.X:]
-			for y := range part.Dy() {
-				copy(to[y*area.Dx():][:part.Dx()], from[y*b.area.Dx():])
-			}
+			planes.CopyRect(planes.Rect{Width: part.Dx(), Rows: part.Dy(), DstStride: area.Dx(), SrcStride: b.area.Dx()}, to, from)
 		}
 		if p.X = part.Max.X; p.X == wanted.Max.X {
 			p = image.Pt(wanted.Min.X, part.Max.Y)

@@ -101,7 +101,7 @@ func (d Depth) widen(pixels []float32, buffer, packed []byte) error {
 	if d == Uint8 {
 		planes.FromUint8(pixels, buffer)
 	} else {
-		planes.FromUint16(pixels, as[uint16](buffer), d.least())
+		planes.Row(len(pixels)).FromUint16(pixels, as[uint16](buffer), d.least())
 	}
 	return err
 }

@@ -46,11 +46,9 @@ func (p Picture) clearQuarter(quarter int) {
 // those of its four that have data, so that small fields neither fade nor vanish towards the top.
 func (p Picture) setQuarter(quarter int, child Picture) {
 	out := p[quarterOffset(quarter):]
+	rows := planes.Rect{Width: side / 2, Rows: side / 2, DstStride: side, SrcStride: side}
 	for plane := 0; plane < len(p); plane += planeSize {
-		for y := range side / 2 {
-			rows := child[plane+2*y*side:]
-			planes.HalveBytes(out[plane+y*side:][:side/2], rows, rows[side:])
-		}
+		rows.HalveBytes(out[plane:], child[plane:])
 	}
 	if child.opaque() {
 		return

@@ -106,11 +106,7 @@ func NewStretch(curve string, limits ...float64) (*Stretch, error) {
 }
 
 func levelsOf(shape func(float64) float64) *planes.Curve {
-	var levels planes.Curve
-	for i := range steps + 1 {
-		levels[i] = uint8(shape(float64(i)/steps)*255 + 0.5)
-	}
-	return &levels
+	return planes.NewCurve(func(step int) uint8 { return uint8(shape(float64(step)/steps)*255 + 0.5) })
 }
 
 // gainsOf are taken at the middle of each step, in grey levels for a step.
@@ -142,7 +138,7 @@ func (c *channelStretch) apply(dst []uint8, values []float32) {
 		planes.ToUint8(dst, values)
 		return
 	}
-	planes.LookUp(dst, values, c.lo, c.scale, c.curve)
+	c.curve.LookUp(dst, values, c.lo, c.scale)
 }
 
 // applyLupton gives a source one colour from its wings to its core (Lupton et al. 2004, PASP 116, 133):

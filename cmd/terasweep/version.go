@@ -23,7 +23,10 @@ func addVersion(root *cobra.Command) {
 
 func describeBuild() string {
 	vectors := "none (portable Go)"
-	if planes.AVX2 {
+	switch {
+	case planes.AVX512:
+		vectors = "AVX2 and AVX-512"
+	case planes.AVX2:
 		vectors = "AVX2"
 	}
 	engine := "not built in"

@@ -65,15 +65,7 @@ func ToUint8(dst []uint8, src []float32) {
 	}
 }
 
-// FromUint16 widens 16-bit integers, which are signed if lo is -32768 and unsigned if it is 0.
-func FromUint16(dst []float32, src []uint16, lo int32) {
-	src = src[:len(dst)]
-	for i := fromUint16Vector(dst, src, lo); i < len(dst); i++ {
-		dst[i] = float32(int32(src[i]-uint16(lo)) + lo)
-	}
-}
-
-// ToUint16 is the inverse of FromUint16. It rounds and clips; NaN becomes lo.
+// ToUint16 is the inverse of [Rect.FromUint16]. It rounds and clips; NaN becomes lo.
 func ToUint16(dst []uint16, src []float32, lo int32) {
 	dst = dst[:len(src)]
 	for i := toUint16Vector(dst, src, float32(lo), float32(lo+math.MaxUint16)); i < len(src); i++ {

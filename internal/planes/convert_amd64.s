@@ -88,29 +88,6 @@ none:
 	MOVQ AX, ret+48(FP)
 	RET
 
-TEXT ·fromUint16Vector(SB), NOSPLIT, $0-64
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ src_base+24(FP), SI
-	MOVL lo+48(FP), BX
-	START(8)
-	VMOVD        BX, X2
-	VPBROADCASTW X2, X3
-	VPBROADCASTD X2, Y2
-
-loop:
-	VMOVDQU   (SI)(AX*2), X0
-	VPSUBW    X3, X0, X0
-	VPMOVZXWD X0, Y0
-	VPADDD    Y2, Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)(AX*4)
-	NEXT(8)
-
-none:
-	MOVQ AX, ret+56(FP)
-	RET
-
 TEXT ·toUint16Vector(SB), NOSPLIT, $0-64
 	MOVQ dst_base+0(FP), DI
 	MOVQ src_base+24(FP), SI

@@ -2,8 +2,7 @@ package planes
 
 import "unsafe"
 
-// useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
-var useAVX2 = AVX2 // see vector_amd64.h
+// Each kernel returns how many elements it did: none if its vector path is off. Those named Wide use AVX-512.
 
 //go:noescape
 func fromBigFloat32Vector(dst []float32, raw []byte) int
@@ -16,9 +15,6 @@ func fromUint8Vector(dst []float32, src []uint8) int
 
 //go:noescape
 func toUint8Vector(dst []uint8, src []float32) int
-
-//go:noescape
-func fromUint16Vector(dst []float32, src []uint16, lo int32) int
 
 //go:noescape
 func toUint16Vector(dst []uint16, src []float32, lo, hi float32) int
@@ -60,9 +56,6 @@ func skipEqualVector(labels []uint32) int
 func lookUpVector(dst []uint8, src []float32, lo, scale float32, curve *Curve) int
 
 //go:noescape
-func halveBytesVector(dst, upper, lower []uint8) int
-
-//go:noescape
 func reverseVector(row []uint8) int
 
 //go:noescape
@@ -78,10 +71,25 @@ func extremesVector(values []float32, least, most *[8]float32) int
 func skipNaNsVector(values []float32) int
 
 //go:noescape
-func meanVector(dst, a, b []float32) int
-
-//go:noescape
 func quantizeVector(values []float32, lo, hi float32) int
 
 //go:noescape
-func prefetch(start unsafe.Pointer, bytes int)
+func copyVector(dst, src unsafe.Pointer, r *Rect) bool
+
+//go:noescape
+func meanVector(dst, a, b *float32, r *Rect) bool
+
+//go:noescape
+func fromUint16Vector(dst *float32, src *uint16, r *Rect, lo int32) bool
+
+//go:noescape
+func halveBytesVector(dst, src *uint8, r *Rect) bool
+
+//go:noescape
+func lookUpWide(dst []uint8, src []float32, lo, scale float32, curve *Curve) int
+
+//go:noescape
+func traceWide(dst []int32, width int, s *Surface) int
+
+//go:noescape
+func blendWide(dst, src []float32, xs, ys []int32, w *Warp) bool

@@ -28,6 +28,9 @@ type Surface struct {
 
 // Trace fills dst, in rows of the given width, with the surface cut to a whole number, plus Offset.
 func Trace(dst []int32, width int, s *Surface) {
+	if traceWide(dst, width, s) == width {
+		return
+	}
 	done := traceVector(dst, width, s)
 	for row := 0; done < width && row*width < len(dst); row++ {
 		v, joint := s.Top+float64(row), s.Joint+float32(float32(row)*s.JointStep)
@@ -53,11 +56,14 @@ type Warp struct {
 // Blend interpolates each plane of src bilinearly at the fixed-point positions xs, ys, which are by rows. The four
 // pixels around every position must lie in src: the assembly does not check. NaN spreads even where its weight is 0.
 func (w *Warp) Blend(dst, src []float32, xs, ys []int32) {
-	if w.Width == 0 {
+	if w.Width == 0 || w.Rows == 0 {
 		return
 	}
 	xs, ys = xs[:w.Width*w.Rows], ys[:w.Width*w.Rows]
 	_ = dst[(w.Channels-1)*w.DstPlane+(w.Rows-1)*w.DstStride+w.Width-1]
+	if blendWide(dst, src, xs, ys, w) {
+		return
+	}
 	done := blendVector(dst, src, xs, ys, w)
 	for row := 0; done < w.Width && row < w.Rows; row++ {
 		for i := done; i < w.Width; i++ {
@@ -77,14 +83,6 @@ func (w *Warp) Blend(dst, src []float32, xs, ys []int32) {
 func Blend(dst, src []float32, stride int, xs, ys []int32) {
 	w := Warp{Width: len(dst), Rows: 1, Channels: 1, SrcStride: stride}
 	w.Blend(dst, src, xs, ys)
-}
-
-// Mean sets dst to the mean of a and b.
-func Mean(dst, a, b []float32) {
-	a, b = a[:len(dst)], b[:len(dst)]
-	for i := meanVector(dst, a, b); i < len(dst); i++ {
-		dst[i] = 0.5 * (a[i] + b[i])
-	}
 }
 
 // Quantize makes values the nearest whole numbers from lo to hi. NaN stays.

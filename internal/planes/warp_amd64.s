@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "vector_amd64.h"
+#include "warp_amd64.h"
 
 // COUNT sets y, whose low half is x, to the numbers 0 to 7.
 #define COUNT(x, y) \
@@ -26,13 +27,6 @@ loop:
 none:
 	MOVQ AX, ret+32(FP)
 	RET
-
-// SIDES spreads the two doubles in X10 over before and after, as floats.
-#define SIDES(before, after) \
-	VCVTPD2PSX   X10, X10 \
-	VBROADCASTSS X10, before \
-	VMOVSHDUP    X10, X10 \
-	VBROADCASTSS X10, after
 
 TEXT ·traceVector(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), DI
@@ -114,12 +108,6 @@ none:
 	VSHUFPS $0xdd, Y3, left, Y10 \
 	VSHUFPS $0x88, Y3, left, left \
 	LERP(Y0, Y10, left)
-
-// LERP moves from towards to, which it spoils.
-#define LERP(by, to, from) \
-	VSUBPS from, to, to \
-	VMULPS by, to, to \
-	VADDPS to, from, from
 
 // INDEXES moves two indexes from a half of x to a and b.
 #define INDEXES(half, x, a, b) \
@@ -247,25 +235,6 @@ along:
 
 none:
 	MOVQ AX, ret+104(FP)
-	RET
-
-TEXT ·meanVector(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ a_base+24(FP), SI
-	MOVQ b_base+48(FP), DX
-	START(8)
-	SPLAT(0x3f000000, X1, Y1) // 0.5
-
-loop:
-	VMOVUPS (SI)(AX*4), Y0
-	VADDPS  (DX)(AX*4), Y0, Y0
-	VMULPS  Y1, Y0, Y0
-	VMOVUPS Y0, (DI)(AX*4)
-	NEXT(8)
-
-none:
-	MOVQ AX, ret+72(FP)
 	RET
 
 TEXT ·quantizeVector(SB), NOSPLIT, $0-40

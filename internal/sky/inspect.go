@@ -34,8 +34,9 @@ type frame struct {
 	Fallback     bool
 	Footprint    reproject.Footprint
 	Outline      []manifest.Position
-	// Solid and MeanGreen are those of a coadd.Frame.
+	// Solid, Tiled and MeanGreen are those of a coadd.Frame.
 	Solid     image.Rectangle
+	Tiled     bool
 	MeanGreen bool
 	Factor    float32 `json:"-"` // to the catalogue's scale
 }
@@ -195,7 +196,7 @@ func inspectInput(inputs *frames.Pool, input int, depth scrutiny) (found inspect
 			return found, err
 		}
 		f := frame{Index: i, Part: m.Part, Scale: m.Scale, Treatment: m.Treatment(), Untagged: m.Untagged,
-			Channels: m.Channels(), Depth: m.Depth, Fallback: m.Fallback, Solid: solid, MeanGreen: m.RedAndBlue != nil}
+			Channels: m.Channels(), Depth: m.Depth, Fallback: m.Fallback, Solid: solid, Tiled: m.Tiled, MeanGreen: m.RedAndBlue != nil}
 		if f.Footprint, err = reproject.Measure(m.Image); err != nil {
 			return found, err
 		}

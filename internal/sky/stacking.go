@@ -37,7 +37,7 @@ func (c *catalogue) coaddFrames() []coadd.Frame {
 	all := make([]coadd.Frame, len(c.frames))
 	for i, f := range c.frames {
 		all[i] = coadd.Frame{Name: c.name(f), Input: f.Input, Index: f.Index, Footprint: f.Footprint, Channels: f.Channels,
-			Fallback: f.Fallback, Solid: f.Solid, MeanGreen: f.MeanGreen, Factor: f.Factor, AreasVary: f.areasVary(),
+			Fallback: f.Fallback, Solid: f.Solid, Tiled: f.Tiled, MeanGreen: f.MeanGreen, Factor: f.Factor, AreasVary: f.areasVary(),
 			Calibrated: f.Scale.Calibrated() || fluxScalesDiffer && f.Scale.FluxScale > 0}
 	}
 	return all

@@ -4,12 +4,10 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/terasweep/terasweep/internal/planes"
+	_ "github.com/terasweep/terasweep/internal/planes" // the assembly reads its flag
 )
 
-// useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
-// Its twin in Go does the rest, and gives the same bits.
-var useAVX2 = planes.AVX2
+// Each kernel returns how many elements it did: none without AVX2. Its twin in Go does the rest, and gives the same bits.
 
 // operateVector steps through x and y by so many bytes for each element: 8, or 0 for four copies of a constant.
 //

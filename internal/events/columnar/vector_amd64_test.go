@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/root"
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 func TestAssemblyGivesTheBitsOfItsTwins(t *testing.T) {
-	if !useAVX2 {
+	if !planes.AVX2 {
 		t.Skip("no AVX2")
 	}
-	defer func() { useAVX2 = true }()
+	defer func() { planes.AVX2 = true }()
 	const events = 301
 	random, offsets := rand.New(rand.NewPCG(1, 2)), []int32{0}
 	for i := range events {
@@ -53,7 +54,7 @@ func TestAssemblyGivesTheBitsOfItsTwins(t *testing.T) {
 	nodes = append(nodes, matrix)
 	var results [2][]string
 	for i := range results {
-		useAVX2 = i == 0
+		planes.AVX2 = i == 0
 		m := NewMachine(g, branches)
 		if _, err := m.Evaluate(nodes, columns, 0, events, 1<<30); err != nil {
 			t.Fatal(err)

@@ -10,31 +10,20 @@ import (
 type decoder struct {
 	stream []byte
 	in     bitReader
-	prefix [1 << longestCode]struct{ nybble, length uint8 }
+	runs   [1 << runBits]codeRun
 
 	// Each word of low holds bits 0 to 15 of one 2 x 2 block's magnitudes in
 	// four lanes, so that a nybble of a bit plane costs a single OR. high holds
 	// the other bits, and is empty in a quadrant that has none.
 	low, high [4][]uint64
 
-	nodes, children []node
-	coefficients    []int32 // of the upper quadrants
-	rows            []int32
-	ranks           [256][8]uint8 // for each bit of a byte, how many lower bits are set
-	transform       inverse
+	levels       [2]treeLevel
+	nybbles      []uint8
+	coefficients []int32 // of the upper quadrants
+	rows         []int32
+	ranks        [256][8]uint8 // for each bit of a byte, how many lower bits are set
+	transform    inverse
 }
-
-// A node is a quadtree cell that holds a set bit. Following only those makes
-// the cost of a plane that of its codes, not of its area.
-type node uint32 // row<<18 | column<<4 | nybble
-
-const (
-	nodeRow    = 18
-	nodeColumn = 4
-)
-
-func (n node) row() int    { return int(n >> nodeRow) }
-func (n node) column() int { return int(n>>nodeColumn) & (1<<(nodeRow-nodeColumn) - 1) }
 
 // lanes spreads a nybble's bits over the four lanes, upper left lowest.
 var lanes = [16]uint64{
@@ -45,14 +34,7 @@ var lanes = [16]uint64{
 }
 
 func newDecoder() *decoder {
-	d := new(decoder)
-	for nybble, code := range prefixCodes {
-		free := longestCode - code.length
-		for suffix := range uint8(1) << free {
-			entry := &d.prefix[code.bits<<free|suffix]
-			entry.nybble, entry.length = uint8(nybble), code.length
-		}
-	}
+	d := &decoder{runs: newCodeRuns()}
 	for mask := range d.ranks {
 		for bit := range d.ranks[mask] {
 			d.ranks[mask][bit] = uint8(bits.OnesCount(uint(mask & (1<<bit - 1))))
@@ -110,8 +92,19 @@ func (d *decoder) decode(h streamHeader, stream []byte, emit func(y int, row []i
 // readRow fills row y of a quadrant and of the one to its right.
 func (d *decoder) readRow(row []int32, quadrant, y int, scale int32) {
 	left := halve(len(row), 1)
-	d.unpackRow(row[:left], quadrant, y)
-	d.unpackRow(row[left:], quadrant+1, y)
+	d.readQuadrantRow(row[:left], quadrant, y, scale)
+	d.readQuadrantRow(row[left:], quadrant+1, y, scale)
+}
+
+func (d *decoder) readQuadrantRow(row []int32, quadrant, y int, scale int32) {
+	width := halve(len(row), 1)
+	low, high := d.low[quadrant][y/2*width:][:width], d.high[quadrant]
+	if len(high) > 0 {
+		high = high[y/2*width:][:width]
+	} else if d.readRowVector(row, low, y&1, scale) {
+		return
+	}
+	unpackRow(row, low, high, y&1)
 	d.readSigns(row, scale)
 }
 
@@ -137,13 +130,7 @@ func (d *decoder) readMagnitudes(i int, q quadrant, planes int) error {
 		case directPlane:
 			d.readDirect(blocks, &set)
 		case quadtreePlane:
-			leaves := d.readQuadtree(width, height)
-			if len(blocks) == 0 {
-				continue
-			}
-			for _, leaf := range leaves {
-				blocks[leaf.row()*width+leaf.column()] |= set[leaf&15]
-			}
+			d.readQuadtree(blocks, width, height, &set)
 		default:
 			return errors.New("a bit plane has an unknown coding")
 		}
@@ -155,7 +142,7 @@ func (d *decoder) readMagnitudes(i int, q quadrant, planes int) error {
 }
 
 func (d *decoder) readDirect(blocks []uint64, set *[16]uint64) {
-	for ; len(blocks) >= 8; blocks = blocks[8:] {
+	for blocks = blocks[d.directVector(blocks, set):]; len(blocks) >= 8; blocks = blocks[8:] {
 		word := d.in.peek()
 		d.in.at += 32
 		blocks[0] |= set[word>>60]
@@ -172,85 +159,17 @@ func (d *decoder) readDirect(blocks []uint64, set *[16]uint64) {
 	}
 }
 
-// readQuadtree returns the coded leaves of a tree over width x height blocks.
-// The stream lists each level from its last row and column to its first.
-func (d *decoder) readQuadtree(width, height int) []node {
-	room := width*height + 2 // expand writes ahead of what it keeps
-	nodes, children := resized(d.nodes, room)[:1], resized(d.children, room)
-	nodes[0] = 0
-	d.readNybbles(nodes)
-	for level := halvings(width, height) - 1; level >= 0; level-- {
-		nodes, children = expand(children[:room], nodes, halve(width, level), halve(height, level)), nodes
-		d.readNybbles(nodes)
-	}
-	d.nodes, d.children = nodes, children
-	return nodes
-}
-
-func (d *decoder) readNybbles(nodes []node) {
-	for len(nodes) > 0 {
-		word, used := d.in.peek(), uint(0)
-		batch := nodes[:min(len(nodes), peekBits/longestCode)]
-		for i := range batch {
-			entry := d.prefix[word>>(64-longestCode)]
-			batch[i] |= node(entry.nybble)
-			word <<= entry.length & 63
-			used += uint(entry.length)
-		}
-		d.in.at += used
-		nodes = nodes[len(batch):]
-	}
-}
-
-// expand lists the children that parents mark, in the stream's order, leaving
-// out any beyond a level of width x height cells.
-func expand(children, parents []node, width, height int) []node {
-	n := 0
-	for len(parents) > 0 {
-		y, count := parents[0].row(), 1
-		for count < len(parents) && parents[count].row() == y {
-			count++
-		}
-		row := parents[:count]
-		if 2*row[0].column()+1 >= width {
-			row[0] &^= 0b0101
-		}
-		if 2*y+1 < height {
-			for _, parent := range row {
-				left := parent&^15<<1 | 1<<nodeRow
-				children[n] = left | 1<<nodeColumn
-				n += int(parent & 1)
-				children[n] = left
-				n += int(parent >> 1 & 1)
-			}
-		}
-		for _, parent := range row {
-			left := parent &^ 15 << 1
-			children[n] = left | 1<<nodeColumn
-			n += int(parent >> 2 & 1)
-			children[n] = left
-			n += int(parent >> 3 & 1)
-		}
-		parents = parents[count:]
-	}
-	return children[:n]
-}
-
-// unpackRow copies the magnitudes of row y of quadrant i out of their lanes.
-func (d *decoder) unpackRow(row []int32, i, y int) {
-	width, shift := halve(len(row), 1), uint(y&1)*32
-	blocks := d.low[i][y/2*width:][:width]
-	for x := unpackVector(row, blocks, y&1) / 2; x < len(row)/2; x++ {
+// unpackRow copies the magnitudes of the blocks' upper or lower half out of their lanes.
+func unpackRow(row []int32, blocks, high []uint64, half int) {
+	shift := uint(half&1) * 32
+	for x := unpackVector(row, blocks, half) / 2; x < len(row)/2; x++ {
 		pair, block := row[2*x:2*x+2:2*x+2], blocks[x]>>shift
 		pair[0], pair[1] = int32(uint16(block)), int32(uint32(block)>>16)
 	}
 	if len(row)%2 == 1 {
-		row[len(row)-1] = int32(uint16(blocks[width-1] >> shift))
+		row[len(row)-1] = int32(uint16(blocks[len(blocks)-1] >> shift))
 	}
-	if len(d.high[i]) == 0 {
-		return
-	}
-	for x, block := range d.high[i][y/2*width:][:width] {
+	for x, block := range high {
 		if block >>= shift; uint32(block) != 0 {
 			row[2*x] |= int32(block << 16)
 			if 2*x+1 < len(row) {

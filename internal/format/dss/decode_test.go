@@ -95,15 +95,17 @@ func checkAgainstFpack(t *testing.T, d *decoder, pixels []int32, width, height, 
 	if lossless := slices.Equal(want, pixels); lossless != (scale == 0) {
 		t.Fatalf("%d x %d at scale %d: lossless is %v", width, height, scale, lossless)
 	}
-	got, w, h, err := d.decodeAll(stream)
-	if err != nil || w != width || h != height {
-		t.Fatalf("%d x %d at scale %d: got %d x %d, %v", width, height, scale, w, h, err)
-	}
-	for i, v := range got {
-		if v = min(max(v, math.MinInt16), math.MaxInt16); v != want[i] {
-			t.Fatalf("%d x %d at scale %d: pixel %d is %d, and funpack gives %d", width, height, scale, i, v, want[i])
+	planes.EachPath(func() {
+		got, w, h, err := d.decodeAll(stream)
+		if err != nil || w != width || h != height {
+			t.Fatalf("%d x %d at scale %d: got %d x %d, %v", width, height, scale, w, h, err)
 		}
-	}
+		for i, v := range got {
+			if v = min(max(v, math.MinInt16), math.MaxInt16); v != want[i] {
+				t.Fatalf("%d x %d at scale %d: pixel %d is %d, and funpack gives %d", width, height, scale, i, v, want[i])
+			}
+		}
+	})
 }
 
 func TestDecoderIsBitExactAgainstFpack(t *testing.T) {
@@ -149,10 +151,12 @@ func TestLosslessRoundTrip(t *testing.T) {
 		width, height := rapid.IntRange(1, 70).Draw(t, "width"), rapid.IntRange(1, 70).Draw(t, "height")
 		want := starField(rapid.Uint64().Draw(t, "seed"), width, height,
 			rapid.Float64Range(-30000, 30000).Draw(t, "sky"), rapid.Float64Range(0, 9000).Draw(t, "noise"))
-		got, _, _, err := d.decodeAll(e.encode(slices.Clone(want), width, height, 1))
-		if err != nil || !slices.Equal(got, want) {
-			t.Fatalf("pixels differ; error %v", err)
-		}
+		stream := e.encode(slices.Clone(want), width, height, 1)
+		planes.EachPath(func() {
+			if got, _, _, err := d.decodeAll(stream); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("pixels differ; error %v", err)
+			}
+		})
 	})
 }
 
@@ -177,11 +181,11 @@ func FuzzDecode(f *testing.F) {
 		if err == nil && len(pixels) != width*height {
 			t.Fatalf("%d pixels for %d x %d", len(pixels), width, height)
 		}
-		defer func(was bool) { planes.AVX2 = was }(planes.AVX2)
-		planes.AVX2 = false
-		if same, _, _, twinErr := twin.decodeAll(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
-			t.Fatalf("the twins differ; errors %v and %v", err, twinErr)
-		}
+		planes.EachPath(func() {
+			if same, _, _, twinErr := twin.decodeAll(stream); (err == nil) != (twinErr == nil) || !slices.Equal(pixels, same) {
+				t.Fatalf("the twins differ; errors %v and %v", err, twinErr)
+			}
+		})
 	})
 }
 

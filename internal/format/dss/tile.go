@@ -20,16 +20,13 @@ type tile struct {
 
 // copyTo fills the part of a window that the tile's area covers.
 func (t *tile) copyTo(pixels []float32, window, area image.Rectangle) {
-	const rowsAhead = 3
 	part := area.Intersect(window)
-	for y := part.Min.Y; y < part.Max.Y; y++ {
-		from := t.pixels[(y-area.Min.Y)*t.width+part.Min.X-area.Min.X:][:part.Dx()]
-		to := pixels[(y-window.Min.Y)*window.Dx()+part.Min.X-window.Min.X:][:len(from)]
-		if ahead := (y + rowsAhead - area.Min.Y) * t.width; y+rowsAhead < part.Max.Y {
-			planes.Prefetch(t.pixels[ahead+part.Min.X-area.Min.X:][:part.Dx()])
-		}
-		planes.FromUint16(to, from, t.base)
+	if part.Empty() {
+		return
 	}
+	from, to := part.Min.Sub(area.Min), part.Min.Sub(window.Min)
+	rows := planes.Rect{Width: part.Dx(), Rows: part.Dy(), DstStride: window.Dx(), SrcStride: t.width}
+	rows.FromUint16(pixels[to.Y*window.Dx()+to.X:], t.pixels[from.Y*t.width+from.X:], t.base)
 }
 
 func (t *tile) read(d *decoder, path string) error {

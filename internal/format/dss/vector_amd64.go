@@ -3,7 +3,7 @@ package dss
 import "github.com/terasweep/terasweep/internal/planes"
 
 // Each function here does as much of a row as fills whole AVX2 vectors, and returns how much that
-// was. The Go loop that calls it does the rest, and gives the same bits.
+// was. The Go loop that calls it does the rest, and gives the same bits. With AVX-512's masks there is no rest.
 
 func vectors(n int) int {
 	if !planes.AVX2 {
@@ -30,9 +30,48 @@ func (d *decoder) signsVector(row []int32, scale int32) int {
 	return n
 }
 
+// canLoad reports that the assembly, which loads a word at a time, stays on the stream while it reads so many bits.
+func (r *bitReader) canLoad(bits int) bool { return int(r.at)+bits <= 8*(len(r.data)-8) }
+
+// readRowVector is unpackRow and readSigns in one, for magnitudes of 16 bits. It does all of the row or nothing.
+func (d *decoder) readRowVector(row []int32, blocks []uint64, half int, scale int32) bool {
+	if !planes.AVX512 || len(row) == 0 || !d.in.canLoad(len(row)) {
+		return false
+	}
+	d.in.at = readRowAVX512(&row[0], &blocks[0], len(row), half, &d.in.data[0], d.in.at, scale)
+	return true
+}
+
+// planeBit is a plane's bit in a lane.
+func planeBit(set *[16]uint64) uint16 { return uint16(set[15]) }
+
+func (d *decoder) directVector(blocks []uint64, set *[16]uint64) int {
+	n := vectors(len(blocks))
+	if n == 0 || !d.in.canLoad(4*n) {
+		return 0
+	}
+	directAVX2(&blocks[0], n, &d.in.data[d.in.at/8], d.in.at%8, planeBit(set))
+	d.in.at += 4 * uint(n)
+	return n
+}
+
+func setBlocksVector(l *treeLevel, blocks []uint64, width int, nybbles []uint8, set *[16]uint64) bool {
+	if !planes.AVX512 {
+		return false
+	}
+	rows := l.side - l.firstRow
+	_ = blocks[rows*width-1]
+	setBlocksAVX512(&blocks[(rows-1)*width], width, rows, &l.marks[l.firstRow*l.stride], l.stride, l.side, &nybbles[0], planeBit(set))
+	return true
+}
+
 func invertVector(upper, lower, sums, downs, across, diagonals []int32, unit int32, shift uint) int {
-	n := vectors(min(len(across), len(upper)/2, len(lower)/2))
-	if n > 0 {
+	n := min(len(across), len(upper)/2, len(lower)/2)
+	if planes.AVX512 && n > 0 {
+		invertAVX512(&upper[0], &lower[0], &sums[0], &downs[0], &across[0], &diagonals[0], n, unit, uint32(shift))
+		return n
+	}
+	if n = vectors(n); n > 0 {
 		invertAVX2(&upper[0], &lower[0], &sums[0], &downs[0], &across[0], &diagonals[0], n, unit, uint32(shift))
 	}
 	return n
@@ -57,3 +96,15 @@ func invertAVX2(upper, lower, sums, downs, across, diagonals *int32, n int, unit
 
 //go:noescape
 func packAVX2(packed *uint16, pixels *int32, n int, ceiling int32, e *extent)
+
+//go:noescape
+func directAVX2(blocks *uint64, n int, data *byte, skip uint, bit uint16)
+
+//go:noescape
+func readRowAVX512(row *int32, blocks *uint64, n, half int, data *byte, at uint, scale int32) (end uint)
+
+//go:noescape
+func setBlocksAVX512(lastRow *uint64, width, rows int, marks *uint64, stride, side int, nybbles *uint8, bit uint16)
+
+//go:noescape
+func invertAVX512(upper, lower, sums, downs, across, diagonals *int32, n int, unit int32, shift uint32)

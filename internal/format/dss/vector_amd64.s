@@ -183,3 +183,47 @@ loop:
 	VMOVDQU Y3, 32(BX)
 	VZEROUPPER
 	RET
+
+DATA laneBits<>+0(SB)/8, $0x1000200040008000
+DATA laneBits<>+8(SB)/8, $0x0100020004000800
+DATA laneBits<>+16(SB)/8, $0x0010002000400080
+DATA laneBits<>+24(SB)/8, $0x0001000200040008
+GLOBL laneBits<>(SB), RODATA|NOPTR, $32
+
+// SET gives four blocks the sixteen bits that every lane of y has.
+#define SET(offset, y) \
+	VPAND    Y8, y, y;          \
+	VPCMPEQW Y8, y, y;          \
+	VPAND    Y9, y, y;          \
+	VPOR     offset(DI), y, y;  \
+	VMOVDQU  y, offset(DI)
+
+// The stream's bits are those of the lanes, in order.
+// func directAVX2(blocks *uint64, n int, data *byte, skip uint, bit uint16)
+TEXT ·directAVX2(SB), NOSPLIT, $0-34
+	MOVQ         blocks+0(FP), DI
+	MOVQ         n+8(FP), R8
+	MOVQ         data+16(FP), SI
+	MOVQ         skip+24(FP), CX
+	VMOVDQU      laneBits<>(SB), Y8
+	MOVWLZX      bit+32(FP), AX
+	VMOVD        AX, X9
+	VPBROADCASTW X9, Y9
+
+loop:
+	MOVQ         (SI), AX
+	BSWAPQ       AX
+	SHLQ         CX, AX
+	SHRQ         $32, AX
+	VMOVD        AX, X1
+	VPSRLD       $16, X1, X0
+	VPBROADCASTW X0, Y0
+	VPBROADCASTW X1, Y1
+	SET(0, Y0)
+	SET(32, Y1)
+	ADDQ         $4, SI
+	ADDQ         $64, DI
+	SUBQ         $8, R8
+	JGT          loop
+	VZEROUPPER
+	RET

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// bitWriter fills a buffer that has eight bytes to spare.
+// bitWriter fills a buffer that has a vector of 64 bytes to spare.
 type bitWriter struct {
 	out     []byte
 	at      int
@@ -30,23 +30,24 @@ func (w *bitWriter) putFour(a, b, c, d code) {
 // deflate codes data as one block that is not the last and ends on a byte. It reuses dst.
 // Its only matches are runs of zeros.
 func deflate(dst, data []byte) []byte {
-	codes := huffmanCodes(sampleCounts(data)[:])
+	book := newCodeBook(sampleCounts(data)[:])
+	codes := &book.codes
 	w := newBitWriter(dst, len(data))
-	w.putHeader(&codes, []code{1, 1})
+	w.putHeader(codes, []code{1, 1})
 	for len(data) > 0 {
-		data = w.putLiterals(&codes, data)
+		data = w.putLiterals(&book, data)
 		if run := zeroRun(data); run > 0 {
-			w.putZeros(&codes, run)
+			w.putZeros(codes, run)
 			data = data[run:]
 		}
 	}
-	return w.finish(&codes)
+	return w.finish(codes)
 }
 
 // newBitWriter makes room for a block of so many bytes, at any codes.
 func newBitWriter(dst []byte, length int) bitWriter {
-	const headerRoom = 256
-	dst = slices.Grow(dst[:0], 2*length+headerRoom)
+	const header, spare = 256, 64
+	dst = slices.Grow(dst[:0], 2*length+header+spare)
 	return bitWriter{out: dst[:cap(dst)]}
 }
 
@@ -92,8 +93,9 @@ func (w *bitWriter) putHeader(codes *[symbols]code, distances []code) {
 }
 
 // putLiterals stops at a word of zeros, and returns the rest.
-func (w *bitWriter) putLiterals(codes *[symbols]code, data []byte) []byte {
-	done := putWords(w, codes, data)
+func (w *bitWriter) putLiterals(book *codeBook, data []byte) []byte {
+	codes := &book.codes
+	done := putWords(w, book, data)
 	for data = data[done:]; len(data) >= 8 && binary.LittleEndian.Uint64(data) != 0; data = data[8:] {
 		w.putFour(codes[data[0]], codes[data[1]], codes[data[2]], codes[data[3]])
 		w.putFour(codes[data[4]], codes[data[5]], codes[data[6]], codes[data[7]])

@@ -2,12 +2,16 @@ package fastpng
 
 import (
 	"bytes"
+	"compress/flate"
 	"image/color"
 	"image/png"
+	"io"
 	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 func TestStandardDecoderReadsAnyCutIntoStrips(t *testing.T) {
@@ -62,6 +66,33 @@ func TestGreyAsRGBKeepsItsLevels(t *testing.T) {
 			if got := decoded.At(i%width, i/width); got != (color.RGBA{level, level, level, 255}) {
 				t.Fatalf("pixel %d is %v, want %d", i, got, level)
 			}
+		}
+	})
+}
+
+// The skew runs from nearly all one byte, whose code is a bit, to noise.
+func TestEveryVectorPathGivesTheSameFile(t *testing.T) {
+	var c Compressor
+	rapid.Check(t, func(t *rapid.T) {
+		skew, common := rapid.Float64Range(0, 1).Draw(t, "skew"), rapid.Byte().Draw(t, "common")
+		data, random := make([]byte, rapid.IntRange(1, 9000).Draw(t, "length")), rand.New(rand.NewPCG(1, 2))
+		for i := range data {
+			if data[i] = common; random.Float64() > skew {
+				data[i] = byte(40 * random.NormFloat64())
+			}
+		}
+		var first []byte
+		planes.EachPath(func() {
+			c.deflated = deflate(c.deflated, data)
+			if first == nil {
+				first = bytes.Clone(c.deflated)
+			}
+			if !bytes.Equal(c.deflated, first) {
+				t.Fatalf("the bytes differ with AVX2 %t", planes.AVX2)
+			}
+		})
+		if back, _ := io.ReadAll(flate.NewReader(bytes.NewReader(first))); !bytes.Equal(back, data) {
+			t.Fatal("the standard decoder reads other bytes")
 		}
 	})
 }

@@ -15,6 +15,21 @@ const (
 // A code has its bits, in the order of writing, above its length in the low byte.
 type code uint32
 
+// A codeBook is the codes of a block.
+type codeBook struct {
+	codes [symbols]code
+	// The literals' codes once more, a byte at a time, which is how vectors look them up.
+	lengths, lows, highs [256]uint8
+}
+
+func newCodeBook(counts []uint32) (book codeBook) {
+	book.codes = huffmanCodes(counts)
+	for literal, c := range book.codes[:256] {
+		book.lengths[literal], book.lows[literal], book.highs[literal] = uint8(c), uint8(c>>8), uint8(c>>16)
+	}
+	return book
+}
+
 // huffmanCodes gives every symbol a code, whether or not it was counted. There may be fewer than symbols.
 func huffmanCodes(counts []uint32) (codes [symbols]code) {
 	var total uint32

@@ -2,4 +2,4 @@
 
 package fastpng
 
-func putWords(*bitWriter, *[symbols]code, []byte) int { return 0 }
+func putWords(*bitWriter, *codeBook, []byte) int { return 0 }

@@ -1,9 +1,8 @@
 package root
 
-import "github.com/terasweep/terasweep/internal/planes"
+import _ "github.com/terasweep/terasweep/internal/planes" // the assembly reads its flag
 
-// useAVX2 is read by the assembly. Each kernel returns how many elements it did: none if this is false.
-var useAVX2 = planes.AVX2 //nolint:unused // the assembly reads it
+// Each kernel returns how many elements it did: none without AVX2.
 
 //go:noescape
 func float32Vector(out []float64, raw []byte) int

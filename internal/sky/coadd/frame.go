@@ -28,8 +28,9 @@ type Frame struct {
 	Footprint    reproject.Footprint
 	Channels     int
 	Fallback     bool
-	// Solid is that of a reproject.Source, and MeanGreen says that its image has RedAndBlue.
+	// Solid and Tiled are those of a reproject.Source, and MeanGreen says that its image has RedAndBlue.
 	Solid     image.Rectangle
+	Tiled     bool
 	MeanGreen bool
 	Factor    float32
 	// Calibrated says that its header gave the factor. If not, its stars may change it.
@@ -66,7 +67,8 @@ func (f *Frame) Offset() []float64 {
 
 // Source widens the footprint by a few output pixels, so that a tile's candidates serve for those around it.
 func (f *Frame) Source(pool *frames.Pool, pixelAngle float64) reproject.Source {
-	s := reproject.Source{Footprint: f.Footprint, Channels: f.Channels, Solid: f.Solid, Fallback: f.Fallback, Weight: f.Weight, Noise: f.Noise, StarArea: f.StarArea}
+	s := reproject.Source{Footprint: f.Footprint, Channels: f.Channels, Solid: f.Solid, Tiled: f.Tiled, Fallback: f.Fallback,
+		Weight: f.Weight, Noise: f.Noise, StarArea: f.StarArea}
 	if f.TypicalMap > 0 {
 		s.Weighted = true
 		s.Channels++

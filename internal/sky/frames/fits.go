@@ -224,7 +224,7 @@ func (o *Opener) openPlate(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	m := Image{Image: reproject.Image{Raster: rawPlate{plate}, Projection: projection},
-		Depth: tiles.Int16, Header: plate.Cards, Unverified: true}
+		Depth: tiles.Int16, Header: plate.Cards, Unverified: true, Tiled: true}
 	return &File{Images: []Image{m}, Close: func() {}}, nil
 }
 

@@ -37,6 +37,8 @@ type Image struct {
 	Unverified bool
 	// Plain says that its pixels are stored as they are, so that there is nothing to decode.
 	Plain bool
+	// Tiled says that it is stored in small tiles, and not by rows.
+	Tiled bool
 	// Fallback says to use it only where no other image has data.
 	Fallback bool
 	// Untagged says that it is a picture with no position, whose shape suggests a map of the whole sphere.

@@ -21,7 +21,7 @@ func (c *colour) ReadRect(window image.Rectangle, pixels []float32) error {
 	plane := [bands][]float32{pixels[:n], pixels[n : 2*n], pixels[2*n : 3*n]}
 	if c.greenIsMean() {
 		err := c.readRedAndBlue(window, plane[red], plane[blue])
-		planes.Mean(plane[green], plane[red], plane[blue])
+		planes.Row(n).Mean(plane[green], plane[red], plane[blue])
 		return err
 	}
 	var have [bands][]float32

@@ -112,11 +112,12 @@ func (c *Colours) open(opener *frames.Opener, f colourField, paths []string) (*f
 	onto := opened[f.Finest].Images[0]
 	raster := &colour{width: f.Plates[f.Finest].Width, height: f.Plates[f.Finest].Height}
 	var others []*aligned
-	solid := true
+	solid, tiled := true, true
 	for i, p := range f.Plates {
 		m := opened[i].Images[0].Image
 		m.Raster = &corrected{m.Raster, c.Flats[p.Flat], p.Tone}
 		solid = solid && p.Solid
+		tiled = tiled && opened[i].Images[0].Tiled
 		raster.read[p.Band] = m.ReadRect
 		if i != f.Finest {
 			other := &aligned{source: m, onto: onto.Image}
@@ -124,7 +125,7 @@ func (c *Colours) open(opener *frames.Opener, f colourField, paths []string) (*f
 		}
 	}
 	m := frames.Image{Image: reproject.Image{Raster: raster, Projection: onto.Projection},
-		Depth: c.Depth, Header: onto.Header, Scale: photometry.Scale{Unit: c.Unit}, Fallback: f.Fallback}
+		Depth: c.Depth, Header: onto.Header, Scale: photometry.Scale{Unit: c.Unit}, Fallback: f.Fallback, Tiled: tiled}
 	if raster.greenIsMean() {
 		m.RedAndBlue = redAndBlue{raster}
 	}

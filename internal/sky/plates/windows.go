@@ -59,10 +59,12 @@ func boundsOf(r reproject.Raster) image.Rectangle {
 // copyRect copies the pixels that two windows share.
 func copyRect(toWindow image.Rectangle, to []float32, fromWindow image.Rectangle, from []float32) {
 	shared := toWindow.Intersect(fromWindow)
-	for y := shared.Min.Y; y < shared.Max.Y; y++ {
-		copy(to[(y-toWindow.Min.Y)*toWindow.Dx()+shared.Min.X-toWindow.Min.X:][:shared.Dx()],
-			from[(y-fromWindow.Min.Y)*fromWindow.Dx()+shared.Min.X-fromWindow.Min.X:])
+	if shared.Empty() {
+		return
 	}
+	at, origin := shared.Min.Sub(toWindow.Min), shared.Min.Sub(fromWindow.Min)
+	rows := planes.Rect{Width: shared.Dx(), Rows: shared.Dy(), DstStride: toWindow.Dx(), SrcStride: fromWindow.Dx()}
+	planes.CopyRect(rows, to[at.Y*toWindow.Dx()+at.X:], from[origin.Y*fromWindow.Dx()+origin.X:])
 }
 
 // readPadded reads a window that may reach past the raster, where it is NaN.

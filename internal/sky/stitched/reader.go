@@ -147,7 +147,7 @@ func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 		}
 	}
 	if r.record.MeanGreen {
-		planes.Mean(tile.Mended[green*size:][:size], tile.Mended[red*size:], tile.Mended[blue*size:])
+		planes.Row(size).Mean(tile.Mended[green*size:], tile.Mended[red*size:], tile.Mended[blue*size:])
 	}
 	return tile, nil
 }

@@ -1,9 +1,8 @@
 package ntuple
 
-import "github.com/terasweep/terasweep/internal/planes"
+import _ "github.com/terasweep/terasweep/internal/planes" // the assembly reads its flag
 
-// useAVX2 is read by the assembly, which returns how many elements it did: none if this is false.
-var useAVX2 = planes.AVX2 //nolint:unused // the assembly reads it
+// Each kernel returns how many elements it did: none without AVX2.
 
 //go:noescape
 func unsplit32Vector(values, planes []byte, planeStep int, isZigzag bool) int
