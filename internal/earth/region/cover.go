@@ -13,50 +13,69 @@ type Share struct {
 	Part float32
 }
 
-// Cover gives each region's shares of a window's cells. They are exact for edges that are straight
-// in longitude and latitude, as GeoJSON's are.
-func Cover(regions []Region, w sinusoidal.Window) [][]Share {
-	shares := make([][]Share, len(regions))
+// Cover gives each region's shares of a window's cells, and those of their union. They are exact for edges
+// that are straight in longitude and latitude, as GeoJSON's are, however the polygons overlap.
+func Cover(regions []Region, w sinusoidal.Window) (each [][]Share, union []Share) {
+	each = make([][]Share, len(regions))
 	west, south, east, north := w.Bounds()
+	var outlines []outline
+	number := int32(0)
 	for i := 0; i < len(regions) && west < east; i++ {
-		var outlines []ring
-		for _, r := range regions[i].rings {
-			low, high := r.box()
-			for turn := math.Ceil((west - high.x) / 360); 360*turn+low.x < east && low.y < north && high.y > south; turn++ {
-				if inside := r.shifted(360*turn).clipped(point{west, south}, point{east, north}); len(inside) > 2 {
-					outlines = append(outlines, inside.onto(w))
+		first := len(outlines)
+		for _, rings := range regions[i].polygons {
+			number++
+			for _, r := range rings {
+				for _, inside := range r.within(point{west, south}, point{east, north}) {
+					outlines = append(outlines, outline{inside.onto(w), number})
 				}
 			}
 		}
-		shares[i] = rasterise(outlines, w.Cols, w.Rows)
+		each[i] = rasterise(outlines[first:], w.Cols)
 	}
-	return shares
+	return each, rasterise(outlines, w.Cols)
 }
 
 // Tiles lists the MODIS tiles that share area with any of the regions.
 func Tiles(regions []Region) (tiles []sinusoidal.Tile) {
-	for _, region := range regions {
-		for _, r := range region.rings {
-			low, high := r.box()
-			tiles = append(tiles, sinusoidal.TilesInBox(low.x, low.y, high.x, high.y)...)
-		}
+	for _, r := range ringsOf(regions) {
+		low, high := r.box()
+		tiles = append(tiles, sinusoidal.TilesInBox(low.x, low.y, high.x, high.y)...)
 	}
 	slices.SortFunc(tiles, sinusoidal.Tile.Compare)
 	return slices.DeleteFunc(slices.Compact(tiles), func(t sinusoidal.Tile) bool {
-		shares := Cover(regions, sinusoidal.Grid{Tile: t, Size: 120}.Window())
-		return !slices.ContainsFunc(shares, func(s []Share) bool { return len(s) > 0 })
+		_, union := Cover(regions, sinusoidal.Grid{Tile: t, Size: 120}.Window())
+		return union == nil
 	})
 }
 
 // Outline gives points along the edges of all the regions.
 func Outline(regions []Region) (lons, lats []float64) {
-	for _, region := range regions {
-		for _, r := range region.rings {
-			x, y := r.densified()
-			lons, lats = append(lons, x...), append(lats, y...)
-		}
+	for _, r := range ringsOf(regions) {
+		x, y := r.densified()
+		lons, lats = append(lons, x...), append(lats, y...)
 	}
 	return lons, lats
+}
+
+func ringsOf(regions []Region) (rings []ring) {
+	for _, region := range regions {
+		rings = append(rings, slices.Concat(region.polygons...)...)
+	}
+	return rings
+}
+
+// within gives a ring's parts in a box of longitudes and latitudes, at whichever turns of the globe they lie.
+func (r ring) within(southWest, northEast point) (parts []ring) {
+	low, high := r.box()
+	if low.y >= northEast.y || high.y <= southWest.y {
+		return nil
+	}
+	for turn := math.Ceil((southWest.x - high.x) / 360); 360*turn+low.x < northEast.x; turn++ {
+		if inside := r.shifted(360*turn).clipped(southWest, northEast); len(inside) > 2 {
+			parts = append(parts, inside)
+		}
+	}
+	return parts
 }
 
 func (r ring) box() (low, high point) {
@@ -124,57 +143,4 @@ func (r ring) onto(w sinusoidal.Window) (placed ring) {
 		}
 	}
 	return placed.clipped(point{}, point{float64(w.Cols), float64(w.Rows)})
-}
-
-// rasterise has each edge add, in the cells that it crosses, the change in cover from the cell
-// on the left. A running sum along each row then gives the cover.
-func rasterise(outlines []ring, cols, rows int) (shares []Share) {
-	const least = 1e-7 // below this it is rounding, or an edge that two areas have in common
-	all := slices.Concat(outlines...)
-	if len(all) == 0 {
-		return nil
-	}
-	low, high := all.box()
-	left, top := int(low.x), int(low.y)
-	width, height := int(high.x)-left+2, int(high.y)-top+1
-	changes := make([]float64, width*height)
-	for _, r := range outlines {
-		for i, a := range r {
-			b := r[(i+1)%len(r)]
-			addEdge(changes, width, point{a.x - float64(left), a.y - float64(top)}, point{b.x - float64(left), b.y - float64(top)})
-		}
-	}
-	for row := range min(height, rows-top) {
-		cover := 0.0
-		for col := range min(width, cols-left) {
-			if cover += changes[row*width+col]; math.Abs(cover) > least {
-				shares = append(shares, Share{int32((top+row)*cols + left + col), float32(min(math.Abs(cover), 1))})
-			}
-		}
-	}
-	return shares
-}
-
-func addEdge(changes []float64, width int, a, b point) {
-	sign := 1.0
-	if a.y > b.y {
-		a, b, sign = b, a, -1
-	}
-	xAt := func(y float64) float64 {
-		return min(max(a.x+(b.x-a.x)*(y-a.y)/(b.y-a.y), min(a.x, b.x)), max(a.x, b.x))
-	}
-	for row := int(a.y); float64(row) < b.y && a.y < b.y; row++ {
-		upper, lower := max(a.y, float64(row)), min(b.y, float64(row+1))
-		from, to := min(xAt(upper), xAt(lower)), max(xAt(upper), xAt(lower))
-		for col := int(from); col <= int(to); col++ {
-			start, end := max(from, float64(col)), min(to, float64(col+1))
-			drop := sign * (lower - upper)
-			if to > from {
-				drop *= (end - start) / (to - from)
-			}
-			toLeft := (start+end)/2 - float64(col)
-			changes[row*width+col] += drop * (1 - toLeft)
-			changes[row*width+col+1] += drop * toLeft
-		}
-	}
 }

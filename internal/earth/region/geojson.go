@@ -21,9 +21,12 @@ const MaxBytes = 256 << 20
 
 // A Region is all the polygons of one name.
 type Region struct {
-	Name  string
-	rings []ring
+	Name     string
+	polygons []polygon
 }
+
+// A polygon is an outer ring, and its holes.
+type polygon []ring
 
 // A ring is longitudes and latitudes, which run anticlockwise around land and clockwise around a hole.
 type ring []point
@@ -74,10 +77,10 @@ func read(path, property string) (regions []Region, err error) {
 	for i, feature := range features {
 		name, err := feature.name(property)
 		name = cmp.Or(name, fmt.Sprint("region ", i+1))
-		rings, problem := feature.rings(system)
+		polygons, problem := feature.polygons(system)
 		if err := cmp.Or(err, problem); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
-		} else if rings == nil {
+		} else if polygons == nil {
 			continue
 		}
 		if _, known := places[name]; !known {
@@ -85,7 +88,7 @@ func read(path, property string) (regions []Region, err error) {
 			regions = append(regions, Region{Name: name})
 		}
 		r := &regions[places[name]]
-		r.rings = append(r.rings, rings...)
+		r.polygons = append(r.polygons, polygons...)
 	}
 	if regions == nil {
 		return nil, errors.New("it has no polygon; give points as sites")
@@ -127,19 +130,20 @@ func (o object) name(property string) (string, error) {
 	return text(o.ID), nil
 }
 
-func (o object) rings(system *proj.CRS) (rings []ring, err error) {
-	polygons := make([][][][]float64, 1)
+func (o object) polygons(system *proj.CRS) (polygons []polygon, err error) {
+	coordinates := make([][][][]float64, 1)
 	switch o.Type {
 	case "Polygon":
-		err = json.Unmarshal(o.Coordinates, &polygons[0])
+		err = json.Unmarshal(o.Coordinates, &coordinates[0])
 	case "MultiPolygon":
-		err = json.Unmarshal(o.Coordinates, &polygons)
+		err = json.Unmarshal(o.Coordinates, &coordinates)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its coordinates are not those of a %s", o.Type)
 	}
-	for _, polygon := range polygons {
-		for i, positions := range polygon {
+	for _, given := range coordinates {
+		var rings polygon
+		for i, positions := range given {
 			if positions, err = inDegrees(positions, system); err != nil {
 				return nil, err
 			}
@@ -149,18 +153,21 @@ func (o object) rings(system *proj.CRS) (rings []ring, err error) {
 			}
 			rings = append(rings, r)
 		}
+		if rings != nil {
+			polygons = append(polygons, rings)
+		}
 	}
 	if o.Geometry != nil {
 		o.Geometries = append(o.Geometries, *o.Geometry)
 	}
 	for _, part := range o.Geometries {
-		more, err := part.rings(system)
+		more, err := part.polygons(system)
 		if err != nil {
 			return nil, err
 		}
-		rings = append(rings, more...)
+		polygons = append(polygons, more...)
 	}
-	return rings, nil
+	return polygons, nil
 }
 
 // inDegrees converts a ring from another system, with enough points that its edges stay straight in that one.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,8 @@ func parse(t *testing.T, text string) ([]Region, error) {
 }
 
 func covered(regions []Region, w sinusoidal.Window) (cells float64) {
-	for _, s := range Cover(regions, w)[0] {
+	_, union := Cover(regions, w)
+	for _, s := range union {
 		cells += float64(s.Part)
 	}
 	return cells
@@ -42,7 +44,7 @@ func TestATriangleCoversItsAreaWhereverItLies(t *testing.T) {
 		r, err := newRing(p, false)
 		left := rapid.SampledFrom([]float64{-180, 0}).Draw(t, "left")
 		globe := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 90, Rows: 45, Left: left, Top: 90, Width: 4, Height: 4}
-		if got := 16 * covered([]Region{{rings: []ring{r}}}, globe); err != nil || math.Abs(got-want) > 1e-3 {
+		if got := 16 * covered([]Region{{polygons: []polygon{{r}}}}, globe); err != nil || math.Abs(got-want) > 1e-3 {
 			t.Fatalf("%g square degrees, not %g: %v", got, want, err)
 		}
 	})
@@ -93,6 +95,47 @@ func TestPolygonsInTheSystemThatTheFileNames(t *testing.T) {
 		}
 		if got := covered(regions, c.window); math.Abs(got/c.cells-1) > 1e-5 {
 			t.Errorf("%s covers %g cells, not %g", ring, got, c.cells)
+		}
+	}
+}
+
+// The areas are shapely's: of the unary_union of each polygon's make_valid.
+func TestOverlappingPolygonsCountOnce(t *testing.T) {
+	const (
+		basin  = "[[[0.3, 0.2], [7.6, 1.1], [6.2, 6.9], [1.4, 5.3]]]"
+		part   = "[[[0.3, 0.2], [7.6, 1.1], [3.3, 3.7]]]"
+		across = "[[[4.1, 0.1], [9.7, 4.4], [3.2, 8.8]], [[5, 3], [7.5, 4.5], [5, 6]]]"
+		twist  = "[[[2.2, 2.1], [8.9, 7.3], [8.7, 2.6], [2.4, 7.7]]]"
+	)
+	for _, c := range []struct {
+		polygons []string
+		area     float64
+	}{
+		{[]string{basin, basin, basin}, 33.16},
+		{[]string{basin, part}, 33.16},
+		{[]string{basin, across}, 42.962503},
+		{[]string{twist}, 16.860208},
+		{[]string{basin, part, across, twist}, 47.053827},
+	} {
+		for _, properties := range []string{`{}`, `{"name": "one"}`} {
+			var features []string
+			for _, p := range c.polygons {
+				features = append(features, `{"properties": `+properties+`, "geometry": {"type": "Polygon", "coordinates": `+p+`}}`)
+			}
+			regions, err := parse(t, `{"type": "FeatureCollection", "features": [`+strings.Join(features, ",")+`]}`)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, cells := range []int{1, 4, 10, 37} {
+				side := 10 / float64(cells)
+				w := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: cells, Rows: cells, Top: 10, Width: side, Height: side}
+				if got := covered(regions, w) * side * side; math.Abs(got-c.area) > 1e-5 {
+					t.Errorf("%v on %d cells: %v square degrees, not %v", c.polygons, cells, got, c.area)
+				}
+				if each, union := Cover(regions, w); len(each) == 1 && !slices.Equal(each[0], union) {
+					t.Errorf("%v on %d cells: the only region is not the whole", c.polygons, cells)
+				}
+			}
 		}
 	}
 }

@@ -77,11 +77,14 @@ func (a *area) measure(g grids.Grid, regions []region.Region) error {
 	if a.weights = areas; regions == nil {
 		return nil
 	}
-	a.weights, a.shares = make([]float32, len(areas)), region.Cover(regions, w)
+	each, union := region.Cover(regions, w)
+	a.weights, a.shares = make([]float32, len(areas)), each
+	for _, s := range union {
+		a.weights[s.Cell] = s.Part * areas[s.Cell]
+	}
 	for _, shares := range a.shares {
 		for i, s := range shares {
 			shares[i].Part *= areas[s.Cell]
-			a.weights[s.Cell] = min(a.weights[s.Cell]+shares[i].Part, areas[s.Cell])
 		}
 	}
 	return nil
