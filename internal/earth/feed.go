@@ -27,6 +27,7 @@ type arrival struct {
 	product  *jobfile.Product
 	day      calendar.Day // from its name, or Undated if only the survey can tell
 	download int          // the task, if it has a URL
+	surveyed bool         // its survey's task has been added
 }
 
 // A feed finds the tile of one product that serves each tile-day.
@@ -56,13 +57,18 @@ type tileDay struct {
 func newFeed(run *jobs.Run, job *jobfile.Job, product *jobfile.Product, found []collect.Granule) *feed {
 	f := &feed{Product: product, run: run, job: job, tiles: product.Recipe, stated: map[calendar.Day]calendar.Span{}, byDay: map[calendar.Day][]*arrival{}, files: map[tileDay]*tileFile{}}
 	for _, g := range found {
-		a := &arrival{Granule: g, source: source{path: granulePath(run.Dir(), product, g)}, product: product, day: calendar.Undated}
-		if name, ok := granule.ParseName(g.Name); ok {
-			a.day = name.Day
-		}
-		f.arrivals = append(f.arrivals, a)
+		f.add(g)
 	}
 	return f
+}
+
+func (f *feed) add(g collect.Granule) *arrival {
+	a := &arrival{Granule: g, source: source{path: granulePath(f.run.Dir(), f.Product, g)}, product: f.Product, day: calendar.Undated}
+	if name, ok := granule.ParseName(g.Name); ok {
+		a.day = name.Day
+	}
+	f.arrivals = append(f.arrivals, a)
+	return a
 }
 
 // await gives the download's failure, if that is why the survey failed.

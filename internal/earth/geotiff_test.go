@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/array"
@@ -89,7 +91,9 @@ func expectScaled(t *testing.T, path string, want []float64, scale float64) {
 func TestSidecarsArePartOfTheirImage(t *testing.T) {
 	t.Parallel()
 	dir := inFolder(t, allBeside+`mkdir esri; t -co PROFILE=BASELINE -co TFW=YES n.tif esri/a.tif; rm esri/*.xml; mv esri/a.tfw esri/a.WLD
-		gdalsrsinfo -o wkt_esri n.tif > esri/a.prj`)
+		gdalsrsinfo -o wkt_esri n.tif > esri/a.prj
+		mkdir placed; t n.tif placed/a.tif; t -co BIGTIFF=YES -co ENDIANNESS=BIG n.tif placed/big.tif
+		echo '<PAMDataset><PAMRasterBand band="1"><Scale>4</Scale></PAMRasterBand></PAMDataset>' > placed/a.tif.aux.xml`)
 	want := aroundTheNumbers.gdalwarp(t, dir+"/n.tif")
 	run := func(input string) string {
 		testkit.Run(t, 0, append([]string{"reproject", dir + "/" + input, "--var", "Band1", "-o", dir + "/of-" + input}, aroundTheNumbers.flags()...)...).Expect(t, 0)
@@ -109,7 +113,22 @@ func TestSidecarsArePartOfTheirImage(t *testing.T) {
 	write(t, dir+"/a.zip", packed.String())
 	expectScaled(t, run("a.zip"), want, 16)
 
-	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	var expired atomic.Bool
+	var asked sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Store(r.URL.Path, true)
+		kind, path, _ := strings.Cut(r.URL.Path[1:], "/")
+		switch info, err := os.Stat(filepath.Join(dir, path)); {
+		case kind == "search":
+			fmt.Fprintf(w, `{"hits": 1, "items": [{"umm": {"RelatedUrls": [{"Type": "GET DATA", "URL": "http://%s/open/in/a.tif"}]}}]}`, r.Host)
+		case kind == "store" && (err != nil || info.IsDir() || r.FormValue("key") == "" || expired.Load()):
+			w.WriteHeader(http.StatusForbidden)
+		case kind == "site" && (err != nil || info.IsDir()):
+			fmt.Fprint(w, "<!DOCTYPE html><html><p>Sorry</p></html>")
+		default:
+			http.StripPrefix("/"+kind, http.FileServer(http.Dir(dir))).ServeHTTP(w, r)
+		}
+	}))
 	defer server.Close()
 	job := write(t, dir+"/job.toml", fmt.Sprintf(`first = 2016-07-01
 last = 2016-07-01
@@ -117,13 +136,31 @@ crs = %q
 resolution = %s
 bounds = [%s]
 products.local = { source = "in", variables = ["Band1"] }
-products.folder = { source = "%s/in/", variables = ["Band1"] }
-products.file = { source = "%[4]s/in/a.tif", variables = ["Band1"] }
+products.folder = { source = "%s/open/in/", variables = ["Band1"] }
+products.file = { source = "%[4]s/open/in/a.tif", variables = ["Band1"] }
+products.cmr = { source = "cmr", variables = ["Band1"] }
+products.store = { source = "%[4]s/store/in/a.tif?key=1", variables = ["Band1"] }
+products.site = { source = "%[4]s/site/in/a.tif", variables = ["Band1"] }
+products.esri = { source = "%[4]s/store/esri/a.tif?key=1", variables = ["Band1"] }
+products.placed = { source = "%[4]s/site/placed/a.tif", variables = ["Band1"] }
+products.big = { source = "%[4]s/site/placed/big.tif", variables = ["Band1"] }
+collect.cmr = "%[4]s/search"
 `, aroundTheNumbers[0], aroundTheNumbers[1], aroundTheNumbers[2], server.URL))
-	testkit.Run(t, 0, "earth", job, "-o", dir+"/job").Expect(t, 0)
-	for _, product := range []string{"local", "folder", "file"} {
-		expectScaled(t, only(t, dir, "job/tiles", product, "*/map.nc"), want, 16)
+	for range 2 {
+		testkit.Run(t, 0, "earth", job, "-o", dir+"/job").Expect(t, 0)
+		for product, scale := range map[string]float64{"local": 16, "folder": 16, "file": 16, "cmr": 16, "store": 16, "site": 16, "esri": 1, "placed": 4, "big": 1} {
+			expectScaled(t, only(t, dir, "job/tiles", product, "*/map.nc"), want, scale)
+		}
+		expired.Store(true)
 	}
+	for _, path := range []string{"/site/placed/a.tfw", "/site/placed/big.tfw"} {
+		if _, needless := asked.Load(path); needless {
+			t.Error("asked for", path)
+		}
+	}
+	// Nor is an image that is already here read without them, when a new search is refused.
+	write(t, job, strings.Replace(read(job), "last = 2016-07-01", "last = 2016-07-02", 1))
+	testkit.Run(t, 0, "earth", job, "-o", dir+"/job").Expect(t, 3, "403")
 }
 
 func TestSidecarsReachOtherNodes(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terasweep/terasweep/internal/earth/catalogue"
 	"github.com/terasweep/terasweep/internal/earth/jobfile"
@@ -65,11 +66,11 @@ type pipeline struct {
 	file       *jobfile.Job
 	client     *fetch.Client
 	feeds      []*feed
-	addresses  map[string]string // of each download, with any secrets; not changed once tasks start
-	downloads  map[string]int    // their tasks
-	unsearched map[string]error  // why a product goes by an earlier run's list
-	unknown    error             // set if that leaves tile-days open
-	outcome    string            // in one line
+	addresses  sync.Map         // of each download by its name, with any secrets
+	downloads  map[string]int   // their tasks
+	unsearched map[string]error // why a product goes by an earlier run's list
+	unknown    error            // set if that leaves tile-days open
+	outcome    string           // in one line
 }
 
 // limits are what the other ranks need of the job file.
@@ -81,7 +82,7 @@ func Run(ctx context.Context, world *mpi.World, options jobs.Options, path strin
 	if err != nil {
 		return err
 	}
-	p := &pipeline{Path: path, Stages: stages, readers: newReaders(), addresses: map[string]string{}, downloads: map[string]int{}, unsearched: map[string]error{}}
+	p := &pipeline{Path: path, Stages: stages, readers: newReaders(), downloads: map[string]int{}, unsearched: map[string]error{}}
 	defer p.readers.Close()
 	shared, err := ranks.Once(world, func() (limits, error) { return p.readJob(options.Dir) })
 	if err != nil {
@@ -222,6 +223,7 @@ func (p *pipeline) perform(ctx context.Context, w *jobs.Work) ([]byte, error) {
 		return nil, err
 	}
 	switch {
+	case o.Survey != nil && slices.Contains(p.Stages, Collect): // it may tell of more to fetch
 	case !slices.Contains(p.Stages, o.stage()):
 		return nil, jobs.Permanent(fmt.Errorf("not done yet; run the %s stage", o.stage()))
 	case o.Fetch != nil:

@@ -28,9 +28,11 @@ func (p *pipeline) search() collect.Search {
 	return collect.Search{Client: p.client, Parallel: p.file.Collect.Transfers, First: p.file.First, Last: p.file.Last, Tiles: p.file.Searched}
 }
 
+const indexName = "index.json"
+
 // lookUp asks a server only in the collect stage, and keeps its answer for the others.
-func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]collect.Granule, error) {
-	search, index := p.search(), filepath.Join(granuleFolder(p.run.Dir(), product), "index.json")
+func (p *pipeline) lookUp(ctx context.Context, search collect.Search, product *jobfile.Product, name string) ([]collect.Granule, error) {
+	index := filepath.Join(granuleFolder(p.run.Dir(), product), name)
 	if product.Path != "" {
 		return search.Find(ctx, product.Source)
 	}
@@ -42,6 +44,9 @@ func (p *pipeline) lookUp(ctx context.Context, product *jobfile.Product) ([]coll
 		return earlier, exit.With(exit.BadInput, earlierErr)
 	}
 	found, err := search.Find(ctx, product.Source)
+	if err == nil {
+		found, err = search.Confirm(ctx, found, earlier)
+	}
 	if err == nil {
 		return found, search.Save(index, product.Source, found)
 	} else if earlierErr != nil || ctx.Err() != nil {
@@ -57,7 +62,7 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 	var all []*arrival
 	geolocation := map[*jobfile.Product]map[string][]collect.Granule{}
 	for _, product := range p.file.Products {
-		found, err := p.lookUp(ctx, product)
+		found, err := p.lookUp(ctx, p.search(), product, indexName)
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
 		} else if len(found) == 0 {
@@ -73,28 +78,42 @@ func (p *pipeline) collect(ctx context.Context, q *jobs.Queue) error {
 	p.outcome = say.Plural(len(all), "granule", "granules") + " for these dates and tiles"
 	slices.SortStableFunc(all, func(a, b *arrival) int { return int(a.day - b.day) })
 	for _, a := range all {
-		name := a.product.Name + " " + a.Name
-		if a.URL != "" {
-			name = filepath.Join(a.product.Name, a.Name)
-			a.download = p.fetch(q, a.product, a.Granule)
-		}
-		for _, g := range geolocation[a.product][granule.Overflight(a.Name)] {
-			if g.URL != "" {
-				p.fetch(q, a.product.Geolocation, g)
-			}
-			a.others = append(a.others, granulePath(p.run.Dir(), a.product.Geolocation, g))
-		}
-		for _, g := range a.Sidecars {
-			if g.URL != "" {
-				p.fetch(q, a.product, g)
-			}
-			a.others = append(a.others, granulePath(p.run.Dir(), a.product, g))
-		}
-		if p.reaches(Reproject) {
-			a.task = q.Add(a.surveyTask(name, a.product.Recipe))
+		p.admit(q, a, geolocation[a.product][granule.Overflight(a.Name)])
+	}
+	for _, f := range p.feeds {
+		if err := p.collectClosing(ctx, q, f); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// admit adds the tasks that fetch a granule and the files that come with it, and that survey it.
+func (p *pipeline) admit(q *jobs.Queue, a *arrival, geolocation []collect.Granule) {
+	if a.URL != "" {
+		a.download = p.fetch(q, a.product, a.Granule)
+	}
+	bring := func(product *jobfile.Product, others []collect.Granule) {
+		for _, g := range others {
+			if g.URL != "" {
+				p.fetch(q, product, g)
+			}
+			a.others = append(a.others, granulePath(p.run.Dir(), product, g))
+		}
+	}
+	bring(a.product.Geolocation, geolocation)
+	bring(a.product, a.Sidecars)
+	if p.reaches(Reproject) {
+		a.addSurvey(q)
+	}
+}
+
+func (a *arrival) addSurvey(q *jobs.Queue) {
+	name := a.product.Name + " " + a.Name
+	if a.URL != "" {
+		name = filepath.Join(a.product.Name, a.Name)
+	}
+	a.task, a.surveyed = q.Add(a.surveyTask(name, a.product.Recipe)), true
 }
 
 func granulePath(dir string, product *jobfile.Product, g collect.Granule) string {
@@ -108,9 +127,9 @@ func granulePath(dir string, product *jobfile.Product, g collect.Granule) string
 // stays there. Granules may be deleted once their tiles are made.
 func (p *pipeline) fetch(q *jobs.Queue, product *jobfile.Product, g collect.Granule) int {
 	name := filepath.Join(product.Name, g.Name)
-	if _, listed := p.addresses[name]; !listed {
+	if _, listed := p.downloads[name]; !listed {
 		wanted := collect.Granule{Name: name, Size: g.Size, Algorithm: g.Algorithm, Checksum: g.Checksum}
-		p.addresses[name] = g.URL
+		p.addresses.Store(name, g.URL)
 		p.downloads[name] = q.Add(jobs.Task{
 			Name: "collect " + name, Data: order{Fetch: &wanted}.data(), Outputs: []string{granulePath(p.run.Dir(), product, g)},
 			Cost: surveyCost, OnRoot: true, Transfer: true, Temporary: p.reaches(Reproject),
@@ -124,7 +143,8 @@ func (p *pipeline) download(ctx context.Context, w *jobs.Work, g collect.Granule
 	if !geotiff.IsSidecar(g.Name) {
 		expected.Check = granule.Sniff
 	}
-	err := p.client.Download(ctx, p.addresses[g.Name], w.Outputs[0], expected)
+	address, _ := p.addresses.Load(g.Name)
+	err := p.client.Download(ctx, address.(string), w.Outputs[0], expected)
 	if fetch.IsLocal(err) || ctx.Err() != nil {
 		return err
 	}

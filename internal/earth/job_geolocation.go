@@ -28,7 +28,7 @@ func (p *pipeline) findGeolocation(ctx context.Context, product *jobfile.Product
 	if g == nil {
 		return nil, nil
 	}
-	found, err := p.lookUp(ctx, g)
+	found, err := p.lookUp(ctx, p.search(), g, indexName)
 	if err != nil && !product.MayLackGeolocation {
 		return nil, fmt.Errorf("%s: %s: %w", g.SourcePlace, g.ShortName, err)
 	}

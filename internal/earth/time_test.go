@@ -3,11 +3,14 @@ package earth_test
 import (
 	"fmt"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/array"
+	"github.com/terasweep/terasweep/internal/testkit"
 )
 
 // rain is what falls in the hour that ends at a time: 1 + 2 on the first day, and 4 on the second.
@@ -69,6 +72,39 @@ func TestValuesGoUnderTheDayThatTheFileStates(t *testing.T) {
 				t.Errorf("got %s, not %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestTheNextDaysFileClosesTheLastDay(t *testing.T) {
+	in := t.TempDir()
+	for day := range 3 {
+		name, first := fmt.Sprintf("2016-07-0%d.nc", day+1), 24*day
+		writeGrid(t, in+"/hourly/"+name, nil, amounts(first, first+23, 1, rain)...)
+		writeGrid(t, in+"/running/"+name, nil, amounts(first, first+23, 1, runningRain)...)
+		writeGrid(t, in+"/bounded/"+name, nil, hours([]float64{float64(first)}, "bounds", "edges"), bounds(float64(first-24), float64(first)), series("tp", []float64{float64(2 + day)}))
+		writeGrid(t, in+"/instant/"+name, nil, stamps(first, first+23, 1), series("tp", over(first, first+23, 1, rain)))
+	}
+	server := httptest.NewServer(http.FileServer(http.Dir(in)))
+	defer server.Close()
+	product := func(source string) string {
+		return fmt.Sprintf("products.era5 = { source = %q, variables = 'tp' }", source)
+	}
+	for _, source := range []string{"hourly/{date}.nc", "running/{date}.nc", "bounded/{year}-{month}-{day}*", server.URL + "/hourly/{date}.nc", server.URL + "/hourly/{date}*"} {
+		if got := fmt.Sprint(atSite(runJob(t, in, "2016-07-01", "2016-07-02", product(source)), "tp")); got != "[3 4]" {
+			t.Errorf("%s gives %s", source, got)
+		}
+	}
+	source := server.URL + "/hourly/{date}.nc"
+	expectCatalogue(t, runJob(t, in, "2016-07-02", "2016-07-03", product(source)), map[string]int{"era5 done": 1, "era5 missing part of the day": 1})
+	only(t, runJob(t, in, "2016-07-01", "2016-07-01", product(server.URL+"/instant/{date}.nc")), "granules/era5/*.nc")
+
+	runJob(t, in, "2016-07-01", "2016-07-02", product(source))
+	staged := t.TempDir()
+	testkit.Run(t, 0, "earth", in+"/job.toml", "--stage", "collect", "-o", staged).Expect(t, 0)
+	server.Close()
+	testkit.Run(t, 0, "earth", in+"/job.toml", "--stage", "reproject,summarise", "-o", staged).Expect(t, 0)
+	if got := fmt.Sprint(atSite(staged, "tp")); got != "[3 4]" {
+		t.Errorf("in stages, %s", got)
 	}
 }
 

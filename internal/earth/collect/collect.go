@@ -47,6 +47,8 @@ type Granule struct {
 	Algorithm, Checksum string            `json:",omitempty"`
 	Tiles               []sinusoidal.Tile `json:",omitempty"` // those of the area that it may touch; nil if that is unknown
 	Sidecars            []Granule         `json:",omitempty"` // of a GeoTIFF
+
+	listed bool // a listing of its folder showed it, and any sidecars
 }
 
 // MayTouch reports whether the lookup leaves it open that the granule reaches any of some tiles of the area.
@@ -60,6 +62,18 @@ type Search struct {
 	Parallel    int // requests at once
 	First, Last calendar.Day
 	Tiles       []sinusoidal.Tile
+
+	tentative bool // a file that the source names need not exist
+}
+
+// Next is the search for what is kept under the day after the last. It reports whether that is another place.
+func (s Search) Next(source Source) (next Search, differs bool) {
+	next = s
+	next.First, next.Last, next.tentative = s.Last+1, s.Last+1, true
+	pattern := source.Path + source.URL
+	places := s.expand(pattern, source.Period)
+	isNew := func(place string) bool { return !slices.Contains(places, place) }
+	return next, !source.Static && slices.ContainsFunc(next.expand(pattern, source.Period), isNew)
 }
 
 // Find lists the granules by name, each in its newest production.
@@ -152,6 +166,9 @@ func isVersion(collection string, source Source) bool {
 	plain := func(version string) string { return strings.TrimLeft(strings.ReplaceAll(version, ".", ""), "0") }
 	return source.Version == "" || source.CMR != "" || plain(collection) == plain(source.Version)
 }
+
+// MayPass reports whether a search failed only because a server gave no answer.
+func MayPass(err error) bool { return errors.Is(err, fetch.ErrUnavailable) }
 
 func isNotFound(err error) bool { return errors.Is(err, fetch.ErrNotFound) }
 

@@ -37,6 +37,7 @@ func (s Search) listServer(ctx context.Context, source Source) ([]Granule, error
 	}
 	withSidecars := func(address, folder string, listed map[string]string) Granule {
 		g := named(address, folder)
+		g.listed = listed[fetch.Name(address)] != ""
 		for _, name := range granule.SidecarNames(fetch.Name(address)) {
 			if listed[name] != "" {
 				g.Sidecars = append(g.Sidecars, named(listed[name], folder))

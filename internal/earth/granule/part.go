@@ -40,11 +40,14 @@ func PartOf(path string, others []string) Part {
 
 // SidecarNames lists the files that belong to a granule if they exist. It has none if its name says that it is no GeoTIFF.
 func SidecarNames(name string) []string {
-	if HasDataSuffix(name) && !strings.HasPrefix(strings.ToLower(path.Ext(name)), ".tif") {
+	if HasDataSuffix(name) && !IsNamedTIFF(name) {
 		return nil
 	}
 	return geotiff.SidecarNames(name)
 }
+
+// IsNamedTIFF goes by the extension.
+func IsNamedTIFF(name string) bool { return strings.HasPrefix(strings.ToLower(path.Ext(name)), ".tif") }
 
 // SidecarsOf lists those that this node has.
 func SidecarsOf(name string) []string {

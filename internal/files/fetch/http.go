@@ -104,6 +104,7 @@ func (c *Client) request(ctx context.Context, u *url.URL, header http.Header) (*
 	case http.StatusOK, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable:
 		return resp, nil
 	}
+	_, _ = io.CopyN(io.Discard, resp.Body, 16<<10) // a connection serves again only if its answer was read
 	resp.Body.Close()
 	return nil, c.refusal(resp)
 }
