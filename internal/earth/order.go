@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/earth/collect"
@@ -99,7 +100,9 @@ func ask[T any](ctx context.Context, r *readers, o order) (value T, err error) {
 
 // ServeReads makes this process a reader for the one that started it.
 func ServeReads() {
-	collectLater()
+	// Its heap is pixels, which cost nothing to scan. By default it would double between collections; now it grows by half and 24 MiB.
+	debug.SetGCPercent(50)
+	planes.SetBallast(48 << 20)
 	var granules regrid.Reader
 	isolate.Serve(func(message []byte, reading func(string)) ([]byte, error) {
 		q, err := decoded[request](message)

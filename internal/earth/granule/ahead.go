@@ -1,6 +1,7 @@
 package granule
 
 import (
+	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -10,14 +11,17 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 )
 
-// A run holds a day of ERA5's hours for the whole globe, and a file keeps two, for the components of a wind.
-const runBytes, aheadBytes = 96 << 20, 2 * runBytes
+// A run holds a day of ERA5's hours for the whole globe, and a file keeps as many runs as fit in aheadBytes.
+// It may always keep two, for the components of a wind.
+const runBytes, aheadBytes = 96 << 20, 144 << 20
 
 // A run is successive time steps of an image.
 type run struct {
 	image      *Image
 	first, end int
 	memory     []byte // outside the heap, where it would let as much garbage gather
+	next       int    // the step after the one read last
+	freed      int    // the bytes at the start of memory that have been given back
 }
 
 // readAhead spares a file whose chunks span many time steps, as the Climate Data Store's do, their unpacking for each step.
@@ -25,7 +29,7 @@ type readAhead []run // the latest last
 
 func (a readAhead) bytes() (n int) {
 	for _, r := range a {
-		n += len(r.memory)
+		n += len(r.memory) - r.freed
 	}
 	return n
 }
@@ -35,6 +39,17 @@ func (a *readAhead) drop(i int) {
 	*a = slices.Delete(*a, i, i+1)
 }
 
+// trim gives back the memory of the steps that have been read.
+func (r *run) trim() {
+	r.freed = len(r.memory) / (r.end - r.first) * (r.next - r.first)
+	_ = unix.Madvise(r.memory[:r.freed-r.freed%os.Getpagesize()], unix.MADV_DONTNEED) // it was mapped
+}
+
+// holds reports whether a step can be had from the run.
+func (r run) holds(step, stepBytes int) bool {
+	return step < r.end && (step-r.first)*stepBytes >= r.freed
+}
+
 // readBox reads a box of one time step.
 func (m *Image) readBox(start, count []int) (array.Array, error) {
 	f, v := m.file, m.variable
@@ -42,28 +57,34 @@ func (m *Image) readBox(start, count []int) (array.Array, error) {
 	for _, n := range count {
 		stepBytes = min(stepBytes*n, runBytes)
 	}
-	i := slices.IndexFunc(f.ahead, func(r run) bool { return r.image == m && r.first <= step && step < r.end })
+	i := slices.IndexFunc(f.ahead, func(r run) bool { return r.image == m && r.holds(step, stepBytes) })
 	if i < 0 {
+		if file, ok := f.reader.(*netcdf.File); ok && slices.Equal(m.time, []int{0}) {
+			defer file.DropChunks(v) // what is wanted of them is read now
+		}
 		end := min(m.endOfChunk(step), step+runBytes/stepBytes)
 		if end <= step+1 {
 			return f.reader.Read(v, start, count)
 		}
-		for f.ahead.bytes()+(end-step)*stepBytes > aheadBytes {
+		for k := range f.ahead {
+			f.ahead[k].trim()
+		}
+		for len(f.ahead) > 1 && f.ahead.bytes()+(end-step)*stepBytes > aheadBytes {
 			f.ahead.drop(0)
 		}
 		memory, err := planes.MapHuge((end - step) * stepBytes)
 		if err != nil {
 			return array.Array{}, err
 		}
-		i, f.ahead = len(f.ahead), append(f.ahead, run{m, step, end, memory})
+		i, f.ahead = len(f.ahead), append(f.ahead, run{image: m, first: step, end: end, memory: memory})
 		if err := f.reader.(*netcdf.File).ReadInto(array.Array{Kind: v.Kind, Bytes: memory}, v, start, slices.Concat([]int{end - step}, count[1:])); err != nil {
 			f.ahead.drop(i)
 			return array.Array{}, err
 		}
 	}
-	r, values := f.ahead[i], array.New(v.Kind, stepBytes/v.Kind.Size())
+	r, values := &f.ahead[i], array.New(v.Kind, stepBytes/v.Kind.Size())
 	copy(values.Bytes, r.memory[(step-r.first)*stepBytes:])
-	if step+1 == r.end {
+	if r.next = step + 1; r.next == r.end {
 		f.ahead.drop(i)
 	}
 	return values, nil

@@ -15,6 +15,8 @@
   X(int, nc_inq_unlimdims, (int id, int *n, int *dims), (id, n, dims)) \
   X(int, nc_inq_var, (int id, int v, char *name, nc_type *type, int *rank, int *dims, int *n), (id, v, name, type, rank, dims, n)) \
   X(int, nc_inq_var_chunking, (int id, int v, int *storage, size_t *sizes), (id, v, storage, sizes)) \
+  X(int, nc_get_var_chunk_cache, (int id, int v, size_t *bytes, size_t *slots, float *preemption), (id, v, bytes, slots, preemption)) \
+  X(int, nc_set_var_chunk_cache, (int id, int v, size_t bytes, size_t slots, float preemption), (id, v, bytes, slots, preemption)) \
   X(int, nc_inq_varnatts, (int id, int v, int *n), (id, v, n)) \
   X(int, nc_inq_attname, (int id, int v, int i, char *name), (id, v, i, name)) \
   X(int, nc_inq_att, (int id, int v, const char *name, nc_type *type, size_t *n), (id, v, name, type, n)) \

@@ -202,6 +202,19 @@ func (f *File) Chunk(v *array.Variable) (shape []int) {
 	return shape
 }
 
+// DropChunks frees the unpacked chunks that the library keeps of a variable, up to 64 MiB for each until the file is closed.
+func (f *File) DropChunks(v *array.Variable) {
+	at, own := f.places[v]
+	_ = library.Do(func() error { // the library has been loaded
+		var bytes, slots C.size_t
+		var preemption C.float
+		if own && check(C.dl_nc_get_var_chunk_cache(at.group, at.variable, &bytes, &slots, &preemption)) == nil {
+			C.dl_nc_set_var_chunk_cache(at.group, at.variable, bytes, slots, preemption) // this opens the variable anew
+		}
+		return nil
+	})
+}
+
 // ReadInto is Read into the start of an array of the variable's kind, which must have room.
 func (f *File) ReadInto(values array.Array, v *array.Variable, start, count []int) error {
 	return f.get(v, start, count, values.Pointer())
