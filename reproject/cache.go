@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/terasweep/terasweep/internal/planes"
 )
 
 // block is a rectangle of a layer, in memory.
@@ -18,6 +20,15 @@ type block struct {
 
 	load  sync.Once
 	users int
+}
+
+// prefetch readies a part of the block for samples that will cross it at a slant.
+func (b *block) prefetch(part image.Rectangle, channels int) {
+	width, corner := b.area.Dx(), part.Min.Sub(b.area.Min)
+	rows := planes.Rect{Width: part.Dx(), Rows: part.Dy(), SrcStride: width}
+	for c := range channels {
+		rows.Prefetch(b.pixels[(c*b.area.Dy()+corner.Y)*width+corner.X:])
+	}
 }
 
 type blockKey struct {

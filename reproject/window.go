@@ -57,6 +57,7 @@ func (r *windowReader) read(l *layer, area image.Rectangle) (window, error) {
 			return w, err
 		}
 		if area.In(b.area) {
+			b.prefetch(area, l.Channels)
 			return window{b.area, b.pixels, b.holes}, nil
 		}
 	}

@@ -56,48 +56,66 @@ none:
 	MOVQ AX, ret+64(FP)
 	RET
 
-// STEPS_WIDE turns 32 floats from an offset on into 16-bit steps. NaN converts to the least integer, which packing clips to 0.
-#define STEPS_WIDE(offset, z) \
-	VMOVUPS   offset(SI)(AX*4), z \
-	VMOVUPS   (offset+64)(SI)(AX*4), Z4 \
-	VSUBPS    Z8, z, z \
-	VSUBPS    Z8, Z4, Z4 \
-	VMULPS    Z9, z, z \
-	VMULPS    Z9, Z4, Z4 \
-	VMINPS    z, Z10, z \
-	VMINPS    Z4, Z10, Z4 \
-	VCVTPS2DQ z, z \
-	VCVTPS2DQ Z4, Z4 \
-	VPACKUSDW Z4, z, z
+// The search is a long chain, so four vectors go through it side by side: their steps, levels so far, nodes and masks.
+#define EACH(STAGE) \
+	STAGE(Z0, Z4, Z28, K1) \
+	STAGE(Z1, Z5, Z29, K2) \
+	STAGE(Z2, Z6, Z30, K3) \
+	STAGE(Z3, Z7, Z31, K4)
 
-// DECIDE gives the levels in Z2 and Z3 their next bit: whether the steps in Z0 and Z1 are above the nodes in Z4 and Z5.
-#define DECIDE \
-	VPCMPUW $6, Z4, Z0, K1 \
-	VPCMPUW $6, Z5, Z1, K2 \
-	VPADDW  Z2, Z2, Z2 \
-	VPADDW  Z3, Z3, Z3 \
-	VPADDW  Z11, Z2, K1, Z2 \
-	VPADDW  Z11, Z3, K2, Z3
+// LOAD turns the next 32 floats into 16-bit steps, and makes the first choice. NaN converts to the least integer, which packing clips to 0.
+#define LOAD(step, level, node, k) \
+	VMOVUPS     (SI), step \
+	VMOVUPS     64(SI), node \
+	ADDQ        $128, SI \
+	VSUBPS      Z8, step, step \
+	VSUBPS      Z8, node, node \
+	VMULPS      Z9, step, step \
+	VMULPS      Z9, node, node \
+	VMINPS      step, Z10, step \
+	VMINPS      node, Z10, node \
+	VCVTPS2DQ   step, step \
+	VCVTPS2DQ   node, node \
+	VPACKUSDW   node, step, step \
+	VPCMPUW     $6, Z16, step, k \
+	VMOVDQU16.Z Z11, k, level
+
+// DECIDE gives the level its next bit: whether the step is above the node.
+#define DECIDE(step, level, node, k) \
+	VPCMPUW $6, node, step, k \
+	VPADDW  level, level, level \
+	VPADDW  Z11, level, k, level
 
 #define DESCEND(nodes) \
-	VPERMW nodes, Z2, Z4 \
-	VPERMW nodes, Z3, Z5 \
-	DECIDE
+	VPERMW nodes, Z4, Z28 \
+	VPERMW nodes, Z5, Z29 \
+	VPERMW nodes, Z6, Z30 \
+	VPERMW nodes, Z7, Z31 \
+	EACH(DECIDE)
 
-// LEAF picks among the 128 nodes of the last depth.
-#define LEAF(level, node) \
-	VPTESTMW  Z12, level, K1 \
-	KNOTD     K1, K2 \
+#define AMONG_64(step, level, node, k) \
 	VMOVDQA64 level, node \
-	VPERMI2W  Z25, Z24, K2, node \
-	VPERMI2W  Z27, Z26, K1, node
+	VPERMI2W  Z23, Z22, node
+
+#define AMONG_128(step, level, node, k) \
+	VPTESTMW  Z12, level, k \
+	VMOVDQA64 level, node \
+	VMOVDQA64 level, Z14 \
+	VPERMI2W  Z25, Z24, node \
+	VPERMI2W  Z27, Z26, Z14 \
+	VMOVDQU16 Z14, k, node
+
+#define STORE(offset, first, second) \
+	VPACKUSWB second, first, first \
+	VPERMD    first, Z13, first \
+	VMOVDQU64 first, offset(DI)(AX*1)
 
 TEXT ·lookUpWide(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), DI
 	MOVQ src_base+24(FP), SI
 	MOVQ src_len+32(FP), CX
 	MOVQ curve+56(FP), BX
-	START_WIDE(64)
+	START_WIDE(128)
 	VBROADCASTSS lo+48(FP), Z8
 	VBROADCASTSS scale+52(FP), Z9
 	SPLAT_WIDE(0x477fff00, Z10) // 65535
@@ -120,29 +138,19 @@ TEXT ·lookUpWide(SB), NOSPLIT, $0-72
 	VMOVDQU64    448(BX), Z27
 
 loop:
-	STEPS_WIDE(0, Z0)
-	STEPS_WIDE(128, Z1)
-	VPCMPUW     $6, Z16, Z0, K1
-	VPCMPUW     $6, Z16, Z1, K2
-	VMOVDQU16.Z Z11, K1, Z2
-	VMOVDQU16.Z Z11, K2, Z3
+	EACH(LOAD)
 	DESCEND(Z17)
 	DESCEND(Z18)
 	DESCEND(Z19)
 	DESCEND(Z20)
 	DESCEND(Z21)
-	VMOVDQA64   Z2, Z4
-	VMOVDQA64   Z3, Z5
-	VPERMI2W    Z23, Z22, Z4
-	VPERMI2W    Z23, Z22, Z5
-	DECIDE
-	LEAF(Z2, Z4)
-	LEAF(Z3, Z5)
-	DECIDE
-	VPACKUSWB   Z3, Z2, Z2
-	VPERMD      Z2, Z13, Z2
-	VMOVDQU64   Z2, (DI)(AX*1)
-	NEXT(64)
+	EACH(AMONG_64)
+	EACH(DECIDE)
+	EACH(AMONG_128)
+	EACH(DECIDE)
+	STORE(0, Z4, Z5)
+	STORE(64, Z6, Z7)
+	NEXT(128)
 
 none:
 	MOVQ AX, ret+64(FP)

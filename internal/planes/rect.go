@@ -97,3 +97,10 @@ func (r Rect) HalveBytes(dst, src []uint8) {
 		}
 	}
 }
+
+// Prefetch starts to load the rows of src into the cache. They lie too far apart for the processor to foresee.
+func (r Rect) Prefetch(src []float32) {
+	if !r.empty() {
+		prefetchVector(&src[0], &r)
+	}
+}

@@ -147,3 +147,20 @@ row:
 none:
 	MOVB AX, ret+24(FP)
 	RET
+
+#define FETCH PREFETCHT0 60(SI)(AX*4)
+
+TEXT ·prefetchVector(SB), NOSPLIT, $0-17
+	MOVQ src+0(FP), SI
+	MOVQ r+8(FP), BX
+	SHAPE(16)
+
+row:
+	PREFETCHT0 (SI)
+	ROW(16, FETCH)
+	LEAQ (SI)(R9*4), SI
+	NEXT_ROW
+
+none:
+	MOVB AX, ret+16(FP)
+	RET

@@ -93,3 +93,6 @@ func traceWide(dst []int32, width int, s *Surface) int
 
 //go:noescape
 func blendWide(dst, src []float32, xs, ys []int32, w *Warp) bool
+
+//go:noescape
+func prefetchVector(src *float32, r *Rect) bool

@@ -35,3 +35,4 @@ func halveBytesVector(dst, src *uint8, r *Rect) bool                            
 func lookUpWide(dst []uint8, src []float32, lo, scale float32, curve *Curve) int { return 0 }
 func traceWide(dst []int32, width int, s *Surface) int                           { return 0 }
 func blendWide(dst, src []float32, xs, ys []int32, w *Warp) bool                 { return false }
+func prefetchVector(src *float32, r *Rect) bool                                  { return false }

@@ -8,52 +8,60 @@ import (
 // A treeLevel marks those cells of one level of a quadtree that hold a set bit. The stream lists them from the last
 // row and column to the first, so both are counted from the far side of the tree's square here.
 type treeLevel struct {
-	side, stride int // in cells, and in words
-	firstRow     int // the rows before it lie beyond the quadrant
+	side, stride int   // in cells, and in words
+	rows         []int // only those with marks, since most planes are nearly empty
 	marks        []uint64
 }
 
-// reset makes it the level that has so many cells across, and leaves its marks undefined.
-func (l *treeLevel) reset(side int) {
+// reset makes it a level with so many cells across, and room for so many rows.
+func (l *treeLevel) reset(side, rows int) {
 	l.side, l.stride = side, (side+63)/64
-	l.marks = resized(l.marks, side*l.stride)
+	l.rows, l.marks = resized(l.rows, rows), resized(l.marks, rows*l.stride)
 }
 
-// trim unmarks the cells beyond width x height, and counts the others.
-func (l *treeLevel) trim(width, height int) (count int) {
-	l.firstRow = l.side - max(height, 1)
-	word, bit := (l.side-max(width, 1))/64, uint(l.side-max(width, 1))%64
-	for at := l.firstRow * l.stride; at < len(l.marks); at += l.stride {
-		row := l.marks[at:][:l.stride]
-		for i := range word {
-			row[i] = 0
+// expand marks the children that the cells' nybbles name, within width x height, and counts them.
+func (l *treeLevel) expand(children *treeLevel, nybbles []uint8, width, height int) (count int) {
+	children.reset(2*l.side, 2*len(l.rows))
+	firstColumn, firstRow := children.side-width, children.side-height
+	stride, marks, kept := children.stride, children.marks, 0
+	for k, y := range l.rows {
+		var inLower, inUpper int
+		lower := kept * stride
+		for i := range stride {
+			var below, above uint64
+			below, above, nybbles = childMarks(uint32(l.marks[k*l.stride+i/2]>>(i&1*32)), nybbles)
+			if beyond := firstColumn - 64*i; beyond > 0 {
+				below, above = below>>beyond<<beyond, above>>beyond<<beyond
+			}
+			marks[lower+i], marks[lower+stride+i] = below, above
+			inLower, inUpper = inLower+bits.OnesCount64(below), inUpper+bits.OnesCount64(above)
 		}
-		row[word] &= ^uint64(0) << bit
-		for _, marks := range row[word:] {
-			count += bits.OnesCount64(marks)
+		if inLower > 0 && 2*y >= firstRow {
+			children.rows[kept] = 2 * y
+			kept, count = kept+1, count+inLower
+		} else {
+			for i := range stride {
+				marks[lower+i] = marks[lower+stride+i]
+			}
 		}
+		children.rows[kept] = 2*y + 1
+		kept, count = kept+min(inUpper, 1), count+inUpper
 	}
+	children.rows = children.rows[:kept]
 	return count
 }
 
-// expand marks the children that the cells' nybbles name.
-func (l *treeLevel) expand(children *treeLevel, nybbles []uint8) {
-	children.reset(2 * l.side)
+// childMarks takes a nybble for each of some cells' marks, and returns those of the two rows of their children.
+func childMarks(marks uint32, nybbles []uint8) (lower, upper uint64, rest []uint8) {
 	next := 0
-	for y := l.firstRow; y < l.side; y++ {
-		parents := l.marks[y*l.stride:][:l.stride]
-		lower, upper := children.marks[2*y*children.stride:][:children.stride], children.marks[(2*y+1)*children.stride:]
-		for i := range lower {
-			var below, above uint64
-			for marks := uint32(parents[i/2] >> (i % 2 * 32)); marks != 0; marks &= marks - 1 {
-				nybble, at := uint64(nybbles[next]), 2*bits.TrailingZeros32(marks)&63
-				below |= nybble & 3 << at
-				above |= nybble >> 2 << at
-				next++
-			}
-			lower[i], upper[i] = below, above
-		}
+	for ; marks != 0; marks &= marks - 1 {
+		first, nybble := uint64(marks&-marks), uint64(nybbles[next])
+		first *= first // the mark of its first child
+		lower |= nybble & 3 * first
+		upper |= nybble >> 2 * first
+		next++
 	}
+	return lower, upper, nybbles[next:]
 }
 
 // setBlocks gives the marked blocks, which are width to a row, the bits that their nybbles name.
@@ -62,8 +70,8 @@ func (l *treeLevel) setBlocks(blocks []uint64, width int, nybbles []uint8, set *
 		return
 	}
 	next := 0
-	for y := l.firstRow; y < l.side; y++ {
-		for i, marks := range l.marks[y*l.stride:][:l.stride] {
+	for k, y := range l.rows {
+		for i, marks := range l.marks[k*l.stride:][:l.stride] {
 			last := (l.side-1-y)*width + l.side - 1 - 64*i
 			for ; marks != 0; marks &= marks - 1 {
 				blocks[last-bits.TrailingZeros64(marks)] |= set[nybbles[next]&15]
@@ -75,23 +83,22 @@ func (l *treeLevel) setBlocks(blocks []uint64, width int, nybbles []uint8, set *
 
 // readQuadtree reads a bit plane of width x height blocks.
 func (d *decoder) readQuadtree(blocks []uint64, width, height int, set *[16]uint64) {
-	cells, children := &d.levels[0], &d.levels[1]
-	cells.reset(1)
-	cells.marks[0], cells.firstRow = 1, 0
 	nybbles := d.readNybbles(1)
+	if len(blocks) == 0 {
+		return
+	}
+	cells, children := &d.levels[0], &d.levels[1]
+	cells.reset(1, 1)
+	cells.rows[0], cells.marks[0] = 0, 1
 	for level := halvings(width, height) - 1; level >= 0; level-- {
-		cells.expand(children, nybbles)
-		cells, children = children, cells
-		columns, rows := halve(width, level), halve(height, level)
-		count := cells.trim(columns, rows)
-		if count == 0 || columns*rows == 0 {
+		count := cells.expand(children, nybbles, halve(width, level), halve(height, level))
+		if count == 0 {
 			return
 		}
+		cells, children = children, cells
 		nybbles = d.readNybbles(count)
 	}
-	if len(blocks) > 0 {
-		cells.setBlocks(blocks, width, nybbles, set)
-	}
+	cells.setBlocks(blocks, width, nybbles, set)
 }
 
 // A codeRun is what the next runBits bits start with: its low byte has their length and, times 16, their number,
@@ -130,20 +137,19 @@ func (d *decoder) readNybbles(count int) []uint8 {
 	const runsInPeek, spare = peekBits / runBits, 64
 	d.nybbles = resized(d.nybbles, count+spare)
 	nybbles, done := d.nybbles, 0
-	for done+3*runsInPeek <= count {
+	for done < count {
 		word, used := d.in.peek(), uint(0)
-		for range runsInPeek {
+		for left := runsInPeek; left > 0 && done < count; left-- {
 			run := d.runs[word>>(64-runBits)]
-			binary.LittleEndian.PutUint32(nybbles[done:done+4], uint32(run>>8))
+			binary.LittleEndian.PutUint32(nybbles[done:done+4:done+4], uint32(run>>8))
 			word <<= run.length()
 			used += run.length()
 			done += run.count()
 		}
 		d.in.at += used
 	}
-	for ; done < count; done++ {
-		nybbles[done] = uint8(d.runs[d.in.peek()>>(64-runBits)]>>8) & 15
-		d.in.at += uint(prefixCodes[nybbles[done]].length)
+	for _, surplus := range nybbles[count:done] {
+		d.in.at -= uint(prefixCodes[surplus&15].length)
 	}
 	return nybbles[:count]
 }

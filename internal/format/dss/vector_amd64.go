@@ -59,9 +59,7 @@ func setBlocksVector(l *treeLevel, blocks []uint64, width int, nybbles []uint8, 
 	if !planes.AVX512 {
 		return false
 	}
-	rows := l.side - l.firstRow
-	_ = blocks[rows*width-1]
-	setBlocksAVX512(&blocks[(rows-1)*width], width, rows, &l.marks[l.firstRow*l.stride], l.stride, l.side, &nybbles[0], planeBit(set))
+	setBlocksAVX512(&blocks[0], width, l, &nybbles[0], planeBit(set))
 	return true
 }
 
@@ -104,7 +102,7 @@ func directAVX2(blocks *uint64, n int, data *byte, skip uint, bit uint16)
 func readRowAVX512(row *int32, blocks *uint64, n, half int, data *byte, at uint, scale int32) (end uint)
 
 //go:noescape
-func setBlocksAVX512(lastRow *uint64, width, rows int, marks *uint64, stride, side int, nybbles *uint8, bit uint16)
+func setBlocksAVX512(blocks *uint64, width int, l *treeLevel, nybbles *uint8, bit uint16)
 
 //go:noescape
 func invertAVX512(upper, lower, sums, downs, across, diagonals *int32, n int, unit int32, shift uint32)

@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 DATA count<>+0(SB)/8, $0x0706050403020100
@@ -79,16 +80,23 @@ whole:
 
 // Eight cells' marks, from the last block to the first, spread their nybbles over the blocks. A nybble's bits
 // then pick the lanes. Blocks that are not marked are not touched, so a group may reach past the row.
-// func setBlocksAVX512(lastRow *uint64, width, rows int, marks *uint64, stride, side int, nybbles *uint8, bit uint16)
-TEXT ·setBlocksAVX512(SB), NOSPLIT, $0-58
-	MOVQ         lastRow+0(FP), R8
+// func setBlocksAVX512(blocks *uint64, width int, l *treeLevel, nybbles *uint8, bit uint16)
+TEXT ·setBlocksAVX512(SB), NOSPLIT, $0-34
+	MOVQ         l+16(FP), R13
+	MOVQ         treeLevel_rows(R13), R14
+	MOVQ         treeLevel_rows+8(R13), R10
+	MOVQ         treeLevel_marks(R13), BX
 	MOVQ         width+8(FP), R9
-	MOVQ         rows+16(FP), R10
-	MOVQ         marks+24(FP), BX
-	MOVQ         side+40(FP), AX
-	LEAQ         -64(R8)(AX*8), R8
-	MOVQ         nybbles+48(FP), SI
-	MOVWLZX      bit+56(FP), AX
+
+	// R8 is the first group of row 0, the last of the tree's square.
+	MOVQ         treeLevel_side(R13), AX
+	LEAQ         -1(AX), R8
+	IMULQ        R9, R8
+	LEAQ         -8(R8)(AX*1), R8
+	SHLQ         $3, R8
+	ADDQ         blocks+0(FP), R8
+	MOVQ         nybbles+24(FP), SI
+	MOVWLZX      bit+32(FP), AX
 	VPBROADCASTW AX, Z8
 	MOVQ         $0x0001000200040008, AX
 	VPBROADCASTQ AX, Z9
@@ -102,8 +110,11 @@ TEXT ·setBlocksAVX512(SB), NOSPLIT, $0-58
 	SHLQ         $3, R9
 
 row:
-	MOVQ R8, R11
-	MOVQ stride+32(FP), R12
+	MOVQ  (R14), AX
+	IMULQ R9, AX
+	MOVQ  R8, R11
+	SUBQ  AX, R11
+	MOVQ  treeLevel_stride(R13), R12
 
 word:
 	MOVQ        (BX), DX
@@ -140,7 +151,7 @@ next:
 	SUBQ $512, R11
 	DECQ R12
 	JNE  word
-	SUBQ R9, R8
+	ADDQ $8, R14
 	DECQ R10
 	JNE  row
 	VZEROUPPER
