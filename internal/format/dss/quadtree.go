@@ -23,6 +23,9 @@ func (l *treeLevel) reset(side, rows int) {
 func (l *treeLevel) expand(children *treeLevel, nybbles []uint8, width, height int) (count int) {
 	children.reset(2*l.side, 2*len(l.rows))
 	firstColumn, firstRow := children.side-width, children.side-height
+	if count, done := expandVector(l, children, nybbles, firstColumn, firstRow); done {
+		return count
+	}
 	stride, marks, kept := children.stride, children.marks, 0
 	for k, y := range l.rows {
 		var inLower, inUpper int

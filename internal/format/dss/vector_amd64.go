@@ -55,6 +55,15 @@ func (d *decoder) directVector(blocks []uint64, set *[16]uint64) int {
 	return n
 }
 
+func expandVector(l, children *treeLevel, nybbles []uint8, firstColumn, firstRow int) (count int, done bool) {
+	if !planes.AVX512 {
+		return 0, false
+	}
+	count, rows := expandAVX512(l, children, &nybbles[0], firstColumn, firstRow)
+	children.rows = children.rows[:rows]
+	return count, true
+}
+
 func setBlocksVector(l *treeLevel, blocks []uint64, width int, nybbles []uint8, set *[16]uint64) bool {
 	if !planes.AVX512 {
 		return false
@@ -106,3 +115,6 @@ func setBlocksAVX512(blocks *uint64, width int, l *treeLevel, nybbles *uint8, bi
 
 //go:noescape
 func invertAVX512(upper, lower, sums, downs, across, diagonals *int32, n int, unit int32, shift uint32)
+
+//go:noescape
+func expandAVX512(l, children *treeLevel, nybbles *uint8, firstColumn, firstRow int) (count, rows int)

@@ -9,3 +9,4 @@ func packVector([]uint16, []int32, int32, *extent) int                     { ret
 func (*decoder) readRowVector([]int32, []uint64, int, int32) bool          { return false }
 func (*decoder) directVector([]uint64, *[16]uint64) int                    { return 0 }
 func setBlocksVector(*treeLevel, []uint64, int, []uint8, *[16]uint64) bool { return false }
+func expandVector(_, _ *treeLevel, _ []uint8, _, _ int) (int, bool)        { return 0, false }

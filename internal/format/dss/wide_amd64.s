@@ -78,6 +78,93 @@ whole:
 	VZEROUPPER
 	RET
 
+// Each half word of marks spreads its nybbles over 32 cells, and each cell tests two bits for its two children.
+// func expandAVX512(l, children *treeLevel, nybbles *uint8, firstColumn, firstRow int) (count, rows int)
+TEXT ·expandAVX512(SB), NOSPLIT, $0-56
+	MOVQ         l+0(FP), AX
+	MOVQ         treeLevel_rows(AX), R14
+	MOVQ         treeLevel_rows+8(AX), R10
+	MOVQ         treeLevel_marks(AX), BX
+	MOVQ         children+8(FP), AX
+	MOVQ         treeLevel_stride(AX), R8
+	MOVQ         treeLevel_rows(AX), R9
+	MOVQ         treeLevel_marks(AX), DI
+	MOVQ         nybbles+16(FP), SI
+	MOVQ         $0, count+40(FP)
+	VPMOVZXBW    count<>(SB), Z8
+	VPSLLW       $8, Z8, Z0
+	VPORD        Z0, Z8, Z8 // each child's parent
+	MOVL         $0x0100, AX
+	VPBROADCASTW AX, Z9
+	VPADDB       Z8, Z9, Z9
+	VPADDB       Z8, Z9, Z9 // and its own column
+	MOVL         $0x0201, AX
+	VPBROADCASTW AX, Z10
+	VPSLLW       $2, Z10, Z11
+	MOVL         $64, AX
+	VPBROADCASTB AX, Z12
+
+// CHILD_ROW adds a row of children, whose two bits of each nybble are in pair, unless it is empty or before firstRow.
+// It leaves the nybbles of the next parents at R12.
+#define CHILD_ROW(pair, word) \
+	MOVQ        SI, R12;                    \
+	MOVQ        firstColumn+24(FP), R13;    \
+	XORL        CX, CX;                     \
+	XORL        R15, R15;                   \
+word:                                       \
+	KMOVD       (BX)(CX*4), K1;            \
+	VMOVDQU     (R12), Y0;                  \
+	VPEXPANDB.Z Y0, K1, Y0;                 \
+	POPCNTL     (BX)(CX*4), AX;            \
+	ADDQ        AX, R12;                    \
+	VPERMB      Z0, Z8, Z0;                 \
+	VPBROADCASTB R13, Z1;                   \
+	CMPQ        R13, $64;                   \
+	JLT         2(PC);                      \
+	VMOVDQA64   Z12, Z1;                    \
+	VPCMPUB     $5, Z1, Z9, K2;             \
+	VPTESTMB    pair, Z0, K2, K2;           \
+	KMOVQ       K2, AX;                     \
+	MOVQ        AX, (DI)(CX*8);             \
+	POPCNTQ     AX, AX;                     \
+	ADDQ        AX, R15;                    \
+	XORL        AX, AX;                     \
+	SUBQ        $64, R13;                   \
+	CMOVQLT     AX, R13;                    \
+	INCQ        CX;                         \
+	CMPQ        CX, R8;                     \
+	JLT         word;                       \
+	MOVQ        DX, (R9);                   \
+	CMPQ        DX, firstRow+32(FP);        \
+	CMOVQLT     AX, R15;                    \
+	ADDQ        R15, count+40(FP);          \
+	TESTQ       R15, R15;                   \
+	SETNE       AL;                         \
+	LEAQ        (R9)(AX*8), R9;             \
+	IMULQ       R8, AX;                     \
+	LEAQ        (DI)(AX*8), DI
+
+row:
+	MOVQ (R14), DX
+	ADDQ DX, DX
+	CHILD_ROW(Z10, lower)
+	INCQ DX
+	CHILD_ROW(Z11, upper)
+	MOVQ R12, SI
+	MOVQ l+0(FP), AX
+	MOVQ treeLevel_stride(AX), AX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $8, R14
+	DECQ R10
+	JNE  row
+
+	MOVQ children+8(FP), AX
+	SUBQ treeLevel_rows(AX), R9
+	SHRQ $3, R9
+	MOVQ R9, rows+48(FP)
+	VZEROUPPER
+	RET
+
 // Eight cells' marks, from the last block to the first, spread their nybbles over the blocks. A nybble's bits
 // then pick the lanes. Blocks that are not marked are not touched, so a group may reach past the row.
 // func setBlocksAVX512(blocks *uint64, width int, l *treeLevel, nybbles *uint8, bit uint16)
