@@ -186,6 +186,17 @@ func TestGDALPlacesTheOutputs(t *testing.T) {
 }
 
 // Both grids are of equal areas, so a total is a plain sum. The cells straddle the two files.
+// Equal Earth's equator ends at x = 17,243,959 m and its poles lie at y = 8,392,928 m, by pyproj. Web Mercator is a square of 20,037,508 m each way.
+func TestAMapWithoutBoundsHoldsTheWholeGlobe(t *testing.T) {
+	t.Parallel()
+	for _, corners := range [][]string{{"-180", "90", "180", "-90"}, {"0", "90", "360", "-90"}, {"-1", "90", "359", "-90"}} {
+		globe := numbered(t, 36, 18, append([]string{"-a_srs", "EPSG:4326", "-a_ullr"}, corners...)...)
+		for crs, want := range map[string]string{"EPSG:8857": "-17300000,-8400000,17300000,8400000", "EPSG:3857": "-20100000,-20100000,20100000,20100000"} {
+			testkit.Run(t, 0, "reproject", globe, "--var", "Band1", "--crs", crs, "--resolution", "100000", "-o", t.TempDir()).Expect(t, 0, "within "+want)
+		}
+	}
+}
+
 func TestMeansConserveTotals(t *testing.T) {
 	t.Parallel()
 	const crs, pixel = "+proj=sinu +R=6371007.181", 5000.0

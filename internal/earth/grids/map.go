@@ -224,12 +224,17 @@ func (m *Map) ExtentOf(lons, lats []float64, margin float64) (e Extent, err erro
 
 // withCut adds points on both sides of a map's cut, wherever one point and the next lie across it.
 func withCut(lons, lats []float64, cut, period float64) (_, _ []float64) {
-	const neighbours, short = 5, 1e-8 // degrees
-	for i, n := 1, len(lons); i < n && period == 0; i++ {
-		before, after := math.Remainder(lons[i-1]-cut, 360), math.Remainder(lons[i]-cut, 360)
+	const neighbours, short = 10, 1e-8 // degrees
+	before := math.NaN()
+	for i, n := 0, len(lons); i < n && period == 0; i++ {
+		after := math.Remainder(lons[i]-cut, 360)
+		if math.Abs(after) < short { // a point on the cut is on neither side
+			continue
+		}
 		if before*after < 0 && math.Abs(before-after) < neighbours {
 			lons, lats = append(lons, cut-short, cut+short), append(lats, lats[i], lats[i])
 		}
+		before = after
 	}
 	return lons, lats
 }
@@ -251,6 +256,8 @@ func (m *Map) Fit(e Extent) error {
 	}
 	if m.CRS.Geographic {
 		y = Range{true, max(y.Low, -90), min(y.High, 90)}
+	} else if y.Low < period/2 && y.High > -period/2 && period > 0 { // Mercator's poles are at infinity, so it ends as web maps do
+		y = Range{true, max(y.Low, -period/2), min(y.High, period/2)}
 	}
 	const slack = 1e-3 // of a cell, for edges that differ only by rounding
 	left, top := math.Floor(x.Low/m.Width+slack), math.Ceil(y.High/m.Height-slack)

@@ -209,35 +209,53 @@ func isLonLat(p []float64) bool {
 }
 
 // newRing takes a ring that runs either way round, closed or not.
-func newRing(positions [][]float64, hole bool) (r ring, err error) {
-	// The standard has polygons cut at the antimeridian, but many files just jump there.
-	const jump = 270
+func newRing(positions [][]float64, hole bool) (ring, error) {
 	if len(positions) < 3 {
 		return nil, errors.New("a ring has fewer than three points")
 	}
-	turns := 0.0
-	for i, p := range append(positions, positions[0]) {
+	var written ring
+	for _, p := range append(positions, positions[0]) {
 		if !isLonLat(p) {
 			return nil, fmt.Errorf("%v is not a longitude and a latitude; convert the file with ogr2ogr -t_srs EPSG:4326", p)
 		}
-		if i > 0 {
-			if step := p[0] + turns - r[i-1].x; math.Abs(step) > jump && math.Abs(step) < 360-1e-3 {
-				turns -= math.Copysign(360, step)
-			}
+		written = append(written, point{p[0], min(max(p[1], -90), 90)})
+	}
+	// A large box that runs the way that the standard asks is meant as it stands, even if it goes most of the way round.
+	const large = 25 // degrees
+	r := written.unwrapped()
+	low, high := r.box()
+	isBox := len(slices.Compact(slices.Clone(written))) == 5 && r[0] == r[len(r)-1]
+	if isBox && written.isClockwise() == hole && max(high.x-low.x, high.y-low.y) > large {
+		r = written
+	}
+	if r.isClockwise() != hole {
+		slices.Reverse(r)
+	}
+	return r, nil
+}
+
+// unwrapped goes on past the antimeridian where a closed ring jumps there. The standard has polygons cut instead, but many files do not.
+func (r ring) unwrapped() ring {
+	const jump = 270
+	joined, turns := ring{r[0]}, 0.0
+	for i, p := range r[1:] {
+		if step := p.x - r[i].x; math.Abs(step) > jump && math.Abs(step) < 360-1e-3 {
+			turns -= math.Copysign(360, step)
 		}
-		r = append(r, point{p[0] + turns, min(max(p[1], -90), 90)})
+		joined = append(joined, point{p.x + turns, p.y})
 	}
 	if turns != 0 { // it goes round a pole
 		pole := math.Copysign(90, r[0].y)
-		r = append(r, point{r[0].x + turns, pole}, point{r[0].x, pole})
+		joined = append(joined, point{r[0].x + turns, pole}, point{r[0].x, pole})
 	}
+	return joined
+}
+
+func (r ring) isClockwise() bool {
 	twiceArea := 0.0
 	for i, a := range r {
 		b := r[(i+1)%len(r)]
 		twiceArea += (a.x - b.x) * (a.y + b.y)
 	}
-	if twiceArea < 0 != hole {
-		slices.Reverse(r)
-	}
-	return r, nil
+	return twiceArea < 0
 }

@@ -62,6 +62,25 @@ func TestTilesAcrossTheAntimeridian(t *testing.T) {
 	}
 }
 
+func TestWideBoxesAndThoseThatCrossTheAntimeridian(t *testing.T) {
+	globe := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 360, Rows: 180, Left: -180, Top: 90, Width: 1, Height: 1}
+	for ring, want := range map[string]float64{
+		"[-130, 20], [150, 20], [150, 70], [-130, 70], [-130, 20]":     280 * 50,
+		"[-179.5, -23], [179.5, -23], [179.5, 23], [-179.5, 23]":       359 * 46,
+		"[160, -5], [-150, -5], [-150, 5], [160, 5], [160, -5]":        50 * 10,
+		"[178, -18], [178, -16], [-179, -16], [-179, -18], [178, -18]": 3 * 2,
+		"[-135, 70], [-45, 70], [45, 70], [135, 70], [179, 70]":        360 * 20,
+	} {
+		regions, err := parse(t, `{"type": "Polygon", "coordinates": [[`+ring+`]]}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := covered(regions, globe); math.Abs(got/want-1) > 1e-6 {
+			t.Errorf("%s covers %g square degrees, not %g", ring, got, want)
+		}
+	}
+}
+
 func TestBadFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"type": "Polygon", "coordinates": [[[500000, 4800000], [510000, 4800000], [510000, 4810000]]]}`: "not a longitude and a latitude",
