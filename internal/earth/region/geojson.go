@@ -121,7 +121,10 @@ func (o object) name(property string) (string, error) {
 	}
 	for _, name := range wanted {
 		if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, name) }); i >= 0 {
-			return text(o.Properties[keys[i]]), nil
+			// QGIS writes null for a field that was left empty.
+			if value := text(o.Properties[keys[i]]); value != "" || property != "" {
+				return value, nil
+			}
 		}
 	}
 	if property != "" {
@@ -144,6 +147,9 @@ func (o object) polygons(system *proj.CRS) (polygons []polygon, err error) {
 	for _, given := range coordinates {
 		var rings polygon
 		for i, positions := range given {
+			if len(positions) == 0 {
+				continue
+			}
 			if positions, err = inDegrees(positions, system); err != nil {
 				return nil, err
 			}

@@ -81,6 +81,15 @@ func TestWideBoxesAndThoseThatCrossTheAntimeridian(t *testing.T) {
 	}
 }
 
+func TestEmptyFieldsAndPolygonsArePassedOver(t *testing.T) {
+	const triangle = `"geometry": {"type": "Polygon", "coordinates": [[[1, 1], [2, 1], [1, 2]]]}`
+	regions, err := parse(t, `{"type": "FeatureCollection", "features": [{"properties": {"name": null, "basin": "Po"}, `+triangle+`},
+		{"geometry": {"type": "MultiPolygon", "coordinates": [[[]]]}}, {"properties": {"name": "", "id": null}, `+triangle+`}]}`)
+	if err != nil || len(regions) != 2 || regions[0].Name != "Po" || regions[1].Name != "region 3" {
+		t.Error(regions, err)
+	}
+}
+
 func TestBadFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"type": "Polygon", "coordinates": [[[500000, 4800000], [510000, 4800000], [510000, 4810000]]]}`: "not a longitude and a latitude",

@@ -269,8 +269,9 @@ func (b *Book) dayRows(w *table.Writer) {
 func (b *Book) siteRows(w *table.Writer) {
 	for _, s := range b.series {
 		for k, site := range b.Sites {
+			lat, lon := strconv.FormatFloat(site.Lat, 'f', -1, 64), strconv.FormatFloat(site.Lon, 'f', -1, 64)
 			for i, v := range s.atSites[k] {
-				w.Row(s.product, s.name, site.Name, number(site.Lat), number(site.Lon), (b.First + calendar.Day(i)).String(), exactNumber(v), s.units)
+				w.Row(s.product, s.name, site.Name, lat, lon, (b.First + calendar.Day(i)).String(), exactNumber(v), s.units)
 			}
 		}
 	}
