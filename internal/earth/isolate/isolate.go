@@ -16,7 +16,9 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 	"github.com/terasweep/terasweep/internal/user/command"
 )
 
@@ -32,6 +34,7 @@ type message struct {
 	Result  []byte
 	Error   string
 	Errno   syscall.Errno
+	CPU     time.Duration // that the child has used since it started
 }
 
 // A Pool starts children as they are needed, and keeps them for later calls. It is safe for concurrent use.
@@ -88,6 +91,7 @@ type child struct {
 	replies  *gob.Decoder
 	pipe     io.Closer
 	stderr   head
+	cpu      time.Duration // reported so far
 }
 
 func start(args []string) (*child, error) {
@@ -119,7 +123,10 @@ func (c *child) call(ctx context.Context, request []byte) ([]byte, error) {
 	reading, err := "", c.requests.Encode(request)
 	for err == nil {
 		var m message
-		switch err = c.replies.Decode(&m); {
+		if err = c.replies.Decode(&m); m.Final {
+			c.reportCPU(m.CPU)
+		}
+		switch {
 		case err != nil:
 		case !m.Final:
 			reading = m.Reading
@@ -145,9 +152,16 @@ func (c *child) call(ctx context.Context, request []byte) ([]byte, error) {
 	return nil, cause
 }
 
+// reportCPU lets the run's report count a child that outlives a phase.
+func (c *child) reportCPU(total time.Duration) {
+	rusage.ReportChildCPU(total - c.cpu)
+	c.cpu = total
+}
+
 func (c *child) stop() {
 	_ = c.cmd.Process.Kill() // either fails only if it has been done
 	_ = c.cmd.Wait()
+	c.reportCPU(0) // the kernel counts it now
 	c.pipe.Close()
 }
 

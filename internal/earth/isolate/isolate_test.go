@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 )
+
+const work = 200 * time.Millisecond // of CPU
 
 func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] == "child" {
@@ -23,6 +29,10 @@ func TestMain(m *testing.M) {
 			case "crash":
 				_ = syscall.Kill(os.Getpid(), syscall.SIGABRT)
 				select {}
+			case "work":
+				for rusage.OwnCPU() < work {
+					runtime.Gosched()
+				}
 			case "hang":
 				select {}
 			}
@@ -30,6 +40,18 @@ func TestMain(m *testing.M) {
 		})
 	}
 	m.Run()
+}
+
+func TestAChildsCPUCountsOnceWhetherOrNotItHasEnded(t *testing.T) {
+	pool, before := &Pool{Args: []string{"child"}}, rusage.ChildrenCPU()
+	if _, err := pool.Call(t.Context(), []byte("work")); err != nil {
+		t.Fatal(err)
+	}
+	running := rusage.ChildrenCPU() - before
+	pool.Close()
+	if ended := rusage.ChildrenCPU() - before; running < work || ended >= 2*running {
+		t.Errorf("%v while it runs, and %v afterwards", running, ended)
+	}
 }
 
 func TestAChildIsKeptUntilSomethingGoesWrong(t *testing.T) {

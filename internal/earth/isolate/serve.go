@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/terasweep/terasweep/internal/ranks/rusage"
 )
 
 // A Handler does one request. It calls reading with a file's path before it touches the file,
@@ -28,7 +30,7 @@ func Serve(handle Handler) {
 	}()
 	for request := range requests {
 		result, err := handle(request, func(path string) { _ = replies.Encode(message{Reading: path}) })
-		m := message{Final: true, Result: result}
+		m := message{Final: true, Result: result, CPU: rusage.OwnCPU()}
 		if err != nil {
 			m.Error = err.Error()
 			m.Errno, _ = errors.AsType[syscall.Errno](err)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -15,8 +16,15 @@ import (
 // OwnCPU leaves out the process's children.
 func OwnCPU() time.Duration { return cpuOf(syscall.RUSAGE_SELF) }
 
-// ChildrenCPU covers those that have ended and been waited for.
-func ChildrenCPU() time.Duration { return cpuOf(syscall.RUSAGE_CHILDREN) }
+// ChildrenCPU covers those that have ended and been waited for, and what others have reported.
+func ChildrenCPU() time.Duration {
+	return cpuOf(syscall.RUSAGE_CHILDREN) + time.Duration(reported.Load())
+}
+
+var reported atomic.Int64
+
+// ReportChildCPU counts the time of a child that is still running. Take it back once the child has been waited for.
+func ReportChildCPU(used time.Duration) { reported.Add(int64(used)) }
 
 func cpuOf(who int) time.Duration {
 	var used syscall.Rusage
