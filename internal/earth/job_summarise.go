@@ -135,7 +135,7 @@ func (p *pipeline) reduce(q *jobs.Queue, c *chapter, t summary.TilePeriod) {
 	}
 	c.parts = append(c.parts, summary.Part{TilePeriod: t})
 	c.tasks = append(c.tasks, q.Add(jobs.Task{
-		Name: fmt.Sprint("summarise ", c.product, " ", c.period, " ", t.Grid()), Data: order{Reduce: &t}.data(), Inputs: jobs.Files(files...),
+		Name: fmt.Sprint("summarise ", c.product, " ", c.period, " ", t.Grid()), Key: weighted, Data: order{Reduce: &t}.data(), Inputs: jobs.Files(files...),
 		Outputs: gridOutputs(filepath.Join(p.run.Dir(), c.stem(t.Grid())), t.Grid(), nil, nil), Cost: summaryCost,
 	}))
 }

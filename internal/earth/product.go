@@ -81,7 +81,7 @@ type treatment struct {
 	regrid.Finding
 }
 
-var treatmentHeader = []string{"product", "variable", "units", "unpacked as", "resampled by"}
+var treatmentHeader = []string{"Product", "Variable", "Units", "Unpacked as", "Resampled by"}
 
 func (t treatment) row() []string {
 	method := string(t.Method)

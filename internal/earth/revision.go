@@ -18,6 +18,9 @@ const revised = "2"
 // cloudOptimized is that of the tasks that write GeoTIFF, which had another layout.
 const cloudOptimized = "3"
 
+// weighted is that of the summaries, whose sums were over cells and not areas.
+const weighted = "4"
+
 // surveyKey goes by names, since it is needed before the granule is fetched.
 func surveyKey(path string, recipe regrid.Recipe) string {
 	name, ok := granule.ParseName(path)

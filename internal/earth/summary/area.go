@@ -6,6 +6,7 @@ import (
 
 	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/region"
+	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
 // A Box is in degrees. If West is greater than East, it crosses the antimeridian.
@@ -26,7 +27,7 @@ type Regions struct{ Property string }
 type Sum struct {
 	Total float64
 	Cells int
-	Area  float64 // of the weights, in square kilometres. A plain MODIS tile gives none, and its weights are 1
+	Area  float64 // of the weights, in square kilometres
 }
 
 func (s *Sum) add(t Sum) { *s = Sum{s.Total + t.Total, s.Cells + t.Cells, s.Area + t.Area} }
@@ -44,13 +45,14 @@ func (s Sum) integral() float64 {
 // An area is the weight of each cell of a grid: overall, and in each region.
 type area struct {
 	weights []float32
-	plain   bool             // they are 0 or 1
+	unit    float64          // the square kilometres that a weight of 1 stands for
 	shares  [][]region.Share // by region, with each Part in square kilometres
 }
 
 func (t TilePeriod) area(g grids.Grid, regions []region.Region) (a area, err error) {
-	a.plain = g.Map == nil && regions == nil
-	if a.plain {
+	a.unit = 1
+	if g.Map == nil && regions == nil { // MODIS's cells are all alike
+		a.unit = math.Pow(sinusoidal.TileWidth/1000/float64(g.Size), 2)
 		a.weights = slices.Repeat([]float32{1}, g.Cells())
 	} else if err := a.measure(g, regions); err != nil {
 		return a, err
@@ -96,10 +98,7 @@ func (a *area) sum(values []float64) (s Sum) {
 			s.add(Sum{w * v, 1, w})
 		}
 	}
-	if a.plain {
-		s.Area = 0
-	}
-	return s
+	return Sum{s.Total * a.unit, s.Cells, s.Area * a.unit}
 }
 
 func sumOver(shares []region.Share, values []float64) (s Sum) {

@@ -109,13 +109,13 @@ func (b *Book) Add(product, label string, parts []Part) error {
 			mosaics[s] = b.placeThumbnail(mosaics[s], part.TilePeriod, v.Thumbnail)
 			p := &s.periods[len(s.periods)-1]
 			for i, day := range part.Days {
-				s.daily[day-b.First].add(b.weighed(v.Daily[i]))
+				s.daily[day-b.First].add(v.Daily[i])
 				if v.Daily[i].Cells > 0 {
 					p.present[day] = true
 				}
 			}
-			p.mean.add(b.weighed(v.Mean))
-			p.total.add(b.weighed(v.Total))
+			p.mean.add(v.Mean)
+			p.total.add(v.Total)
 			b.addRegions(s, part.Days, v.Regions)
 		}
 	}
@@ -128,15 +128,6 @@ func (b *Book) Add(product, label string, parts []Part) error {
 		}
 	}
 	return nil
-}
-
-// weighed gives the cells of a plain tile their area.
-func (b *Book) weighed(s Sum) Sum {
-	if s.Area > 0 {
-		return s
-	}
-	cell := math.Pow(sinusoidal.TileWidth/1000/float64(b.Size), 2)
-	return Sum{s.Total * cell, s.Cells, float64(s.Cells) * cell}
 }
 
 // write takes a path from the run folder.

@@ -96,7 +96,7 @@ func (m tileMosaic) onGraticule() *page.Raster {
 	if lats.size() <= 0 || lons.size() <= 0 {
 		return nil
 	}
-	r := &page.Raster{X: lons.edges(m.step()), Y: lats.edges(m.step()), Blank: "no data"}
+	r := &page.Raster{X: lons.edges(m.step()), Y: lats.edges(m.step())}
 	for row := range len(r.Y) - 1 {
 		for column := range len(r.X) - 1 {
 			r.Values = append(r.Values, m.at((r.X[column]+r.X[column+1])/2, (r.Y[row]+r.Y[row+1])/2))
@@ -131,7 +131,7 @@ func (b *Book) raster(mosaic []float32, perTile int) (width int, r *page.Raster)
 	width, height := tilefile.LookShape(b.Grid(grids.Whole))
 	across, down := m.Width*float64(m.LookStride()), m.Height*float64(m.LookStride())
 	xs, ys := interval{m.Left, m.Left + m.Width*float64(m.Cols)}, interval{m.Top - m.Height*float64(m.Rows), m.Top}
-	r = &page.Raster{X: xs.edges(across), Y: ys.edges(down), Blank: "no data"}
+	r = &page.Raster{X: xs.edges(across), Y: ys.edges(down)}
 	for i := range len(r.Y) - 1 {
 		row := min(int((m.Top-(r.Y[i]+r.Y[i+1])/2)/down), height-1)
 		for k := range len(r.X) - 1 {
@@ -145,6 +145,7 @@ func (b *Book) raster(mosaic []float32, perTile int) (width int, r *page.Raster)
 // keepMap gives the latest period its map, which may be nil, and forgets those that will not be shown.
 func (s *series) keepMap(raster *page.Raster, low, high float64) {
 	if raster != nil {
+		raster.Blank = "no data, or outside the area"
 		raster.Z = page.Axis{Label: s.label() + ", 2nd to 98th percentile", Min: low, Max: high}
 	}
 	last := len(s.periods) - 1
@@ -174,8 +175,8 @@ func (b *Book) mapChart(s *series, p period) page.Chart {
 	lons, lats := interval{r.X[0], r.X[len(r.X)-1]}, interval{r.Y[0], r.Y[len(r.Y)-1]}
 	chart := page.Chart{
 		Title: fmt.Sprintf("Mean %s, %s (%d of %d days)", s.name, p.label, len(p.present), p.days),
-		X:     page.Axis{Label: "longitude (degrees east)", Min: lons.low, Max: lons.high},
-		Y:     page.Axis{Label: "latitude (degrees north)", Min: lats.low, Max: lats.high},
+		X:     page.Axis{Label: "longitude (°E)", Min: lons.low, Max: lons.high},
+		Y:     page.Axis{Label: "latitude (°N)", Min: lats.low, Max: lats.high},
 
 		Raster: r, Numbers: s.mapPath(p.label, ".csv"),
 		Aspect: lats.size() / (lons.size() * cosine((lats.low+lats.high)/2)),

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/terasweep/terasweep/internal/earth/calendar"
@@ -63,7 +64,8 @@ func (b *Book) regionTable() page.HTML {
 		for _, s := range b.series {
 			for _, p := range s.periods {
 				r := p.regions[k]
-				rows = append(rows, []string{name, s.product, s.name, p.label, strconv.FormatFloat(r.Mean.Area, 'f', 1, 64), withUnits(r.Mean.mean(), s.units), withUnits(r.Total.mean(), s.totalUnits)})
+				area := strconv.FormatFloat(r.Mean.Area, 'f', 1, 64)
+				rows = append(rows, slices.Concat([]string{name}, s.figures(p, r.Mean, r.Total), []string{area, s.product}))
 			}
 		}
 	}
@@ -71,6 +73,6 @@ func (b *Book) regionTable() page.HTML {
 	if len(rows) > mostRows {
 		heading += fmt.Sprintf(": the first %s of %s rows", say.Count(mostRows), say.Count(len(rows)))
 	}
-	header := []string{"Region", "Product", "Variable", "Period", "Area with data (km²)", "Mean", "Total"}
+	header := slices.Concat([]string{"Region"}, figureHeader, []string{"Area with data (km²)", "Product"})
 	return page.Markup("<h3>%s</h3>%s<p>Every digit is in %s and %s.</p>", heading, page.Table(header, rows[:min(len(rows), mostRows)]), tableLink("regions.csv"), tableLink("region-days.csv"))
 }

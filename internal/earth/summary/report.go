@@ -49,11 +49,17 @@ func (b *Book) periodTable() page.HTML {
 	var rows [][]string
 	for _, s := range b.series {
 		for _, p := range s.periods {
-			rows = append(rows, []string{s.product, s.name, p.label, fmt.Sprintf("%d of %d", len(p.present), p.days),
-				withUnits(p.mean.mean(), s.units), withUnits(p.total.mean(), s.totalUnits), p.totalNote()})
+			rows = append(rows, append(s.figures(p, p.mean, p.total), fmt.Sprintf("%d of %d", len(p.present), p.days), s.product))
 		}
 	}
-	return page.Table([]string{"Product", "Variable", "Period", "Days with data", "Mean", "Total", "The total covers"}, rows)
+	return page.Table(slices.Concat(figureHeader, []string{"Days with data", "Product"}), rows)
+}
+
+// The figures come first, since a phone shows only the first columns.
+var figureHeader = []string{"Variable", "Period", "Mean", "Total", "The total covers"}
+
+func (s *series) figures(p period, mean, total Sum) []string {
+	return []string{s.name, p.label, withUnits(mean.mean(), s.units), withUnits(total.mean(), s.totalUnits), p.totalNote(mean, total)}
 }
 
 func withUnits(v float64, units string) string {
@@ -63,14 +69,16 @@ func withUnits(v float64, units string) string {
 	return page.Significant(v) + " " + units
 }
 
-func (p period) totalNote() string {
+func (p period) totalNote(mean, total Sum) string {
 	switch missing := p.days - len(p.present); {
+	case mean.Cells == 0:
+		return "no data"
 	case missing > 0:
 		return "no total: " + say.Plural(missing, "day is", "days are") + " missing"
-	case p.total.Cells == 0:
+	case total.Cells == 0:
 		return "no total: no cell has every day"
-	case p.total.Cells < p.mean.Cells:
-		return fmt.Sprintf("only %s of the %s cells", say.Count(p.total.Cells), say.Count(p.mean.Cells))
+	case total.Cells < mean.Cells:
+		return fmt.Sprintf("only %s of the %s cells", say.Count(total.Cells), say.Count(mean.Cells))
 	}
 	return "all cells with data"
 }

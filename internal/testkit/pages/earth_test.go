@@ -41,7 +41,7 @@ func TestEarthReport(t *testing.T) {
 			t.Errorf("the total over missing days is not marked: %v", shown)
 		}
 	}
-	p.expectText(chart("Mean Dew_Point"), "longitude (degrees east)", "latitude (degrees north)", "Dew_Point (K)", markup)
+	p.expectText(chart("Mean Dew_Point"), "longitude (°E)", "latitude (°N)", "Dew_Point (K)", markup)
 }
 
 func checkSites(t *testing.T, p page, values []testkit.Row) {
