@@ -149,8 +149,8 @@ func winsOutright(rivals []rival) bool {
 
 // drawRivals draws a patch.
 func (r *Renderer) drawRivals(rivals []rival, v *View, area image.Rectangle, canvas Canvas) error {
-	size, corner := area.Size(), area.Min.Y*v.size+area.Min.X
-	out, labels := surface{pixels: canvas.Pixels[corner:], stride: v.size, plane: v.size * v.size}, canvas.Labels[corner:]
+	size, corner := area.Size(), (area.Min.Y-canvas.Top)*v.size+area.Min.X
+	out, labels := surface{pixels: canvas.Pixels[corner:], stride: v.size, plane: len(canvas.Labels)}, canvas.Labels[corner:]
 	if len(rivals) == 0 {
 		r.clearPatch(out, labels, size)
 		return nil

@@ -32,6 +32,8 @@ func flatView(grid Grid, corner image.Point, candidates []int) *View {
 
 // Canvas receives a view. Each slice is by rows, as wide as the view.
 type Canvas struct {
+	// Top is the view's first row that it holds. Only Draw, and only outside a co-add, takes a canvas that holds fewer than all.
+	Top int
 	// Pixels holds one channel after another. No-data is NaN.
 	Pixels []float32
 	// Labels holds the index of each pixel's source plus 1, or 0 for no-data.

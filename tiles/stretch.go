@@ -122,14 +122,14 @@ func gainsOf(shape func(float64) float64) *[steps + 1]float32 {
 // Apply fills dst with the grey level of each value of one channel. NaN is black.
 func (s *Stretch) Apply(dst []uint8, values []float32) { s.channels[0].apply(dst, values) }
 
-// ApplyChannels is Apply for the first count pixels of one or three channels, which start stride apart in both slices.
-func (s *Stretch) ApplyChannels(dst []uint8, values []float32, channels, count, stride int) {
+// ApplyChannels is Apply for the first count pixels of one or three channels, which start a stride apart in each slice.
+func (s *Stretch) ApplyChannels(dst []uint8, dstStride int, values []float32, stride, channels, count int) {
 	if s.gains != nil && channels == 3 {
-		s.applyLupton(dst, values, count, stride)
+		s.applyLupton(dst, dstStride, values, stride, count)
 		return
 	}
 	for c := range channels {
-		s.channels[c%len(s.channels)].apply(dst[c*stride:][:count], values[c*stride:][:count])
+		s.channels[c%len(s.channels)].apply(dst[c*dstStride:][:count], values[c*stride:][:count])
 	}
 }
 
@@ -146,7 +146,7 @@ func (c *channelStretch) apply(dst []uint8, values []float32) {
 //	I = (r + g + b) / 3,  (R, G, B) = (r, g, b) * min(f(I) / I, 1 / max(r, g, b))
 //
 // It costs a look-up for each pixel, and a division for those that saturate.
-func (s *Stretch) applyLupton(dst []uint8, values []float32, count, stride int) {
+func (s *Stretch) applyLupton(dst []uint8, dstStride int, values []float32, stride, count int) {
 	const third, brightest = 1.0 / 3, 1e30
 	red, green, blue := s.channels[0], s.channels[1%len(s.channels)], s.channels[2%len(s.channels)]
 	for i := range count {
@@ -161,7 +161,7 @@ func (s *Stretch) applyLupton(dst []uint8, values []float32, count, stride int) 
 			gain = 255 / peak
 		}
 		dst[i] = uint8(planes.Round(r*gain, 0, 255))
-		dst[stride+i] = uint8(planes.Round(g*gain, 0, 255))
-		dst[2*stride+i] = uint8(planes.Round(b*gain, 0, 255))
+		dst[dstStride+i] = uint8(planes.Round(g*gain, 0, 255))
+		dst[2*dstStride+i] = uint8(planes.Round(b*gain, 0, 255))
 	}
 }

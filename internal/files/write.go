@@ -32,7 +32,7 @@ func IsTemp(path string) bool { return tempPattern.MatchString(filepath.Base(pat
 
 // Write creates path, and any missing folders, with what fill writes.
 func Write(path string, fill func(*os.File) error) error {
-	return write(path, fill, func(temp string) error { return os.Rename(temp, path) })
+	return write(path, fill, func(temp string) error { return replace(temp, path) })
 }
 
 func write(path string, fill func(*os.File) error, publish func(temp string) error) error {
@@ -41,6 +41,15 @@ func write(path string, fill func(*os.File) error, publish func(temp string) err
 		return err
 	}
 	return p.finish(fill(p.File), publish)
+}
+
+// replace is os.Rename without its look at the new name, which a pyramid would pay for millions of times.
+func replace(temp, path string) error {
+	err := unix.Rename(temp, path)
+	if err != nil {
+		return os.Rename(temp, path) // which words the cause, and goes on after a signal
+	}
+	return nil
 }
 
 // A Pending is a file that has a temporary name until it is finished.
@@ -57,7 +66,7 @@ func Create(path string) (*Pending, error) {
 
 // Finish gives the file its name. If writing it ended with an error, it removes it and returns that.
 func (p *Pending) Finish(err error) error {
-	return p.finish(err, func(temp string) error { return os.Rename(temp, p.path) })
+	return p.finish(err, func(temp string) error { return replace(temp, p.path) })
 }
 
 func (p *Pending) finish(err error, publish func(temp string) error) error {

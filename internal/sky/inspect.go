@@ -187,6 +187,9 @@ func inspectInput(inputs *frames.Pool, input int, depth scrutiny) (found inspect
 		return found, err
 	}
 	defer release()
+	if err := file.CheckComplete(); err != nil {
+		return found, err
+	}
 	for i, m := range file.Images {
 		m.Unverified = m.Unverified && (depth == allPixels || depth == packedPixels && !m.Plain)
 		solid, err := m.Verify()

@@ -87,21 +87,22 @@ func (p *tiler) encode(format tileformat.Format, picture tiles.Picture, first in
 }
 
 func (p *tiler) drawFinest(t toast.Tile, picture tiles.Picture) error {
-	tile, err := p.reader.Read(t)
-	if err != nil {
-		return err
-	}
-	channels, area := p.record.Store.Channels, len(tile.Labels)
-	p.stretch.ApplyChannels(picture, tile.Mended, channels, area, area)
-	if picture.Planes() > channels {
-		p.stretch.ApplyChannels(picture[len(tile.Mended):], tile.Raw, channels, area, area)
-	}
-	alpha := picture.Alpha()
-	for start, end := range stitched.Runs(tile.Labels) {
-		planes.Fill(alpha[start:end], uint8(255*min(tile.Labels[start], 1)))
-	}
-	for plane := 0; tile.Turned && plane <= picture.Planes(); plane++ {
+	const area = toast.TileSize * toast.TileSize
+	channels, turned := p.record.Store.Channels, false
+	err := p.reader.ReadBands(t, func(band stitched.Tile) {
+		rows, size := picture[band.Top*toast.TileSize:], len(band.Labels)
+		p.stretch.ApplyChannels(rows, area, band.Mended, size, channels, size)
+		if picture.Planes() > channels {
+			p.stretch.ApplyChannels(rows[channels*area:], area, band.Raw, size, channels, size)
+		}
+		alpha := rows[picture.Planes()*area:]
+		for start, end := range stitched.Runs(band.Labels) {
+			planes.Fill(alpha[start:end], uint8(255*min(band.Labels[start], 1)))
+		}
+		turned = band.Turned
+	})
+	for plane := 0; turned && plane <= picture.Planes(); plane++ {
 		planes.Reverse(picture.Plane(plane))
 	}
-	return nil
+	return err
 }

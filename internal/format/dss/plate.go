@@ -38,17 +38,13 @@ type Plate struct {
 	cache    *Cache
 }
 
-// Open reads the header at path and checks that every tile is there. Whether
-// tiles decode shows only when they are read.
+// Open reads the header at path. Whether tiles decode shows only when they are read.
 func Open(path string, cache *Cache) (*Plate, error) {
 	p := &Plate{path: path, cache: cache}
-	err := p.readHeaders()
-	if err == nil {
-		err = p.findTiles()
-	}
-	if err != nil {
+	if err := p.readHeaders(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	p.Tiles = p.tiling.Paths(path)
 	return p, nil
 }
 
@@ -104,18 +100,21 @@ func (p *Plate) readHeaders() error {
 	return nil
 }
 
-func (p *Plate) findTiles() error {
-	p.Tiles = p.tiling.Paths(p.path)
+// CheckTiles fails unless every tile is there. It asks the filesystem about hundreds of files, so it is no part of Open.
+func (p *Plate) CheckTiles() error {
 	var missing []error
 	for _, path := range p.Tiles {
 		if _, err := os.Stat(path); err != nil {
 			missing = append(missing, tileError(path, err))
 		}
 	}
-	if len(missing) > 1 {
-		return fmt.Errorf("%w, like %d more of the %d tiles", missing[0], len(missing)-1, len(p.Tiles))
+	switch len(missing) {
+	case 0:
+		return nil
+	case 1:
+		return fmt.Errorf("%s: %w", p.path, missing[0])
 	}
-	return errors.Join(missing...)
+	return fmt.Errorf("%s: %w, like %d more of the %d tiles", p.path, missing[0], len(missing)-1, len(p.Tiles))
 }
 
 // tilePath names a tile in the letter case of the header's suffix.
@@ -158,8 +157,12 @@ func (p *Plate) Read(window image.Rectangle, pixels []float32) error {
 	return nil
 }
 
-// ErrCorrupt marks a tile that was read but does not decode.
-var ErrCorrupt = errors.New("is corrupt")
+var (
+	// ErrCorrupt marks a tile that was read but does not decode.
+	ErrCorrupt = errors.New("is corrupt")
+	// ErrMissing marks a tile that has no file.
+	ErrMissing = errors.New("is missing")
+)
 
 func corrupt(err error) error { return fmt.Errorf("%w: %w", ErrCorrupt, err) }
 
@@ -169,7 +172,7 @@ func tileError(path string, err error) error {
 	case errors.Is(err, ErrCorrupt):
 		return fmt.Errorf("tile %s %w", name, err)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("tile %s is missing", name)
+		return fmt.Errorf("tile %s %w", name, ErrMissing)
 	}
 	return fmt.Errorf("tile %s: %w", name, cause(err))
 }

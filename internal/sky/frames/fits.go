@@ -225,7 +225,7 @@ func (o *Opener) openPlate(path string) (*File, error) {
 	}
 	m := Image{Image: reproject.Image{Raster: rawPlate{plate}, Projection: projection},
 		Depth: tiles.Int16, Header: plate.Cards, Unverified: true, Tiled: true}
-	return &File{Images: []Image{m}, Close: func() {}}, nil
+	return &File{Images: []Image{m}, Close: func() {}, checkTiles: plate.CheckTiles}, nil
 }
 
 type rawPlate struct{ *dss.Plate }

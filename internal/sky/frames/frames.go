@@ -37,7 +37,7 @@ type Image struct {
 	Unverified bool
 	// Plain says that its pixels are stored as they are, so that there is nothing to decode.
 	Plain bool
-	// Tiled says that it is stored in small tiles, and not by rows.
+	// Tiled says that it is stored in small tiles of whole numbers, which are decoded once and kept.
 	Tiled bool
 	// Fallback says to use it only where no other image has data.
 	Fallback bool
@@ -93,6 +93,16 @@ type File struct {
 	Images       []Image
 	ScratchBytes int64
 	Close        func()
+
+	checkTiles func() error // nil unless it is a raw plate
+}
+
+// CheckComplete fails if a file that opening did not need is missing.
+func (f *File) CheckComplete() error {
+	if f.checkTiles == nil {
+		return nil
+	}
+	return f.checkTiles()
 }
 
 // Input is something to stitch, such as a file or a pair of plates.

@@ -35,7 +35,7 @@ func (o *Opener) openPicture(path string) (*File, error) {
 	if reader.Depth == 16 {
 		m.Depth = tiles.Uint16
 	}
-	return &File{[]Image{m}, int64(reader.RowBytes() * reader.Height), raster.close}, nil
+	return &File{Images: []Image{m}, ScratchBytes: int64(reader.RowBytes() * reader.Height), Close: raster.close}, nil
 }
 
 func (o *Opener) placePicture(path string, reader *picture.Reader) (reproject.Projection, error) {

@@ -49,7 +49,7 @@ func (e *encoder) setLevels(m raster) {
 	alpha := e.levels[len(m.pixels):]
 	for y := range m.size.Y {
 		from, to := y*m.size.X, (m.size.Y-1-y)*m.size.X
-		e.stretch.ApplyChannels(e.levels[to:], m.pixels[from:], m.channels(), m.size.X, area)
+		e.stretch.ApplyChannels(e.levels[to:], area, m.pixels[from:], area, m.channels(), m.size.X)
 		setAlpha(alpha[to:][:m.size.X], m.pixels[from:][:m.size.X])
 	}
 }

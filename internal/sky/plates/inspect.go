@@ -70,6 +70,9 @@ func (s *Survey) inspect(ctx context.Context) error {
 				return nil, err
 			}
 			defer file.Close()
+			if err := file.CheckComplete(); err != nil {
+				return nil, frames.Blame(err)
+			}
 			h, err := headerOf(file)
 			return ranks.Encode(h), frames.Blame(err)
 		},
@@ -180,8 +183,8 @@ func (s *Survey) measure(ctx context.Context) error {
 			if err != nil {
 				return nil, jobs.Permanent(err)
 			}
-			found, m, err := measure(ctx, file.Images[0].Image, &outline, plan.Net, w.Threads)
-			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, frames.ErrBlank) || errors.Is(err, files.ErrScratch) {
+			found, m, err := measure(ctx, file.Images[0], &outline, plan.Net, w.Threads)
+			if errors.Is(err, dss.ErrCorrupt) || errors.Is(err, dss.ErrMissing) || errors.Is(err, frames.ErrBlank) || errors.Is(err, files.ErrScratch) {
 				err = frames.Blame(err)
 			}
 			if err != nil {

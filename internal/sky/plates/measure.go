@@ -51,14 +51,16 @@ func newSampler(width, height int) *sampler {
 	return s
 }
 
+// within is the range of the sorted positions that lie from one value up to another.
+func within(positions []int, from, to int) (first, end int) {
+	first, _ = slices.BinarySearch(positions, from)
+	end, _ = slices.BinarySearch(positions, to)
+	return first, end
+}
+
 func (s *sampler) read(window image.Rectangle, pixels []float32) {
 	const gap = 3 // pixels, past the grain that scanning and compression smear
 	n := len(s.xs)
-	within := func(positions []int, from, to int) (first, end int) {
-		first, _ = slices.BinarySearch(positions, from)
-		end, _ = slices.BinarySearch(positions, to)
-		return first, end
-	}
 	left, right := within(s.xs, window.Min.X, window.Max.X)
 	for j, end := within(s.ys, window.Min.Y, window.Max.Y); j < end; j++ {
 		row := pixels[(s.ys[j]-window.Min.Y)*window.Dx():][:window.Dx()]
@@ -88,8 +90,29 @@ func (s *sampler) background() grid {
 // noise is the standard deviation of normal noise with the same median difference.
 func (s *sampler) noise() float32 { return median(s.differences) / (0.6745 * math.Sqrt2) }
 
-// measure reads every pixel of a plate once, which also proves that all of it decodes.
-func measure(ctx context.Context, m reproject.Image, o *Outline, net probeNet, threads int) (levels, measurement, error) {
+// readSparsely fills only those pixels of a window that are looked at: the samples' rows and the boxes of probes.
+// With the window's last row, that touches every tile.
+func (s *sampler) readSparsely(m reproject.Raster, window image.Rectangle, boxes []image.Rectangle, pixels []float32) error {
+	first, end := within(s.ys, window.Min.Y, window.Max.Y)
+	for _, y := range append(slices.Clone(s.ys[first:end]), window.Max.Y-1) {
+		row := image.Rect(window.Min.X, y, window.Max.X, y+1)
+		if err := m.ReadRect(row, pixels[(y-window.Min.Y)*window.Dx():]); err != nil {
+			return err
+		}
+	}
+	var part []float32
+	for _, box := range boxes {
+		part = slices.Grow(part[:0], box.Dx()*box.Dy())[:box.Dx()*box.Dy()]
+		if err := m.ReadRect(box, part); err != nil {
+			return err
+		}
+		copyRect(window, pixels, box, part)
+	}
+	return nil
+}
+
+// measure decodes all of a plate once, which also proves that it can be read.
+func measure(ctx context.Context, m frames.Image, o *Outline, net probeNet, threads int) (levels, measurement, error) {
 	samples, probes := newSampler(o.Width, o.Height), net.place(o, m)
 	size := measureWindow
 	if o.Width*o.Height <= 2*size.X*size.Y {
@@ -105,14 +128,21 @@ func measure(ctx context.Context, m reproject.Image, o *Outline, net probeNet, t
 	err := inParallel(ctx, threads, cut(image.Rect(0, 0, o.Width, o.Height), size), func(window image.Rectangle) error {
 		pixels, release := borrow(window.Dx() * window.Dy())
 		defer release()
-		if err := m.ReadRect(window, pixels); err != nil {
+		reader := newProbeReader(window, pixels, radius)
+		var err error
+		if m.Tiled {
+			boxes := each(inWindow[window.Min], func(i int) image.Rectangle { return reader.box(&probes[i]).Intersect(window) })
+			err = samples.readSparsely(m, window, boxes, pixels)
+		} else {
+			err = m.ReadRect(window, pixels)
+		}
+		if err != nil {
 			return err
 		}
-		if planes.FirstNaN(pixels) < len(pixels) {
+		if !m.Tiled && planes.FirstNaN(pixels) < len(pixels) {
 			holes.Store(true)
 		}
 		samples.read(window, pixels)
-		reader := newProbeReader(window, pixels, radius)
 		for _, i := range inWindow[window.Min] {
 			isStar[i] = reader.read(&probes[i])
 		}

@@ -1,6 +1,7 @@
 package plates
 
 import (
+	"fmt"
 	"image"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terasweep/terasweep/internal/sky/frames"
 	"github.com/terasweep/terasweep/internal/synth/survey"
 	"github.com/terasweep/terasweep/internal/testkit"
 	"github.com/terasweep/terasweep/reproject"
@@ -42,7 +44,7 @@ func measureAll(t *testing.T, images ...reproject.Image) ([]*plate, []measuremen
 	measurements := make([]measurement, len(images))
 	for i, p := range plates {
 		var err error
-		if p.levels, measurements[i], err = measure(t.Context(), images[i], &p.Outline, netFor(plates), 2); err != nil {
+		if p.levels, measurements[i], err = measure(t.Context(), frames.Image{Image: images[i]}, &p.Outline, netFor(plates), 2); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -158,5 +160,21 @@ func TestStoredMeasurement(t *testing.T) {
 	}
 	if _, err := readMeasurement(path); err == nil || !strings.Contains(err.Error(), "version 1") {
 		t.Errorf("a newer version gives %v", err)
+	}
+}
+
+func TestATiledPlateIsMeasuredAsIfAllOfItWereRead(t *testing.T) {
+	m := newSchmidt(100, 40, 1700, 20).image(func(x, y int) float32 { return 1000 + 50*gaussian(1, x, y) })
+	p := plateOf(t, m, red)
+	var results [2]string
+	for i := range results {
+		found, measured, err := measure(t.Context(), frames.Image{Image: m, Tiled: i == 0}, &p.Outline, netFor([]*plate{p}), 2)
+		if err != nil || len(measured.Probes) < 1000 {
+			t.Fatalf("%d probes, error %v", len(measured.Probes), err)
+		}
+		results[i] = fmt.Sprint(found, measured)
+	}
+	if results[0] != results[1] {
+		t.Error("the measurements differ")
 	}
 }

@@ -124,10 +124,14 @@ func (r *probeReader) weight(distance float32) float32 {
 	return w * w
 }
 
+func (r *probeReader) box(p *probe) image.Rectangle {
+	return image.Rect(int(p.X-r.radius+1), int(p.Y-r.radius+1), int(p.X+r.radius)+1, int(p.Y+r.radius)+1)
+}
+
 // read measures the probe if all of it is in the window. It reports whether the peak is that of a
 // star whose centre is in the middle of the probe, and so in no other probe's.
 func (r *probeReader) read(p *probe) (star bool) {
-	box := image.Rect(int(p.X-r.radius+1), int(p.Y-r.radius+1), int(p.X+r.radius)+1, int(p.Y+r.radius)+1)
+	box := r.box(p)
 	if min(p.X, p.Y) < r.radius || !box.In(r.window) {
 		return false
 	}

@@ -79,7 +79,7 @@ func (r *Rows) WriteRect(block image.Rectangle, pixels []float32) error {
 	if r.Stretch == nil {
 		planes.ToUint8(levels, pixels)
 	} else {
-		r.Stretch.ApplyChannels(levels, pixels, channels, plane, plane)
+		r.Stretch.ApplyChannels(levels, plane, pixels, plane, channels, plane)
 	}
 	for y := range size.Y {
 		out, from := r.Bytes[(block.Min.Y+y-r.Top)*r.Stride+block.Min.X*(channels+1):], levels[y*size.X:]

@@ -115,10 +115,18 @@ type redrawer struct {
 	candidates []int
 }
 
-func (d *redrawer) Read(at toast.Tile, chunk tiles.Chunk) (err error) {
+func (d *redrawer) Read(at toast.Tile, chunk tiles.Chunk) error {
+	view, err := d.view(at)
+	if err != nil {
+		return err
+	}
+	return d.draw(view, 0, chunk)
+}
+
+func (d *redrawer) view(at toast.Tile) (_ *reproject.View, err error) {
 	if d.drawing == nil {
 		if d.drawing, err = d.record.Drawing(mpi.Solo(), "", runtime.GOMAXPROCS(0)); err != nil {
-			return err
+			return nil, err
 		}
 		d.renderer = d.drawing.mosaic.NewRenderer()
 	}
@@ -126,12 +134,17 @@ func (d *redrawer) Read(at toast.Tile, chunk tiles.Chunk) (err error) {
 	if unit := at.Ancestor(array.TileLevel); unit != d.unit {
 		d.unit, d.candidates = unit, d.drawing.Candidates(unit)
 	}
-	whole := image.Rect(0, 0, array.ChunkSide(), array.ChunkSide())
-	view := d.drawing.View(at, d.drawing.narrow(d.candidates, array.TileLevel, at))
-	if err := d.renderer.Draw(view, whole, reproject.Canvas{Pixels: chunk.Pixels, Labels: chunk.Labels}); err != nil {
+	return d.drawing.View(at, d.drawing.narrow(d.candidates, array.TileLevel, at)), nil
+}
+
+// draw fills as many rows as the band holds, from the top one on.
+func (d *redrawer) draw(view *reproject.View, top int, band tiles.Chunk) error {
+	side := d.record.Store.Array.ChunkSide()
+	area := image.Rect(0, top, side, top+len(band.Labels)/side)
+	if err := d.renderer.Draw(view, area, reproject.Canvas{Top: top, Pixels: band.Pixels, Labels: band.Labels}); err != nil {
 		return err
 	}
-	d.record.Store.Depth.Quantize(chunk.Pixels)
+	d.record.Store.Depth.Quantize(band.Pixels)
 	return nil
 }
 

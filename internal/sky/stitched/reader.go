@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terasweep/terasweep/gradient"
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/planes"
 	"github.com/terasweep/terasweep/internal/sky/seamless"
@@ -38,11 +39,12 @@ func (r *Record) openSolution(open files.Opener) (*seamless.Solution, error) {
 	return nil, exit.BadInputf("%s: %w; run terasweep solve %[1]s", r.Folder, ErrUnsolved)
 }
 
-// Tile is a tile of the finest level in linear units, by rows as in the strip. No-data is NaN.
+// Tile is a tile of the finest level, or a band of its rows, in linear units, by rows as in the strip. No-data is NaN.
 type Tile struct {
 	Raw    []float32 // as stitched, one channel after another
 	Mended []float32 // seamless
 	Labels []uint32
+	Top    int // a band's first row
 	// Turned says that each plane must be reversed to lie as in the square.
 	Turned bool
 }
@@ -54,6 +56,7 @@ type Reader struct {
 	chunks   chunkReader
 	chunk    tiles.Chunk
 	mended   []float32
+	offsets  [gradient.MaxChannels]offsetRows
 	runs     []labelRun
 }
 
@@ -106,13 +109,53 @@ func (r *Reader) Read(t toast.Tile) (Tile, error) {
 	return r.readChunk(t)
 }
 
-func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
-	area, turned := r.record.Grid().StripRect(t)
-	tile := Tile{r.chunk.Pixels, r.chunk.Pixels, r.chunk.Labels, turned}
-	if err := r.chunks.Read(t, r.chunk); err != nil {
-		return tile, err
+// ReadBands hands over a tile from the top down. Where it is drawn from one source to a pixel, it comes in bands
+// that stay in the processor's cache from the resampler to use.
+func (r *Reader) ReadBands(t toast.Tile, use func(Tile)) error {
+	d, redrawn := r.chunks.(*redrawer)
+	if !redrawn || t.Level == 0 {
+		tile, err := r.Read(t)
+		if err == nil {
+			use(tile)
+		}
+		return err
 	}
-	size := len(tile.Labels)
+	view, err := d.view(t)
+	if err != nil {
+		return err
+	}
+	rows := toast.TileSize
+	if d.drawing.Seamed() {
+		rows = reproject.PatchSize
+	}
+	size := rows * toast.TileSize
+	band := tiles.Chunk{Pixels: r.chunk.Pixels[:size*r.record.Store.Channels], Labels: r.chunk.Labels[:size]}
+	for top := 0; top < toast.TileSize; top += rows {
+		if err := d.draw(view, top, band); err != nil {
+			return err
+		}
+		tile, err := r.mend(t, top, band)
+		if err != nil {
+			return err
+		}
+		use(tile)
+	}
+	return nil
+}
+
+func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
+	if err := r.chunks.Read(t, r.chunk); err != nil {
+		return Tile{}, err
+	}
+	return r.mend(t, 0, r.chunk)
+}
+
+// mend takes the seams out of the rows of a chunk from the top one on.
+func (r *Reader) mend(t toast.Tile, top int, band tiles.Chunk) (Tile, error) {
+	area, turned := r.record.Grid().StripRect(t)
+	tile, size := Tile{band.Pixels, band.Pixels, band.Labels, top, turned}, len(band.Labels)
+	area.Min.Y += top
+	area.Max.Y = area.Min.Y + size/area.Dx()
 	r.runs = r.runs[:0]
 	for start, end := range Runs(tile.Labels) {
 		label := tile.Labels[start]
@@ -127,23 +170,24 @@ func (r *Reader) readChunk(t toast.Tile) (Tile, error) {
 	if r.mended == nil {
 		return tile, nil
 	}
-	tile.Mended = r.mended
+	tile.Mended = r.mended[:len(tile.Raw)]
 	for c, constants := range r.solution.Constants {
 		if r.record.MeanGreen && c == green {
 			continue
 		}
 		from, to := tile.Raw[c*size:][:size], tile.Mended[c*size:][:size]
-		if r.solution.Smooth {
-			if err := r.solution.Offset(c, area, to); err != nil {
-				return tile, err
-			}
-		}
-		for _, run := range r.runs {
-			if r.solution.Smooth {
-				planes.AddAndShift(to[run.start:run.end], to[run.start:], from[run.start:], constants[run.label])
-			} else {
+		if !r.solution.Smooth {
+			for _, run := range r.runs {
 				planes.Shift(to[run.start:run.end], from[run.start:], constants[run.label])
 			}
+			continue
+		}
+		offsets, err := r.offsets[c].read(r.solution, c, area)
+		if err != nil {
+			return tile, err
+		}
+		for _, run := range r.runs {
+			planes.AddAndShift(to[run.start:run.end], offsets[run.start:], from[run.start:], constants[run.label])
 		}
 	}
 	if r.record.MeanGreen {
