@@ -61,12 +61,13 @@ func TestPixelsDependOnNeitherWindowNorAssembly(t *testing.T) {
 	c := &colour{width: side, height: side}
 	c.read[red], c.read[blue] = m.ReadRect, (&aligned{source: m, onto: newSchmidt(10.4, 10, side, 5).image(nil)}).read
 
-	whole, vector := make([]float32, 3*side*side), planes.AVX2
-	planes.AVX2 = false
-	err := c.ReadRect(boundsOf(c), whole)
-	if planes.AVX2 = vector; err != nil {
-		t.Fatal(err)
-	}
+	// The portable path comes last, so its pixels are the ones that stay.
+	whole := make([]float32, 3*side*side)
+	planes.EachPath(func() {
+		if err := c.ReadRect(boundsOf(c), whole); err != nil {
+			t.Fatal(err)
+		}
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		x, y := rapid.IntRange(0, side-1).Draw(t, "x"), rapid.IntRange(0, side-1).Draw(t, "y")
 		width, height := rapid.IntRange(1, side-x).Draw(t, "width"), rapid.IntRange(1, side-y).Draw(t, "height")
