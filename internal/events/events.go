@@ -200,6 +200,9 @@ func (j *job) finish(t *totals) error {
 	if err := r.Write(j.Dir); err != nil {
 		return err
 	}
+	for _, warning := range r.FitWarnings() {
+		j.run.Warnf("%s", warning)
+	}
 	for _, section := range r.Sections() {
 		j.run.AddSection(section.Title, section.Body...)
 	}

@@ -2,10 +2,10 @@ package results
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -44,25 +44,71 @@ type modifier struct {
 // signalStrength names the parameter of interest.
 const signalStrength = "mu"
 
+// straysName is no process's, for its double underscore.
+const straysName = "not__simulated"
+
 func (r *Results) writeWorkspace(out *os.File) error {
 	config := map[string]any{"poi": signalStrength, "parameters": []any{}}
 	w := workspace{Version: "1.0.0", Measurements: []any{map[string]any{"name": r.Fit.Signal.Text, "config": config}}}
-	observed := r.sum(true)
+	observed, nuisances := r.sum(true), r.nuisances()
 	for _, name := range r.Fit.Hists {
-		i := slices.IndexFunc(r.Hists, func(h hist.Spec) bool { return h.Name == name.Text })
-		c, counts := channel{Name: name.Text}, rates(r.Hists[i], hist.New(r.Hists[i]))
+		i := r.histNamed(name.Text)
+		c, counts := channel{Name: name.Text}, r.totalRates(i, false)
 		for _, p := range r.Processes {
-			if t := r.template(p, i); !p.IsData && (floats.Sum(t.Data) > 0 || p.Name == r.Fit.Signal.Text) {
+			if t := r.template(p, i, nuisances); !p.IsData && (floats.Sum(t.Data) > 0 || p.Name == r.Fit.Signal.Text) {
 				c.Samples = append(c.Samples, t)
-				floats.Add(counts, t.Data)
 			}
 		}
 		if observed != nil {
 			counts = rates(r.Hists[i], observed.Hists[0][i])
 		}
+		if strays := r.strays(i); floats.Sum(strays) > 0 {
+			c.Samples = append(c.Samples, template{observation{straysName, strays}, []modifier{}})
+		}
 		w.Channels, w.Observations = append(w.Channels, c), append(w.Observations, observation{name.Text, counts})
 	}
 	return json.NewEncoder(out).Encode(w)
+}
+
+func (l *Layout) histNamed(name string) int {
+	return slices.IndexFunc(l.Hists, func(h hist.Spec) bool { return h.Name == name })
+}
+
+// totalRates adds up the data, or the simulation.
+func (r *Results) totalRates(i int, data bool) []float64 {
+	total := rates(r.Hists[i], hist.New(r.Hists[i]))
+	for _, p := range r.Processes {
+		if p.IsData == data {
+			floats.Add(total, rates(r.Hists[i], p.Hists[0][i]))
+		}
+	}
+	return total
+}
+
+// strays are the data in bins where nothing is expected. They would make the likelihood 0 for any parameters,
+// so a fixed sample accounts for them.
+func (r *Results) strays(i int) []float64 {
+	counts := r.totalRates(i, true)
+	for bin, rate := range r.totalRates(i, false) {
+		if rate > 0 {
+			counts[bin] = 0
+		}
+	}
+	return counts
+}
+
+// FitWarnings name the histograms of the fit that have data where there is no simulation.
+func (r *Results) FitWarnings() (warnings []string) {
+	if r.Fit == nil {
+		return nil
+	}
+	for _, name := range r.Fit.Hists {
+		if floats.Sum(r.strays(r.histNamed(name.Text))) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s has data in bins without simulation; in %s they are the fixed sample %s, and wider bins would let the fit use them",
+				name.Text, WorkspaceName, straysName))
+		}
+	}
+	return warnings
 }
 
 // binsOf returns the cells within range, with x running fastest.
@@ -85,7 +131,7 @@ func rates(spec hist.Spec, h *hist.Hist) (contents []float64) {
 	return contents
 }
 
-func (r *Results) template(p Process, i int) template {
+func (r *Results) template(p Process, i int, nuisances []nuisance) template {
 	spec := r.Hists[i]
 	t := template{observation: observation{p.Name, rates(spec, p.Hists[0][i])}}
 	var errors []float64
@@ -96,21 +142,14 @@ func (r *Results) template(p Process, i int) template {
 	if p.Name == r.Fit.Signal.Text {
 		t.Modifiers = append(t.Modifiers, modifier{signalStrength, "normfactor", nil})
 	}
-	for v, name := range r.Variations {
-		stem, isDown := strings.CutSuffix(name, "_down")
-		if v == 0 || r.isMember(v) || isDown && slices.Contains(r.Variations, stem+"_up") {
-			continue
-		}
-		up, down := rates(spec, p.Hists[v][i]), make([]float64, len(t.Data))
-		stem, isUp := strings.CutSuffix(name, "_up")
-		if other := slices.Index(r.Variations, stem+"_down"); isUp && other >= 0 {
-			name, down = stem, rates(spec, p.Hists[other][i])
-		} else {
+	for _, n := range nuisances {
+		up, down := rates(spec, p.Hists[n.up][i]), rates(spec, p.Hists[n.down][i])
+		if n.down == 0 {
 			for bin, nominal := range t.Data {
 				down[bin] = max(nominal+(nominal-up[bin]), 0)
 			}
 		}
-		t.Modifiers = append(t.Modifiers, systematic(name, t.Data, up, down)...)
+		t.Modifiers = append(t.Modifiers, systematic(n.name, t.Data, up, down)...)
 	}
 	return t
 }
