@@ -70,7 +70,8 @@ func readAnalysis(ctx context.Context, world *mpi.World, path string, settings m
 		if strings.HasSuffix(strings.ToLower(path), ".root") {
 			return "", exit.BadInputf("%s is a ROOT file; name the analysis first, and then the files", path)
 		}
-		return inputs.ReadText(path)
+		text, err := inputs.ReadText(path)
+		return inputs.AsUTF8(text), err
 	})
 	if err != nil {
 		return nil, err

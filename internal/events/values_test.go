@@ -73,6 +73,8 @@ func TestWeightsAreNeverDropped(t *testing.T) {
 		_, result := analyse(t, 0, analysis(t, text), file)
 		result.Expect(t, 1, "at entry 1", "missing or not finite")
 	}
+	_, result := analyse(t, 0, analysis(t, hundredEvents+" sumw w\ncut x != 2\nweight w"+yield), file)
+	result.Expect(t, 1, "before any cut")
 	near(t, "the yield after a cut", yieldOf(t, succeed(t, 0, analysis(t, "cut x != 2\nweight w"+yield), file)), 2)
 	text := "sample d = \"*\" data\nweight genWeight * (if is_data then x else 1)" + yield
 	near(t, "the yield of prescaled data", yieldOf(t, succeed(t, 0, analysis(t, text), file)), 6)

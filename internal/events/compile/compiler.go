@@ -173,7 +173,7 @@ func (c *compiler) weighedBy(changes []lang.Change) selection {
 		if change.Operator != "*" && change.Operator != "/" {
 			panic(change.Target.Errorf("the weight is changed with *= or /="))
 		}
-		s = c.weigh(s, change.Operator, change.Value)
+		s = c.weigh(s, change.Operator, change.Value, adviceForAll)
 	}
 	return s
 }

@@ -144,7 +144,8 @@ func (c *compiler) binary(x *lang.Expr, e env) value {
 	switch x.Text {
 	case "where":
 		l := c.list(x.Args[0], e)
-		return c.rearranged(l, c.graph.Keep(l.rows, c.condition(x.Args[1], c.enter(x.Pos, e, l))))
+		passes := c.ofItem(x.Args[1], c.enter(x.Pos, e, l))
+		return c.rearranged(l, c.graph.Keep(l.rows, c.asCondition(x.Args[1].Pos, passes)))
 	case "except":
 		l := c.list(x.Args[0], e)
 		inner := c.inside(e.frame, l.rows)
@@ -161,6 +162,16 @@ func (c *compiler) binary(x *lang.Expr, e env) value {
 		args = c.arguments(x, e)
 	}
 	return c.each(x.Pos, e.frame, args, func(_ *frame, v []value) value { return c.operate(x, v[0], v[1]) })
+}
+
+// ofItem compiles a condition or a key. A list here is most often meant as a mask, which "any" would not mend.
+func (c *compiler) ofItem(x *lang.Expr, e env) value {
+	v := c.expression(x, e)
+	if _, isList := v.(list); isList {
+		panic(x.Errorf(`this is a whole list for each item; name the item's own field without its collection, as in "Jet where pt > 30", ` +
+			"and reduce another list with any, all, count, sum or max"))
+	}
+	return v
 }
 
 // among tells whether an object, or any member of a combination, is one of others.
@@ -201,6 +212,8 @@ func (c *compiler) operate(x *lang.Expr, a, b value) value {
 	switch {
 	case aIsNumber && bIsNumber && strings.ContainsAny(operator, "<>="):
 		return condition(c.compare(operator, m, n))
+	case operator == "^" && aIsNumber && bIsNumber && m.stored == root.Bool && n.stored == root.Bool:
+		panic(x.Errorf("^ is a power; to ask that just one of two conditions holds, write !="))
 	case aIsNumber && bIsNumber:
 		return c.arithmetic(operator, m, n)
 	case operator == "==" || operator == "!=":

@@ -79,7 +79,7 @@ func (c *compiler) call(x *lang.Expr, e env) value {
 	if !ok {
 		known := slices.Concat(slices.Collect(maps.Keys(signatures)), slices.Collect(maps.Keys(columnar.Functions)),
 			slices.Collect(maps.Keys(c.defines)), slices.Collect(maps.Keys(c.tables)), slices.Collect(maps.Keys(c.corrections)), columnar.Measures)
-		panic(x.Errorf("there is no function %s%s", x.Text, lang.Suggest(x.Text, known)))
+		panic(x.Errorf("there is no function %s%s", x.Text, lang.SuggestFunction(x.Text, known)))
 	}
 	checkArguments(x, s.least, s.most)
 	if s.family == ofEvents {
@@ -173,7 +173,11 @@ func (c *compiler) listFunction(x *lang.Expr, name string, e env) value {
 	}
 	key, at := l.item, x.Args[len(x.Args)-1].Pos
 	if len(x.Args) == 2 {
-		key = c.spread(c.expression(x.Args[1], c.enter(x.Pos, e, l)), l.rows)
+		// ROOT's Sum(v, 0) and awkward's sum(v, -1) would come to something else here.
+		if _, ofNumbers := l.item.(number); ofNumbers && x.Args[1].IsLiteral() {
+			panic(at.Errorf("the second argument of %s is computed for each item, and is no axis or first value; leave it out", x.Text))
+		}
+		key = c.spread(c.ofItem(x.Args[1], c.enter(x.Pos, e, l)), l.rows)
 	}
 	return c.reduction(at, name, l, key)
 }
@@ -268,8 +272,31 @@ func (c *compiler) table(t *lang.Table) *correction.Correction {
 	return c.builtTables[t]
 }
 
+// writtenOut returns what a name is defined as, and the env of that definition. Anything else stands for itself.
+func (c *compiler) writtenOut(x *lang.Expr, e env) (*lang.Expr, env) {
+	if x.Kind != lang.Name {
+		return x, e
+	}
+	d, where := c.defines[x.Text], env{frame: c.events}
+	for b := e.scope; b != nil; b = b.next {
+		if b.name == x.Text && b.definition != nil {
+			d, where = b.definition, env{b.frame, b.next}
+			break
+		}
+	}
+	if d == nil || d.Parameters != nil || c.changedNames[d] != nil {
+		return x, e
+	}
+	return d.Value, where
+}
+
+func (c *compiler) isEdges(x *lang.Expr, e env) bool {
+	x, _ = c.writtenOut(x, e)
+	return x.Kind == lang.List
+}
+
 func (c *compiler) edges(x *lang.Expr, e env) (edges []float64) {
-	if x.Kind != lang.List || len(x.Args) < 2 {
+	if x, e = c.writtenOut(x, e); x.Kind != lang.List || len(x.Args) < 2 {
 		panic(x.Errorf("expected the edges of the bins, such as [20, 30, 50]"))
 	}
 	for i, item := range x.Args {

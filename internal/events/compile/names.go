@@ -44,11 +44,12 @@ func (c *compiler) eventsOf(f *frame) *node {
 
 // A binding is a name in scope. One without a name offers the fields of its value.
 type binding struct {
-	name     string
-	value    value
-	frame    *frame
-	function *lang.Define
-	next     *binding
+	name       string
+	value      value
+	frame      *frame
+	function   *lang.Define
+	definition *lang.Define // of value, if it has one
+	next       *binding
 }
 
 // An env is where an expression stands.

@@ -95,7 +95,7 @@ func (c *compiler) normalise() {
 		n.Generator = c.branch(s.Pos, b).node
 	}
 	if s.CrossSection != nil && c.generator.weight != nil {
-		c.generator.weight = c.finiteWeight(c.firstGeneratorLine(), c.generator.weight, nil)
+		c.generator.weight = c.finiteWeight(c.firstGeneratorLine(), c.generator.weight, nil, adviceForAll)
 	}
 }
 

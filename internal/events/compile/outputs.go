@@ -39,7 +39,7 @@ func (c *compiler) histogram(h *lang.Hist, s selection) {
 			if fill.Y != nil {
 				filled = c.graph.Binary("max", fill.X, fill.Y) // missing if either is
 			}
-			fill.Weight = c.times(fill.Weight, c.finiteWeight(h.Weight.Pos, column(len(args)-1, h.Weight), filled))
+			fill.Weight = c.times(fill.Weight, c.finiteWeight(h.Weight.Pos, column(len(args)-1, h.Weight), filled, adviceForLine))
 		}
 		c.pass.Fills = append(c.pass.Fills, fill)
 		return args[0]
@@ -56,7 +56,7 @@ func (c *compiler) declare(h *lang.Hist, s selection) {
 	for _, item := range h.Values {
 		axis := root.Axis{Title: cmp.Or(item.Name, item.Source)}
 		switch {
-		case len(rest) > 0 && rest[0].Kind == lang.List:
+		case len(rest) > 0 && c.isEdges(rest[0], s.env):
 			axis.Edges, rest = c.edges(rest[0], s.env), rest[1:]
 			axis.Bins, axis.Low, axis.High = len(axis.Edges)-1, axis.Edges[0], axis.Edges[len(axis.Edges)-1]
 		case len(rest) >= 3:

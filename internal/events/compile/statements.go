@@ -35,7 +35,7 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 			}
 			begin(x.Label)
 		case *lang.Weight:
-			s = c.weigh(s, "*", x.Factor)
+			s = c.weigh(s, "*", x.Factor, adviceForLine)
 		case *lang.Hist:
 			c.histogram(x, s)
 		case *lang.Output:
@@ -50,7 +50,9 @@ func (c *compiler) block(statements []lang.Statement, s selection, isTop bool) s
 
 func (c *compiler) bind(d *lang.Define, e env) env {
 	if d.Parameters == nil {
-		return e.with(d.Name, c.define(d, e))
+		e = e.with(d.Name, c.define(d, e))
+		e.scope.definition = d
+		return e
 	}
 	e.scope = &binding{name: d.Name, function: d, next: e.scope}
 	return e

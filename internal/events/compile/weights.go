@@ -8,8 +8,14 @@ import (
 	"github.com/terasweep/terasweep/internal/events/lang"
 )
 
+// What to do about a missing weight.
+const (
+	adviceForLine = `cut such events before that line, or write "(FACTOR) default 1"`
+	adviceForAll  = `it applies to every event, before any cut, so write "(FACTOR) default 1"`
+)
+
 // weigh multiplies or divides the weight by a factor.
-func (c *compiler) weigh(s selection, operator string, factor *lang.Expr) selection {
+func (c *compiler) weigh(s selection, operator string, factor *lang.Expr, advice string) selection {
 	if c.sample.IsData {
 		c.requireUse(factor)
 		if factor = c.partForData(factor); factor == nil {
@@ -22,15 +28,15 @@ func (c *compiler) weigh(s selection, operator string, factor *lang.Expr) select
 	} else if operator == "/" {
 		weight = c.graph.Binary("/", c.graph.Constant(1), weight)
 	}
-	s.weight = &binding{value: real(c.finiteWeight(factor.Pos, c.graph.Spread(weight, s.rows), nil)), frame: s.frame}
+	s.weight = &binding{value: real(c.finiteWeight(factor.Pos, c.graph.Spread(weight, s.rows), nil, advice)), frame: s.frame}
 	s.hasGenerator = s.hasGenerator || c.generator.lines[factor]
 	return s
 }
 
 // finiteWeight stops at an event without a weight, which would drop out of every yield. Rows in which
 // the column value is missing need none.
-func (c *compiler) finiteWeight(at lang.Pos, weight, value *node) *node {
-	message := fmt.Sprintf(`the weight on line %d is missing or not finite; cut such events before that line, or write "default" and a value after the factor`, at.Line)
+func (c *compiler) finiteWeight(at lang.Pos, weight, value *node, advice string) *node {
+	message := fmt.Sprintf("the weight on line %d is missing or not finite; %s", at.Line, advice)
 	return c.graph.Finite(weight, value, message)
 }
 

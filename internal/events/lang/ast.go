@@ -238,3 +238,10 @@ func (a *Analysis) Outputs() (found []*Output) {
 func (a *Analysis) HasSkims() bool {
 	return slices.ContainsFunc(a.Outputs(), func(o *Output) bool { return o.File != "" })
 }
+
+// IsLiteral reports whether an expression is a number as written, with any sign and unit.
+func (x *Expr) IsLiteral() bool {
+	isSigned := x.Kind == Unary && x.Text == "-"
+	hasUnit := x.Kind == Binary && x.Text == "*" && x.Args[1].Kind == Unit
+	return x.Kind == Number || (isSigned || hasUnit) && x.Args[0].IsLiteral()
+}

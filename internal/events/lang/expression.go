@@ -41,14 +41,11 @@ func (p *parser) accept(options ...string) bool {
 }
 
 func (p *parser) unexpected(wanted string) *Error {
-	t, hint := p.peek(), ""
-	switch {
-	case t.is(",") && p.ahead(-1).kind == number && p.ahead(1).kind == number:
-		hint = "; write decimals with a point"
-	case t.is("="):
-		hint = "; to compare, write =="
+	t := p.peek()
+	if hint := p.hint(); hint != "" {
+		return t.Errorf("expected %s, found %s; %s", wanted, t, hint)
 	}
-	return t.Errorf("expected %s, found %s%s", wanted, t, hint)
+	return t.Errorf("expected %s, found %s", wanted, t)
 }
 
 func (p *parser) expect(what string) {
@@ -93,6 +90,7 @@ func (p *parser) expression() *Expr {
 		}
 		e = p.node(t, For, e, p.selection())
 	}
+	p.refuseMembership(e)
 	return e
 }
 
@@ -110,6 +108,9 @@ func (p *parser) atBinding() bool {
 
 func (p *parser) names(closer string) (names []string) {
 	for more := true; more; more = p.accept(",") {
+		if t := p.peek(); t.text != "_" && slices.Contains(names, t.text) {
+			panic(t.Errorf("the name %s is here twice", t.text))
+		}
 		names = append(names, p.name("a name"))
 	}
 	p.expect(closer)
@@ -141,11 +142,20 @@ func (p *parser) chain(left *Expr, operand func() *Expr, operators ...string) *E
 	return left
 }
 
-func (p *parser) or() *Expr       { return p.chain(p.and(), p.and, "or") }
-func (p *parser) and() *Expr      { return p.chain(p.not(), p.not, "and") }
-func (p *parser) sum() *Expr      { return p.chain(p.product(), p.product, "+", "-") }
-func (p *parser) product() *Expr  { return p.chain(p.fallback(), p.fallback, "*", "/", "%") }
-func (p *parser) fallback() *Expr { return p.chain(p.signed(), p.signed, "default") }
+func (p *parser) or() *Expr      { return p.chain(p.and(), p.and, "or") }
+func (p *parser) and() *Expr     { return p.chain(p.not(), p.not, "and") }
+func (p *parser) sum() *Expr     { return p.chain(p.product(), p.product, "+", "-") }
+func (p *parser) product() *Expr { return p.chain(p.fallback(), p.fallback, "*", "/", "%") }
+
+// fallback refuses "a * 2 default 0", whose default would never apply.
+func (p *parser) fallback() *Expr {
+	isOperand := p.ahead(-1).is("+", "-", "*", "/", "%")
+	left := p.signed()
+	if t := p.peek(); t.is("default") && isOperand && left.IsLiteral() {
+		panic(t.Errorf(`default applies to the number just before it, which is never missing; write brackets, as in "(a * 2) default 0"`))
+	}
+	return p.chain(left, p.signed, "default")
+}
 
 func (p *parser) not() *Expr {
 	if t := p.peek(); p.accept("not") {
@@ -159,7 +169,10 @@ func (p *parser) not() *Expr {
 func (p *parser) comparison() *Expr {
 	left := p.sum()
 	all := left
+	var operators []token
 	for t, first := p.peek(), true; p.accept("<", "<=", ">", ">=", "==", "!="); t, first = p.peek(), false {
+		operators = append(operators, t)
+		refuseComparedConditions(operators)
 		p.deeper()
 		right := p.sum()
 		if one := p.node(t, Binary, left, right); first {

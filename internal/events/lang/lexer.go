@@ -56,6 +56,7 @@ type lexer struct {
 	lineStart int
 	brackets  []token
 	tokens    []token
+	keyword   token // the first of the statement in hand
 }
 
 func scan(source string, firstLine int) ([]token, []rune) {
@@ -105,7 +106,7 @@ func (l *lexer) next() {
 	switch r := l.peek(0); {
 	case r == '\n':
 		last := l.last()
-		unfinished := last.is(joiningWords...) || last.kind == symbol && !last.is(")", "]", ":", ";")
+		unfinished := last.is(joiningWords...) || last.is("not", "if") || last.kind == symbol && !last.is(")", "]", ":", ";")
 		if len(l.brackets) == 0 && last.kind != endOfLine && !unfinished {
 			l.tokens = append(l.tokens, t)
 		}
@@ -133,16 +134,36 @@ func (l *lexer) next() {
 	if t.end = l.at; len(l.tokens) > 0 && l.last().kind == endOfLine && t.is(joiningWords...) {
 		l.tokens = l.tokens[:len(l.tokens)-1]
 	}
+	if l.startsStatement(t) {
+		l.keyword = t
+	}
 	l.tokens = append(l.tokens, t)
 }
 
-// endsWildcard tells the star of "Jet_*" from that of a product.
+// startsStatement allows for a skim's columns, which may stand on the line after its colon.
+func (l *lexer) startsStatement(t token) bool {
+	if len(l.brackets) > 0 || l.isBelowSkimHeader() {
+		return false
+	}
+	last := l.last()
+	follows := last.kind == endOfLine || last.is(";") || last.is(":") && l.keyword.is("region")
+	return follows && (t.is(regionWords...) || t.is(globalWords...))
+}
+
+func (l *lexer) isBelowSkimHeader() bool {
+	return l.keyword.is("skim") && l.last().kind == endOfLine && l.tokens[len(l.tokens)-2].is(":")
+}
+
+// endsWildcard tells the star of "Jet_*" from that of a product, which may end a line too.
 func (l *lexer) endsWildcard() bool {
+	if len(l.brackets) > 0 || !l.keyword.is("skim", "emit", "collection") {
+		return false
+	}
 	ahead := 1
 	for l.peek(ahead) != '\n' && unicode.IsSpace(l.peek(ahead)) {
 		ahead++
 	}
-	return strings.ContainsRune("\n,;#", l.peek(ahead)) && (l.last().end == l.at || l.last().is(":", ",", "emit"))
+	return strings.ContainsRune("\n,;#", l.peek(ahead)) && (l.last().end == l.at || l.last().is(":", ",", "emit") || l.isBelowSkimHeader())
 }
 
 func (l *lexer) number(t *token) {
@@ -180,11 +201,14 @@ func (l *lexer) symbol(t *token) {
 		t.text = string(l.peek(0))
 	}
 	l.at += len([]rune(t.text))
-	if plain, ok := synonyms[t.text]; ok {
+	switch plain, isSynonym := synonyms[t.text]; {
+	case isSynonym:
 		t.text = plain
-	} else if t.is("&", "|", "~") {
+	case t.is("&", "|", "~"):
 		panic(t.Errorf(`write "and", "or" and "not" between conditions, and bit(x, n) to test a bit`))
-	} else if !slices.Contains(symbols, t.text) {
+	case t.is("?"):
+		panic(t.Errorf("%s", howToChoose))
+	case !slices.Contains(symbols, t.text):
 		panic(t.Errorf("unexpected character %s; a comment starts with #", t))
 	}
 	if t.is("(", "[") {

@@ -217,6 +217,9 @@ func (p *parser) local() Statement {
 		panic(t.Errorf("%s applies to the whole analysis; write it outside the region, without indenting", t))
 	}
 	hint := Suggest(t.text, slices.Concat(regionWords, globalWords))
+	if t.is("+", "-", "*", "/") && !p.peek().is("/", "*") {
+		hint = "; to go on from the line above, end that with the operator"
+	}
 	panic(t.Errorf("a line starts with a word such as define, cut or hist, not %s%s", t, cmp.Or(hint, "; a comment starts with #")))
 }
 
