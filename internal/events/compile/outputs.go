@@ -51,10 +51,14 @@ func (c *compiler) declare(h *lang.Hist, s selection) {
 		slices.ContainsFunc(c.analysis.Samples, func(other lang.Sample) bool { return other.Name == h.Name || other.Group == h.Name }) {
 		panic(h.Errorf("there is already a histogram or sample %s; names are shared by all regions", h.Name))
 	}
-	spec := hist.Spec{Name: checkName(h.Pos, h.Name), Title: cmp.Or(h.Title, h.Name), Region: s.region}
+	var titles [4]string // ROOT's "title;x;y;z"
+	for i, title := range strings.SplitN(h.Title, ";", len(h.Values)+2) {
+		titles[i] = strings.TrimSpace(title)
+	}
+	spec := hist.Spec{Name: checkName(h.Pos, h.Name), Title: cmp.Or(titles[0], h.Name), ContentsTitle: titles[1+len(h.Values)], Region: s.region}
 	rest := h.Binning
-	for _, item := range h.Values {
-		axis := root.Axis{Title: cmp.Or(item.Name, item.Source)}
+	for i, item := range h.Values {
+		axis := root.Axis{Title: cmp.Or(titles[1+i], item.Name, item.Source)}
 		switch {
 		case len(rest) > 0 && c.isEdges(rest[0], s.env):
 			axis.Edges, rest = c.edges(rest[0], s.env), rest[1:]

@@ -3,6 +3,7 @@ package hist
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/terasweep/terasweep/internal/format/root"
@@ -11,6 +12,7 @@ import (
 // A Spec names a histogram and gives its bins.
 type Spec struct {
 	Name, Title, Region string
+	ContentsTitle       string // may be empty
 	Axes                []root.Axis
 }
 
@@ -160,15 +162,51 @@ func (h *Hist) Add(other *Hist, scale float64) {
 	h.Y, h.Y2, h.Outside = h.Y+scale*other.Y, h.Y2+scale*other.Y2, h.Outside+scale*other.Outside
 }
 
+// WithContents returns a copy in which each cell has another sum of weights. The moments follow, as if what
+// a cell gains lay at its centre, or at the axis's end for a cell beyond it.
+func (h *Hist) WithContents(s Spec, contents func(cell int) float64) *Hist {
+	out := *h
+	out.Cells = slices.Clone(h.Cells)
+	xs, ys := centres(s.Axes[0]), []float64{0}
+	if len(s.Axes) == 2 {
+		ys = centres(s.Axes[1])
+	}
+	for i := range out.Cells {
+		out.Cells[i].W = contents(i)
+		w, x, y := out.Cells[i].W-h.Cells[i].W, xs[i%len(xs)], ys[i/len(xs)]
+		if !s.isInside(i) {
+			out.Outside += w * x
+			continue
+		}
+		out.X, out.X2, out.XY = out.X+w*x, out.X2+w*x*x, out.XY+w*x*y
+		out.Y, out.Y2 = out.Y+w*y, out.Y2+w*y*y
+	}
+	return &out
+}
+
+// centres has those of the bins between the axis's two ends.
+func centres(axis root.Axis) []float64 {
+	edges, all := Edges(axis), []float64{axis.Low}
+	for i := range axis.Bins {
+		all = append(all, (edges[i]+edges[i+1])/2)
+	}
+	return append(all, axis.High)
+}
+
+// isInside reports whether a cell is neither underflow nor overflow.
+func (s Spec) isInside(cell int) bool {
+	columns := s.Axes[0].Bins + 2
+	column, row := cell%columns, cell/columns
+	return column > 0 && column < columns-1 && (len(s.Axes) == 1 || row > 0 && row <= s.Axes[1].Bins)
+}
+
 // ROOT returns the histogram in the form that a ROOT file holds.
 func (h *Hist) ROOT(s Spec) root.Histogram {
-	out := root.Histogram{Title: s.Title, Axes: s.Axes, Entries: float64(h.Entries)}
+	out := root.Histogram{Title: s.Title, ContentsTitle: s.ContentsTitle, Axes: s.Axes, Entries: float64(h.Entries)}
 	var inside Cell
-	columns := s.Axes[0].Bins + 2
 	for i, cell := range h.Cells {
 		out.SumW, out.SumW2 = append(out.SumW, cell.W), append(out.SumW2, cell.W2)
-		column, row := i%columns, i/columns
-		if column > 0 && column < columns-1 && (len(s.Axes) == 1 || row > 0 && row <= s.Axes[1].Bins) {
+		if s.isInside(i) {
 			inside.W, inside.W2 = inside.W+cell.W, inside.W2+cell.W2
 		}
 	}

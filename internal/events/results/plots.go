@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -96,7 +97,7 @@ func perBin(a root.Axis) string {
 func (r *Results) stack(i int, data, simulated *Sums) page.Chart {
 	axis := r.Hists[i].Axes[0]
 	edges := hist.Edges(axis)
-	chart := page.Chart{Title: r.Hists[i].Title, X: axisFor(axis), Y: page.Axis{Label: perBin(axis)}}
+	chart := page.Chart{Title: r.Hists[i].Title, X: axisFor(axis), Y: page.Axis{Label: cmp.Or(r.Hists[i].ContentsTitle, perBin(axis))}}
 	for _, s := range r.Processes {
 		if !s.IsData {
 			contents, _ := inRange(s.Hists[0][i])
@@ -193,7 +194,7 @@ func ratio(s page.Series, simulation []float64) page.Series {
 
 func heatMap(spec hist.Spec, suffix string, h *hist.Hist) page.HTML {
 	x, y := spec.Axes[0], spec.Axes[1]
-	raster := &page.Raster{X: hist.Edges(x), Y: hist.Edges(y), Z: page.Axis{Label: "entries per bin"}, Blank: "empty"}
+	raster := &page.Raster{X: hist.Edges(x), Y: hist.Edges(y), Z: page.Axis{Label: cmp.Or(spec.ContentsTitle, "entries per bin")}, Blank: "empty"}
 	for row := 1; row <= y.Bins; row++ {
 		for _, cell := range h.Cells[row*(x.Bins+2)+1:][:x.Bins] {
 			if cell.W2 == 0 {

@@ -38,7 +38,7 @@ func (r *Results) Combine() {
 	for _, f := range r.Families {
 		r.Variations = append(r.Variations, f.Name+"_up", f.Name+"_down")
 		for _, p := range r.Processes {
-			p.sumUp(f)
+			p.sumUp(f, r.Hists)
 		}
 	}
 }
@@ -48,8 +48,8 @@ func (l *Layout) isMember(variation int) bool {
 	return slices.ContainsFunc(l.Families, func(f lang.Family) bool { return f.First < variation && variation <= f.End })
 }
 
-// sumUp adds the variations up and down of a family. All but their contents is the nominal's.
-func (s *Sums) sumUp(f lang.Family) {
+// sumUp adds the variations up and down of a family. Their errors and entries are the nominal's.
+func (s *Sums) sumUp(f lang.Family, specs []hist.Spec) {
 	members := make([]float64, f.End-f.First)
 	for side := range 2 {
 		shifted := func(of func(variation int) float64) float64 {
@@ -60,12 +60,9 @@ func (s *Sums) sumUp(f lang.Family) {
 		}
 		var hists []*hist.Hist
 		for i, nominal := range s.Hists[0] {
-			h := *nominal
-			h.Cells = slices.Clone(h.Cells)
-			for cell := range h.Cells {
-				h.Cells[cell].W = shifted(func(v int) float64 { return s.Hists[v][i].Cells[cell].W })
-			}
-			hists = append(hists, &h)
+			hists = append(hists, nominal.WithContents(specs[i], func(cell int) float64 {
+				return shifted(func(v int) float64 { return s.Hists[v][i].Cells[cell].W })
+			}))
 		}
 		yields := slices.Clone(s.Yields[0])
 		for i := range yields {

@@ -163,10 +163,11 @@ type Axis struct {
 
 // A Histogram has one or two axes. Its cells include underflow and overflow, with x running fastest.
 type Histogram struct {
-	Title       string
-	Axes        []Axis
-	SumW, SumW2 []float64
-	Entries     float64
+	Title         string
+	ContentsTitle string // of the axis after the last of Axes; it is not read
+	Axes          []Axis
+	SumW, SumW2   []float64
+	Entries       float64
 	// Sums over the fills within range, in ROOT's order: w, w², wx, wx², wy, wy² and wxy.
 	Moments [7]float64
 }
@@ -182,6 +183,8 @@ func (w *Writer) Histogram(at string, h Histogram) {
 		if i < len(h.Axes) {
 			a := h.Axes[i]
 			axis["fTitle"], axis["fNbins"], axis["fXmin"], axis["fXmax"], axis["fXbins"] = a.Title, a.Bins, a.Low, a.High, a.Edges
+		} else if i == len(h.Axes) {
+			axis["fTitle"] = h.ContentsTitle
 		}
 		members["f"+name+"axis"] = axis
 	}
