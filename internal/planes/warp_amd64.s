@@ -95,11 +95,12 @@ none:
 // Plain loads beat the gather instructions on AMD and on patched Intel cores, and indexes that pass
 // through memory stall where speculative store bypass is off, as on cloud machines.
 #define PAIRS(row, a, b, c, d, x, y) \
-	VMOVQ       (row)(a*4), x \
-	VMOVHPS     (row)(b*4), x, x \
-	VMOVQ       (row)(c*4), X10 \
-	VMOVHPS     (row)(d*4), X10, X10 \
-	VINSERTF128 $1, X10, y, y
+	VMOVQ        (row)(a*4), x \
+	VMOVHPS      (row)(b*4), x, x \
+	VBROADCASTSD (row)(c*4), Y10 \
+	VBROADCASTSD (row)(d*4), Y9 \
+	VBLENDPD     $8, Y9, Y10, Y10 \
+	VBLENDPD     $12, Y10, y, y
 
 // ACROSS interpolates along a row, into left.
 #define ACROSS(row, xLeft, left) \

@@ -101,8 +101,12 @@ func (d *decoder) readQuadrantRow(row []int32, quadrant, y int, scale int32) {
 	low, high := d.low[quadrant][y/2*width:][:width], d.high[quadrant]
 	if len(high) > 0 {
 		high = high[y/2*width:][:width]
-	} else if d.readRowVector(row, low, y&1, scale) {
-		return
+	} else {
+		done := d.readRowVector(row, low, y&1, scale)
+		if done == len(row) {
+			return
+		}
+		row, low = row[done:], low[done/2:]
 	}
 	unpackRow(row, low, high, y&1)
 	d.readSigns(row, scale)
@@ -162,7 +166,7 @@ func (d *decoder) readDirect(blocks []uint64, set *[16]uint64) {
 // unpackRow copies the magnitudes of the blocks' upper or lower half out of their lanes.
 func unpackRow(row []int32, blocks, high []uint64, half int) {
 	shift := uint(half&1) * 32
-	for x := unpackVector(row, blocks, half) / 2; x < len(row)/2; x++ {
+	for x := range len(row) / 2 {
 		pair, block := row[2*x:2*x+2:2*x+2], blocks[x]>>shift
 		pair[0], pair[1] = int32(uint16(block)), int32(uint32(block)>>16)
 	}
@@ -182,7 +186,7 @@ func unpackRow(row []int32, blocks, high []uint64, half int) {
 // readSigns gives each magnitude but zero its sign, and undoes the scaling.
 // It does not branch, because the signs of noise cannot be predicted.
 func (d *decoder) readSigns(row []int32, scale int32) {
-	for row = row[d.signsVector(row, scale):]; len(row) > 0; {
+	for len(row) > 0 {
 		word, used := int64(d.in.peek()), uint32(0)
 		batch := row[:min(len(row), peekBits)]
 		for i, magnitude := range batch {

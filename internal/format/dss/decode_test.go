@@ -148,7 +148,9 @@ func TestLossyEncodingKeepsWhatFpackKeeps(t *testing.T) {
 func TestLosslessRoundTrip(t *testing.T) {
 	d, e := newDecoder(), new(encoder)
 	rapid.Check(t, func(t *rapid.T) {
-		width, height := rapid.IntRange(1, 70).Draw(t, "width"), rapid.IntRange(1, 70).Draw(t, "height")
+		// From 257 pixels on, a row of the quadtree takes several words.
+		width := rapid.OneOf(rapid.IntRange(1, 70), rapid.IntRange(250, 1100)).Draw(t, "width")
+		height := rapid.IntRange(1, 70).Draw(t, "height")
 		want := starField(rapid.Uint64().Draw(t, "seed"), width, height,
 			rapid.Float64Range(-30000, 30000).Draw(t, "sky"), rapid.Float64Range(0, 9000).Draw(t, "noise"))
 		stream := e.encode(slices.Clone(want), width, height, 1)

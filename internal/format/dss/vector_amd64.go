@@ -1,6 +1,10 @@
 package dss
 
-import "github.com/terasweep/terasweep/internal/planes"
+import (
+	"math/bits"
+
+	"github.com/terasweep/terasweep/internal/planes"
+)
 
 // Each function here does as much of a row as fills whole AVX2 vectors, and returns how much that
 // was. The Go loop that calls it does the rest, and gives the same bits. With AVX-512's masks there is no rest.
@@ -12,34 +16,23 @@ func vectors(n int) int {
 	return n &^ 7
 }
 
-func unpackVector(row []int32, blocks []uint64, half int) int {
-	n := vectors(min(len(row), 2*len(blocks)))
-	if n > 0 {
-		unpackAVX2(&row[0], &blocks[0], n, half)
-	}
-	return n
-}
-
-func (d *decoder) signsVector(row []int32, scale int32) int {
-	// The assembly loads four bytes at a time, and must not run off the stream.
-	n := vectors(min(len(row), 8*(len(d.in.data)-4)-int(d.in.at)))
-	if n <= 0 {
-		return 0
-	}
-	d.in.at = signsAVX2(&row[0], n, &d.in.data[0], d.in.at, &d.ranks, scale)
-	return n
-}
-
 // canLoad reports that the assembly, which loads a word at a time, stays on the stream while it reads so many bits.
 func (r *bitReader) canLoad(bits int) bool { return int(r.at)+bits <= 8*(len(r.data)-8) }
 
-// readRowVector is unpackRow and readSigns in one, for magnitudes of 16 bits. It does all of the row or nothing.
-func (d *decoder) readRowVector(row []int32, blocks []uint64, half int, scale int32) bool {
-	if !planes.AVX512 || len(row) == 0 || !d.in.canLoad(len(row)) {
-		return false
+// readRowVector is unpackRow and readSigns in one, for magnitudes of 16 bits.
+func (d *decoder) readRowVector(row []int32, blocks []uint64, half int, scale int32) int {
+	if len(row) == 0 || !d.in.canLoad(len(row)) {
+		return 0
 	}
-	d.in.at = readRowAVX512(&row[0], &blocks[0], len(row), half, &d.in.data[0], d.in.at, scale)
-	return true
+	if planes.AVX512 {
+		d.in.at = readRowAVX512(&row[0], &blocks[0], len(row), half, &d.in.data[0], d.in.at, scale)
+		return len(row)
+	}
+	n := vectors(len(row))
+	if n > 0 {
+		d.in.at = readRowAVX2(&row[0], &blocks[0], n, half, &d.in.data[0], d.in.at, &d.ranks, scale)
+	}
+	return n
 }
 
 // planeBit is a plane's bit in a lane.
@@ -56,13 +49,32 @@ func (d *decoder) directVector(blocks []uint64, set *[16]uint64) int {
 }
 
 func expandVector(l, children *treeLevel, nybbles []uint8, firstColumn, firstRow int) (count int, done bool) {
-	if !planes.AVX512 {
+	var rows int
+	switch {
+	case planes.AVX512:
+		count, rows = expandAVX512(l, children, &nybbles[0], firstColumn, firstRow)
+	case planes.AVX2:
+		count, rows = expandAVX2(l, children, &nybbles[0], firstColumn, firstRow, &spreads)
+	default:
 		return 0, false
 	}
-	count, rows := expandAVX512(l, children, &nybbles[0], firstColumn, firstRow)
 	children.rows = children.rows[:rows]
 	return count, true
 }
+
+// spreads has, for each eight marks, the shuffle that takes their nybbles to their children's two columns.
+var spreads = func() (table [256][16]uint8) {
+	const none = 0x80
+	for marks := range table {
+		for child := range table[marks] {
+			table[marks][child] = none
+			if parent := child / 2; marks>>parent&1 == 1 {
+				table[marks][child] = uint8(bits.OnesCount(uint(marks & (1<<parent - 1))))
+			}
+		}
+	}
+	return table
+}()
 
 func setBlocksVector(l *treeLevel, blocks []uint64, width int, nybbles []uint8, set *[16]uint64) bool {
 	if !planes.AVX512 {
@@ -93,10 +105,7 @@ func packVector(packed []uint16, pixels []int32, ceiling int32, e *extent) int {
 }
 
 //go:noescape
-func unpackAVX2(row *int32, blocks *uint64, n, half int)
-
-//go:noescape
-func signsAVX2(row *int32, n int, data *byte, at uint, ranks *[256][8]uint8, scale int32) (end uint)
+func readRowAVX2(row *int32, blocks *uint64, n, half int, data *byte, at uint, ranks *[256][8]uint8, scale int32) (end uint)
 
 //go:noescape
 func invertAVX2(upper, lower, sums, downs, across, diagonals *int32, n int, unit int32, shift uint32)
@@ -106,6 +115,9 @@ func packAVX2(packed *uint16, pixels *int32, n int, ceiling int32, e *extent)
 
 //go:noescape
 func directAVX2(blocks *uint64, n int, data *byte, skip uint, bit uint16)
+
+//go:noescape
+func expandAVX2(l, children *treeLevel, nybbles *uint8, firstColumn, firstRow int, spreads *[256][16]uint8) (count, rows int)
 
 //go:noescape
 func readRowAVX512(row *int32, blocks *uint64, n, half int, data *byte, at uint, scale int32) (end uint)

@@ -1,46 +1,38 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 #define SPLAT(r, x, y) \
 	VMOVD        r, x; \
 	VPBROADCASTD x, y
 
-// func unpackAVX2(row *int32, blocks *uint64, n, half int)
-TEXT ·unpackAVX2(SB), NOSPLIT, $0-32
-	MOVQ      row+0(FP), DI
-	MOVQ      blocks+8(FP), SI
-	MOVQ      n+16(FP), CX
-	MOVQ      half+24(FP), AX
-	SPLAT(AX, X9, Y9)
-	MOVQ      $0x06040200, AX
-	VMOVQ     AX, X8
-	VPMOVZXBD X8, Y8
-	VPADDD    Y9, Y8, Y8        // the wanted half of each of four blocks
-	XORQ      AX, AX
-
-loop:
-	VPERMD    (SI)(AX*4), Y8, Y0
-	VPMOVZXWD X0, Y0
-	VMOVDQU   Y0, (DI)(AX*4)
-	ADDQ      $8, AX
-	CMPQ      AX, CX
-	JLT       loop
-	VZEROUPPER
-	RET
+// The shuffle that widens the upper halves of two blocks.
+DATA upperLanes<>+0(SB)/8, $0x8080030280800100
+DATA upperLanes<>+8(SB)/8, $0x80800b0a80800908
+GLOBL upperLanes<>(SB), RODATA|NOPTR, $16
 
 // A lane's sign is as many bits ahead as there are lanes before it that are not zero.
-// func signsAVX2(row *int32, n int, data *byte, at uint, ranks *[256][8]uint8, scale int32) (end uint)
-TEXT ·signsAVX2(SB), NOSPLIT, $0-56
-	MOVQ  row+0(FP), DI
-	MOVQ  n+8(FP), R8
-	MOVQ  data+16(FP), SI
-	MOVQ  at+24(FP), R9
-	MOVQ  ranks+32(FP), R10
-	MOVL  scale+40(FP), AX
+// func readRowAVX2(row *int32, blocks *uint64, n, half int, data *byte, at uint, ranks *[256][8]uint8, scale int32) (end uint)
+TEXT ·readRowAVX2(SB), NOSPLIT, $0-72
+	MOVQ   row+0(FP), DI
+	MOVQ   blocks+8(FP), R11
+	MOVQ   n+16(FP), R8
+	MOVQ   data+32(FP), SI
+	MOVQ   at+40(FP), R9
+	MOVQ   ranks+48(FP), R10
+	MOVL   scale+56(FP), AX
 	SPLAT(AX, X8, Y8)
-	VPXOR Y9, Y9, Y9
+	VPXOR  Y9, Y9, Y9
+	VPSUBD Y8, Y9, Y10
+
+	IMUL3Q         $0x04040404, half+24(FP), AX
+	SPLAT(AX, X11, Y11)
+	VBROADCASTI128 upperLanes<>(SB), Y0
+	VPADDB         Y0, Y11, Y11 // the lower halves are four bytes on
+	XORL           DX, DX
 
 loop:
-	VMOVDQU   (DI), Y0
+	VMOVDQU   (R11)(DX*4), Y0
+	VPSHUFB   Y11, Y0, Y0
 	VPCMPGTD  Y9, Y0, Y1
 	VMOVMSKPS Y1, BX
 	MOVQ      R9, AX
@@ -53,17 +45,15 @@ loop:
 	SPLAT(AX, X2, Y2)
 	VPMOVZXBD (R10)(BX*8), Y3
 	VPSLLVD   Y3, Y2, Y2
-	VPSRAD    $31, Y2, Y2
-	VPXOR     Y2, Y0, Y0
-	VPSUBD    Y2, Y0, Y0
-	VPMULLD   Y8, Y0, Y0
-	VMOVDQU   Y0, (DI)
+	VBLENDVPS Y2, Y10, Y8, Y2
+	VPMULLD   Y2, Y0, Y0
+	VMOVDQU   Y0, (DI)(DX*4)
 	POPCNTL   BX, BX
 	ADDQ      BX, R9
-	ADDQ      $32, DI
-	SUBQ      $8, R8
-	JGT       loop
-	MOVQ      R9, end+48(FP)
+	ADDQ      $8, DX
+	CMPQ      DX, R8
+	JLT       loop
+	MOVQ      R9, end+64(FP)
 	VZEROUPPER
 	RET
 
@@ -225,5 +215,120 @@ loop:
 	ADDQ         $64, DI
 	SUBQ         $8, R8
 	JGT          loop
+	VZEROUPPER
+	RET
+
+// SPREAD takes the next nybbles to the children of eight marks, in x.
+#define SPREAD(offset, x) \
+	MOVBLZX (offset)(BX)(CX*4), AX; \
+	VMOVDQU (SI), x;                \
+	POPCNTL AX, DX;                 \
+	ADDQ    DX, SI;                 \
+	ADDL    AX, AX;                 \
+	VPSHUFB (R12)(AX*8), x, x
+
+// SIXTEEN_PARENTS leaves a byte for each of their children's columns in y, whose low half is x.
+#define SIXTEEN_PARENTS(offset, x, y) \
+	SPREAD(offset, x);    \
+	SPREAD(offset+1, X2); \
+	VINSERTI128 $1, X2, y, y
+
+// MARKS stores the word of a row whose bit of each nybble is in pair, within the mask R13, and counts it.
+#define MARKS(pair, row, count) \
+	VPAND     pair, Y0, Y2;    \
+	VPAND     pair, Y1, Y3;    \
+	VPCMPEQB  pair, Y2, Y2;    \
+	VPCMPEQB  pair, Y3, Y3;    \
+	VPMOVMSKB Y2, AX;          \
+	VPMOVMSKB Y3, DX;          \
+	SHLQ      $32, DX;         \
+	ORQ       DX, AX;          \
+	ANDQ      R13, AX;         \
+	MOVQ      AX, (row)(CX*8); \
+	POPCNTQ   AX, AX;          \
+	ADDQ      AX, count
+
+// KEEP lists row DX, and moves past it if it has marks and is not before firstRow. It spoils AX.
+#define KEEP(marked) \
+	XORL    AX, AX;               \
+	MOVQ    DX, (R9);             \
+	CMPQ    DX, firstRow+32(FP);  \
+	CMOVQLT AX, marked;           \
+	ADDQ    marked, count+48(FP); \
+	TESTQ   marked, marked;       \
+	SETNE   AL;                   \
+	LEAQ    (R9)(AX*8), R9;       \
+	IMULQ   R8, AX;               \
+	LEAQ    (DI)(AX*8), DI
+
+// func expandAVX2(l, children *treeLevel, nybbles *uint8, firstColumn, firstRow int, spreads *[256][16]uint8) (count, rows int)
+TEXT ·expandAVX2(SB), NOSPLIT, $8-64
+	MOVQ   l+0(FP), AX
+	MOVQ   treeLevel_marks(AX), BX
+	MOVQ   treeLevel_rows(AX), R11
+	MOVQ   treeLevel_rows+8(AX), CX
+	LEAQ   (R11)(CX*8), CX
+	MOVQ   CX, end-8(SP)
+	MOVQ   children+8(FP), AX
+	MOVQ   treeLevel_stride(AX), R8
+	MOVQ   treeLevel_rows(AX), R9
+	MOVQ   treeLevel_marks(AX), DI
+	MOVQ   nybbles+16(FP), SI
+	MOVQ   spreads+40(FP), R12
+	MOVQ   $0, count+48(FP)
+	MOVL   $0x02010201, AX
+	SPLAT(AX, X8, Y8)
+	VPSLLW $2, Y8, Y9
+
+	VPCMPEQB X10, X10, X10
+	VMOVQ    firstColumn+24(FP), X11
+	MOVL     $64, AX
+	VMOVQ    AX, X12
+
+row:
+	LEAQ    (DI)(R8*8), R10
+	VMOVDQA X11, X13 // the columns that are still to be dropped
+	XORL    CX, CX
+	XORL    R14, R14
+	XORL    R15, R15
+
+word:
+	VPSLLVQ  X13, X10, X2
+	VMOVQ    X2, R13
+	VPSUBUSW X12, X13, X13
+	SIXTEEN_PARENTS(0, X0, Y0)
+	SIXTEEN_PARENTS(2, X1, Y1)
+	MARKS(Y8, DI, R14)
+	MARKS(Y9, R10, R15)
+	INCQ     CX
+	CMPQ     CX, R8
+	JLT      word
+
+	MOVQ (R11), DX
+	ADDQ DX, DX
+	KEEP(R14)
+	CMPQ DI, R10
+	JEQ  upper
+
+move: // the upper row takes the place of a dropped one
+	MOVQ -8(R10)(CX*8), AX
+	MOVQ AX, -8(DI)(CX*8)
+	DECQ CX
+	JNE  move
+
+upper:
+	INCQ DX
+	KEEP(R15)
+	MOVQ l+0(FP), AX
+	MOVQ treeLevel_stride(AX), AX
+	LEAQ (BX)(AX*8), BX
+	ADDQ $8, R11
+	CMPQ R11, end-8(SP)
+	JCS  row
+
+	MOVQ children+8(FP), AX
+	SUBQ treeLevel_rows(AX), R9
+	SHRQ $3, R9
+	MOVQ R9, rows+56(FP)
 	VZEROUPPER
 	RET
