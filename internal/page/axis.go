@@ -72,7 +72,7 @@ func (a Axis) clamp(v float64) float64 { return min(max(v, a.Min), a.Max) }
 // apply sets up the library's axis, with room for about so many labels.
 func (a Axis) apply(to *plot.Axis, labels int) {
 	to.Min, to.Max, to.Padding = a.Min, a.Max, 0
-	to.Label.Text, to.Label.TextStyle.Font, to.Label.Padding = legible(a.Label), labelFont, 4
+	to.Label.TextStyle.Font, to.Label.Padding = labelFont, 4
 	to.Tick.Label.Font, to.Tick.Length = labelFont, 6
 	to.Width, to.Tick.Width = hairline, hairline
 	to.Tick.Marker = plot.ConstantTicks(a.ticks(labels))

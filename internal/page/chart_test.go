@@ -69,3 +69,38 @@ func TestPreDropsTerminalCodes(t *testing.T) {
 		t.Errorf("the output is shown as %q", got)
 	}
 }
+
+func TestManySeriesHaveColoursOfTheirOwn(t *testing.T) {
+	seen := map[string]int{}
+	for i := range 27 {
+		if earlier, ok := seen[Color(i)]; ok {
+			t.Errorf("series %d and %d are both %s", earlier, i, Color(i))
+		}
+		seen[Color(i)] = i
+	}
+}
+
+func TestEveryCellOfAFineRasterIsDrawn(t *testing.T) {
+	const cells = 1000
+	raster := Raster{X: []float64{0}, Y: []float64{0, 1}}
+	for i := range cells {
+		raster.X, raster.Values = append(raster.X, float64(i+1)/cells), append(raster.Values, float64(i%2))
+	}
+	picture := raster.plotter(Axis{Max: 1}, Axis{Max: 1}).(stretched).picture
+	stripes := 1
+	for x := 1; x < picture.Bounds().Dx(); x++ {
+		if picture.At(x, 0) != picture.At(x-1, 0) {
+			stripes++
+		}
+	}
+	if stripes != cells {
+		t.Errorf("%d of %d cells are drawn", stripes, cells)
+	}
+}
+
+func TestNegativeCellsOnALogScaleAreNotCalledEmpty(t *testing.T) {
+	raster := &Raster{X: []float64{0, 1, 2}, Y: []float64{0, 1}, Values: []float64{-1, 1}, Z: Axis{Log: true}, Blank: "empty"}
+	if !strings.Contains(string(Chart{X: Axis{Max: 2}, Y: Axis{Max: 1}, Raster: raster}.SVG()), "empty, or not positive") {
+		t.Error("the legend does not say what a blank cell may be")
+	}
+}

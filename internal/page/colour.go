@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"image/color"
 	"math"
 	"strconv"
@@ -10,8 +11,13 @@ import (
 // palette is that of Petroff (2021), which stays distinct for colour-blind readers, without its red and with its greys last.
 var palette = [...]string{"#3f90da", "#ffa90e", "#832db6", "#92dadd", "#a96b59", "#b9ac70", "#e76300", "#717581", "#94a4a2"}
 
-// Color is the palette's colour for the i-th series.
-func Color(i int) string { return palette[i%len(palette)] }
+// Color is the colour of the i-th series. When the palette has run out, it comes again darker, and then lighter.
+func Color(i int) string {
+	base := parseColor(palette[i%len(palette)])
+	mix := [...]struct{ toward, share float64 }{{0, 0}, {0, 0.45}, {255, 0.55}}[i/len(palette)%3]
+	channel := func(v uint8) uint8 { return uint8(float64(v) + (mix.toward-float64(v))*mix.share) }
+	return fmt.Sprintf("#%02x%02x%02x", channel(base.R), channel(base.G), channel(base.B))
+}
 
 // Colours that are not in the palette.
 const (

@@ -3,18 +3,17 @@ package page
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"image/color"
 	"strings"
 	"unicode"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/internal/user/table"
 )
 
@@ -24,21 +23,6 @@ const (
 	margin     vg.Length = 10
 	lineHeight vg.Length = 18
 )
-
-var (
-	labelFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 13}
-	titleFont = font.From(labelFont, 15)
-)
-
-func textStyle(f font.Font) text.Style {
-	return text.Style{Color: color.Black, Font: f, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler}
-}
-
-// roomFor allows for a browser that has only a wider font.
-func roomFor(label string, f font.Font) vg.Length { return 1.14 * textStyle(f).Width(label) }
-
-// legible makes users' text one line that XML accepts.
-func legible(label string) string { return say.Printable(strings.ToValidUTF8(label, "\uFFFD")) }
 
 // A figure is plots, one under another, between a title and a legend. It is drawn on white, as for a paper.
 type figure struct {
@@ -59,7 +43,8 @@ func newPanel(x, y Axis, width, height vg.Length) panel {
 	p.BackgroundColor = nil
 	x.apply(&p.X, int(width/72))
 	y.apply(&p.Y, max(4, int(height/36)))
-	return panel{p, height}
+	p.X.Label.Text, p.Y.Label.Text = axisLabel(x.Label, width*3/4), axisLabel(y.Label, max(height-2*lineHeight, 140))
+	return panel{p, height + lineHeight*vg.Length(strings.Count(p.X.Label.Text, "\n"))}
 }
 
 // A Key is one entry of a legend.
@@ -82,37 +67,30 @@ func (t *tips) add(area vg.Rectangle, label string) {
 	}
 }
 
-// titleLines wraps the title at spaces.
-func (f figure) titleLines() (lines []string) {
-	for _, word := range strings.Fields(legible(f.title)) {
-		if last := len(lines) - 1; last >= 0 && roomFor(lines[last]+" "+word, titleFont) <= f.width-2*margin {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
+func (f figure) titleLines() []string { return wrap(f.title, titleFont, f.width-2*margin) }
 
 const markWidth vg.Length = 24
 
-// legendRows wraps the keys that have names.
+// legendRows wraps the keys that have names. A name that is too long for a row goes on in the next.
 func (f figure) legendRows() (rows [][]Key) {
 	var used vg.Length
 	for _, key := range f.legend {
-		if key.Name == "" {
-			continue
+		lines := wrap(key.Name, labelFont, f.width-2*margin-markWidth)
+		for i, line := range lines {
+			if key.Name = line; i > 0 {
+				key.mark = func(draw.Canvas) {}
+			}
+			if used += key.width(); len(rows) == 0 || used > f.width-margin || len(lines) > 1 {
+				rows, used = append(rows, nil), key.width()
+			}
+			rows[len(rows)-1] = append(rows[len(rows)-1], key)
 		}
-		if used += key.width(); len(rows) == 0 || used > f.width-margin {
-			rows, used = append(rows, nil), key.width()
-		}
-		rows[len(rows)-1] = append(rows[len(rows)-1], key)
 	}
 	return rows
 }
 
 func (k Key) width() vg.Length {
-	return markWidth + roomFor(legible(k.Name), labelFont) + margin
+	return markWidth + roomFor(k.Name, labelFont) + margin
 }
 
 func (k Key) draw(c draw.Canvas, at vg.Point) {
@@ -123,7 +101,7 @@ func (k Key) draw(c draw.Canvas, at vg.Point) {
 		c.SetColor(parseColor(k.Color))
 		c.Fill(c.Path())
 	}
-	c.FillText(textStyle(labelFont), at.Add(vg.Point{X: markWidth, Y: 1}), legible(k.Name))
+	c.FillText(textStyle(labelFont), at.Add(vg.Point{X: markWidth, Y: 1}), k.Name)
 }
 
 func (f figure) height() vg.Length {
@@ -211,6 +189,12 @@ func (f figure) svg() HTML {
 
 // saveSVG saves the picture that is in the page, which then need not hold it twice.
 const saveSVG = `this.href='data:image/svg+xml,'+encodeURIComponent(new XMLSerializer().serializeToString(this.closest('figure').firstChild))`
+
+// ChartScriptSource lets charts work under a Content-Security-Policy that allows no other inline script.
+func ChartScriptSource() string {
+	hash := sha256.Sum256([]byte(saveSVG))
+	return "'unsafe-hashes' 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+}
 
 // html is the pictures, the first of which is this figure's, over links that save it. numbers is the address of its CSV file.
 func (f figure) html(class string, pictures HTML, numbers string) HTML {

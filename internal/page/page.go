@@ -27,6 +27,11 @@ var style string
 //go:embed icon.svg
 var icon string
 
+// UpdateScript defines update(shown, fresh), with which a live page takes in a newer copy of itself.
+//
+//go:embed update.js
+var UpdateScript string
+
 // A Page is a whole document. It loads nothing from the network.
 type Page struct {
 	Title, Subtitle string

@@ -3,7 +3,9 @@ package page
 import (
 	"image"
 	"math"
+	"slices"
 	"sort"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -24,9 +26,21 @@ const blankColor = "#ececec"
 
 func (r *Raster) scale() Axis { return r.Z.fit(r.Values, 0) }
 
-// plotter samples the cells at about the figure's resolution, since they may differ in size.
+// pixelsAlong is about the figure's resolution, or more if the narrowest cell would fall between two pixels.
+func pixelsAlong(edges []float64, a Axis, least float64) int {
+	const most = 2000
+	pixels := least
+	for i := 1; i < len(edges); i++ {
+		if size := edges[i] - edges[i-1]; size > 0 {
+			pixels = max(pixels, (a.Max-a.Min)/size)
+		}
+	}
+	return int(math.Round(min(pixels, most)))
+}
+
+// plotter samples the cells, since they may differ in size.
 func (r *Raster) plotter(x, y Axis) plot.Plotter {
-	const width, height = 420, 320
+	width, height := pixelsAlong(r.X, x, 420), pixelsAlong(r.Y, y, 320)
 	cellsAlong := func(edges []float64, a Axis, pixels int) (cells []int) {
 		for i := range pixels {
 			cells = append(cells, sort.SearchFloat64s(edges, a.Min+(a.Max-a.Min)*(float64(i)+0.5)/float64(pixels))-1)
@@ -78,7 +92,11 @@ func (f *figure) addColourBar(r *Raster) {
 	p.HideY()
 	p.Add(stretched{bar}, frame{})
 	f.panels = append(f.panels, p)
-	f.legend = append(f.legend, Key{Name: r.Blank, Color: blankColor})
+	blank := r.Blank
+	if z.Log && slices.ContainsFunc(r.Values, func(v float64) bool { return v <= 0 }) {
+		blank = strings.TrimPrefix(blank+", or not positive", ", or ")
+	}
+	f.legend = append(f.legend, Key{Name: blank, Color: blankColor})
 }
 
 // CSV is the values as a matrix, whose headings are the cells' edges.

@@ -54,6 +54,9 @@ func looksNumeric(cell string) bool {
 
 // Significant keeps four digits or more, and uses an exponent only for very small or large values.
 func Significant(v float64) string {
+	if v == 0 {
+		return "0" // never "-0"
+	}
 	if size := math.Abs(v); size >= 1000 && size < 1e7 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}

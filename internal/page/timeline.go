@@ -55,7 +55,7 @@ func (t Timeline) figure(width vg.Length, pad float64) figure {
 	var names plot.ConstantTicks
 	for i, lane := range t.Lanes {
 		if i%int(1+(lineHeight-3)/laneHeight) == 0 {
-			names = append(names, plot.Tick{Value: float64(lanes-i) - 0.5, Label: ending(legible(lane.Name), min(28, int(width/22)))})
+			names = append(names, plot.Tick{Value: float64(lanes-i) - 0.5, Label: padded(ending(legible(lane.Name), min(28, int(width/22))))})
 		}
 		for _, span := range lane.Spans {
 			edges = append(edges, span.From, span.To)
@@ -117,14 +117,6 @@ func (l lanePlotter) Plot(c draw.Canvas, p *plot.Plot) {
 	for _, colour := range append(colours, Red) {
 		fill(c, parseColor(colour), shapes[colour])
 	}
-}
-
-// ending shortens a name from the front, where paths are alike.
-func ending(name string, letters int) string {
-	if runes := []rune(name); len(runes) > letters {
-		return "…" + string(runes[len(runes)-letters+1:])
-	}
-	return name
 }
 
 // Bars is a chart of horizontal bars, each stacked from the same parts.

@@ -89,6 +89,7 @@ func TestANewUserInABrowser(t *testing.T) {
 		t.Error(letter)
 	}
 	v.runSky()
+	v.cancelByKeyboard()
 	if problems := v.Problems(); problems != nil {
 		t.Error(problems)
 	}
@@ -108,6 +109,19 @@ func TestANewUserInABrowser(t *testing.T) {
 	v.press("Usage")
 	v.see("By day")
 	v.picture("usage")
+	var address string
+	v.Eval(`{const a = document.querySelector("a[download$='.svg']"); a.addEventListener("click", e => e.preventDefault()); a.click(); a.href}`, &address)
+	if !strings.HasPrefix(address, "data:image/svg+xml") {
+		t.Errorf("a chart is saved from %.80s", address)
+	}
+	v.Run(chromedp.EmulateViewport(390, 844))
+	for _, route := range []string{"/usage", "/", "/new/earth"} {
+		v.visit(route)
+		var width int
+		if v.Eval("document.documentElement.scrollWidth", &width); width > 390 {
+			t.Errorf("%s is %d pixels wide on a phone", route, width)
+		}
+	}
 }
 
 func (v visitor) runEarth() string {
@@ -125,7 +139,7 @@ func (v visitor) runEarth() string {
 	} {
 		v.fill(field[0], field[1])
 	}
-	v.press("Add product")
+	v.Run(chromedp.Focus("#variables", chromedp.ByQuery), input.DispatchKeyEvent(input.KeyDown).WithKey("Enter").WithText("\r"))
 	v.Run(chromedp.SetUploadFiles("#derive", []string{v.write("reduce.sh", "echo reducing; echo a warning >&2\n"+gated+"cp $1 $2\n")}, chromedp.ByQuery))
 	v.WaitFor("document.querySelector('textarea').value.includes('reduce.sh')")
 	v.picture("earth-form")
@@ -171,6 +185,25 @@ func (v visitor) runSky() {
 		return v.Problems() != nil || slices.ContainsFunc(v.Requests(), func(address string) bool { return strings.Contains(address, "/pyramid/7/") })
 	})
 	v.picture("sky")
+	if logged := slices.DeleteFunc(v.Logged(), func(line string) bool { return !strings.Contains(line, "/pyramid/") }); len(logged) > 0 {
+		v.Error(logged)
+	}
+}
+
+// cancelByKeyboard loads a script that was saved as UTF-16, and keeps the focus on a button while the page changes.
+func (v visitor) cancelByKeyboard() {
+	v.sh(`echo 'echo été; sleep 1000' | iconv -f UTF-8 -t UTF-16 > slow.sh`)
+	v.visit("/new/script")
+	v.Run(chromedp.SetUploadFiles("#load", []string{v.top + "/slow.sh"}, chromedp.ByQuery))
+	v.WaitFor("document.querySelector('textarea').value")
+	id := v.submitted()
+	v.awaitOutput(id, "été")
+	v.Run(chromedp.Focus("[data-cancel]", chromedp.ByQuery))
+	v.Eval("window.earlier = document.body.innerText", nil)
+	v.WaitFor("document.body.innerText != earlier")
+	v.Run(chromedp.KeyEvent("\r"))
+	v.finish(id, "cancelled", "")
+	v.see("Remove")
 }
 
 // openOwnPage opens a page among the results that tries to use the portal's API.

@@ -93,6 +93,10 @@ func TestMistakesComeBackAtSubmission(t *testing.T) {
 		u.checked(func() answer { return u.post(c.kind, c.text, "args", c.args) }).expect(http.StatusBadRequest, c.want)
 	}
 	u.post("script", "ncks a.nc b.nc", "dry_run", "true").expect(http.StatusOK, "ncks")
+	u.post("script", "ncks a.nc b.nc", "dry_run", "True").expect(http.StatusOK, "ncks") // as Python writes it
+	u.post("script", "ncks a.nc b.nc", "dry_run", "yes").expect(http.StatusBadRequest, "give true or false")
+	u.post("script", "true", "file", "mask.nco").expect(http.StatusBadRequest, "file=@mask.nco")
+	u.post("events", "hist n(1, 0, 1) = 0").expect(http.StatusBadRequest, "no ROOT files")
 	if left, _ := os.ReadDir(u.work + "/jobs"); len(left) > 0 {
 		t.Errorf("%v are left", left)
 	}

@@ -104,6 +104,9 @@ func TestCancellingEndsEveryProcess(t *testing.T) {
 	if left := processesWith(folder, ""); left != nil || u.stdout(queued) != "" {
 		t.Errorf("%v are left, and the queued job printed %q", left, u.stdout(queued))
 	}
+	done := u.run("script", "echo kept > result")
+	u.ask(http.MethodPost, "/api/jobs/"+done+"/cancel", nil).expect(http.StatusOK, `"done"`)
+	u.get("/api/jobs/"+done+"/files/result").expect(http.StatusOK, "kept")
 	u.ask(http.MethodDelete, "/api/jobs/"+id, nil).expect(http.StatusNoContent)
 	u.get("/api/jobs/" + id).expect(http.StatusNotFound)
 	if files.Exists(folder) {
@@ -277,5 +280,14 @@ func TestAFolderOfVersion1Opens(t *testing.T) {
 	}
 	for _, j := range jobs {
 		u.get("/api/jobs/"+u.finish(j.ID, "done", "")+"/files/result").expect(http.StatusOK, "kept")
+	}
+}
+
+func TestAnEmptyKeyIsNoKey(t *testing.T) {
+	t.Parallel()
+	u := newSite(t).start().user("ana")
+	u.run("script", "echo first", "key", "")
+	if printed := u.stdout(u.run("script", "echo second", "key", "")); printed != "second\n" {
+		t.Errorf("the second job printed %q", printed)
 	}
 }

@@ -174,7 +174,7 @@ func (h *Hist) WithContents(s Spec, contents func(cell int) float64) *Hist {
 	for i := range out.Cells {
 		out.Cells[i].W = contents(i)
 		w, x, y := out.Cells[i].W-h.Cells[i].W, xs[i%len(xs)], ys[i/len(xs)]
-		if !s.isInside(i) {
+		if !s.IsInside(i) {
 			out.Outside += w * x
 			continue
 		}
@@ -193,8 +193,8 @@ func centres(axis root.Axis) []float64 {
 	return append(all, axis.High)
 }
 
-// isInside reports whether a cell is neither underflow nor overflow.
-func (s Spec) isInside(cell int) bool {
+// IsInside reports whether a cell is neither underflow nor overflow.
+func (s Spec) IsInside(cell int) bool {
 	columns := s.Axes[0].Bins + 2
 	column, row := cell%columns, cell/columns
 	return column > 0 && column < columns-1 && (len(s.Axes) == 1 || row > 0 && row <= s.Axes[1].Bins)
@@ -206,7 +206,7 @@ func (h *Hist) ROOT(s Spec) root.Histogram {
 	var inside Cell
 	for i, cell := range h.Cells {
 		out.SumW, out.SumW2 = append(out.SumW, cell.W), append(out.SumW2, cell.W2)
-		if s.isInside(i) {
+		if s.IsInside(i) {
 			inside.W, inside.W2 = inside.W+cell.W, inside.W2+cell.W2
 		}
 	}

@@ -64,8 +64,17 @@ func (r *Results) cutflow(variation int, simulated *Sums) page.HTML {
 	return page.Table(header, rows)
 }
 
+// yieldText is never rounded by more than its error.
 func yieldText(y loop.Yield) string {
-	return page.Significant(y.W) + " ± " + errorText(math.Sqrt(y.W2))
+	yield, spread := page.Significant(y.W), math.Sqrt(y.W2)
+	if size := math.Abs(y.W); spread > 0 && spread < size/1000 && size < math.Inf(1) {
+		digits := 1 + int(math.Floor(math.Log10(size))-math.Floor(math.Log10(spread)))
+		yield = fmt.Sprintf("%#.*g", digits, y.W)
+		if spread >= 1 {
+			yield = fmt.Sprintf("%.0f", y.W)
+		}
+	}
+	return yield + " ± " + errorText(spread)
 }
 
 func (r *Results) shiftText(simulated *Sums, step int) string {
@@ -80,7 +89,7 @@ func (r *Results) shiftText(simulated *Sums, step int) string {
 
 // errorText has two digits, or all that stand before the point.
 func errorText(v float64) string {
-	if v >= 10 && v < 1e7 || v == 0 {
+	if v >= 9.95 && v < 1e7 || v == 0 {
 		return fmt.Sprintf("%.0f", v)
 	}
 	return fmt.Sprintf("%#.2g", v)

@@ -62,11 +62,32 @@ func (r *Results) plots(i int, data, simulated *Sums) page.HTML {
 		return page.Text(fmt.Sprintf("%s has too many bins to draw here.", spec.Name))
 	case len(spec.Axes) == 1:
 		chart := r.stack(i, data, simulated)
-		return withLogScale(&chart, &chart.Y)
+		var notes page.HTML
+		if simulated != nil {
+			notes += outside(spec, " of the simulation", simulated.Hists[0][i])
+		}
+		if data != nil {
+			notes += outside(spec, " of the data", data.Hists[0][i])
+		}
+		return page.Markup("<div>%s%s</div>", withLogScale(&chart, &chart.Y), notes)
 	case data != nil && simulated != nil:
 		return heatMap(spec, ", simulation", simulated.Hists[0][i]) + heatMap(spec, ", data", data.Hists[0][i])
 	}
 	return heatMap(spec, "", r.total().Hists[0][i])
+}
+
+// outside says how much of a histogram is underflow or overflow, which its plot does not show.
+func outside(spec hist.Spec, whose string, h *hist.Hist) page.HTML {
+	var beyond, all float64
+	for i, cell := range h.Cells {
+		if all += cell.W; !spec.IsInside(i) {
+			beyond += cell.W
+		}
+	}
+	if beyond == 0 {
+		return ""
+	}
+	return page.Markup(`<p class="note">Out of range: %s of %s entries%s</p>`, page.Significant(beyond), page.Significant(all), whose)
 }
 
 // withLogScale draws a chart twice, with a switch between a linear and a logarithmic scale for one of its axes.
@@ -203,5 +224,6 @@ func heatMap(spec hist.Spec, suffix string, h *hist.Hist) page.HTML {
 			raster.Values = append(raster.Values, cell.W)
 		}
 	}
-	return withLogScale(&page.Chart{Title: spec.Title + suffix, X: axisFor(x), Y: axisFor(y), Raster: raster}, &raster.Z)
+	chart := page.Chart{Title: spec.Title + suffix, X: axisFor(x), Y: axisFor(y), Raster: raster}
+	return page.Markup("<div>%s%s</div>", withLogScale(&chart, &raster.Z), outside(spec, "", h))
 }

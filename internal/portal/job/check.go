@@ -1,19 +1,15 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/terasweep/terasweep/internal/sandbox"
 	"github.com/terasweep/terasweep/internal/user/exit"
 	"github.com/terasweep/terasweep/internal/user/inputs"
 )
@@ -129,54 +125,4 @@ func (d *Draft) lineWith(text string) string {
 // withOptions puts options right after a command line's first word.
 func withOptions(command []string, options ...string) []string {
 	return slices.Concat(command[:1], options, command[1:])
-}
-
-// Status runs terasweep status on the job, and returns its stdout and stderr. A job can write anything into
-// its journal, so that is read in the sandbox too.
-func (f Folder) Status(ctx context.Context, site Site, kind Kind, options ...string) (stdout, stderr string, err error) {
-	dir := path.Join(insideOut, kind.RunFolder())
-	if kind == Script {
-		dir = insideWork
-	}
-	site.Limits.Time = AskTime
-	return f.run(ctx, site, append([]string{"status", dir}, options...)...)
-}
-
-// ask is run for a command whose stderr matters only as the text of its error.
-func (f Folder) ask(ctx context.Context, site Site, args ...string) (string, error) {
-	stdout, stderr, err := f.run(ctx, site, args...)
-	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = exit.With(exited.ExitCode(), errors.New(lastMessage(stderr)))
-	}
-	return stdout, err
-}
-
-// run runs terasweep where it can see the job, and change nothing of it.
-func (f Folder) run(ctx context.Context, site Site, args ...string) (stdout, stderr string, err error) {
-	var printed, complained head
-	box := f.box(site, false)
-	box.Folder = f.Path(scratch)
-	err = box.Run(ctx, &printed, &complained, append([]string{sandbox.Self}, args...)...)
-	return printed.kept.String(), complained.kept.String(), err
-}
-
-// A head keeps the start of a stream.
-type head struct{ kept bytes.Buffer }
-
-func (h *head) Write(data []byte) (int, error) {
-	const most = 1 << 20
-	h.kept.Write(data[:min(len(data), most-h.kept.Len())])
-	return len(data), nil
-}
-
-// lastMessage is terasweep's last error in what a command printed, or else the last line, with the job's files named as they were sent.
-func lastMessage(stderr string) string {
-	text := "\n" + strings.TrimSpace(stderr)
-	if at := strings.LastIndex(text, "\nterasweep: "); at >= 0 {
-		text = text[at+len("\nterasweep: "):]
-	} else {
-		text = text[strings.LastIndexByte(text, '\n')+1:]
-	}
-	text = strings.NewReplacer("../script/", "", insideWork+"/", "").Replace(strings.TrimPrefix(text, "./"))
-	return strings.ToValidUTF8(fmt.Sprintf("%.2000s", text), "?")
 }

@@ -89,6 +89,9 @@ func (o Order) command(words []word, uploaded []string) ([]string, error) {
 	if !named && o.Kind != Script && o.Kind != Earth && len(uploaded) > 0 {
 		args = append([]string{"."}, args...)
 	}
+	if o.Kind == Events && len(args) == 0 {
+		return nil, exit.BadInputf("the job has no ROOT files; name served ones among its arguments, or upload your own")
+	}
 	switch o.Kind {
 	case Script:
 		return append([]string{"script", "--", "../script/" + o.Name}, args...), nil

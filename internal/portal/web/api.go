@@ -47,13 +47,22 @@ func (s *server) showJob(w http.ResponseWriter, r *http.Request, _ store.User, j
 	return nil
 }
 
-func (s *server) deleteJob(w http.ResponseWriter, r *http.Request, _ store.User, j store.Job) error {
+func (s *server) deleteJob(w http.ResponseWriter, r *http.Request, u store.User, j store.Job) error {
+	if !j.State.Ended() {
+		return s.cancelJob(w, r, u, j)
+	}
+	err := s.queue.Remove(j)
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+// cancelJob leaves a job that has ended as it is, since its user may not know that yet.
+func (s *server) cancelJob(w http.ResponseWriter, r *http.Request, _ store.User, j store.Job) error {
 	if j.State.Ended() {
-		err := s.queue.Remove(j)
-		if err == nil {
-			w.WriteHeader(http.StatusNoContent)
-		}
-		return err
+		writeJSON(w, http.StatusOK, j)
+		return nil
 	}
 	if err := s.queue.Cancel(j); err != nil {
 		return err

@@ -15,10 +15,10 @@ import (
 	"github.com/terasweep/terasweep/internal/user/say"
 )
 
-const (
-	pagePolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
-	timeLayout = "2006-01-02 15:04"
-)
+const timeLayout = "2006-01-02 15:04"
+
+var pagePolicy = "default-src 'self'; script-src 'self' " + page.ChartScriptSource() +
+	"; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
 
 // writePage adds the portal's bar, style and script to a page.
 func writePage(w http.ResponseWriter, status int, u store.User, p page.Page) {
@@ -30,7 +30,7 @@ func writePage(w http.ResponseWriter, status int, u store.User, p page.Page) {
 		}
 		links += page.Markup(`<form method="post" action="/signout"><span>%s</span><button>Sign out</button></form>`, u.Name)
 	}
-	bar := page.Markup(`<link rel="stylesheet" href="/static/portal.css"><script type="module" src="/static/portal.js"></script>`+
+	bar := page.Markup(`<link rel="stylesheet" href="/static/portal.css"><script src="/static/update.js"></script><script type="module" src="/static/portal.js"></script>`+
 		`<nav class="portal"><b>terasweep</b>%s</nav>`, links)
 	w.Header().Set("Content-Security-Policy", pagePolicy)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -92,6 +92,9 @@ func (s *server) homePage(w http.ResponseWriter, _ *http.Request, u store.User) 
 	list := page.Text("You have no jobs yet.")
 	if rows != nil {
 		list = table([]string{"Job", "Kind", "State", "Submitted (UTC)", "Time", "Size"}, rows)
+	}
+	if len(jobs) > shown {
+		list += page.Markup(`<p>These are the newest %d of %s jobs. %s has them all.</p>`, shown, say.Count(len(jobs)), link("The API", "/api/jobs"))
 	}
 	if usage.Queued+usage.Running > 0 {
 		list += live

@@ -1,31 +1,18 @@
 package web
 
 import (
-	"context"
-	"encoding/csv"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"os"
 	"path"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/terasweep/terasweep/internal/page"
 	"github.com/terasweep/terasweep/internal/portal/job"
 	"github.com/terasweep/terasweep/internal/portal/store"
-	"github.com/terasweep/terasweep/internal/record/status"
+	"github.com/terasweep/terasweep/internal/user/inputs"
 	"github.com/terasweep/terasweep/internal/user/say"
 )
 
-const (
-	shownTasks       = 200
-	shownOutputBytes = 32 << 10
-)
+const shownOutputBytes = 32 << 10
 
 func runTime(j store.Job) string {
 	if j.Started == 0 {
@@ -59,23 +46,34 @@ func (s *server) jobPage(w http.ResponseWriter, r *http.Request, u store.User, j
 	if list, err := s.listing(s.results(j), "", resultRoutes(j)); err == nil && j.State.Ended() {
 		sections = append(sections, section("Results", list))
 	}
-	if snapshot, ok := s.snapshot(j); ok {
-		sections = append(sections, section("Tasks", progress(j, snapshot), s.taskTable(r.Context(), j)))
+	if tasks := s.taskView(r.Context(), j); tasks != "" {
+		sections = append(sections, section("Tasks", tasks))
 	}
 	for _, stream := range []string{job.Stdout, job.Stderr} {
 		if tail := f.Tail(stream, shownOutputBytes); tail != "" {
 			sections = append(sections, section(stream, page.Pre(tail), link("All of it", "/api/jobs/"+j.ID+"/"+stream)))
 		}
 	}
-	text, _ := os.ReadFile(f.TextPath(j.Name)) // it is gone only if the job has just been removed
-	sections = append(sections, section("As submitted", page.Pre(string(text))))
-	return show(w, u, j.Name, j.Kind+" job "+j.ID, sections...)
+	return show(w, u, j.Name, j.Kind+" job "+j.ID, append(sections, section("As submitted", asSubmitted(f, j.Name)))...)
+}
+
+// asSubmitted ignores errors: the files are gone only if the job has just been removed.
+func asSubmitted(f job.Folder, name string) page.HTML {
+	text, _ := inputs.ReadText(f.TextPath(name))
+	view := page.Pre(inputs.AsUTF8(text))
+	if order, _ := f.Order(); order.Args != "" {
+		view += page.Markup("<p>Arguments: <code>%s</code></p>", order.Args)
+	}
+	if uploads, _ := f.Uploads(); uploads != nil {
+		view += page.Text("Uploads: " + say.Some(uploads, 20))
+	}
+	return view
 }
 
 func (s *server) actions(j store.Job) page.HTML {
 	again := button("Run again with changes", "/new/"+j.Kind+"?from="+j.ID)
 	if !j.State.Ended() {
-		return again + page.Markup(`<button data-delete="%s">Cancel</button>`, j.ID)
+		return again + page.Markup(`<button data-cancel="%s">Cancel</button>`, j.ID)
 	}
 	var actions page.HTML
 	for _, result := range [][2]string{{"Open the sky", "index.html"}, {"Open the report", path.Join(job.Kind(j.Kind).RunFolder(), "report.html")}} {
@@ -84,97 +82,7 @@ func (s *server) actions(j store.Job) page.HTML {
 		}
 	}
 	return actions + button("Download all", "/api/jobs/"+j.ID+"/results.tar") + again +
-		page.Markup(`<button data-delete="%s" data-ask="Remove this job and its results?">Remove</button>`, j.ID)
-}
-
-// snapshot reads what the job last said of itself, which may be anything.
-func (s *server) snapshot(j store.Job) (snapshot status.Snapshot, ok bool) {
-	file, _, err := s.results(j).open(path.Join(job.Kind(j.Kind).RunFolder(), status.StateDir, "status.json"))
-	if err != nil {
-		return snapshot, false
-	}
-	defer file.Close()
-	_ = file.SetReadDeadline(time.Now().Add(time.Second)) // only a pipe has one
-	err = json.NewDecoder(io.LimitReader(file, 4<<20)).Decode(&snapshot)
-	return snapshot, err == nil
-}
-
-func progress(j store.Job, snapshot status.Snapshot) page.HTML {
-	var rows [][]any
-	for _, phase := range snapshot.Phases {
-		if phase.Total > 0 {
-			rows = append(rows, []any{phase.Name, page.Progress(phase.Done, phase.Total), fmt.Sprint(say.Count(phase.Done), " of ", say.Count(phase.Total)), say.Count(phase.Failed)})
-		}
-	}
-	if rows == nil {
-		return ""
-	}
-	view := table([]string{"Phase", "Progress", "Done", "Failed"}, rows)
-	if j.State == store.Running {
-		for _, task := range snapshot.Active {
-			view += page.Markup(`<p class="active">%s %s, for %s</p>`, badge("running"), task.Name, say.Seconds(task.Elapsed))
-		}
-	}
-	return view
-}
-
-func (s *server) askStatus(ctx context.Context, j store.Job, options ...string) (stdout, stderr string, err error) {
-	err = s.asking.pass(ctx, j.User, func() (err error) {
-		stdout, stderr, err = s.queue.Folder(j.ID).Status(ctx, s.queue.Site, job.Kind(j.Kind), options...)
-		return err
-	})
-	return stdout, stderr, err
-}
-
-// taskTable lists the tasks that have failed, and then the latest of the others.
-func (s *server) taskTable(ctx context.Context, j store.Job) page.HTML {
-	text, _, _ := s.askStatus(ctx, j, "--csv", "-") // a run that has just begun has no journal
-	lines := csv.NewReader(strings.NewReader(text))
-	header, _ := lines.Read()
-	var failed, others [][]any
-	for {
-		line, err := lines.Read()
-		if err != nil {
-			break
-		}
-		cell := map[string]string{}
-		for i, column := range header {
-			cell[column] = line[i]
-		}
-		seconds, _ := strconv.ParseFloat(cell["wall_seconds"], 64)
-		output := link(cell["name"], "/jobs/"+j.ID+"/task?name="+url.QueryEscape(cell["name"]))
-		row := []any{output, badge(cell["state"]), say.Seconds(seconds), cell["error"]}
-		if cell["error"] != "" {
-			failed = append(failed, row)
-		} else {
-			others = append(others, row)
-		}
-	}
-	slices.Reverse(others)
-	rows := append(failed, others...) //nolint:gocritic // failed is not used again
-	if rows == nil {
-		return ""
-	}
-	return table([]string{"Task, with its output", "State", "Time", "Error"}, rows[:min(len(rows), shownTasks)])
-}
-
-func (s *server) taskPage(w http.ResponseWriter, r *http.Request, u store.User, j store.Job) error {
-	name := r.URL.Query().Get("name")
-	if name == "" || strings.ContainsRune(name, 0) {
-		return refuse(http.StatusBadRequest, "name a task")
-	}
-	stdout, stderr, err := s.askStatus(r.Context(), j, "--task="+name)
-	if err != nil {
-		return refuse(http.StatusNotFound, "no task of this name has ended")
-	}
-	printed := func(text string) page.HTML {
-		if text == "" {
-			return page.Text("Nothing.")
-		}
-		return page.Pre(text)
-	}
-	return show(w, u, name, "A task of "+j.Name, section("", button("Back to the job", "/jobs/"+j.ID)),
-		section(job.Stdout, printed(stdout)), section(job.Stderr, printed(stderr)))
+		page.Markup(`<button data-remove="%s">Remove</button>`, j.ID)
 }
 
 func (s *server) resultsPage(w http.ResponseWriter, r *http.Request, u store.User, j store.Job) error {

@@ -40,13 +40,13 @@ func (s *server) usagePage(w http.ResponseWriter, _ *http.Request, u store.User)
 	return show(w, u, "Usage", "Removed and expired jobs count too, but not their files.",
 		section("By user", page.Table([]string{"User", "Role", "Mail", "Jobs", "Queued", "Running", "Failed", "Run time", "Files"}, rows)),
 		section("By day", page.Grid(
-			stackedByUser("Jobs", days, firstDay, func(u store.Usage) float64 { return float64(u.Jobs) }),
-			stackedByUser("Minutes of run time", days, firstDay, func(u store.Usage) float64 { return u.Seconds / 60 }))))
+			stackedByUser(page.Axis{Label: "Jobs", Whole: true}, days, firstDay, func(u store.Usage) float64 { return float64(u.Jobs) }),
+			stackedByUser(page.Axis{Label: "Minutes of run time"}, days, firstDay, func(u store.Usage) float64 { return u.Seconds / 60 }))))
 }
 
 // stackedByUser draws a histogram of days, which come sorted by user.
-func stackedByUser(title string, days []store.Usage, firstDay int, value func(store.Usage) float64) page.HTML {
-	chart := page.Chart{Title: title, X: page.Axis{Label: "Day (UTC)", Dates: true}, Y: page.Axis{Label: title}}
+func stackedByUser(y page.Axis, days []store.Usage, firstDay int, value func(store.Usage) float64) page.HTML {
+	chart := page.Chart{Title: y.Label, X: page.Axis{Label: "Day (UTC)", Dates: true}, Y: y}
 	edges := make([]float64, shownDays+1)
 	for i := range edges {
 		edges[i] = float64(firstDay + i)

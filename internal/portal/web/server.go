@@ -12,6 +12,7 @@ import (
 	"log"
 	"net/http"
 	"strings"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
@@ -68,6 +69,7 @@ func New(q *queue.Queue, o Options, log *log.Logger) http.Handler {
 		"GET /api/jobs":                      s.listJobs,
 		"GET /api/jobs/{id}":                 s.ofJob(s.showJob),
 		"DELETE /api/jobs/{id}":              s.ofJob(s.deleteJob),
+		"POST /api/jobs/{id}/cancel":         s.ofJob(s.cancelJob),
 		"GET /api/jobs/{id}/stdout":          s.ofJob(s.stream(job.Stdout)),
 		"GET /api/jobs/{id}/stderr":          s.ofJob(s.stream(job.Stderr)),
 		"GET /api/jobs/{id}/results.tar":     s.ofJob(s.archive),
@@ -91,6 +93,9 @@ func New(q *queue.Queue, o Options, log *log.Logger) http.Handler {
 	mux.HandleFunc("GET /signin", s.signInPage)
 	mux.HandleFunc("POST /signin", s.signIn)
 	mux.HandleFunc("GET /view/{pass}/{id}/{path...}", s.view)
+	mux.HandleFunc("GET /static/update.js", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "update.js", time.Time{}, strings.NewReader(page.UpdateScript))
+	})
 	mux.Handle("GET /static/{name}", http.FileServerFS(static))
 
 	sameOrigin := http.NewCrossOriginProtection()

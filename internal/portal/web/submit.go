@@ -9,6 +9,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -151,6 +152,9 @@ func (s *server) readForm(form *multipart.Reader, u store.User, sub *submission)
 		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
 		fileName := strings.TrimPrefix(disposition["filename"], "./")
 		if part.FormName() == "file" {
+			if fileName == "" {
+				return refuse(http.StatusBadRequest, "a file has no name; send it as in: curl -F file=@mask.nco")
+			}
 			if err := sub.Upload(fileName, part); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 				return malformed(err)
 			} else if err != nil {
@@ -170,11 +174,15 @@ func (s *server) readForm(form *multipart.Reader, u store.User, sub *submission)
 		case "args":
 			sub.Args = strings.TrimSpace(sub.Args + "\n" + value)
 		case "key":
-			sub.Key = "user:" + value
+			if value != "" { // as from an unset variable; it must not make all such jobs one
+				sub.Key = "user:" + value
+			}
 		case "files_of":
 			earlier = value
 		case "dry_run":
-			sub.dryRun = value == "true"
+			if sub.dryRun, err = strconv.ParseBool(value); err != nil {
+				return refuse(http.StatusBadRequest, "dry_run is %.40q; give true or false", value)
+			}
 		default:
 			return refuse(http.StatusBadRequest, "no field %.40q; there are kind, job, file, args, files_of, key and dry_run", part.FormName())
 		}

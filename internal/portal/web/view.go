@@ -3,12 +3,15 @@ package web
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/terasweep/terasweep/internal/portal/job"
 	"github.com/terasweep/terasweep/internal/portal/store"
 )
 
@@ -42,7 +45,11 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This address has expired. Open the result from its job's page.", http.StatusNotFound)
 		return
 	}
-	if err := s.results(j).serve(w, r, r.PathValue("path")); err != nil {
+	name := r.PathValue("path")
+	err := s.results(j).serve(w, r, name)
+	if errors.Is(err, fs.ErrNotExist) && job.Kind(j.Kind) == job.Sky && strings.HasPrefix(name, "pyramid/") {
+		w.WriteHeader(http.StatusNoContent) // a tile without data; browsers log each "not found" as an error
+	} else if err != nil {
 		status, message := s.explain(r, err)
 		http.Error(w, message, status)
 	}

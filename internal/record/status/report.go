@@ -144,7 +144,7 @@ func (e *episode) timeSection(s Snapshot) (body []page.HTML) {
 		}
 	}
 	return append(body, e.timeline(), page.Grid(append(e.charts(), phases.HTML(), nodes.HTML())...),
-		page.Table([]string{"Run", "Phase", "Tasks run", "Wall time", "CPU time", "Waiting", "Sent", "Peak memory of a rank"}, rows))
+		page.Table([]string{"Run", "Phase", "Tasks done", "Wall time", "CPU time", "Waiting", "Sent", "Peak memory of a rank"}, rows))
 }
 
 func (e *episode) recipeSection(s Snapshot, inputs []string) []page.HTML {

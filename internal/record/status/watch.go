@@ -89,7 +89,7 @@ func (read Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	document := view.Page()
-	document.Script = liveScript
+	document.Script = page.UpdateScript + liveScript
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_, _ = io.WriteString(w, string(document.HTML()))
 }

@@ -23,11 +23,16 @@ const (
 	mappedSources = 10_000
 )
 
-func offsets(dir string, sky *manifest.Sky, preview preview) (page.Section, error) {
-	channels := []string{"offset"}
-	if sky.Channels == 3 {
-		channels = []string{"red", "green", "blue"}
+// offsetColumns names a source's offsets, in the CSV file and in the page.
+func offsetColumns(inColour bool) (channels, headings []string) {
+	if inColour {
+		return []string{"red", "green", "blue"}, []string{"Red offset", "Green offset", "Blue offset"}
 	}
+	return []string{"offset"}, []string{"Offset"}
+}
+
+func offsets(dir string, sky *manifest.Sky, preview preview) (page.Section, error) {
+	channels, headings := offsetColumns(sky.Channels == 3)
 	if err := writeOffsets(filepath.Join(dir, OffsetsName), sky, channels); err != nil {
 		return page.Section{}, err
 	}
@@ -45,15 +50,11 @@ func offsets(dir string, sky *manifest.Sky, preview preview) (page.Section, erro
 		}
 		rows = append(rows, row)
 	}
-	header := []string{"Input", "Centre", "Offset"}
-	if sky.Channels == 3 {
-		header = []string{"Input", "Centre", "Red", "Green", "Blue"}
-	}
 	return page.Section{Title: "Offsets", Body: []page.HTML{
 		page.Markup("<p>What was added to each input to match its neighbours%s. The table starts with the largest, and %s has them all.</p>",
 			inUnits(sky), page.Link(OffsetsName, OffsetsName)),
 		offsetMap(sources[:min(len(sources), mappedSources)], preview),
-		page.Table(header, rows),
+		page.Table(append([]string{"Input", "Centre"}, headings...), rows),
 	}}, nil
 }
 

@@ -64,33 +64,43 @@ func (s Stack) frames() page.Section {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Tally.Rejected[b], s.Tally.Rejected[a]) })
 	names := named.ShortNames()
+	channels, headings := offsetColumns(s.inColour())
 	var rows [][]string
 	for _, i := range order[:min(len(order), listedSources)] {
-		row := s.Rows[i]
-		rows = append(rows, []string{names[i], page.Significant(row.Scale), page.Significant(row.Offset[0]), page.Significant(row.Weight), say.Count(int(s.Tally.Rejected[i]))})
+		cells := []string{names[i]}
+		for _, v := range numbersOf(s.Rows[i], len(channels)) {
+			cells = append(cells, page.Significant(v))
+		}
+		rows = append(rows, append(cells, say.Count(int(s.Tally.Rejected[i]))))
 	}
 	return page.Section{Title: "Frames", Body: []page.HTML{
 		page.Markup("<p>Each frame was multiplied by its scale, and given a smooth background whose mean is the offset%s. Its weight is the "+
 			"inverse variance of a typical pixel. The table starts with the most rejected pixels, and %s has all frames.</p>",
 			inUnits(&named), page.Link(OffsetsName, OffsetsName)),
-		page.Table([]string{"Input", "Scale", "Offset", "Weight", "Rejected pixels"}, rows),
+		page.Table(slices.Concat([]string{"Input", "Scale"}, headings, []string{"Weight", "Rejected pixels"}), rows),
 	}}
 }
 
-func (s Stack) writeTable(path string) error {
-	channels := []string{"offset"}
-	if slices.ContainsFunc(s.Rows, func(row coadd.Row) bool { return len(row.Offset) == 3 }) {
-		channels = []string{"red", "green", "blue"}
+func (s Stack) inColour() bool {
+	return slices.ContainsFunc(s.Rows, func(row coadd.Row) bool { return len(row.Offset) == 3 })
+}
+
+// numbersOf is a frame's scale, offsets and weight. A grey frame has one offset for all channels.
+func numbersOf(row coadd.Row, channels int) []float64 {
+	numbers := []float64{row.Scale}
+	for channel := range channels {
+		numbers = append(numbers, row.Offset[min(channel, len(row.Offset)-1)])
 	}
+	return append(numbers, row.Weight)
+}
+
+func (s Stack) writeTable(path string) error {
+	channels, _ := offsetColumns(s.inColour())
 	return files.Write(path, func(file *os.File) error {
 		w := table.NewWriter(file, slices.Concat([]string{"input", "scale"}, channels, []string{"weight", "rejected"})...)
 		for i, row := range s.Rows {
-			numbers := []float64{row.Scale}
-			for channel := range channels {
-				numbers = append(numbers, row.Offset[min(channel, len(row.Offset)-1)])
-			}
 			cells := []string{row.Name}
-			for _, v := range append(numbers, row.Weight) {
+			for _, v := range numbersOf(row, len(channels)) {
 				cells = append(cells, strconv.FormatFloat(v, 'g', 8, 64))
 			}
 			w.Row(append(cells, fmt.Sprint(s.Tally.Rejected[i]))...)

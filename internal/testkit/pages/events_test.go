@@ -13,15 +13,19 @@ import (
 	"github.com/terasweep/terasweep/internal/testkit"
 )
 
+// rare is too long for a line of a legend.
+const rare = "DYJetsToLL_M50_TuneCP5_13TeV_amcatnloFXFX_pythia8_RunIISummer20UL18NanoAODv9_106X"
+
 // The cross sections are made up, so that one yield is small and some ratios are large.
 const analysis = `luminosity 1
 sample data = "cms2012_singlemu_1000.root" data
 sample common = "nanoAOD_2015_CMS_Open_Data_ttbar.root" xsec 400
-sample rare = "nano_dy.root" xsec 0.03
+sample ` + rare + ` = "nano_dy.root" xsec 0.03
 vary lumi up: weight *= 1.2; down: weight *= 0.9
 cut "` + markup + `": count(Muon) >= 1
 hist pt(20, 0, 100) "Muon pT (GeV)" = Muon.pt
-hist map(12, -3, 3, 10, 0, 100) "Muon η and pT" = Muon.eta, Muon.pt`
+hist map(12, -3, 3, 10, 0, 100) "Muon η and pT" = Muon.eta, Muon.pt
+hist n` + rare + `(1, 0, 1) = count(Muon where pt > 1000 and abs(eta) < 2.4 and abs(phi) < 3 and charge > 0 and mass > 0) + 5`
 
 type histogram struct {
 	Counts, Sumw2 []float64
@@ -41,6 +45,9 @@ func TestEventsReport(t *testing.T) {
 	checkCutflow(t, p, parseCSV(read(dir, "cutflow.csv")))
 	checkStack(t, p, readJSON[struct{ Histograms struct{ Pt histogram } }](dir, "histograms.json").Histograms.Pt)
 	p.expectText(chart("Muon η"), "entries per bin")
+
+	// No muon has 1000 GeV, so the last histogram has only overflow.
+	p.expectText("document.body", "Out of range: 993 of 993 entries of the data")
 
 	var picture struct{ XMLName xml.Name }
 	if err := xml.Unmarshal([]byte(p.save("Muon pT", "svg")), &picture); err != nil || picture.XMLName.Space != "http://www.w3.org/2000/svg" {
@@ -63,7 +70,7 @@ func checkCutflow(t *testing.T, p page, cutflow []testkit.Row) {
 		expectNumber(t, "the error of "+column, errorText, spread, 0.05)
 	}
 	var total, spread float64
-	for _, sample := range []string{"common", "rare", "data"} {
+	for _, sample := range []string{"common", rare, "data"} {
 		row := where(cutflow, testkit.Row{"sample": sample, "cut": markup})[0]
 		expectYield(sample, row.Number("weighted"), row.Number("error"))
 		if sample != "data" {

@@ -2,6 +2,7 @@
 const $ = (id) => document.getElementById(id);
 const sides = ["west", "south", "east", "north"];
 const plainKeys = ["first", "last", "size"];
+const productFields = ["product", "source", "variables"];
 const world = "-180 -90 360 180";
 const interpreters = { py: "python3 ", r: "Rscript ", jl: "julia ", sh: "bash " };
 let text;
@@ -41,8 +42,8 @@ const box = () => sides.map((side) => $(side).valueAsNumber);
 
 function drawBox() {
   const [west, south, east, north] = box().some(isNaN) ? [0, 0, 0, 0] : box();
-  const shape = { x: west, y: -north, width: (east < west ? 180 : east) - west, height: Math.max(0, north - south) };
-  for (const [name, value] of Object.entries(shape)) $("box").setAttribute(name, value);
+  const parts = east < west ? [[west, 180], [-180, east]] : [[west, east]];
+  $("box").setAttribute("d", parts.map(([from, to]) => `M${from} ${-north}H${to}V${-south}H${from}Z`).join(""));
 }
 
 function writeBox() {
@@ -87,15 +88,27 @@ function zoom() {
   $("zoom").textContent = zoomIn ? "Whole world" : "Zoom in";
 }
 
+// A product that is typed but not added would be left out in silence, so the browser then refuses to submit.
+function remindToAdd() {
+  $("product").setCustomValidity($("product").value.trim() ? "Press Add product, or clear this field." : "");
+}
+
+function addOnEnter(event) {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  addProduct();
+}
+
 function addProduct() {
-  const fields = ["product", "source", "variables"].map($);
+  const fields = productFields.map($);
   const empty = fields.find((field) => !field.value.trim());
   if (empty) return empty.focus();
   const [name, source, variables] = fields.map((field) => field.value.trim());
-  const names = variables.split(",").map((variable) => JSON.stringify(variable.trim()));
+  const names = variables.split(",").filter((variable) => variable.trim()).map((variable) => JSON.stringify(variable.trim()));
   const key = /^[\w-]+$/.test(name) ? name : JSON.stringify(name);
   append(`products.${key}`, [`source = ${JSON.stringify(source)}`, `variables = [${names.join(", ")}]`]);
   fields.forEach((field) => (field.value = ""));
+  remindToAdd();
   writePrograms();
 }
 
@@ -119,6 +132,8 @@ export function connect(textarea) {
   for (const key of plainKeys) $(key).addEventListener("input", () => set("", key, $(key).value));
   for (const side of sides) $(side).addEventListener("input", writeBox);
   for (const stage of ["derive", "summarise"]) $(stage).addEventListener("change", writePrograms);
+  for (const field of productFields) $(field).addEventListener("keydown", addOnEnter);
+  $("product").addEventListener("input", remindToAdd);
   $("map").addEventListener("pointerdown", drag);
   $("zoom").addEventListener("click", zoom);
   $("add").addEventListener("click", addProduct);

@@ -18,6 +18,8 @@ function showLine(text, name, message) {
   text.setSelectionRange(end - (lines[line - 1] ?? "").length, end);
 }
 
+const setBusy = (busy) => ($("submit").disabled = $("check").disabled = busy);
+
 async function submit(event) {
   event.preventDefault();
   const form = event.target;
@@ -31,57 +33,68 @@ async function submit(event) {
     if (field === "args" || field === "files_of" || (field === "file" && value.name)) body.append(field, value);
   }
   $("problem").hidden = $("plan").hidden = true;
-  $("submit").disabled = $("check").disabled = true;
+  setBusy(true);
   try {
     // A browser reports a refusal in mid-upload as a broken connection.
     const bytes = body.getAll("file").reduce((sum, file) => sum + file.size, 0);
     if (bytes > form.dataset.mostBytes) throw new Error(`too large: the files may take up to ${form.dataset.most}`);
     const answer = await call("POST", "/api/jobs", body);
-    if (checkOnly) Object.assign($("plan"), { hidden: false, textContent: answer.plan || "No mistake was found." });
-    else location.assign("/jobs/" + answer.id);
+    if (!checkOnly) return location.assign("/jobs/" + answer.id); // still busy, so a second click makes no second job
+    Object.assign($("plan"), { hidden: false, textContent: answer.plan || "No mistake was found." });
   } catch (error) {
     Object.assign($("problem"), { hidden: false, textContent: error.message });
     showLine(job, name.value, error.message);
   }
-  $("submit").disabled = $("check").disabled = false;
+  setBusy(false);
 }
 
 async function press({ target }) {
-  const { copy, ask, delete: id } = target.dataset;
+  const { copy, cancel, remove } = target.dataset;
+  const complain = (error) => alert(error.message);
   if (copy) {
     await navigator.clipboard.writeText(copy);
     target.textContent = "Copied";
-  } else if (id && (!ask || confirm(ask))) {
+  } else if (cancel) {
     target.disabled = true;
-    await call("DELETE", "/api/jobs/" + id).catch((error) => alert(error.message));
-    location.assign(ask ? "/" : location.pathname);
+    await call("POST", `/api/jobs/${cancel}/cancel`).catch(complain);
+    location.reload();
+  } else if (remove && confirm("Remove this job and its results?")) {
+    await call("DELETE", `/api/jobs/${remove}`).then(() => location.assign("/"), complain);
   }
 }
 
 async function refresh() {
   const response = await fetch(location.href);
-  if (response.redirected || response.status === 404) location.reload();
+  if (response.redirected || response.status === 404) return location.reload();
   if (!response.ok) return;
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-  const panes = () => [...document.querySelectorAll("main .scroll, main pre")];
-  const positions = panes().map((pane) => pane.scrollTop);
-  document.querySelector("main").replaceWith(fresh);
-  panes().forEach((pane, i) => (pane.scrollTop = positions[i] ?? 0));
+  update(document.querySelector("main"), new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main"));
+}
+
+// Reads a file as terasweep does: UTF-16 by its byte order mark, else UTF-8, else Windows-1252.
+async function readText(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
 }
 
 document.addEventListener("click", press);
 const form = $("job");
 if (form) {
   form.addEventListener("submit", submit);
+  addEventListener("pageshow", ({ persisted }) => persisted && setBusy(false));
   $("load").addEventListener("change", async ({ target: { files } }) => {
+    if (!files.length) return;
     form.elements.name.value = files[0].name;
-    form.elements.job.value = await files[0].text();
+    form.elements.job.value = await readText(files[0]);
     form.elements.job.dispatchEvent(new Event("input"));
   });
 }
 if ($("map")) (await import("./earth.js")).connect(form.elements.job);
 while ($("live")) {
   await new Promise((wake) => setTimeout(wake, 1000));
-  // The server may be restarting. A reader who has selected text keeps it.
-  if (!document.hidden && getSelection().isCollapsed) await refresh().catch(() => {});
+  if (!document.hidden) await refresh().catch(() => {}); // the server may be restarting
 }

@@ -1,0 +1,63 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path"
+	"strings"
+
+	"github.com/terasweep/terasweep/internal/sandbox"
+	"github.com/terasweep/terasweep/internal/user/exit"
+)
+
+// Status runs terasweep status on the job. A job can write anything into its journal, so that is read in the sandbox too.
+func (f Folder) Status(ctx context.Context, site Site, kind Kind, stdout, stderr io.Writer, options ...string) error {
+	dir := path.Join(insideOut, kind.RunFolder())
+	if kind == Script {
+		dir = insideWork
+	}
+	site.Limits.Time = AskTime
+	return f.run(ctx, site, stdout, stderr, append([]string{"status", dir}, options...)...)
+}
+
+// ask is run for a command whose stderr matters only as the text of its error.
+func (f Folder) ask(ctx context.Context, site Site, args ...string) (string, error) {
+	var stdout, stderr head
+	err := f.run(ctx, site, &stdout, &stderr, args...)
+	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = exit.With(exited.ExitCode(), errors.New(lastMessage(stderr.kept.String())))
+	}
+	return stdout.kept.String(), err
+}
+
+// run runs terasweep where it can see the job, and change nothing of it.
+func (f Folder) run(ctx context.Context, site Site, stdout, stderr io.Writer, args ...string) error {
+	box := f.box(site, false)
+	box.Folder = f.Path(scratch)
+	return box.Run(ctx, stdout, stderr, append([]string{sandbox.Self}, args...)...)
+}
+
+// A head keeps the start of a stream.
+type head struct{ kept bytes.Buffer }
+
+func (h *head) Write(data []byte) (int, error) {
+	const most = 1 << 20
+	h.kept.Write(data[:min(len(data), most-h.kept.Len())])
+	return len(data), nil
+}
+
+// lastMessage is terasweep's last error in what a command printed, or else the last line, with the job's files named as they were sent.
+func lastMessage(stderr string) string {
+	text := "\n" + strings.TrimSpace(stderr)
+	if at := strings.LastIndex(text, "\nterasweep: "); at >= 0 {
+		text = text[at+len("\nterasweep: "):]
+	} else {
+		text = text[strings.LastIndexByte(text, '\n')+1:]
+	}
+	text = strings.NewReplacer("../script/", "", insideWork+"/", "").Replace(strings.TrimPrefix(text, "./"))
+	return strings.ToValidUTF8(fmt.Sprintf("%.2000s", text), "?")
+}
