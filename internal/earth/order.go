@@ -17,6 +17,7 @@ import (
 	"github.com/terasweep/terasweep/internal/earth/granule"
 	"github.com/terasweep/terasweep/internal/earth/grids"
 	"github.com/terasweep/terasweep/internal/earth/isolate"
+	"github.com/terasweep/terasweep/internal/earth/region"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/internal/earth/summary"
 	"github.com/terasweep/terasweep/internal/earth/tilefile"
@@ -104,6 +105,7 @@ func ServeReads() {
 	debug.SetGCPercent(50)
 	planes.SetBallast(48 << 20)
 	var granules regrid.Reader
+	var polygons region.Cache
 	isolate.Serve(func(message []byte, reading func(string)) ([]byte, error) {
 		q, err := decoded[request](message)
 		if err != nil {
@@ -133,7 +135,7 @@ func ServeReads() {
 			reading(q.Inputs[0])
 			return encoded(true, derive.CheckOutput(q.Inputs[0], *o.CheckOutput))
 		}
-		return encoded(o.Reduce.Run(q.Inputs, q.Outputs, reading))
+		return encoded(o.Reduce.Run(q.Inputs, q.Outputs, &polygons, reading))
 	})
 }
 

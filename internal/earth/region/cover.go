@@ -1,6 +1,7 @@
 package region
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -17,22 +18,38 @@ type Share struct {
 // that are straight in longitude and latitude, as GeoJSON's are, however the polygons overlap.
 func Cover(regions []Region, w sinusoidal.Window) (each [][]Share, union []Share) {
 	each = make([][]Share, len(regions))
-	west, south, east, north := w.Bounds()
-	var outlines []outline
-	number := int32(0)
-	for i := 0; i < len(regions) && west < east; i++ {
-		first := len(outlines)
-		for _, rings := range regions[i].polygons {
-			number++
-			for _, r := range rings {
-				for _, inside := range r.within(point{west, south}, point{east, north}) {
-					outlines = append(outlines, outline{inside.onto(w), number})
+	var all []outline
+	reaching := 0
+	for i, outlines := range outlinesIn(regions, w) {
+		each[i] = rasterise(outlines, w.Cols)
+		all, union, reaching = append(all, outlines...), each[i], reaching+1
+	}
+	if reaching == 1 {
+		return each, slices.Clone(union)
+	}
+	return each, rasterise(all, w.Cols)
+}
+
+// outlinesIn gives the number and the outlines of each region that comes near a window.
+func outlinesIn(regions []Region, w sinusoidal.Window) iter.Seq2[int, []outline] {
+	return func(yield func(int, []outline) bool) {
+		west, south, east, north := w.Bounds()
+		number := int32(0)
+		for i := 0; i < len(regions) && west < east; i++ {
+			var outlines []outline
+			for _, rings := range regions[i].polygons {
+				number++
+				for _, r := range rings {
+					for _, inside := range r.within(point{west, south}, point{east, north}) {
+						outlines = append(outlines, outline{inside.onto(w), number})
+					}
 				}
 			}
+			if outlines != nil && !yield(i, outlines) {
+				return
+			}
 		}
-		each[i] = rasterise(outlines[first:], w.Cols)
 	}
-	return each, rasterise(outlines, w.Cols)
 }
 
 // Tiles lists the MODIS tiles that share area with any of the regions.
@@ -43,8 +60,13 @@ func Tiles(regions []Region) (tiles []sinusoidal.Tile) {
 	}
 	slices.SortFunc(tiles, sinusoidal.Tile.Compare)
 	return slices.DeleteFunc(slices.Compact(tiles), func(t sinusoidal.Tile) bool {
-		_, union := Cover(regions, sinusoidal.Grid{Tile: t, Size: 120}.Window())
-		return union == nil
+		w := sinusoidal.Grid{Tile: t, Size: 120}.Window()
+		for _, outlines := range outlinesIn(regions, w) {
+			if rasterise(outlines, w.Cols) != nil {
+				return false
+			}
+		}
+		return true
 	})
 }
 

@@ -77,7 +77,7 @@ func read(path, property string) (regions []Region, err error) {
 	for i, feature := range features {
 		name, err := feature.name(property)
 		name = cmp.Or(name, fmt.Sprint("region ", i+1))
-		polygons, problem := feature.polygons(system)
+		polygons, problem := feature.polygons(system, root.CRS != nil)
 		if err := cmp.Or(err, problem); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		} else if polygons == nil {
@@ -133,7 +133,7 @@ func (o object) name(property string) (string, error) {
 	return text(o.ID), nil
 }
 
-func (o object) polygons(system *proj.CRS) (polygons []polygon, err error) {
+func (o object) polygons(system *proj.CRS, fromGIS bool) (polygons []polygon, err error) {
 	coordinates := make([][][][]float64, 1)
 	switch o.Type {
 	case "Polygon":
@@ -153,7 +153,7 @@ func (o object) polygons(system *proj.CRS) (polygons []polygon, err error) {
 			if positions, err = inDegrees(positions, system); err != nil {
 				return nil, err
 			}
-			r, err := newRing(positions, i > 0)
+			r, err := newRing(positions, i > 0, fromGIS)
 			if err != nil {
 				return nil, err
 			}
@@ -167,7 +167,7 @@ func (o object) polygons(system *proj.CRS) (polygons []polygon, err error) {
 		o.Geometries = append(o.Geometries, *o.Geometry)
 	}
 	for _, part := range o.Geometries {
-		more, err := part.polygons(system)
+		more, err := part.polygons(system, fromGIS)
 		if err != nil {
 			return nil, err
 		}
@@ -212,56 +212,4 @@ func inDegrees(positions [][]float64, system *proj.CRS) (converted [][]float64, 
 
 func isLonLat(p []float64) bool {
 	return len(p) >= 2 && math.Abs(p[0]) <= 360.001 && math.Abs(p[1]) <= 90.001
-}
-
-// newRing takes a ring that runs either way round, closed or not.
-func newRing(positions [][]float64, hole bool) (ring, error) {
-	if len(positions) < 3 {
-		return nil, errors.New("a ring has fewer than three points")
-	}
-	var written ring
-	for _, p := range append(positions, positions[0]) {
-		if !isLonLat(p) {
-			return nil, fmt.Errorf("%v is not a longitude and a latitude; convert the file with ogr2ogr -t_srs EPSG:4326", p)
-		}
-		written = append(written, point{p[0], min(max(p[1], -90), 90)})
-	}
-	// A large box that runs the way that the standard asks is meant as it stands, even if it goes most of the way round.
-	const large = 25 // degrees
-	r := written.unwrapped()
-	low, high := r.box()
-	isBox := len(slices.Compact(slices.Clone(written))) == 5 && r[0] == r[len(r)-1]
-	if isBox && written.isClockwise() == hole && max(high.x-low.x, high.y-low.y) > large {
-		r = written
-	}
-	if r.isClockwise() != hole {
-		slices.Reverse(r)
-	}
-	return r, nil
-}
-
-// unwrapped goes on past the antimeridian where a closed ring jumps there. The standard has polygons cut instead, but many files do not.
-func (r ring) unwrapped() ring {
-	const jump = 270
-	joined, turns := ring{r[0]}, 0.0
-	for i, p := range r[1:] {
-		if step := p.x - r[i].x; math.Abs(step) > jump && math.Abs(step) < 360-1e-3 {
-			turns -= math.Copysign(360, step)
-		}
-		joined = append(joined, point{p.x + turns, p.y})
-	}
-	if turns != 0 { // it goes round a pole
-		pole := math.Copysign(90, r[0].y)
-		joined = append(joined, point{r[0].x + turns, pole}, point{r[0].x, pole})
-	}
-	return joined
-}
-
-func (r ring) isClockwise() bool {
-	twiceArea := 0.0
-	for i, a := range r {
-		b := r[(i+1)%len(r)]
-		twiceArea += (a.x - b.x) * (a.y + b.y)
-	}
-	return twiceArea < 0
 }

@@ -41,7 +41,7 @@ func TestATriangleCoversItsAreaWhereverItLies(t *testing.T) {
 		for _, q := range p {
 			q[0] = math.Remainder(q[0], 360)
 		}
-		r, err := newRing(p, false)
+		r, err := newRing(p, false, false)
 		left := rapid.SampledFrom([]float64{-180, 0}).Draw(t, "left")
 		globe := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 90, Rows: 45, Left: left, Top: 90, Width: 4, Height: 4}
 		if got := 16 * covered([]Region{{polygons: []polygon{{r}}}}, globe); err != nil || math.Abs(got-want) > 1e-3 {
@@ -70,6 +70,9 @@ func TestWideBoxesAndThoseThatCrossTheAntimeridian(t *testing.T) {
 		"[160, -5], [-150, -5], [-150, 5], [160, 5], [160, -5]":        50 * 10,
 		"[178, -18], [178, -16], [-179, -16], [-179, -18], [178, -18]": 3 * 2,
 		"[-135, 70], [-45, 70], [45, 70], [135, 70], [179, 70]":        360 * 20,
+		"[-170, -60], [-170, 75], [170, 75], [170, -60], [-170, -60]":  340 * 135,
+		"[-179.5, -10], [-179.5, 10], [179.5, 10], [179.5, -10]":       359 * 20,
+		"[-170, -60], [-170, 70], [0, 80], [170, 70], [170, -60]":      340 * 135,
 	} {
 		regions, err := parse(t, `{"type": "Polygon", "coordinates": [[`+ring+`]]}`)
 		if err != nil {
@@ -77,6 +80,33 @@ func TestWideBoxesAndThoseThatCrossTheAntimeridian(t *testing.T) {
 		}
 		if got := covered(regions, globe); math.Abs(got/want-1) > 1e-6 {
 			t.Errorf("%s covers %g square degrees, not %g", ring, got, want)
+		}
+	}
+}
+
+func TestAWideClockwiseBoxIsAsWrittenByAGISAndOtherwiseInDoubt(t *testing.T) {
+	const box = `"type": "Polygon", "coordinates": [[[-130, 20], [-130, 70], [150, 70], [150, 20], [-130, 20]]]}`
+	globe := sinusoidal.Window{Projection: sinusoidal.Geographic{}, Cols: 360, Rows: 180, Left: -180, Top: 90, Width: 1, Height: 1}
+	regions, err := parse(t, `{"crs": {"type": "name", "properties": {"name": "urn:ogc:def:crs:OGC:1.3:CRS84"}}, `+box)
+	if got := covered(regions, globe); err != nil || math.Abs(got-280*50) > 0.01 {
+		t.Error(got, err)
+	}
+	if _, err := parse(t, "{"+box); err == nil || !strings.Contains(err.Error(), "write -130 as 230") {
+		t.Error(err)
+	}
+}
+
+func TestTheCacheSeesAChangedFile(t *testing.T) {
+	var cache Cache
+	path := filepath.Join(t.TempDir(), "a.geojson")
+	for _, name := range []string{"Po", "Rhine"} {
+		text := `{"properties": {"name": "` + name + `"}, "type": "Polygon", "coordinates": [[[1, 1], [2, 1], [1, 2]]]}`
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		first, err := cache.Read(path, "")
+		if again, _ := cache.Read(path, ""); err != nil || first[0].Name != name || &again[0] != &first[0] {
+			t.Error(first, err)
 		}
 	}
 }

@@ -92,22 +92,24 @@ func (a *area) measure(g grids.Grid, regions []region.Region) error {
 	return nil
 }
 
-func (a *area) sum(values []float64) (s Sum) {
+func (a *area) sum(values []float64) Sum {
+	total, cells, weight := 0.0, 0, 0.0 // apart, so that they stay in registers
 	for i, v := range values {
 		if w := float64(a.weights[i]); w > 0 && !math.IsNaN(v) {
-			s.add(Sum{w * v, 1, w})
+			total, cells, weight = total+float64(w*v), cells+1, weight+w
 		}
 	}
-	return Sum{s.Total * a.unit, s.Cells, s.Area * a.unit}
+	return Sum{total * a.unit, cells, weight * a.unit}
 }
 
-func sumOver(shares []region.Share, values []float64) (s Sum) {
+func sumOver(shares []region.Share, values []float64) Sum {
+	total, cells, weight := 0.0, 0, 0.0
 	for _, share := range shares {
 		if v, w := values[share.Cell], float64(share.Part); !math.IsNaN(v) {
-			s.add(Sum{w * v, 1, w})
+			total, cells, weight = total+float64(w*v), cells+1, weight+w
 		}
 	}
-	return s
+	return Sum{total, cells, weight}
 }
 
 // InRegion is a variable's sums over the part of one region that lies in a tile.

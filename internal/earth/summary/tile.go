@@ -82,11 +82,11 @@ type accumulator struct {
 
 // Run reads the files in turn, and writes the outputs that [tilefile.Paths] lists without formats.
 // It tells reading each file's path before it touches the file, and "" afterwards.
-func (t TilePeriod) Run(files, outputs []string, reading func(path string)) (reduced []Reduced, err error) {
+func (t TilePeriod) Run(files, outputs []string, polygons *region.Cache, reading func(path string)) (reduced []Reduced, err error) {
 	r := reduction{TilePeriod: t, grid: t.Grid(), values: make([]float64, t.Grid().Cells())}
 	var regions []region.Region
 	if t.Regions != nil {
-		if regions, err = region.Read(files[len(files)-1], t.Regions.Property); err != nil {
+		if regions, err = polygons.Read(files[len(files)-1], t.Regions.Property); err != nil {
 			return nil, err
 		}
 	}
