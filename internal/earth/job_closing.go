@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/terasweep/terasweep/internal/earth/calendar"
 	"github.com/terasweep/terasweep/internal/earth/collect"
 	"github.com/terasweep/terasweep/internal/earth/granule"
+	"github.com/terasweep/terasweep/internal/earth/jobfile"
 	"github.com/terasweep/terasweep/internal/earth/regrid"
 	"github.com/terasweep/terasweep/jobs"
 )
@@ -43,10 +43,29 @@ func (p *pipeline) collectClosing(ctx context.Context, q *jobs.Queue, f *feed) e
 	return nil
 }
 
+// closingPlan counts what collectClosing may add. Only a granule's content can tell whether it will.
+func (p *pipeline) closingPlan(ctx context.Context, dir string, product *jobfile.Product, found []collect.Granule) string {
+	next, differs := p.search().Next(product.Source)
+	if !differs || !slices.ContainsFunc(found, mayClose) {
+		return ""
+	}
+	further, err := next.Find(ctx, product.Source)
+	if err != nil {
+		return fmt.Sprintf("; the search of %s, which may close the last day, failed: %v", next.First, err)
+	}
+	further = slices.DeleteFunc(further, func(g collect.Granule) bool {
+		return slices.ContainsFunc(found, func(known collect.Granule) bool { return known.Name == g.Name })
+	})
+	if len(further) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; if its steps end at their stamps, then for %s also %s", next.First, toFetch(dir, product, further))
+}
+
 // isStampedLate waits for the surveys of the granules that may have a time axis, until one shows steps that end at their stamps.
 func (f *feed) isStampedLate(ctx context.Context, q *jobs.Queue) (bool, error) {
 	for _, a := range f.arrivals {
-		if !a.mayClose() {
+		if !mayClose(a.Granule) {
 			continue
 		}
 		if !a.surveyed { // the collect stage, run alone, reads no more than it must
@@ -66,6 +85,7 @@ func (f *feed) isStampedLate(ctx context.Context, q *jobs.Queue) (bool, error) {
 }
 
 // mayClose is false if the name shows a MODIS granule or a GeoTIFF, which have no steps.
-func (a *arrival) mayClose() bool {
-	return a.day == calendar.Undated && !granule.IsNamedTIFF(a.Name)
+func mayClose(g collect.Granule) bool {
+	_, isMODIS := granule.ParseName(g.Name)
+	return !isMODIS && !granule.IsNamedTIFF(g.Name)
 }

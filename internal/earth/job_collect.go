@@ -158,7 +158,7 @@ func toFetch(dir string, product *jobfile.Product, found []collect.Granule) stri
 			absent, bytes = absent+1, bytes+g.Size
 		}
 	}
-	line := fmt.Sprintf("%s: %s, %d to fetch", product.Name, say.Plural(len(found), "granule", "granules"), absent)
+	line := fmt.Sprintf("%s, %d to fetch", say.Plural(len(found), "granule", "granules"), absent)
 	if bytes > 0 {
 		line += " (" + say.Bytes(bytes) + ")"
 	}
@@ -175,7 +175,7 @@ func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s: %s: %w", product.SourcePlace, product.Name, err)
 		}
-		fmt.Fprintln(&details, toFetch(dir, product, found))
+		fmt.Fprintf(&details, "%s: %s%s\n", product.Name, toFetch(dir, product, found), p.closingPlan(ctx, dir, product, found))
 		if g := product.Geolocation; g != nil && !product.MayLackGeolocation {
 			all, err := p.search().Find(ctx, g.Source)
 			if err != nil {
@@ -186,7 +186,7 @@ func (p *pipeline) plan(ctx context.Context, dir string, out io.Writer) error {
 			for _, swath := range found {
 				needed = append(needed, groups[granule.Overflight(swath.Name)]...)
 			}
-			fmt.Fprintln(&details, toFetch(dir, g, needed))
+			fmt.Fprintf(&details, "%s: %s\n", g.Name, toFetch(dir, g, needed))
 		}
 		images, atOnce = images+len(product.Period.Starts(j.First, j.Last))*len(product.Variables), atOnce+len(product.Variables)
 	}
