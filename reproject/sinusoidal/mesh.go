@@ -48,6 +48,16 @@ type facet struct {
 // A cubic goes through the nodes of a facet but the middle one, where its error is largest.
 var facetNodes = [5]float64{0, 0.25, 0.5, 0.75, 1}
 
+// checkPoint gives the place in a facet of each node, and then of a probe. The middle node alone would pass
+// any function that is odd about it, as latitude is on a map that is centred on the equator.
+func checkPoint(i int) (u, v float64) {
+	const n = len(facetNodes)
+	if i == n*n {
+		return 0.1, 0.1
+	}
+	return facetNodes[i%n], facetNodes[i/n]
+}
+
 // cubicThrough gives the coefficients, lowest power first.
 func cubicThrough(a, b, c, d float64) [4]float64 {
 	b, c, d = b-a, c-a, d-a
@@ -145,10 +155,11 @@ func (m *mesh) fit(f *facet) {
 		m.exact(f.exact)
 		return
 	}
-	p := newPoints(n * n)
+	p := newPoints(n*n + 1)
 	for i := range p[0] {
-		p[0][i] = float64(f.col) + facetNodes[i%n]*float64(f.cols-1)
-		p[1][i] = float64(f.row) + facetNodes[i/n]*float64(f.rows-1)
+		u, v := checkPoint(i)
+		p[0][i] = float64(f.col) + u*float64(f.cols-1)
+		p[1][i] = float64(f.row) + v*float64(f.rows-1)
 	}
 	m.exact(p)
 	invalid := 0
@@ -158,7 +169,7 @@ func (m *mesh) fit(f *facet) {
 		}
 	}
 	switch {
-	case invalid == n*n && max(f.cols, f.rows) <= m.side/16:
+	case invalid == len(p[0]) && max(f.cols, f.rows) <= m.side/16:
 		f.kind = emptyFacet
 	case invalid > 0:
 		f.split()
@@ -184,9 +195,9 @@ func (m *mesh) interpolate(f *facet, p *points) {
 		}
 		low[d], high[d] = p[d][0], p[d][0]
 		for i, want := range p[d] {
-			v := facetNodes[i/n]
+			u, v := checkPoint(i)
 			along := [4]float64{horner(&c[0], v), horner(&c[1], v), horner(&c[2], v), horner(&c[3], v)}
-			worst = max(worst, math.Abs(horner(&along, facetNodes[i%n])-want))
+			worst = max(worst, math.Abs(horner(&along, u)-want))
 			low[d], high[d] = min(low[d], want), max(high[d], want)
 		}
 		extent = max(extent, high[d]-low[d])
