@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,6 +45,7 @@ func TestGeoTIFFsAsGISProgramsSaveThem(t *testing.T) {
 		"a mask beside":                masked + "t -b 1 -mask 2 --config GDAL_TIFF_INTERNAL_MASK NO both.vrt in/a.tif",
 		"an alpha band":                masked + "t -co ALPHA=YES both.vrt in/a.tif",
 		"no-data of six digits":        "gdalwarp -q -ot Float32 -te 490000 5035000 506000 5045000 -dstnodata -3.4028234663852886e38 n.tif in/a.tif; sed -i 's/-3.4028234663852886e+38/-3.4028200000000000e+38/' in/a.tif",
+		"pixels of six digits":         "gdalwarp -q -ot Float32 -te 490000 5035000 506000 5045000 -dstnodata -3.40282e38 n.tif in/a.tif",
 		"all beside":                   "t -co PROFILE=BASELINE -a_scale 0.5 -a_offset 3 -a_nodata 1500 n.tif in/a.tif",
 		"a world file":                 "t -co PROFILE=BASELINE -co TFW=YES n.tif in/a.tif; sed -i /GeoTransform/d in/a.tif.aux.xml",
 		"12 bits":                      "t -ot UInt16 -co NBITS=12 -srcwin 0 0 59 50 n.tif in/a.tif",
@@ -58,6 +60,46 @@ func TestGeoTIFFsAsGISProgramsSaveThem(t *testing.T) {
 			got := values(aroundTheNumbers.reproject(t, 0, dir+"/in", "--var", "Band1"), "Band1")
 			expectEqual(t, got, aroundTheNumbers.gdalwarp(t, dir+"/plain.tif"), 0)
 		})
+	}
+}
+
+// After arithmetic, a variable names its system only among its coordinates. Axes that were made by hand have no attributes.
+func TestGridsAsXarraySavesThem(t *testing.T) {
+	t.Parallel()
+	dir := inFolder(t, "t n.tif utm.nc; t -a_srs EPSG:4326 -a_ullr 8.92 45.56 9.08 45.46 n.tif degrees.nc")
+	testkit.Python(t, `
+import sys, numpy, pyproj, xarray
+for name, code in ("utm", 32632), ("degrees", 4326):
+    band = xarray.load_dataset(f"{sys.argv[1]}/{name}.nc").Band1
+    y, x = (band[d].values for d in band.dims)
+    coords = {"y": y, "x": x, "spatial_ref": ((), 0, pyproj.CRS(code).to_cf())}
+    xarray.DataArray(band.values, coords, ("y", "x"), "v").to_netcdf(f"{sys.argv[1]}/in/{name}.nc")
+utm = xarray.load_dataset(f"{sys.argv[1]}/in/utm.nc")
+for name, units, metres in ("feet", "US_survey_foot", 1200 / 3937), ("hundreds", "100 km", 1e5):
+    utm.assign_coords({d: (d, utm[d].values / metres, {"units": units}) for d in "xy"}).to_netcdf(f"{sys.argv[1]}/in/{name}.nc")
+utm.assign(v=utm.v.astype("f4").assign_attrs(valid_range=numpy.array([7500, 65535], "u2"))).to_netcdf(f"{sys.argv[1]}/in/unpacked.nc")
+`, dir)
+	utm, degrees := aroundTheNumbers.gdalwarp(t, dir+"/utm.nc"), aroundTheNumbers.gdalwarp(t, dir+"/degrees.nc")
+	for name, want := range map[string][]float64{"utm": utm, "degrees": degrees, "feet": utm, "hundreds": utm, "unpacked": utm} {
+		t.Run(name, func(t *testing.T) {
+			expectEqual(t, values(aroundTheNumbers.reproject(t, 0, dir+"/in/"+name+".nc", "--var", "v"), "v"), want, 0)
+		})
+	}
+}
+
+// Such is what xarray's where leaves of longitudes from 0 to 360. The limits are those from before the longitudes were shifted.
+func TestARegionCutFromBothEndsOfAGlobalGrid(t *testing.T) {
+	t.Parallel()
+	for _, lons := range [][]float64{{5, 15, 335, 345, 355}, {355, 345, 15, 5}, {5, 15, 25, 35, 45, 55, 65, 75, 85, 95, 265, 275, 285, 295, 305, 315, 325, 335, 345, 355}} {
+		path, dims := filepath.Join(t.TempDir(), "a.nc"), []array.Dim{plane[0], {Name: "lon", Size: len(lons)}}
+		writeGrid(t, path, nil, variable("lat", array.Float32, dims[:1], []float64{40, 50}),
+			variable("lon", array.Float32, dims[1:], lons, array.Numbers("valid_range", array.Float32, -180, 180)),
+			variable("v", array.Float32, dims, slices.Concat(lons, lons)))
+		for i, got := range values(grid{"EPSG:4326", "10", "0,35,360,45"}.reproject(t, 0, path, "--var", "v"), "v") {
+			if lon := float64(10*i + 5); slices.Contains(lons, lon) && got != lon || !slices.Contains(lons, lon) && !math.IsNaN(got) {
+				t.Errorf("%v: %g at longitude %g", lons, got, lon)
+			}
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,6 +90,7 @@ func TestGridsMatchGDAL(t *testing.T) {
 		"MODIS to UTM":            {modis, "-a_ullr 0 5559752.6 1111950.5 4447802.1 -co TILED=YES -co COMPRESS=LZW", grid{"EPSG:32632", "4000", "-200000,4400000,1000000,5600000"}, "nearest"},
 		"the globe to a pole":     {"EPSG:4326", "-a_ullr -180 90 180 -90 -mo AREA_OR_POINT=Point", grid{"EPSG:3413", "25000", "-3850000,-5350000,3750000,5850000"}, "nearest"},
 		"a pole to degrees":       {"+proj=stere +lat_0=-90 +lat_ts=-71 +lon_0=30 +ellps=WGS84", "-a_ullr -2000000 2000000 2000000 -2000000", grid{"EPSG:4326", "0.3", "-180,-90,180,-60"}, "nearest"},
+		"centred on the equator":  {"EPSG:4326", "-a_ullr -170 85 170 -85", grid{"EPSG:3857", "200000", "-15000000,-19000000,15000000,19000000"}, "nearest"},
 		"across 180 from UTM":     {"EPSG:32760", "-a_ullr 600000 8300000 1100000 7800000", grid{"EPSG:4326", "0.02", "177,-21,184,-15"}, "nearest"},
 		"across 180 to UTM":       {"EPSG:4326", "-a_ullr -180 90 180 -90", grid{"EPSG:32601", "5000", "-200000,6000000,1000000,7500000"}, "nearest"},
 		"another datum":           {"+proj=aea +lat_0=50 +lon_0=-2 +lat_1=50 +lat_2=58 +x_0=1000 +datum=WGS84 +units=ft", "-a_ullr 0 900000 100000 800000", grid{"EPSG:27700", "100", "395000,245000,435000,285000"}, "nearest"},
@@ -229,6 +231,34 @@ func TestMeansConserveTotals(t *testing.T) {
 	}
 }
 
+// CDO's conservative weights are exact, but for a sphere. Neither grid has an edge in common with the source's, and both cross its cut.
+func TestMeansOnGaussianAndEvenGridsMatchCDO(t *testing.T) {
+	t.Parallel()
+	in := t.TempDir()
+	source := in + "/noise.nc"
+	tool(t, "cdo", "-s", "-f", "nc", "-setrtomiss,0,0.2", "-random,global_0.5,1", source)
+	for _, name := range []string{"n32", "r100x51"} {
+		like, out := filepath.Join(in, name+".nc"), t.TempDir()
+		tool(t, "cdo", "-s", "remapcon,"+name, source, like)
+		args := []string{"reproject", source, "--var", "random", "--method", "mean", "--like", like, "-o", out}
+		testkit.Run(t, 0, args...).Expect(t, 0)
+		path := only(t, out, "*", "*", "map.nc")
+		if lats := values(like, "lat"); lats[0] < 0 {
+			tool(t, "ncpdq", "-O", "-a", "-lat", like, like)
+		}
+		expectEqual(t, values(path, "random"), values(like, "random"), 5e-4)
+		if name == "n32" {
+			if !slices.Equal(values(path, "y"), values(like, "lat")) {
+				t.Error(values(path, "y"))
+			}
+			same := t.TempDir()
+			testkit.Run(t, 0, "reproject", like, "--var", "random", "--method", "bilinear", "--like", path, "-o", same).Expect(t, 0)
+			expectEqual(t, values(only(t, same, "*", "*", "map.nc"), "random"), values(like, "random"), 1e-6)
+			testkit.Run(t, 0, append(args, "--format", "geotiff")...).Expect(t, 2, "latitudes are uneven")
+		}
+	}
+}
+
 func TestBadMapsAreRefused(t *testing.T) {
 	t.Parallel()
 	source := numbered(t, 4, 4, "-a_srs", "EPSG:4326", "-a_ullr", "0", "50", "20", "40")
@@ -248,6 +278,8 @@ func TestBadMapsAreRefused(t *testing.T) {
 	} {
 		testkit.Run(t, 0, append([]string{"reproject", source, "--var", "Band1", "-o", t.TempDir()}, g.flags()...)...).Expect(t, 2, want)
 	}
+	testkit.Run(t, 0, append([]string{"reproject", numbered(t, 4, 4, "-a_srs", "EPSG:4326", "-a_ullr", "1", "59", "2", "31"), "--var", "Band1", "-o", t.TempDir()},
+		grid{"EPSG:4326", "1", "100,0,110,10"}.flags()...)...).Expect(t, 2, "latitudes 30 to 60")
 	many := []string{"reproject", source, "-o", t.TempDir(), "--crs", "EPSG:4326", "--resolution", "0.001", "--bounds", "-180,-90,180,90"}
 	for i := range 2000 { // 500 TB
 		many = append(many, "--var", fmt.Sprint("v", i))

@@ -2,6 +2,7 @@ package earth
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -204,6 +205,9 @@ func removeEmptyFolders(dir string) {
 // checkMap refuses, before any work, a map that the disk or a format cannot hold.
 func checkMap(m *grids.Map, dir string, variables int, formats []tilefile.Format) error {
 	if slices.Contains(formats, tilefile.GeoTIFF) {
+		if m.Latitudes != nil {
+			return errors.New("geotiff: the map's latitudes are uneven, which a GeoTIFF cannot state; leave that format out, or give a crs and resolution")
+		}
 		if _, err := m.CRS.GeoKeys(); err != nil {
 			return fmt.Errorf("geotiff: %w", err)
 		}

@@ -106,6 +106,10 @@ func (l *reprojectLister) makeMaps(ctx context.Context, q *jobs.Queue, sources [
 	}
 	if i := slices.IndexFunc(sources, func(s *source) bool { return s.survey != nil && len(s.survey.Tiles) > 0 }); i >= 0 && entries.Count(catalogue.NoGranule) == len(entries) {
 		west, south, east, north := sources[i].survey.Tiles[0].Bounds()
+		for _, tile := range sources[i].survey.Tiles {
+			left, bottom, right, top := tile.Bounds()
+			west, south, east, north = min(west, left), min(south, bottom), max(east, right), max(north, top)
+		}
 		return nil, exit.BadInputf("no file reaches the map, whose bounds go x or longitude first; %s lies in or near longitudes %.0f to %.0f and latitudes %.0f to %.0f", sources[i].path, west, east, south, north)
 	}
 	return entries, nil

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/terasweep/terasweep/internal/format/array"
@@ -60,6 +61,11 @@ func TestValuesGoUnderTheDayThatTheFileStates(t *testing.T) {
 			scalar("time", 0, "units", "hours since 2016-07-01", "standard_name", "forecast_reference_time"), scalar("step", 54, "units", "hours"), still,
 		}}, want: "07-03=7"},
 		"a day from 22 h": {files: files{{still}}, global: texts("time_coverage_start", "2016-06-30T22:00:00Z", "time_coverage_end", "2016-07-02T01:00:00Z"), want: "07-01=7"},
+		"CDO's absolute time": {files: files{{
+			variable("time", array.Float64, []array.Dim{{Name: "time", Size: 3}}, []float64{20160731.25, 20160731.75, 20160801}, texts("units", "day as %Y%m%d.%f")...),
+			series("tp", []float64{1, 2, 5}),
+		}}, want: "07-31=1.5 08-01=5"},
+		"numbers as text": {files: files{{stamps(0, 24, 24), series("tp", []float64{-9999, 4}, "missing_value", "-9999.f", "scale_factor", "0.5")}}, want: "07-01=NaN 07-02=2"},
 		"no date":         {files: files{{still}}, want: "undated=7"},
 		"curvilinear":     {files: files{curvilinear(0, 2), curvilinear(12, 6)}, want: "07-01=4"},
 	} {
@@ -100,6 +106,10 @@ func TestTheNextDaysFileClosesTheLastDay(t *testing.T) {
 
 	runJob(t, in, "2016-07-01", "2016-07-02", product(source))
 	staged := t.TempDir()
+	plan := testkit.Run(t, 0, "earth", in+"/job.toml", "--dry-run", "-o", staged).Expect(t, 0).Stdout
+	if !strings.Contains(plan, "era5: 2 granules, 2 to fetch; if its steps end at their stamps, then for 2016-07-03 also 1 granule, 1 to fetch") {
+		t.Error(plan)
+	}
 	testkit.Run(t, 0, "earth", in+"/job.toml", "--stage", "collect", "-o", staged).Expect(t, 0)
 	server.Close()
 	testkit.Run(t, 0, "earth", in+"/job.toml", "--stage", "reproject,summarise", "-o", staged).Expect(t, 0)

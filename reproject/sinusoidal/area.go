@@ -26,9 +26,9 @@ func onEllipsoid(lon, lat float64) [3]float64 {
 func (w Window) Areas() []float32 {
 	areas := make([]float32, w.Cols*w.Rows)
 	if w.isGeographic() {
+		edges := w.parallels(0, w.Rows+1)
 		for row := range w.Rows {
-			north := w.Top - float64(row)*w.Height
-			fill(areas[row*w.Cols:][:w.Cols], float32(w.Width*(areaToEquator(north)-areaToEquator(north-w.Height))))
+			fill(areas[row*w.Cols:][:w.Cols], float32(w.Width*(areaToEquator(edges[row])-areaToEquator(edges[row+1]))))
 		}
 		return areas
 	}

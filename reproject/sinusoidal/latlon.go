@@ -91,14 +91,24 @@ func (a *axis) index(v float64, hint *int) float64 {
 // Spacing is the mean distance between rows.
 func (g *LatLon) Spacing() float64 { return g.lat.step() * radian * EarthRadius }
 
-// Window describes the grid's own cells, north up, if its steps are even.
-func (g *LatLon) Window() (w Window, even bool) {
+// Window describes the grid's own cells, north up, if its columns are evenly spaced. If its rows are not, it also gives
+// their latitudes, for [NewUneven].
+func (g *LatLon) Window() (w Window, lats []float64, ok bool) {
 	outer := func(a *axis, side float64) float64 {
 		middle, half := a.sign*(a.centres[0]+a.centres[len(a.centres)-1])/2, a.pitch()*float64(len(a.centres))/2
 		return middle + side*half
 	}
 	w = Window{Geographic{}, len(g.lon.centres), len(g.lat.centres), outer(&g.lon, -1), outer(&g.lat, 1), g.lon.pitch(), g.lat.pitch(), radian * EarthRadius}
-	return w, g.lon.even && g.lat.even
+	if !g.lat.even {
+		for _, centre := range g.lat.centres {
+			lats = append(lats, g.lat.sign*centre)
+		}
+		slices.Sort(lats)
+		slices.Reverse(lats)
+		south, north := g.lat.extent()
+		w.Top, w.Height = north, (north-south)/float64(w.Rows)
+	}
+	return w, lats, g.lon.even
 }
 
 // Tiles lists the tiles that the grid overlaps.

@@ -42,6 +42,9 @@ func (p *Projected) project(lon, lat []float64) {
 	nudge := tieBreak * p.Spacing() / p.Metres
 	for i := range lon {
 		x, y := nearest(lon[i]+nudge, centre, period)-p.Origin[0], lat[i]-nudge-p.Origin[1]
+		if period == 360 {
+			y = southOf(lat[i], nudge) - p.Origin[1]
+		}
 		lon[i], lat[i] = (x*p.Down[1]-y*p.Down[0])/determinant, (y*p.Across[0]-x*p.Across[1])/determinant
 	}
 }

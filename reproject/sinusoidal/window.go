@@ -35,6 +35,20 @@ func (w Window) CellsToLonLat(cols, rows []float64) {
 	w.ToLonLat(cols, rows)
 }
 
+// parallels gives n latitudes, a row apart, on a map whose rows are parallels. They may lie beyond a pole.
+func (w Window) parallels(row float64, n int) []float64 {
+	ys := make([]float64, n)
+	for i := range ys {
+		ys[i] = w.Top - (row+float64(i))*w.Height
+	}
+	if u, ok := w.Projection.(*Uneven); ok {
+		restate(ys, u.ys, u.lats)
+	} else if !w.isGeographic() {
+		w.ToLonLat(make([]float64, n), ys)
+	}
+	return ys
+}
+
 // LonLatToCells is the inverse of CellsToLonLat.
 func (w Window) LonLatToCells(lons, lats []float64) {
 	w.FromLonLat(lons, lats)
@@ -57,6 +71,9 @@ const facetSide = 256
 
 // mesh is of a function that finds longitudes in p[0] and latitudes in p[1].
 func (w Window) mesh(dims int, tolerance float64, of func(p *points)) *mesh {
+	if _, ok := w.Projection.(*Uneven); ok { // it is not smooth, so no facet will do
+		tolerance = -1
+	}
 	return &mesh{cols: w.Cols, rows: w.Rows, side: facetSide, dims: dims, tolerance: tolerance, exact: func(p *points) {
 		for i := range p[0] {
 			p[0][i] += 0.5

@@ -167,9 +167,12 @@ func (g *LatLon) project(lon, lat []float64) {
 	centre := (g.lon.centres[0] + g.lon.centres[len(g.lon.centres)-1]) / 2 // also if the last column repeats the first
 	for i := range lon {
 		lon[i] = g.lon.evenIndex(nearest(g.lon.sign*(lon[i]+tieBreak*g.lon.pitch()), centre, 360))
-		lat[i] = g.lat.evenIndex(g.lat.sign * (lat[i] - tieBreak*g.lat.pitch()))
+		lat[i] = g.lat.evenIndex(g.lat.sign * southOf(lat[i], tieBreak*g.lat.pitch()))
 	}
 }
+
+// southOf nudges a latitude, but northwards at the South Pole, on which a row of cells may be centred.
+func southOf(lat, nudge float64) float64 { return max(lat-nudge, -90+nudge) }
 
 // pitch is the mean step between centres.
 func (a *axis) pitch() float64 {

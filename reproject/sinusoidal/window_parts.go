@@ -9,6 +9,8 @@ type parts struct {
 	k       int
 	rows    []partRow
 	samples []float64
+	row     int
+	aligned *aligned // if set, it gives the means
 }
 
 type partRow struct {
@@ -31,18 +33,22 @@ func (w Window) subdivisions(source Source) int {
 }
 
 func newParts(w Window, source Source, k int) *parts {
-	return &parts{window: w, matcher: w.matcher(source, k), k: k, rows: make([]partRow, k)}
+	return &parts{window: w, matcher: w.matcher(source, k), k: k, rows: make([]partRow, k), aligned: newAligned(w, source, k)}
 }
 
 // match returns the cells of a row that have any part with a pixel.
 func (p *parts) match(row int) (first, end int) {
-	first = p.window.Cols
+	first, p.row = p.window.Cols, row
+	var lats []float64
+	if p.window.isGeographic() {
+		lats = p.window.parallels(float64(row*p.k)+0.5, p.k)
+	}
 	for i := range p.rows {
 		r := &p.rows[i]
 		from, pixels, _ := p.matcher.match(row*p.k + i)
 		r.from, r.pixels, r.weight = from, append(r.pixels[:0], pixels...), 1
-		if p.window.isGeographic() {
-			r.weight = math.Cos((p.window.Top - (float64(row*p.k+i)+0.5)*p.window.Height) * radian)
+		if lats != nil {
+			r.weight = max(math.Cos(lats[i]*radian), 0)
 		}
 		if len(pixels) > 0 {
 			first, end = min(first, from/p.k), max(end, (from+len(pixels)-1)/p.k+1)
@@ -57,9 +63,15 @@ func (r *partRow) within(cell, k int) (from, to int) {
 }
 
 func (p *parts) mean(first int, values Values, out, cover []float64) {
+	if p.aligned != nil {
+		p.aligned.mean(p.row, first, values, out, cover)
+		return
+	}
 	clear(out)
 	clear(cover)
+	whole := 0.0
 	for _, r := range p.rows {
+		whole += r.weight * float64(p.k)
 		p.samples = resized(p.samples, len(r.pixels))
 		values(r.pixels, p.samples)
 		for i := range out {
@@ -77,7 +89,7 @@ func (p *parts) mean(first int, values Values, out, cover []float64) {
 	}
 	for i := range out {
 		out[i] /= cover[i]
-		cover[i] /= float64(p.k * p.k)
+		cover[i] /= whole
 	}
 }
 

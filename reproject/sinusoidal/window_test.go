@@ -2,6 +2,7 @@ package sinusoidal
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -31,6 +32,21 @@ func TestAWindowTakesTheContainingPixels(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestRowsThatAreCentredOnThePolesHavePixels(t *testing.T) {
+	even, _ := NewLatLon([]float64{60, 0, -60}, []float64{-90, 90})
+	gaussian, _ := NewLatLon([]float64{50.8, 0.9, -50.8}, []float64{-90, 90})
+	image := &Projected{Projection: Geographic{}, Cols: 2, Rows: 3, Origin: [2]float64{-180, 90}, Across: [2]float64{180, 0}, Down: [2]float64{0, -60}, Metres: 1e5}
+	for i, source := range []Source{even, gaussian, image} {
+		var got []int32
+		for strip := range (Window{Geographic{}, 2, 3, -180, 135, 180, 90, 1e5}).Strips(source, false) {
+			got = append(got, strip.Pixel...)
+		}
+		if !slices.Equal(got, []int32{0, 1, 2, 3, 4, 5}) {
+			t.Errorf("source %d gives %v", i, got)
+		}
+	}
 }
 
 // Many global grids have both -180 and 180. The values rise evenly towards that meridian from either side.

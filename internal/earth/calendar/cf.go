@@ -14,8 +14,10 @@ var timeUnits = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\w+?)s?\s+since\s+(\d{1,4})-(\d\d?)(?:-(\d\d?))?(?:[ t]+(\d\d?)(?::(\d\d?)(?::([\d.]+))?)?\s*(?:([+-])(\d\d?):?(\d\d)?)?)?`)
 })
 
-// IsTimeUnits reports whether units are such as "hours since 1900-01-01".
-func IsTimeUnits(units string) bool { return strings.Contains(strings.ToLower(units), " since ") }
+// IsTimeUnits reports whether units are such as "hours since 1900-01-01", or those of CDO's absolute time axis.
+func IsTimeUnits(units string) bool {
+	return strings.Contains(strings.ToLower(units), " since ") || absoluteUnits[units] != 0
+}
 
 // Seconds is the length of a unit such as "hours", or 0.
 func Seconds(unit string) float64 {
@@ -35,6 +37,9 @@ type Stamp struct {
 
 // Stamps reads the values of a CF time axis.
 func Stamps(values []float64, units, calendar string) ([]Stamp, error) {
+	if absoluteUnits[units] != 0 {
+		return absoluteStamps(values, units)
+	}
 	match := timeUnits().FindStringSubmatch(strings.ToLower(units))
 	if match == nil {
 		return nil, fmt.Errorf("the time units %q are not like \"hours since 1900-01-01\"", units)

@@ -130,6 +130,7 @@ func open(path, name, outer string, sidecars []string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.mendAttributes()
 	f.identify(name, outer)
 	return f, nil
 }

@@ -198,6 +198,9 @@ func (m *Image) readStep(step int, kind array.Kind) (slab, error) {
 	for i := len(count) - 1; i > 0; i-- {
 		strides[i-1] = strides[i] * count[i]
 	}
+	if l := m.layout; l.roll > 0 {
+		values = rolled(values, m.Cols*strides[l.x], l.roll*strides[l.x])
+	}
 	firsts := []int{0}
 	for _, i := range m.layers {
 		var next []int

@@ -21,6 +21,7 @@ type layout struct {
 	key  string // the same for variables that share a geometry
 	load func() (sinusoidal.Source, error)
 	crs  *proj.CRS // of a projected source
+	roll int       // the stored column that is the first of the source
 }
 
 // findLayout gives nil for a variable that is not an image.

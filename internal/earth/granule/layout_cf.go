@@ -1,7 +1,7 @@
 package granule
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -49,12 +49,19 @@ func (f *File) latLonLayout(v *array.Variable) (*layout, error) {
 	if lat == nil || lon == nil || x == y {
 		return nil, nil
 	}
-	return &layout{y: y, x: x, key: "axes " + lat.Name + " " + lon.Name, load: func() (sinusoidal.Source, error) {
-		lats, latErr := f.readAll(lat)
-		lons, lonErr := f.readAll(lon)
-		if err := cmp.Or(latErr, lonErr); err != nil {
+	if n := lon.Dims[0].Size; n > MaxPixels {
+		return nil, fmt.Errorf("%s claims %d columns, over the limit of %d pixels", v.Name, n, MaxPixels)
+	}
+	lons, err := f.readAll(lon)
+	if err != nil {
+		return nil, err
+	}
+	roll := firstColumn(lons)
+	return &layout{y: y, x: x, roll: roll, key: "axes " + lat.Name + " " + lon.Name, load: func() (sinusoidal.Source, error) {
+		lats, err := f.readAll(lat)
+		if err != nil {
 			return nil, err
 		}
-		return sinusoidal.NewLatLon(lats, lons)
+		return sinusoidal.NewLatLon(lats, slices.Concat(lons[roll:], lons[:roll]))
 	}}, nil
 }

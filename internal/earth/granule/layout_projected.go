@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/terasweep/terasweep/internal/earth/grids"
@@ -14,7 +15,17 @@ import (
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
 
-var lengths = map[string]float64{"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000, "kilometer": 1000, "kilometers": 1000, "kilometre": 1000, "kilometres": 1000}
+var lengths = map[string]float64{
+	"m": 1, "meter": 1, "metre": 1, "km": 1000, "kilometer": 1000, "kilometre": 1000,
+	"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "ussurveyfoot": 1200.0 / 3937, "ussurveyfeet": 1200.0 / 3937,
+}
+
+// metresIn is the length of a unit such as "km" or "100 km", or 0.
+func metresIn(units string) float64 {
+	name := strings.TrimLeft(units, "0123456789.")
+	factor, _ := strconv.ParseFloat(cmp.Or(strings.TrimSuffix(units, name), "1"), 64)
+	return factor * lengths[strings.TrimSuffix(strings.NewReplacer(" ", "", "_", "").Replace(name), "s")]
+}
 
 // projectedLayout reads a grid with a CF grid mapping, such as this program writes.
 func (f *File) projectedLayout(v *array.Variable) (*layout, error) {
@@ -89,7 +100,7 @@ func (f *File) mappedLayout(mapping array.Attributes, northing, easting *array.V
 		return nil, err
 	}
 	units := strings.ToLower(easting.Attributes.Text("units"))
-	metres := lengths[units]
+	metres := metresIn(units)
 	if strings.HasPrefix(units, "rad") { // a geostationary satellite's scan angles
 		metres = mapping.Number("perspective_point_height", 0)
 	}
@@ -101,9 +112,12 @@ func (f *File) mappedLayout(mapping array.Attributes, northing, easting *array.V
 		}
 	}
 	if metres == 0 && units != "" && proj.WKTOf(mapping) == "" && !crs.Geographic {
-		return nil, fmt.Errorf("its axes are in %q; give them in m or km, or add crs_wkt to its grid mapping", units)
+		return nil, fmt.Errorf("its axes are in %q; give them in m, km or ft, or add crs_wkt to its grid mapping", units)
 	}
 	unit := cmp.Or(metres, crs.Metres) / crs.Metres
+	if math.Abs(unit-1) < 1e-5 { // "ft" is written for the US survey foot too
+		unit = 1
+	}
 	left, right := edges(xs)
 	top, bottom := edges(ys)
 	if math.IsNaN(left + top) {
@@ -161,7 +175,7 @@ func MapOf(path string) (*grids.Map, error) {
 		return nil, err
 	}
 	defer f.Close()
-	problem := errors.New("it has no grid of even steps that runs along x and y")
+	problem := errors.New("it has no grid that runs along x and y, in even steps but for its latitudes")
 	for _, v := range f.header.Variables {
 		l, err := f.findLayout(v)
 		if err != nil {
@@ -199,8 +213,10 @@ func mapOf(source sinusoidal.Source, crs *proj.CRS) *grids.Map {
 	case *sinusoidal.Raster:
 		return upright(proj.MODIS, s.Cols, s.Rows, s.Left, s.Top, s.Spacing(), (s.Bottom-s.Top)/float64(s.Rows))
 	case *sinusoidal.LatLon:
-		if w, even := s.Window(); even {
-			return upright(proj.WGS84, w.Cols, w.Rows, w.Left, w.Top, w.Width, -w.Height)
+		if w, lats, ok := s.Window(); ok {
+			m := upright(proj.WGS84, w.Cols, w.Rows, w.Left, w.Top, w.Width, -w.Height)
+			m.Latitudes = lats
+			return m
 		}
 	case *sinusoidal.Projected:
 		if s.Across[1] == 0 && s.Down[0] == 0 {

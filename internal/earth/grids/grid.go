@@ -104,6 +104,9 @@ func (g Grid) Y(row int) float64 {
 		return g.MODIS().Y(row)
 	}
 	_, first := g.Corner()
+	if g.Map.Latitudes != nil {
+		return g.Map.Latitudes[first+row]
+	}
 	return g.Map.Top - (float64(first+row)+0.5)*g.Map.Height
 }
 
@@ -123,6 +126,9 @@ func (g Grid) Frame() sinusoidal.Window {
 func (g Grid) Window() (w sinusoidal.Window, err error) {
 	w = g.Frame()
 	w.Projection, err = g.CRS().Projection()
+	if m := g.Map; m != nil && m.Latitudes != nil {
+		w.Projection = sinusoidal.NewUneven(w.Projection, m.Latitudes, m.Top-float64(m.Rows)*m.Height, m.Top)
+	}
 	return w, err
 }
 

@@ -31,6 +31,8 @@ type Map struct {
 	Cols, Rows    int     // 0 until it has bounds
 	Left, Top     float64 // the outer corner
 	Width, Height float64 // of a cell
+	// Latitudes are those of the rows' centres if they are uneven, as a Gaussian grid's are. Height is then the mean.
+	Latitudes []float64 `json:",omitempty"`
 }
 
 func (m *Map) String() string {

@@ -138,7 +138,10 @@ func (f *File) listBands() error {
 		fill := numbers(about.NoDataValue)
 		switch {
 		case fill != nil && kind == array.Float32 && math.Abs(math.Abs(fill[0])/math.MaxFloat32-1) < 1e-5: // it is often written with six digits
+			// The pixels may hold either the largest number or its rounded form.
 			fill[0] = math.Copysign(math.MaxFloat32, fill[0])
+			limit := math.MaxFloat32 * (1 - 2e-5)
+			v.Attributes = append(v.Attributes, array.Numbers("valid_range", array.Float64, -limit, limit))
 		case f.mask != nil && kind.IsInteger() && (fill == nil || array.From(kind, fill...).Floats()[0] != fill[0]):
 			v.Kind, fill = withRoomForFill(kind)
 		}
