@@ -94,6 +94,9 @@ func TestMistakesComeBackAtSubmission(t *testing.T) {
 	}
 	u.post("script", "ncks a.nc b.nc", "dry_run", "true").expect(http.StatusOK, "ncks")
 	u.post("script", "ncks a.nc b.nc", "dry_run", "True").expect(http.StatusOK, "ncks") // as Python writes it
+	u.seed()
+	u.post("script", "ncks /data/seed.nc a.nc\nncks /data/seed.nc b.nc", "dry_run", "true").expect(http.StatusOK, "Makes: 2 files", "Width: 2 commands")
+	u.post("sky", "/data/absent\\\n --level 3", "dry_run", "true").expect(http.StatusBadRequest, "/data/absent: ")
 	u.post("script", "ncks a.nc b.nc", "dry_run", "yes").expect(http.StatusBadRequest, "give true or false")
 	u.post("script", "true", "file", "mask.nco").expect(http.StatusBadRequest, "file=@mask.nco")
 	u.post("events", "hist n(1, 0, 1) = 0").expect(http.StatusBadRequest, "no ROOT files")

@@ -21,24 +21,24 @@ func (f Folder) Status(ctx context.Context, site Site, kind Kind, stdout, stderr
 		dir = insideWork
 	}
 	site.Limits.Time = AskTime
-	return f.run(ctx, site, stdout, stderr, append([]string{"status", dir}, options...)...)
+	return f.readOnlyBox(site).Run(ctx, stdout, stderr, append([]string{sandbox.Self, "status", dir}, options...)...)
 }
 
-// ask is run for a command whose stderr matters only as the text of its error.
-func (f Folder) ask(ctx context.Context, site Site, args ...string) (string, error) {
+// readOnlyBox can see the job, and change nothing of it.
+func (f Folder) readOnlyBox(site Site) sandbox.Box {
+	box := f.box(site, false)
+	box.Folder = f.Path(scratch)
+	return box
+}
+
+// ask runs a terasweep command whose stderr matters only as the text of its error.
+func ask(ctx context.Context, box sandbox.Box, args ...string) (string, error) {
 	var stdout, stderr head
-	err := f.run(ctx, site, &stdout, &stderr, args...)
+	err := box.Run(ctx, &stdout, &stderr, append([]string{sandbox.Self}, args...)...)
 	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = exit.With(exited.ExitCode(), errors.New(lastMessage(stderr.kept.String())))
 	}
 	return stdout.kept.String(), err
-}
-
-// run runs terasweep where it can see the job, and change nothing of it.
-func (f Folder) run(ctx context.Context, site Site, stdout, stderr io.Writer, args ...string) error {
-	box := f.box(site, false)
-	box.Folder = f.Path(scratch)
-	return box.Run(ctx, stdout, stderr, append([]string{sandbox.Self}, args...)...)
 }
 
 // A head keeps the start of a stream.

@@ -58,7 +58,11 @@ func (d *Draft) Check(ctx context.Context, site Site, patience time.Duration) (p
 		}
 	}
 	site.Limits.Time = patience
-	plan, err = d.ask(ctx, site, withOptions(d.Command, "--dry-run")...)
+	box := d.readOnlyBox(site)
+	if d.Kind == Script { // its plan writes nothing, but depends on what it could write
+		box = d.box(site, true)
+	}
+	plan, err = ask(ctx, box, withOptions(d.Command, "--dry-run")...)
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
@@ -88,7 +92,7 @@ func (d *Draft) words() ([]word, error) {
 // checkNeeds makes sure that the one stage with a network reaches only the operator's sources, and runs no command.
 func (d *Draft) checkNeeds(ctx context.Context, site Site) error {
 	site.Limits.Time = AskTime
-	answer, err := d.ask(ctx, site, SourcesCommand, "./"+d.Name)
+	answer, err := ask(ctx, d.readOnlyBox(site), SourcesCommand, "./"+d.Name)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,8 @@ var (
 func split(name, text string) (words []word, err error) {
 	for i, line := range strings.Split(text, "\n") {
 		place := fmt.Sprintf("%s:%d", name, i+1)
-		for line = strings.TrimSpace(line); line != "" && line != `\` && line[0] != '#'; {
+		line = strings.TrimSuffix(strings.TrimSpace(line), `\`) // as in a command that was pasted
+		for line != "" && line[0] != '#' {
 			quoted := wordPattern.FindString(line)
 			if quoted == "" {
 				return nil, exit.BadInputf("%s: a quote is not closed", place)

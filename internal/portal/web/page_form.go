@@ -45,7 +45,7 @@ var forms = map[job.Kind]form{
 	job.Events: {
 		purpose: "Cut, histogram and skim events in ROOT files",
 		label:   "Analysis", example: "object muons = Muon where pt > 20\ncut count(muons) >= 2\nhist dimuon(60, 60, 120) = mass(muons[0], muons[1])",
-		args: "ROOT files and options", argsExample: "/data/2012/*.root --set lumi=2", files: "ROOT files of your own, and what the analysis names",
+		args: "ROOT files and options", argsExample: "/data/2012/*.root --skip-bad", files: "ROOT files of your own, and what the analysis names",
 	},
 }
 

@@ -153,7 +153,7 @@ func (s *server) readForm(form *multipart.Reader, u store.User, sub *submission)
 		fileName := strings.TrimPrefix(disposition["filename"], "./")
 		if part.FormName() == "file" {
 			if fileName == "" {
-				return refuse(http.StatusBadRequest, "a file has no name; send it as in: curl -F file=@mask.nco")
+				return refuse(http.StatusBadRequest, "an empty name cannot name a file; send it as in: curl -F file=@mask.nco")
 			}
 			if err := sub.Upload(fileName, part); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 				return malformed(err)
