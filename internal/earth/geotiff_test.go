@@ -103,6 +103,23 @@ func TestARegionCutFromBothEndsOfAGlobalGrid(t *testing.T) {
 	}
 }
 
+func TestLongitudesCountedWestwards(t *testing.T) {
+	t.Parallel()
+	westwards := func(lons ...float64) string {
+		path := filepath.Join(t.TempDir(), "a.nc")
+		writeGrid(t, path, nil, variable("lat", array.Float32, plane[:1], []float64{40, 50}),
+			variable("lon", array.Float32, plane[1:], lons, texts("units", "degrees_west")...), variable("v", array.Float32, plane, []float64{1, 2, 1, 2}))
+		return path
+	}
+	if got := values(grid{"EPSG:4326", "10", "-80,35,-60,45"}.reproject(t, 0, westwards(65, 75), "--var", "v"), "v"); !slices.Equal(got, []float64{2, 1}) {
+		t.Errorf("%v at 75 and 65 degrees west", got)
+	}
+	_, result := reproject(t, westwards(-75, -65), "--var", "v")
+	if result.Status == 0 || !strings.Contains(result.Stderr, "could mean either hemisphere") {
+		t.Error(result.Stderr)
+	}
+}
+
 // GDAL is given the same grid with its EPSG code.
 func TestDatumsGivenByName(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/terasweep/terasweep/internal/format/array"
 	"github.com/terasweep/terasweep/reproject/sinusoidal"
 )
@@ -12,8 +14,27 @@ import (
 func isLatitude(v *array.Variable) bool  { return isAngle(v, "north", "latitude", "lat") }
 func isLongitude(v *array.Variable) bool { return isAngle(v, "east", "longitude", "lon", "long") }
 
+// angleUnits has one spelling, such as "degreeeast" or "degreee".
+func angleUnits(v *array.Variable) string {
+	return strings.NewReplacer("_", "", " ", "", "degrees", "degree").Replace(strings.ToLower(v.Attributes.Text("units")))
+}
+
+// readLongitudes counts them eastwards.
+func (f *File) readLongitudes(lon *array.Variable) ([]float64, error) {
+	lons, err := f.readAll(lon)
+	if units := angleUnits(lon); err != nil || units != "degreewest" && units != "degreew" {
+		return lons, err
+	}
+	// Such units are often only a label on longitudes that are negative in the west.
+	if slices.ContainsFunc(lons, func(degrees float64) bool { return degrees < 0 }) {
+		return nil, fmt.Errorf("%s is negative in %s, which could mean either hemisphere; state it in degrees_east", lon.Name, lon.Attributes.Text("units"))
+	}
+	floats.Scale(-1, lons)
+	return lons, nil
+}
+
 func isAngle(v *array.Variable, direction string, names ...string) bool {
-	units := strings.NewReplacer("_", "", " ", "", "degrees", "degree").Replace(strings.ToLower(v.Attributes.Text("units")))
+	units := angleUnits(v)
 	// Rotated and projected axes are sometimes named lat and lon.
 	standard := v.Attributes.Text("standard_name")
 	if strings.HasPrefix(standard, "grid_") || strings.HasPrefix(standard, "projection_") || slices.Contains([]string{"m", "km", "meters", "metres", "rad", "radian", "radians"}, units) {
@@ -52,7 +73,7 @@ func (f *File) latLonLayout(v *array.Variable) (*layout, error) {
 	if n := lon.Dims[0].Size; n > MaxPixels {
 		return nil, fmt.Errorf("%s claims %d columns, over the limit of %d pixels", v.Name, n, MaxPixels)
 	}
-	lons, err := f.readAll(lon)
+	lons, err := f.readLongitudes(lon)
 	if err != nil {
 		return nil, err
 	}
