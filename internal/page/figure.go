@@ -43,7 +43,7 @@ func newPanel(x, y Axis, width, height vg.Length) panel {
 	p.BackgroundColor = nil
 	x.apply(&p.X, int(width/72))
 	y.apply(&p.Y, max(4, int(height/36)))
-	p.X.Label.Text, p.Y.Label.Text = axisLabel(x.Label, width*3/4), axisLabel(y.Label, max(height-2*lineHeight, 140))
+	p.X.Label.Text, p.Y.Label.Text = axisLabel(x.Label, chartWidth*3/4), axisLabel(y.Label, max(height-2*lineHeight, 140))
 	return panel{p, height + lineHeight*vg.Length(strings.Count(p.X.Label.Text, "\n"))}
 }
 
