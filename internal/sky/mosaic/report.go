@@ -1,10 +1,10 @@
 package mosaic
 
 import (
-	"cmp"
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"github.com/terasweep/terasweep/internal/format/fastpng"
 	"github.com/terasweep/terasweep/internal/page"
@@ -100,32 +100,58 @@ func (m *Mosaic) report(run *jobs.Run, found summary) error {
 	for _, s := range slices.Backward(sections) {
 		run.AddOverview(s.Title, s.Body...)
 	}
-	t := found.Thumbnail
-	lo, hi := float32(0), float32(0)
-	if values := slices.DeleteFunc(slices.Clone(t.Values), planes.IsNaN); len(values) > 0 {
-		lo, hi = planes.Nth(values, len(values)/200), planes.Nth(values, len(values)-1-len(values)/200)
-	}
-	deepest := slices.Max(t.Depth)
 	facts := []page.Fact{{Label: "File", Value: m.Output.Path}, {Label: "Grid", Value: m.Grid.String()}}
 	if zeroPoint, known := m.cards.Number("MAGZP"); known {
 		facts = append(facts, page.Fact{Label: "Zero point", Value: fmt.Sprintf("%.3f", zeroPoint)})
 	}
+	t := found.Thumbnail
 	run.AddOverview("The mosaic", page.Facts(facts...), page.Grid(
-		page.Image(fmt.Sprintf("Values, asinh from %.4g to %.4g", lo, hi), t.picture(t.Values, "asinh", lo, hi)),
-		page.Image(fmt.Sprintf("Depth, from 0 to %.0f", deepest), t.picture(t.Depth, "linear", 0, deepest)),
-		page.Image("Where values were rejected", t.picture(t.Rejected, "linear", 0, cmp.Or(min(slices.Max(t.Rejected), 4), 1)))))
+		t.picture(stack.Unit),
+		t.chart("Map of the depth", t.Depth, m.Grid.Size, page.Axis{Label: "frames", Max: float64(max(slices.Max(t.Depth), 1))}),
+		t.chart("Map of rejected values", t.Rejected, m.Grid.Size, page.Axis{Label: "values in a cell", Max: float64(min(max(slices.Max(t.Rejected), 1), 4))})))
 	return nil
 }
 
-// picture has the last FITS row at the top.
-func (t thumbnail) picture(plane []float32, curve string, lo, hi float32) []byte {
+// picture shows the values in grey, with the last FITS row at the top.
+func (t thumbnail) picture(unit string) page.HTML {
+	lo, hi := float32(0), float32(0)
+	if values := slices.DeleteFunc(slices.Clone(t.Values), planes.IsNaN); len(values) > 0 {
+		lo, hi = planes.Nth(values, len(values)/200), planes.Nth(values, len(values)-1-len(values)/200)
+	}
 	width, height := t.Area.Dx(), t.Area.Dy()
-	rows := make([]byte, len(plane))
+	rows := make([]byte, len(t.Values))
 	// A plane of one value has no range, and stays black.
-	if stretch, err := tiles.NewStretch(curve, float64(lo), float64(hi)); err == nil {
+	if stretch, err := tiles.NewStretch("asinh", float64(lo), float64(hi)); err == nil {
 		for y := range height {
-			stretch.Apply(rows[(height-1-y)*width:][:width], plane[y*width:][:width])
+			stretch.Apply(rows[(height-1-y)*width:][:width], t.Values[y*width:][:width])
 		}
 	}
-	return new(fastpng.Compressor).Encode(nil, fastpng.Shape{Width: width, Height: height, Channels: 1}, rows)
+	caption := strings.TrimSpace(fmt.Sprintf("Values, asinh from %.4g (black) to %.4g (white) %s", lo, hi, unit))
+	png := new(fastpng.Compressor).Encode(nil, fastpng.Shape{Width: width, Height: height, Channels: 1}, rows)
+	return page.Markup(`<div class="enlarged">%s</div>`, page.Image(caption, png))
+}
+
+// chart maps a plane of counts over the pixels of a mosaic of some size.
+func (t thumbnail) chart(title string, plane []float32, size image.Point, counts page.Axis) page.HTML {
+	counts.Whole = true
+	raster := &page.Raster{X: cellEdges(size.X, shrinkage(size)), Y: cellEdges(size.Y, shrinkage(size)), Z: counts, Blank: "no data"}
+	for i, count := range plane {
+		if t.Depth[i] == 0 && count == 0 {
+			count = planes.NaN
+		}
+		raster.Values = append(raster.Values, float64(count))
+	}
+	return page.Chart{
+		Title: title, Raster: raster, Aspect: float64(size.Y) / float64(size.X),
+		X: page.Axis{Label: "x (pixels)", Whole: true, Min: 0.5, Max: float64(size.X) + 0.5},
+		Y: page.Axis{Label: "y (pixels)", Whole: true, Min: 0.5, Max: float64(size.Y) + 0.5},
+	}.HTML()
+}
+
+// cellEdges count pixels as FITS does, with the first one's centre at 1.
+func cellEdges(pixels, step int) (edges []float64) {
+	for first := 0; first < pixels; first += step {
+		edges = append(edges, float64(first)+0.5)
+	}
+	return append(edges, float64(pixels)+0.5)
 }

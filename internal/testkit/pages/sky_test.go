@@ -157,6 +157,16 @@ func TestMosaicReport(t *testing.T) {
 		frame := where(shown, testkit.Row{"Input": filepath.Base(row["input"])})[0]
 		expectNumber(t, "the weight", frame["Weight"], row.Number("weight"), fourDigits)
 	}
+	// A cell of the map stands for its first pixel, and is blank where that is.
+	testkit.Python(t, `
+import sys, csv, numpy
+from astropy.io import fits
+head, *rows = csv.reader(open(sys.argv[2]))
+first = lambda edges: [int(float(edge)) for edge in edges]
+pixels = fits.getdata(sys.argv[1])[numpy.ix_(first(row[0] for row in rows), first(name.split()[1] for name in head[2:]))]
+blank = numpy.array([row[2:] for row in rows]) == ""
+assert blank.any() and not blank.all() and (blank == numpy.isnan(pixels)).all()
+`, filepath.Join(dir, "m.fits"), write(t, filepath.Join(dir, "depth.csv"), p.save("Map of the depth", "csv")))
 }
 
 // The options are those of scripts/demo.sh.
