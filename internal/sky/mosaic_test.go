@@ -171,9 +171,11 @@ for value, band in (3, "g DECam"), (4, "r DECam"):
     fits.writeto(f"mixed/{value}.fits", flat(value), tan(FILTER=band))
 cube = np.stack([flat(value) for value in range(10, 15)])
 fits.writeto("cube.fits", cube, tan())
-fits.HDUList([fits.PrimaryHDU(), fits.CompImageHDU(np.int32(cube), tan())]).writeto("cube.fits.fz")`)
+fits.HDUList([fits.PrimaryHDU(), fits.CompImageHDU(np.int32(cube), tan())]).writeto("cube.fits.fz")
+fits.HDUList([fits.PrimaryHDU(), fits.CompImageHDU(np.int32(cube[:, None]), tan())]).writeto("radio.fits.fz")`)
 	for args, want := range map[string]float64{
 		"chips.fits[SCI,2]": 2, "chips.fits[1]": 1, "list": 2, "mixed --filter R": 4, "cube.fits --plane 4": 13, "cube.fits.fz --plane 5": 14,
+		"radio.fits.fz --plane 2": 11,
 	} {
 		words := strings.Fields(args)
 		if words[0] = filepath.Join(root, words[0]); args == "list" {
@@ -220,5 +222,37 @@ fits.writeto("a.fits", np.float32(1000 * np.exp(-((x - 60.3) ** 2 + (y - 66.8) *
 		if least := slices.Min(got.pixels); math.Abs(got.sum()-1000) > 10 || !(least > -0.01) {
 			t.Errorf("%s pixels across hold %.1f counts, want 1000; the least is %g", pixels, got.sum(), least)
 		}
+	}
+}
+
+func TestAHEALPixProjectionFillsTheSphere(t *testing.T) {
+	root := writeWithAstropy(t, `
+from astropy.wcs import WCS
+h = tan(CTYPE1="RA---HPX", CTYPE2="DEC--HPX", CRVAL1=0.0, CRPIX1=180.5, CRPIX2=90.5, CDELT1=-1.0, CDELT2=1.0)
+_, dec = WCS(h).pixel_to_world_values(*np.indices((180, 360))[::-1])
+fits.writeto("hpx.fits", np.float32(dec), h)`)
+	out := testkit.Python(t, `
+import sys, numpy as np
+from astropy.io import fits
+data = fits.getdata(sys.argv[1])
+dec = (np.arange(len(data))[:, None] + 0.5) * 180 / len(data) - 90
+print((~(abs(data - dec) < 0.5)).sum())`, makeMosaic(t, 0, root))
+	if out != "0\n" {
+		t.Errorf("pixels that do not hold their declination: %s", out)
+	}
+}
+
+func TestWeightsBeyondFloat32AreReadAndWritten(t *testing.T) {
+	root := writeWithAstropy(t, `
+noise = np.random.default_rng(1).normal(size=(3, 128, 128))
+for i, (name, value) in enumerate([("IVAR", 1e50), ("VAR", 0.5e-50), ("WEIGHT", 1e50)]):
+    image = fits.PrimaryHDU(np.float32(1e-25 * (10 + noise[i])), tan())
+    fits.HDUList([image, fits.ImageHDU(np.full((128, 128), value), name=name)]).writeto(f"{name}.fits")`)
+	out := testkit.Python(t, `
+import sys, numpy as np
+from astropy.io import fits
+print(f"{np.median(fits.getdata(sys.argv[1])):.1e} {np.median(fits.getdata(sys.argv[1], 'WEIGHT')):.2e}")`, makeMosaic(t, 0, root))
+	if want := "1.0e-24 4.00e+50\n"; out != want {
+		t.Errorf("got %swant %s", out, want)
 	}
 }

@@ -96,28 +96,45 @@ func (h handle) describe(index int) (unit, error) {
 	return u, nil
 }
 
-// read decodes pixels of an HDU from the given one on, scaled, with NaN for blanks.
-func (h handle) read(index int, first int64, pixels []float32) error {
-	library.Lock()
-	defer library.Unlock()
-	var status, anyBlank C.int
+// A section is a box of an HDU's pixels. Its ends count from 1, and are included.
+type section struct {
+	hdu               int
+	first, last, step []C.long
+}
+
+// rowsOf is count pixels from the given one on, which must be whole rows of one plane.
+func rowsOf(hdu int, axes []int, first int64, count int) section {
+	s := section{hdu: hdu}
+	last := first + int64(count) - 1
+	for _, length := range axes {
+		n := int64(length)
+		s.first, s.last, s.step = append(s.first, C.long(first%n+1)), append(s.last, C.long(last%n+1)), append(s.step, 1)
+		first, last = first/n, last/n
+	}
+	return s
+}
+
+// read decodes a section, scaled, with NaN for blanks. CFITSIO refuses runs of compressed pixels in over three axes, but not sections.
+func (h handle) read(s section, pixels []float32) error {
 	blank := C.float(math.NaN())
-	C.ffmahd(h.file, C.int(index+1), nil, &status)
-	C.ffgpv(h.file, C.TFLOAT, C.LONGLONG(first+1), C.LONGLONG(len(pixels)),
-		unsafe.Pointer(&blank), unsafe.Pointer(&pixels[0]), &anyBlank, &status)
-	return statusError(status)
+	return h.readAs(C.TFLOAT, s, unsafe.Pointer(&blank), unsafe.Pointer(&pixels[0]))
 }
 
 // readIntegers is read for bit fields, whose low bits a float would lose.
-func (h handle) readIntegers(index int, first int64, words []int64) error {
-	library.Lock()
-	defer library.Unlock()
-	var status, anyBlank C.int
+func (h handle) readIntegers(s section, words []int64) error {
 	values := make([]float64, len(words)) // CFITSIO does not decompress to 64-bit integers
-	C.ffmahd(h.file, C.int(index+1), nil, &status)
-	C.ffgpv(h.file, C.TDOUBLE, C.LONGLONG(first+1), C.LONGLONG(len(values)), nil, unsafe.Pointer(&values[0]), &anyBlank, &status)
+	err := h.readAs(C.TDOUBLE, s, nil, unsafe.Pointer(&values[0]))
 	for i, value := range values {
 		words[i] = int64(value)
 	}
+	return err
+}
+
+func (h handle) readAs(kind C.int, s section, blank, values unsafe.Pointer) error {
+	library.Lock()
+	defer library.Unlock()
+	var status, anyBlank C.int
+	C.ffmahd(h.file, C.int(s.hdu+1), nil, &status)
+	C.ffgsv(h.file, kind, &s.first[0], &s.last[0], &s.step[0], blank, values, &anyBlank, &status)
 	return statusError(status)
 }

@@ -14,6 +14,7 @@ import (
 type unpacker struct {
 	file       *File
 	hdu        int
+	axes       []int
 	bandPixels int64
 	planeSize  int64
 	flags      uint64 // as in coding
@@ -28,7 +29,7 @@ func newUnpacker(f *File, m *Image) *unpacker {
 	rows := min(max(int(tileRows), 1), m.height)
 	rows *= max((1<<20)/(rows*m.width), 1)
 	rows = min(rows, max((16<<20)/m.width, 1))
-	return &unpacker{file: f, hdu: m.HDU, bandPixels: int64(rows * m.width), planeSize: int64(m.width * m.height),
+	return &unpacker{file: f, hdu: m.HDU, axes: m.Axes, bandPixels: int64(rows * m.width), planeSize: int64(m.width * m.height),
 		decoded: map[int64]bool{}}
 }
 
@@ -68,11 +69,12 @@ func (u *unpacker) decode(first, end int64) (err error) {
 }
 
 func (u *unpacker) read(first int64, pixels []float32) error {
+	rows := rowsOf(u.hdu, u.axes, first, len(pixels))
 	if u.flags == 0 {
-		return u.file.handle.read(u.hdu, first, pixels)
+		return u.file.handle.read(rows, pixels)
 	}
 	words := make([]int64, len(pixels))
-	err := u.file.handle.readIntegers(u.hdu, first, words)
+	err := u.file.handle.readIntegers(rows, words)
 	for i, word := range words {
 		pixels[i] = flagged(word, u.flags)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/terasweep/terasweep/internal/planes"
 )
 
-// Shape describes an image to write. Bitpix is 8, 16 or -32; with one plane the image is 2-D.
+// Shape describes an image to write. Bitpix is 8, 16, -32 or -64; with one plane the image is 2-D.
 type Shape struct{ Width, Height, Planes, Bitpix int }
 
 // An HDU is the place of an image in a file that is being written.
@@ -61,11 +61,13 @@ func (u HDU) End() int64 {
 // Writer writes an HDU window by window, in any order and from any goroutine or process.
 type Writer struct {
 	HDU
-	file *os.File
+	// Exponent is the power of two that multiplies the pixels of a float64 image.
+	Exponent int
+	file     *os.File
 }
 
 // In returns the writer of u in a file.
-func (u HDU) In(file *os.File) *Writer { return &Writer{u, file} }
+func (u HDU) In(file *os.File) *Writer { return &Writer{HDU: u, file: file} }
 
 // NewWriter writes the header of a Primary, and sizes the file.
 func NewWriter(file *os.File, shape Shape, extra Header) (*Writer, error) {
@@ -113,6 +115,10 @@ func (w *Writer) encode(raw []byte, pixels []float32) {
 	case 16:
 		for i, value := range pixels {
 			binary.BigEndian.PutUint16(raw[2*i:], uint16(planes.Round(value, math.MinInt16, math.MaxInt16)))
+		}
+	case -64:
+		for i, value := range pixels {
+			binary.BigEndian.PutUint64(raw[8*i:], math.Float64bits(math.Ldexp(float64(value), w.Exponent)))
 		}
 	default:
 		planes.ToBigFloat32(raw, pixels)

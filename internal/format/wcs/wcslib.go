@@ -123,7 +123,8 @@ func (t *transform) convert(in []float64, toWorld bool) (out []float64, failed [
 		flagged = flagged || failed[i]
 	}
 	// A distortion that does not converge at one point abandons the rest without saying which.
-	if status != 0 && (!flagged || t.prm.lin.dispre != nil || t.prm.lin.disseq != nil) {
+	// In HEALPix, a point in a gap between facets also fails those that follow it in its row.
+	if status != 0 && (!flagged || t.prm.lin.dispre != nil || t.prm.lin.disseq != nil || t.prm.cel.prj.category == C.HEALPIX) {
 		if n == 1 {
 			return out, []bool{true}
 		}

@@ -20,10 +20,15 @@ type measurement struct {
 	Sparse     bool
 	MapKind    frames.MapKind
 	TypicalMap float32
+	// MapExponent is that of a frames.WeightMap.
+	MapExponent int
 	// StarArea is the median of the stars' noise-equivalent areas, in pixels; 0 if it has too few.
 	StarArea float64
 	Stars    []star
 }
+
+// typicalMap is the value as the file holds it.
+func (m measurement) typicalMap() float64 { return math.Ldexp(float64(m.TypicalMap), m.MapExponent) }
 
 func (s *Stack) measure(ctx context.Context, run *jobs.Run, pool *frames.Pool) ([]measurement, error) {
 	measured := make([]measurement, len(s.Frames))
@@ -102,6 +107,7 @@ func measureNoise(m *frames.Image) (measurement, error) {
 	found := measurement{Sparse: !negative && zeros > len(bends)/100}
 	if usable := slices.DeleteFunc(slices.Clone(mapValues), func(v float32) bool { return !(v > 0) }); len(usable) > 0 {
 		found.MapKind, found.TypicalMap = m.Weights.Kind, planes.Nth(usable, len(usable)/2)
+		found.MapExponent = m.Weights.Exponent
 		for i := range bends {
 			if !(mapValues[i] >= 0) {
 				bends[i] = planes.NaN

@@ -16,7 +16,7 @@ func (s *Stack) weigh(measured []measurement) {
 	noises := make([]float64, len(measured))
 	for i, m := range measured {
 		noises[i] = m.Noise
-		switch stated := statedNoise(float64(m.TypicalMap), m.MapKind); {
+		switch stated := statedNoise(m.typicalMap(), m.MapKind); {
 		case m.MapKind > frames.Weights:
 			noises[i] = stated
 		case m.MapKind == frames.Weights && trusted:
@@ -50,14 +50,14 @@ func (s *Stack) weigh(measured []measurement) {
 func calibrateWeights(measured []measurement) (factor float64, trusted bool) {
 	const alike = 1.2
 	var ratios []float64
-	least, most := float32(math.MaxFloat32), float32(0)
+	least, most := math.MaxFloat64, 0.0
 	for _, m := range measured {
 		if m.MapKind != frames.Weights {
 			continue
 		}
-		least, most = min(least, m.TypicalMap), max(most, m.TypicalMap)
+		least, most = min(least, m.typicalMap()), max(most, m.typicalMap())
 		if m.Noise > 0 {
-			ratios = append(ratios, m.Noise/statedNoise(float64(m.TypicalMap), m.MapKind))
+			ratios = append(ratios, m.Noise/statedNoise(m.typicalMap(), m.MapKind))
 		}
 	}
 	right := func(ratio float64) bool { return ratio > 1/alike && ratio < alike }

@@ -12,6 +12,8 @@ import (
 type WeightMap struct {
 	reproject.Raster
 	Kind MapKind
+	// Exponent is the power of two in units of which the raster gives the map's values.
+	Exponent int
 }
 
 // MapKind is what the values of a weight map are. Later kinds are preferred.
@@ -50,9 +52,26 @@ func (u hdu) mapKind() MapKind {
 
 // weighBy takes a companion as the image's weight map, unless it has a better one.
 func (m *Image) weighBy(companion hdu) {
-	if kind := companion.mapKind(); kind > m.Weights.Kind && companion.Channels() <= m.Channels() {
-		m.Weights = WeightMap{companion.Image, kind}
+	kind, exponent := companion.mapKind(), companion.bringIntoRange()
+	if kind > m.Weights.Kind && companion.Channels() <= m.Channels() {
+		m.Weights = WeightMap{companion.Image, kind, exponent}
 	}
+}
+
+// bringIntoRange rescales a map that lies beyond float32 because its image's unit is small, as erg/s/cm2/Angstrom
+// is, and returns the exponent. Huge variances and tiny weights are left alone: they mark bad pixels.
+func (u hdu) bringIntoRange() int {
+	const farthest = 100
+	kind := u.mapKind()
+	if kind < Weights || kind == Errors {
+		return 0
+	}
+	exponent := u.TypicalExponent()
+	if kind == Variances && exponent > -farthest || kind != Variances && exponent < farthest {
+		return 0
+	}
+	u.SetExponent(exponent)
+	return exponent
 }
 
 // checkShape refuses a kind of weight map of which none fits any of a file's images.

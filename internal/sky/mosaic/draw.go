@@ -85,8 +85,7 @@ func (d *drawing) draw(ctx context.Context, run *jobs.Run, key string) (summary,
 // toUnit brings a block to the file's scale, and its weights to inverse variances.
 func (d *drawing) toUnit(b *reproject.Block) {
 	planes.Scale(b.Pixels, float32(d.factor))
-	// In two steps, since a small unit's inverse variance may lie beyond float32.
-	perSigma := float32(1 / (d.Stack.Sigma * d.factor))
+	perSigma := float32(math.Ldexp(1/(d.Stack.Sigma*d.factor), -d.weightExponent()/2))
 	planes.Scale(b.Weights, perSigma)
 	planes.Scale(b.Weights, perSigma)
 	for i := planes.FirstAbove(b.Weights, math.MaxFloat32); i < len(b.Weights); i++ {
@@ -109,5 +108,7 @@ func (d *drawing) writeBlock(path string, b *reproject.Block) error {
 		return d.cannotWrite(err)
 	}
 	values, weights := d.layout()
-	return d.cannotWrite(cmp.Or(values.In(file).WriteRect(b.Area, b.Pixels), weights.In(file).WriteRect(b.Area, b.Weights), file.Close()))
+	weightWriter := weights.In(file)
+	weightWriter.Exponent = d.weightExponent()
+	return d.cannotWrite(cmp.Or(values.In(file).WriteRect(b.Area, b.Pixels), weightWriter.WriteRect(b.Area, b.Weights), file.Close()))
 }

@@ -61,7 +61,25 @@ func (m *Mosaic) SetScale(scale photometry.Scale, zeroPoint *float64) error {
 
 // Bytes is the size of the image and its weights.
 func (m *Mosaic) Bytes() int64 {
-	return 4 * int64(m.Grid.Size.X) * int64(m.Grid.Size.Y) * int64(m.Stack.Channels()+1)
+	words := m.Stack.Channels() + 1
+	if m.weightExponent() != 0 {
+		words++
+	}
+	return 4 * int64(m.Grid.Size.X) * int64(m.Grid.Size.Y) * int64(words)
+}
+
+// weightExponent is 0 if float32 holds the inverse variances. If not, they are drawn in units of this power of two,
+// and written as float64.
+func (m *Mosaic) weightExponent() int {
+	const farthest = 100
+	sigma := m.Stack.Sigma * m.factor
+	if sigma == 0 { // the frames are not yet weighed
+		return 0
+	}
+	if exponent := -2 * math.Ilogb(sigma); max(exponent, -exponent) > farthest {
+		return exponent
+	}
+	return 0
 }
 
 // CheckRoom refuses an output that its disk cannot hold.
@@ -91,13 +109,16 @@ func (m *Mosaic) layout() (values, weights fits.HDU) {
 	own := fits.Header{fits.Card("NCOMBINE", len(m.Stack.Frames)), fits.Card("COMBINE", string(m.Stack.Combine))}
 	values = fits.Primary(shape, slices.Concat(fits.Header{fits.Card("EXTEND", true)}, m.Grid.Header, m.cards, own))
 	shape.Planes = 1
+	if m.weightExponent() != 0 {
+		shape.Bitpix = -64
+	}
 	return values, values.Next(shape, append(fits.Header{fits.Card("EXTNAME", "WEIGHT")}, m.Grid.Header...))
 }
 
 // Write draws the file, unless an earlier run has, and adds to the report. It is collective.
 func (m *Mosaic) Write(ctx context.Context, run *jobs.Run) error {
-	values, _ := m.layout()
-	key := jobs.Key(string(values.Header), m.factor, m.Stack.Key(), m.Stack.FrameKeys())
+	values, weights := m.layout()
+	key := jobs.Key(string(values.Header), string(weights.Header), m.factor, m.Stack.Key(), m.Stack.FrameKeys())
 	var found summary
 	done, _ := ranks.Once(run.World(), func() (bool, error) {
 		found = loadSummary(run.Dir())
