@@ -192,6 +192,28 @@ c showdate mean.nc`)
 	}
 }
 
+func TestCDOReadsFilesThatAreNoOperands(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, `c() { cdo -s --no_history -f nc "$@"; }
+HOME=$PWD
+c -settaxis,2000-01-01,0:00,1day -duplicate,3 -topo,r8x4 a.nc
+c -setgridtype,unstructured a.nc whole.nc
+ncks -h -C -v topo whole.nc icon.nc
+ncatted -h -a coordinates,topo,d,, -a number_of_grid_used,global,c,i,7 -a grid_file_uri,global,c,c,/pool/icon_grid.nc icon.nc
+c -fldmean -expr,m=topo*0+1 a.nc mask.nc
+c griddes -topo,r2x2 >grid.txt
+sync
+for n in 1 2; do
+  c griddes -topo,r$((n+2))x2 >grid.txt
+  c -fldmean -expr,"m=topo*0+(ctimestep()==$n)" a.nc mask.nc
+  c select,timestepmask="$PWD/mask.nc" a.nc step$n.nc
+  c remapnn,~/grid.txt a.nc home$n.nc
+done
+cp whole.nc icon_grid.nc
+c outputf,%g -fldmean icon.nc`)
+	d.matchBash(0)
+}
+
 func TestHistoryDiffersOnlyInTimeStamps(t *testing.T) {
 	t.Parallel()
 	d := styleDesk(t, "testdata/history.sh")

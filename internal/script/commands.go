@@ -76,7 +76,6 @@ func (h *host) deliver(a answer, sinks []shell.Sink, texts []string) answer {
 type draft struct {
 	task
 	host      *host
-	dir       string
 	sinks     []shell.Sink
 	identity  []string // all that the outcome depends on
 	downloads []*task
@@ -89,7 +88,7 @@ type draft struct {
 // runAhead runs a pipeline without waiting for the commands before it, or else says why it cannot.
 func (h *host) runAhead(pipeline []shell.Command) (a answer, why string) {
 	first, last := pipeline[0], pipeline[len(pipeline)-1]
-	d := &draft{task: task{line: first.Line}, host: h, dir: first.Dir, identity: []string{first.Dir}, filters: true}
+	d := &draft{task: task{line: first.Line, dir: first.Dir}, host: h, identity: []string{first.Dir}, filters: true}
 	for i, c := range pipeline {
 		if why := d.addStage(c, i); why != "" {
 			return answer{}, why
@@ -216,7 +215,7 @@ func (d *draft) addStage(c shell.Command, index int) (why string) {
 	d.identity = append(append(d.identity, c.Args...), env.key, c.Setup, d.spec.Stdin, fmt.Sprint(program, s.Stdout, s.Stderr, s.Piped))
 	d.volatile, d.filters = d.volatile || use.Volatile, d.filters && use.Kind == operands.Filter
 	if use.Kind == operands.Operator || use.Kind == operands.CDO {
-		d.spec.Operator, d.spec.Records = true, use.Records
+		d.spec.Operator, d.spec.Records, d.spec.CDO = true, use.Records, d.spec.CDO || use.Kind == operands.CDO
 	}
 	for _, name := range use.Reads {
 		if why := d.addInput(name, use.Kind == operands.Operator, c.Declared != nil); why != "" {

@@ -154,6 +154,9 @@ func (h *host) commitUntil(left int) error {
 func (h *host) commit(e *event) error {
 	h.acted = true
 	if t := e.task; t != nil {
+		if h.missesGrid(t) {
+			return h.rollBack(t)
+		}
 		if t.outcome != nil {
 			h.tally.Reused++
 		} else if err := h.finish(t); h.ctx.Err() != nil {

@@ -25,7 +25,8 @@ type environment struct {
 
 // settings are the prefixes of inherited variables that may change what NCO, CDO and text tools produce.
 var settings = strings.Fields(`NCO_ CDO_ CDI_ REMAP_ GRIB_ ECCODES_ SKIP_SAME_TIME= IGNORE_ATT_ PLANET_ EXTRAPOLATE= RUNSTAT_DATE=
-	EXT_PRECISION= SRV_PRECISION= OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_`)
+	IGNORE_VALID_RANGE= HAVE_MISSVAL= CMOR_MODE= REDUCE_DIM= RUNSTAT_NOMISS= PARTAB_ CD_TABLEPATH= DIR_DCW= HIRLAM_EXTENSIONS= SPLIT_LTYPE_
+	MAX_REMAPS= MAX_JACOBI_ITER= FNORM_PRECISION= NC_CHUNKSIZEHINT= EXT_PRECISION= SRV_PRECISION= OMP_ HDF5_ NETCDF UDUNITS GSL_ TZ= LANG= LC_`)
 
 func (h *host) environmentOf(c shell.Command) *environment {
 	e := &h.environment

@@ -27,7 +27,7 @@ type version struct {
 // A task is a command that runs apart.
 type task struct {
 	line, call, answers int
-	title               string
+	title, dir          string
 	spec                spec
 	key                 string // empty if its outcome must not be kept
 	sources             []source

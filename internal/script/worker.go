@@ -36,6 +36,7 @@ type spec struct {
 	Lenient  bool // a failure is an outcome like any other
 	Operator bool // its outputs are data files, and never empty
 	Records  bool // which hold its file names
+	CDO      bool // it may look for grid files
 }
 
 // A stage is one program of a pipeline.
@@ -69,6 +70,7 @@ type outcome struct {
 	Sizes    []int64
 	Checked  bool // for the pitfalls of NCO
 	Failed   bool
+	Grids    []string // the grid files that its inputs refer to
 }
 
 var downloads fetch.Client
@@ -164,6 +166,9 @@ func (s *spec) runApart(ctx context.Context, w *jobs.Work, parent string) (outco
 	}
 	for i, stream := range result.Streams {
 		result.Streams[i] = restore(stream)
+	}
+	if s.CDO {
+		result.Grids = gridsNamedIn(w.Inputs)
 	}
 	if combines {
 		if err := s.findPitfall(combination, w.Inputs); err != nil {

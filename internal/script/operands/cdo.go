@@ -52,6 +52,9 @@ var cdoFamilies = sync.OnceValue(func() []cdoFamily {
 	}
 })
 
+// cdoFileKeys are the KEY=VALUE parameters that name a file, as in select, intlevel and setattribute.
+var cdoFileKeys = []string{"timestepmask", "zdescription", "file", "FILE"}
+
 func cdoFamilyOf(name string) (cdoFamily, bool) {
 	i := slices.IndexFunc(cdoFamilies(), func(f cdoFamily) bool { return f.names.MatchString(name) })
 	if i < 0 {
@@ -91,7 +94,6 @@ func ofCDO(args []string) Use {
 	use := Use{Kind: CDO, Records: true, Edits: name == "cat", Overwrites: !head.asks}
 	for _, o := range options {
 		use.Overwrites = use.Overwrites || o.name == "O"
-		use.Records = use.Records && o.spelling != "no_history"
 		if o.name == "f" && o.value == "nczarr" { // a folder
 			return Use{}
 		}
@@ -127,21 +129,28 @@ func (use *Use) addCDOOperator(word string, index int) bool {
 		return true
 	}
 	family, known := cdoFamilyOf(name)
-	if !known || !family.opens || parameters == "" {
+	if !known || parameters == "" {
 		return known
 	}
 	offset := len(word) - len(parameters)
 	for parameter := range strings.SplitSeq(parameters, ",") {
-		path := parameter
-		if key, value, keyed := strings.Cut(parameter, "="); keyed && (key == "FILE" || name != "setattribute") {
-			path = value
+		offset += len(parameter) + 1
+		key, path, keyed := strings.Cut(parameter, "=")
+		switch {
+		case keyed && slices.Contains(cdoFileKeys, key):
+		case !family.opens || name == "setattribute":
+			continue
+		case !keyed || strings.Contains(key, "/"): // as in /data/run=1/grid
+			path = parameter
 		}
-		at := Place{index, offset + len(parameter) - len(path)}
+		if strings.HasPrefix(path, "~") || strings.ContainsAny(path, "*?[") { // CDO expands these itself
+			return false
+		}
+		at := Place{index, offset - 1 - len(path)}
 		use.MayRead = append(use.MayRead, Mention{path, at})
 		if file, _, numbered := strings.Cut(path, ":"); numbered { // one of a file's grids
 			use.MayRead = append(use.MayRead, Mention{file, at})
 		}
-		offset += len(parameter) + 1
 	}
 	return true
 }
