@@ -51,7 +51,7 @@ Downloads for earth jobs use $EARTHDATA_TOKEN, and mail uses $TERASWEEP_SMTP_USE
 		case o.Work == "":
 			return exit.BadInputf("name the portal's folder with --work; see %s --help", cmd.CommandPath())
 		case flags.Changed("add-user"):
-			return portal.AddUser(os.Stdout, o.Work, user)
+			return portal.AddUser(os.Stdout, os.Stderr, o.Work, user)
 		case flags.Changed("revoke"):
 			return portal.Revoke(o.Work, revoked)
 		case user.Email != "" || user.Operator:

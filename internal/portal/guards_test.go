@@ -61,6 +61,18 @@ func TestTokens(t *testing.T) {
 	}
 }
 
+func TestAMistypedWorkFolderIsPlain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).start()
+	got := s.sh(`terasweep serve --work portal --add-user ana 2>&1 >token
+terasweep serve --work protal --revoke ana 2>&1 || ls -d p*
+terasweep serve --work protal --add-user ana 2>&1 >token`)
+	lines := strings.Split(strings.TrimSpace(got), "\n")
+	if len(lines) != 3 || !strings.Contains(lines[0], "protal is no portal's folder") || lines[1] != "portal" || !strings.Contains(lines[2], "no portal has run in") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNothingReachesOutsideItsJob(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).seed()

@@ -30,6 +30,9 @@ import (
 	"github.com/terasweep/terasweep/internal/user/exit"
 )
 
+// lockName is the file that a server locks. It stays, and so shows that one has run.
+const lockName = "portal.lock"
+
 // Serve runs the portal until ctx ends.
 func Serve(ctx context.Context, o Options) error {
 	if err := o.complete(); err != nil {
@@ -100,7 +103,7 @@ func open(work string) (*store.Store, error) {
 }
 
 func lockWork(work string) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(work, "portal.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(work, lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -172,8 +175,8 @@ func greet(out *os.File, db *store.Store, work, address string) error {
 	return err
 }
 
-// AddUser prints a user's new token. The server may be running.
-func AddUser(out io.Writer, work string, u store.User) error {
+// AddUser prints a user's new token. The server may be running, or be started later.
+func AddUser(out, notes io.Writer, work string, u store.User) error {
 	if err := u.Check(); err != nil {
 		return exit.With(exit.BadInput, err)
 	}
@@ -183,14 +186,22 @@ func AddUser(out io.Writer, work string, u store.User) error {
 	}
 	defer db.Close()
 	token, err := db.AddUser(u)
-	if err == nil {
-		_, err = fmt.Fprintln(out, token)
+	if err != nil {
+		return err
 	}
+	if !files.Exists(filepath.Join(work, lockName)) {
+		fmt.Fprintf(notes, "terasweep: no portal has run in %s, and this token is only for one that is started there; "+
+			"if you meant a portal that exists, give its --work\n", files.Resolved(work))
+	}
+	_, err = fmt.Fprintln(out, token)
 	return err
 }
 
 // Revoke signs a user out for good, and cancels their jobs. The server may be running.
 func Revoke(work, name string) error {
+	if _, err := os.Stat(filepath.Join(work, store.Name)); err != nil {
+		return exit.BadInputf("--work %s is no portal's folder: %w", work, err)
+	}
 	db, err := open(work)
 	if err != nil {
 		return err

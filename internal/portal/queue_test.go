@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -197,6 +198,20 @@ func TestAFullMailboxHoldsUpNoOtherMail(t *testing.T) {
 	s := newSite(t, "--smtp", mail.address).start()
 	s.user("ana", "--email", "full@example.org").run("script", "")
 	mail.about(t, s.user("ben", "--email", "ben@example.org").run("script", ""))
+}
+
+func TestAFailedScriptNamesItsFirstFailure(t *testing.T) {
+	t.Parallel()
+	u := newSite(t).seed().start().user("ana")
+	for script, want := range map[string]string{
+		"ncks -v tas /data/seed.nc a.nc\nseq 9000 >&2\nncra a.nc b.nc": `^exit status 1: script.sh:1: .* ncks -v tas /data/seed.nc a.nc\n.*ERROR.*tas.*$`,
+		"echo no such year >&2; exit 4":                                `^exit status 4: no such year$`,
+	} {
+		id := u.finish(u.submit("script", script), "failed", "")
+		if got := decode[job](u.get("/api/jobs/" + id)).Message; !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("the message is %q, want %s", got, want)
+		}
+	}
 }
 
 func TestAJobAtItsLimitHarmsNoOther(t *testing.T) {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"path"
-	"strings"
 
 	"github.com/terasweep/terasweep/internal/sandbox"
 	"github.com/terasweep/terasweep/internal/user/exit"
@@ -48,16 +46,4 @@ func (h *head) Write(data []byte) (int, error) {
 	const most = 1 << 20
 	h.kept.Write(data[:min(len(data), most-h.kept.Len())])
 	return len(data), nil
-}
-
-// lastMessage is terasweep's last error in what a command printed, or else the last line, with the job's files named as they were sent.
-func lastMessage(stderr string) string {
-	text := "\n" + strings.TrimSpace(stderr)
-	if at := strings.LastIndex(text, "\nterasweep: "); at >= 0 {
-		text = text[at+len("\nterasweep: "):]
-	} else {
-		text = text[strings.LastIndexByte(text, '\n')+1:]
-	}
-	text = strings.NewReplacer("../script/", "", insideWork+"/", "").Replace(strings.TrimPrefix(text, "./"))
-	return strings.ToValidUTF8(fmt.Sprintf("%.2000s", text), "?")
 }

@@ -84,7 +84,7 @@ func Supervise(ctx context.Context, f Folder) error {
 		p.Downloaded = true
 		return f.write(progressName, p)
 	}
-	return f.end(err)
+	return f.end(o.Kind, err)
 }
 
 // watchRequests looks for files, since a signal would not reach another machine.
@@ -126,14 +126,14 @@ func (f Folder) runStage(ctx context.Context, o Order, spent time.Duration, down
 }
 
 // end records how the job's command ended.
-func (f Folder) end(result error) error {
+func (f Folder) end(kind Kind, result error) error {
 	var end Ending
 	tidy := f.empty(scratch)
 	if exited, ok := errors.AsType[*exec.ExitError](result); ok {
 		end.Status = exited.ExitCode()
 		end.Message = fmt.Sprintf("exit status %d", end.Status)
-		if last := lastMessage(f.Tail(Stderr, 8<<10)); last != "" {
-			end.Message += ": " + last
+		if cause := f.cause(kind); cause != "" {
+			end.Message += ": " + cause
 		}
 	} else if result != nil {
 		end.Status, end.Message, end.Cancelled = exit.Failed, result.Error(), errors.Is(result, errCancelled)
