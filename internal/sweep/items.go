@@ -81,16 +81,14 @@ func readRows(path, line, out string) (items, []string, error) {
 	}
 	headings := map[string]string{} // by placeholder; "" is the first column
 	for _, name := range command.Placeholders(line + " " + out) {
-		i := slices.IndexFunc(t.Header, func(heading string) bool { return heading == name })
-		if i < 0 {
-			i = slices.IndexFunc(t.Header, func(heading string) bool { return strings.EqualFold(heading, norm.NFC.String(name)) })
-		}
-		switch {
+		switch found := columnsNamed(name, t.Header); {
 		case name == "#", name == outName && out != "":
 		case command.IsPathPlaceholder(name):
 			headings[""] = t.Header[0]
-		case i >= 0:
-			headings[name] = t.Header[i]
+		case len(found) > 1:
+			return items{}, nil, exit.BadInputf("%s: columns %d and %d both mean {%s}; rename or remove one", path, found[0]+1, found[1]+1, name)
+		case len(found) == 1:
+			headings[name] = t.Header[found[0]]
 		}
 	}
 	if len(headings) == 0 {
@@ -107,6 +105,29 @@ func readRows(path, line, out string) (items, []string, error) {
 		columns = append(columns, name)
 	}
 	return items{len(names), func(i int) (string, []byte) { return names[i], cells[i] }}, columns, nil
+}
+
+// columnsNamed returns the positions of the headings that best match a placeholder. The placeholder itself
+// is taken as typed, since braces may as well hold code, such as awk's {sum[$1]++}.
+func columnsNamed(name string, header []string) (found []int) {
+	name = norm.NFC.String(name)
+	unit := regexp.MustCompile(`\s*(\(.*\)|\[.*\])$`)
+	for _, matches := range []func(heading string) bool{
+		func(h string) bool { return h == name },
+		func(h string) bool { return strings.EqualFold(h, name) },
+		func(h string) bool { return unit.ReplaceAllString(h, "") == name }, // m (kg) beside M (kg)
+		func(h string) bool { return strings.EqualFold(unit.ReplaceAllString(h, ""), name) },
+	} {
+		for i, heading := range header {
+			if matches(heading) {
+				found = append(found, i)
+			}
+		}
+		if found != nil {
+			break
+		}
+	}
+	return found
 }
 
 func describeRow(row table.Row, header []string, headings map[string]string) (name string, cells []byte, err error) {

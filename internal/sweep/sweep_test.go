@@ -76,6 +76,14 @@ func TestRowsInOrdinaryForms(t *testing.T) {
 	f.expect("out/m1.5/label.txt", "é b\n")
 }
 
+func TestAPlaceholderNamesOneColumn(t *testing.T) {
+	f := newFolder(t)
+	f.write("rows.csv", "id,m (kg),M [kg],Time (s),note,note\n7,1,2,3,a,b\n")
+	f.sweep(0, "echo {id} {m} {M} {time} {Time (s)} '{m[1]}'", "--rows", "rows.csv").Expect(t, 0)
+	f.expect("out/stdout.txt", "7 1 2 3 3 {m[1]}\n")
+	f.sweep(0, "echo {note}", "--rows", "rows.csv").Expect(t, 2, "rows.csv: columns 5 and 6 both mean {note}")
+}
+
 func TestEditsRedoOnlyWhatTheyAffect(t *testing.T) {
 	f := newFolder(t)
 	for _, name := range []string{"b", "c", "d"} {
