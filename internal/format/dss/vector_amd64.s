@@ -24,7 +24,8 @@ TEXT ·readRowAVX2(SB), NOSPLIT, $0-72
 	VPXOR  Y9, Y9, Y9
 	VPSUBD Y8, Y9, Y10
 
-	IMUL3Q         $0x04040404, half+24(FP), AX
+	MOVQ           half+24(FP), AX
+	IMULL          $0x04040404, AX
 	SPLAT(AX, X11, Y11)
 	VBROADCASTI128 upperLanes<>(SB), Y0
 	VPADDB         Y0, Y11, Y11 // the lower halves are four bytes on
@@ -248,19 +249,6 @@ loop:
 	POPCNTQ   AX, AX;          \
 	ADDQ      AX, count
 
-// KEEP lists row DX, and moves past it if it has marks and is not before firstRow. It spoils AX.
-#define KEEP(marked) \
-	XORL    AX, AX;               \
-	MOVQ    DX, (R9);             \
-	CMPQ    DX, firstRow+32(FP);  \
-	CMOVQLT AX, marked;           \
-	ADDQ    marked, count+48(FP); \
-	TESTQ   marked, marked;       \
-	SETNE   AL;                   \
-	LEAQ    (R9)(AX*8), R9;       \
-	IMULQ   R8, AX;               \
-	LEAQ    (DI)(AX*8), DI
-
 // func expandAVX2(l, children *treeLevel, nybbles *uint8, firstColumn, firstRow int, spreads *[256][16]uint8) (count, rows int)
 TEXT ·expandAVX2(SB), NOSPLIT, $8-64
 	MOVQ   l+0(FP), AX
@@ -284,6 +272,19 @@ TEXT ·expandAVX2(SB), NOSPLIT, $8-64
 	VMOVQ    firstColumn+24(FP), X11
 	MOVL     $64, AX
 	VMOVQ    AX, X12
+
+// KEEP lists row DX, and moves past it if it has marks and is not before firstRow. It spoils AX.
+#define KEEP(marked) \
+	XORL    AX, AX;               \
+	MOVQ    DX, (R9);             \
+	CMPQ    DX, firstRow+32(FP);  \
+	CMOVQLT AX, marked;           \
+	ADDQ    marked, count+48(FP); \
+	TESTQ   marked, marked;       \
+	SETNE   AL;                   \
+	LEAQ    (R9)(AX*8), R9;       \
+	IMULQ   R8, AX;               \
+	LEAQ    (DI)(AX*8), DI
 
 row:
 	LEAQ    (DI)(R8*8), R10
