@@ -52,12 +52,20 @@ func TestOrdinaryFormsOfAList(t *testing.T) {
 		"empty cells":        "path;;\n\"été 1.fits\";;\n;;\nb.fits,\t\n",
 		"Windows-1252":       "Relev\xe9 du ciel\r\n\xe9t\xe9 1.fits\r\nb.fits",
 		"decomposed accents": "e\u0301te\u0301 1.fits\rb.fits\r",
+		"find -print0":       "in/été 1.fits\x00in/b.fits\x00",
 		"backslashes":        "in\\été 1.fits\n.\\b.fits\n",
 	} {
 		enterFolder(t, map[string]string{want[0]: "", want[1]: "", "in/list.txt": text})
 		if got, err := Expand([]string{"@in/list.txt"}, nil); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, %v", form, got, err)
 		}
+	}
+}
+
+func TestAFileIsNotTakenForAComment(t *testing.T) {
+	enterFolder(t, map[string]string{"#1.fits": "", "2.fits": "", "list.txt": "# night 1\n#1.fits\n#2.fits\n"})
+	if got, err := Expand([]string{"@list.txt"}, nil); err != nil || !slices.Equal(got, []string{"#1.fits"}) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

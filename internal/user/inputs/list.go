@@ -26,7 +26,7 @@ func (e *expansion) addList(list string) error {
 		return err
 	}
 	dir := filepath.Dir(list)
-	names := withoutTitle(dir, entries(text))
+	names := withoutTitle(dir, entries(dir, text))
 	if len(names) == 0 {
 		return exit.BadInputf("%s: the list names no files", list)
 	}
@@ -40,13 +40,18 @@ func (e *expansion) addList(list string) error {
 }
 
 // entries are a list's lines, without what spreadsheets and "copy as path" add: empty cells and quotes.
-func entries(text string) (names []string) {
+// Names that end in NUL, as from find -print0, stand as they are.
+func entries(dir, text string) (names []string) {
+	if strings.HasSuffix(text, "\x00") {
+		return strings.FieldsFunc(text, func(r rune) bool { return r == 0 })
+	}
 	for line := range strings.Lines(text) {
 		name := strings.TrimSpace(strings.TrimRight(line, ",; \t\n"))
 		if len(name) >= 2 && name[0] == '"' && name[len(name)-1] == '"' {
 			name = strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
 		}
-		if name != "" && !strings.HasPrefix(name, "#") {
+		isComment := strings.HasPrefix(name, "#") && !files.Exists(Beside(dir, name)) && !files.Exists(name)
+		if name != "" && !isComment {
 			names = append(names, name)
 		}
 	}
