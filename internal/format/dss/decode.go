@@ -1,9 +1,6 @@
 package dss
 
-import (
-	"errors"
-	"math/bits"
-)
+import "errors"
 
 // A decoder turns streams into pixels and keeps its buffers between them. It
 // serves one goroutine.
@@ -21,7 +18,6 @@ type decoder struct {
 	nybbles      []uint8
 	coefficients []int32 // of the upper quadrants
 	rows         []int32
-	ranks        [256][8]uint8 // for each bit of a byte, how many lower bits are set
 	transform    inverse
 }
 
@@ -33,15 +29,7 @@ var lanes = [16]uint64{
 	0x0000_0000_0001_0001, 0x0001_0000_0001_0001, 0x0000_0001_0001_0001, 0x0001_0001_0001_0001,
 }
 
-func newDecoder() *decoder {
-	d := &decoder{runs: newCodeRuns()}
-	for mask := range d.ranks {
-		for bit := range d.ranks[mask] {
-			d.ranks[mask][bit] = uint8(bits.OnesCount(uint(mask & (1<<bit - 1))))
-		}
-	}
-	return d
-}
+func newDecoder() *decoder { return &decoder{runs: newCodeRuns()} }
 
 // decode hands the stream's rows to emit, from the first. Each is valid only during its call.
 //

@@ -2,6 +2,7 @@ package dss
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/terasweep/terasweep/internal/planes"
 )
@@ -15,6 +16,28 @@ func vectors(n int) int {
 	}
 	return n &^ 7
 }
+
+// byMask stands in for the expanding loads that AVX2 lacks. Its tables have an entry for each mask of eight bits.
+type byMask struct {
+	ranks   [256][8]uint8  // for each bit, how many lower bits are set
+	spreads [256][16]uint8 // the shuffle that takes the marked cells' nybbles to their children's two columns
+}
+
+var maskTables = sync.OnceValue(func() *byMask {
+	const none = 0x80
+	t := new(byMask)
+	for mask := range t.ranks {
+		for bit := range t.ranks[mask] {
+			from := uint8(bits.OnesCount(uint(mask & (1<<bit - 1))))
+			t.ranks[mask][bit] = from
+			if mask>>bit&1 == 0 {
+				from = none
+			}
+			t.spreads[mask][2*bit], t.spreads[mask][2*bit+1] = from, from
+		}
+	}
+	return t
+})
 
 // canLoad reports that the assembly, which loads a word at a time, stays on the stream while it reads so many bits.
 func (r *bitReader) canLoad(bits int) bool { return int(r.at)+bits <= 8*(len(r.data)-8) }
@@ -30,7 +53,7 @@ func (d *decoder) readRowVector(row []int32, blocks []uint64, half int, scale in
 	}
 	n := vectors(len(row))
 	if n > 0 {
-		d.in.at = readRowAVX2(&row[0], &blocks[0], n, half, &d.in.data[0], d.in.at, &d.ranks, scale)
+		d.in.at = readRowAVX2(&row[0], &blocks[0], n, half, &d.in.data[0], d.in.at, &maskTables().ranks, scale)
 	}
 	return n
 }
@@ -54,27 +77,13 @@ func expandVector(l, children *treeLevel, nybbles []uint8, firstColumn, firstRow
 	case planes.AVX512:
 		count, rows = expandAVX512(l, children, &nybbles[0], firstColumn, firstRow)
 	case planes.AVX2:
-		count, rows = expandAVX2(l, children, &nybbles[0], firstColumn, firstRow, &spreads)
+		count, rows = expandAVX2(l, children, &nybbles[0], firstColumn, firstRow, &maskTables().spreads)
 	default:
 		return 0, false
 	}
 	children.rows = children.rows[:rows]
 	return count, true
 }
-
-// spreads has, for each eight marks, the shuffle that takes their nybbles to their children's two columns.
-var spreads = func() (table [256][16]uint8) {
-	const none = 0x80
-	for marks := range table {
-		for child := range table[marks] {
-			table[marks][child] = none
-			if parent := child / 2; marks>>parent&1 == 1 {
-				table[marks][child] = uint8(bits.OnesCount(uint(marks & (1<<parent - 1))))
-			}
-		}
-	}
-	return table
-}()
 
 func setBlocksVector(l *treeLevel, blocks []uint64, width int, nybbles []uint8, set *[16]uint64) bool {
 	if !planes.AVX512 {

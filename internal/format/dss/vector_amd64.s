@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "quadtree_amd64.h"
 
 #define SPLAT(r, x, y) \
 	VMOVD        r, x; \
@@ -273,19 +274,6 @@ TEXT ·expandAVX2(SB), NOSPLIT, $8-64
 	MOVL     $64, AX
 	VMOVQ    AX, X12
 
-// KEEP lists row DX, and moves past it if it has marks and is not before firstRow. It spoils AX.
-#define KEEP(marked) \
-	XORL    AX, AX;               \
-	MOVQ    DX, (R9);             \
-	CMPQ    DX, firstRow+32(FP);  \
-	CMOVQLT AX, marked;           \
-	ADDQ    marked, count+48(FP); \
-	TESTQ   marked, marked;       \
-	SETNE   AL;                   \
-	LEAQ    (R9)(AX*8), R9;       \
-	IMULQ   R8, AX;               \
-	LEAQ    (DI)(AX*8), DI
-
 row:
 	LEAQ    (DI)(R8*8), R10
 	VMOVDQA X11, X13 // the columns that are still to be dropped
@@ -307,7 +295,8 @@ word:
 
 	MOVQ (R11), DX
 	ADDQ DX, DX
-	KEEP(R14)
+	XORL AX, AX
+	KEEP(R14, firstRow+32(FP), count+48(FP))
 	CMPQ DI, R10
 	JEQ  upper
 
@@ -319,7 +308,8 @@ move: // the upper row takes the place of a dropped one
 
 upper:
 	INCQ DX
-	KEEP(R15)
+	XORL AX, AX
+	KEEP(R15, firstRow+32(FP), count+48(FP))
 	MOVQ l+0(FP), AX
 	MOVQ treeLevel_stride(AX), AX
 	LEAQ (BX)(AX*8), BX

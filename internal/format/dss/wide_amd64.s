@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "quadtree_amd64.h"
 
 DATA count<>+0(SB)/8, $0x0706050403020100
 DATA count<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -134,15 +135,7 @@ word:                                       \
 	INCQ        CX;                         \
 	CMPQ        CX, R8;                     \
 	JLT         word;                       \
-	MOVQ        DX, (R9);                   \
-	CMPQ        DX, firstRow+32(FP);        \
-	CMOVQLT     AX, R15;                    \
-	ADDQ        R15, count+40(FP);          \
-	TESTQ       R15, R15;                   \
-	SETNE       AL;                         \
-	LEAQ        (R9)(AX*8), R9;             \
-	IMULQ       R8, AX;                     \
-	LEAQ        (DI)(AX*8), DI
+	KEEP(R15, firstRow+32(FP), count+40(FP))
 
 row:
 	MOVQ (R14), DX
