@@ -17,6 +17,7 @@ import (
 	"github.com/terasweep/terasweep/internal/files"
 	"github.com/terasweep/terasweep/internal/user/command"
 	"github.com/terasweep/terasweep/internal/user/exit"
+	"github.com/terasweep/terasweep/internal/user/say"
 	"github.com/terasweep/terasweep/jobs"
 )
 
@@ -116,30 +117,17 @@ func filter(ctx context.Context, w *jobs.Work, c command.Cmd, in, out *os.File) 
 	if _, err := in.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	output, complaints := tail{Writer: out}, tail{Writer: w.Stderr}
-	c.Stdin, c.Stdout, c.Stderr = in, &output, &complaints
+	output, complaints := say.Tail{Most: 1}, say.Tail{Most: 300}
+	c.Stdin, c.Stdout, c.Stderr = in, io.MultiWriter(&output, out), io.MultiWriter(&complaints, w.Stderr)
 	usage, err := command.Run(ctx, c)
 	w.AddCPU(usage.CPU)
-	switch said := bytes.TrimSpace(complaints.last); {
+	switch said := bytes.TrimSpace(complaints.Last); {
 	case err != nil && len(said) > 0:
 		return fmt.Errorf("%w: %s", err, said[bytes.LastIndexByte(said, '\n')+1:])
-	case err == nil && len(output.last) > 0 && !bytes.HasSuffix(output.last, []byte("\n")):
+	case err == nil && len(output.Last) > 0 && !bytes.HasSuffix(output.Last, []byte("\n")):
 		_, err = out.WriteString("\n")
 	}
 	return err
-}
-
-// A tail remembers the end of what passes through it.
-type tail struct {
-	io.Writer
-	last []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 300
-	t.last = append(t.last, p[max(0, len(p)-kept):]...)
-	t.last = t.last[max(0, len(t.last)-kept):]
-	return t.Writer.Write(p)
 }
 
 // reduce returns the parts of the final text, on rank 0, and a key that changes with them.

@@ -109,25 +109,14 @@ func readRows(path, line, out string) (items, []string, error) {
 
 // columnsNamed returns the positions of the headings that best match a placeholder. The placeholder itself
 // is taken as typed, since braces may as well hold code, such as awk's {sum[$1]++}.
-func columnsNamed(name string, header []string) (found []int) {
+func columnsNamed(name string, header []string) []int {
 	name = norm.NFC.String(name)
 	unit := regexp.MustCompile(`\s*(\(.*\)|\[.*\])$`)
-	for _, matches := range []func(heading string) bool{
+	return table.Matching(header,
 		func(h string) bool { return h == name },
 		func(h string) bool { return strings.EqualFold(h, name) },
 		func(h string) bool { return unit.ReplaceAllString(h, "") == name }, // m (kg) beside M (kg)
-		func(h string) bool { return strings.EqualFold(unit.ReplaceAllString(h, ""), name) },
-	} {
-		for i, heading := range header {
-			if matches(heading) {
-				found = append(found, i)
-			}
-		}
-		if found != nil {
-			break
-		}
-	}
-	return found
+		func(h string) bool { return strings.EqualFold(unit.ReplaceAllString(h, ""), name) })
 }
 
 func describeRow(row table.Row, header []string, headings map[string]string) (name string, cells []byte, err error) {

@@ -126,33 +126,20 @@ func (s *server) taskPage(w http.ResponseWriter, r *http.Request, u store.User, 
 	if name == "" || strings.ContainsRune(name, 0) {
 		return refuse(http.StatusBadRequest, "name a task")
 	}
-	var stdout, stderr tail
+	stdout, stderr := say.Tail{Most: shownTaskOutputBytes}, say.Tail{Most: shownTaskOutputBytes}
 	if err := s.askStatus(r.Context(), j, &stdout, &stderr, "--task="+name); err != nil {
 		return refuse(http.StatusNotFound, "no task of this name has ended")
 	}
 	return show(w, u, name, "A task of "+j.Name, section("", button("Back to the job", "/jobs/"+j.ID)),
-		section(job.Stdout, stdout.html()), section(job.Stderr, stderr.html()))
+		section(job.Stdout, outputView(stdout)), section(job.Stderr, outputView(stderr)))
 }
 
-// A tail keeps the end of a task's output, where its error is.
-type tail struct {
-	kept    []byte
-	written int64
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.written += int64(len(data))
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-shownTaskOutputBytes):]
-	return len(data), nil
-}
-
-func (t *tail) html() page.HTML {
+func outputView(t say.Tail) page.HTML {
 	switch {
-	case t.written == 0:
+	case t.Written == 0:
 		return page.Text("Nothing.")
-	case t.written > shownTaskOutputBytes:
-		return page.Text("This is the last "+say.Bytes(shownTaskOutputBytes)+" of "+say.Bytes(t.written)+".") + page.Pre(string(t.kept))
+	case t.Written > shownTaskOutputBytes:
+		return page.Text("This is the last "+say.Bytes(shownTaskOutputBytes)+" of "+say.Bytes(t.Written)+".") + page.Pre(string(t.Last))
 	}
-	return page.Pre(string(t.kept))
+	return page.Pre(string(t.Last))
 }

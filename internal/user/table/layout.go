@@ -153,13 +153,17 @@ func countPresent(header []string, columns []Column) (n int) {
 // find returns the positions of the headings that best match c. An exact match
 // comes first, so that "n" and "N" can be two parameters.
 func (c Column) find(header []string) []int {
-	for _, matches := range []func(string) bool{
+	return Matching(header,
 		func(h string) bool { return h == c.Name },
 		func(h string) bool { return fold(h) == fold(c.Name) },
 		func(h string) bool {
 			return slices.ContainsFunc(c.Aliases, func(a string) bool { return fold(h) == fold(a) })
-		},
-	} {
+		})
+}
+
+// Matching returns the positions of the headings that pass the first test that any passes.
+func Matching(header []string, tests ...func(heading string) bool) []int {
+	for _, matches := range tests {
 		var found []int
 		for i, h := range header {
 			if h != "" && matches(h) {
