@@ -120,6 +120,14 @@ func TestLongitudesCountedWestwards(t *testing.T) {
 	}
 }
 
+func TestLongitudesCountedWestwardsOnAnotherDatum(t *testing.T) {
+	t.Parallel()
+	dir := inFolder(t, `t -a_srs EPSG:4230 -a_ullr 8.92 45.56 9.08 45.46 n.tif coded.tif; t -of netCDF coded.tif east.nc
+		ncap2 -s 'lon=360-lon; lon@units="degrees_west"' east.nc in/a.nc`)
+	got := values(aroundTheNumbers.reproject(t, 0, dir+"/in", "--var", "Band1"), "Band1")
+	expectEqual(t, got, aroundTheNumbers.gdalwarp(t, dir+"/coded.tif"), 0)
+}
+
 // GDAL is given the same grid with its EPSG code.
 func TestDatumsGivenByName(t *testing.T) {
 	t.Parallel()

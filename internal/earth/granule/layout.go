@@ -84,5 +84,5 @@ func (f *File) readAll(v *array.Variable) ([]float64, error) {
 	stored.Kind = p.kind
 	values := stored.Floats()
 	p.unpack(values)
-	return values, nil
+	return values, countEastwards(v, values)
 }

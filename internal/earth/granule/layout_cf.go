@@ -19,18 +19,17 @@ func angleUnits(v *array.Variable) string {
 	return strings.NewReplacer("_", "", " ", "", "degrees", "degree").Replace(strings.ToLower(v.Attributes.Text("units")))
 }
 
-// readLongitudes counts them eastwards.
-func (f *File) readLongitudes(lon *array.Variable) ([]float64, error) {
-	lons, err := f.readAll(lon)
-	if units := angleUnits(lon); err != nil || units != "degreewest" && units != "degreew" {
-		return lons, err
+// countEastwards turns the values of longitudes in degrees_west, and leaves any others.
+func countEastwards(lon *array.Variable, lons []float64) error {
+	if units := angleUnits(lon); units != "degreewest" && units != "degreew" {
+		return nil
 	}
 	// Such units are often only a label on longitudes that are negative in the west.
 	if slices.ContainsFunc(lons, func(degrees float64) bool { return degrees < 0 }) {
-		return nil, fmt.Errorf("%s is negative in %s, which could mean either hemisphere; state it in degrees_east", lon.Name, lon.Attributes.Text("units"))
+		return fmt.Errorf("%s is negative in %s, which could mean either hemisphere; state it in degrees_east", lon.Name, lon.Attributes.Text("units"))
 	}
 	floats.Scale(-1, lons)
-	return lons, nil
+	return nil
 }
 
 func isAngle(v *array.Variable, direction string, names ...string) bool {
@@ -73,7 +72,7 @@ func (f *File) latLonLayout(v *array.Variable) (*layout, error) {
 	if n := lon.Dims[0].Size; n > MaxPixels {
 		return nil, fmt.Errorf("%s claims %d columns, over the limit of %d pixels", v.Name, n, MaxPixels)
 	}
-	lons, err := f.readLongitudes(lon)
+	lons, err := f.readAll(lon)
 	if err != nil {
 		return nil, err
 	}
